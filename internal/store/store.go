@@ -1,0 +1,144 @@
+// Package store is the gateway's connection to Valkey and the naming of its keys.
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/valkey-io/valkey-go"
+	"golang.org/x/sync/singleflight"
+)
+
+// formatVersion is part of every key. A change to what a key holds needs a new one and a migration.
+const formatVersion = "v1"
+
+const (
+	dialTimeout  = 2 * time.Second
+	replyTimeout = 5 * time.Second
+	bufferSize   = 64 << 10
+)
+
+var (
+	// ErrNotFound is Valkey's nil reply.
+	ErrNotFound = errors.New("not stored")
+	// ErrUnavailable wraps every other failure. The command may or may not have run.
+	ErrUnavailable = errors.New("valkey is unavailable")
+)
+
+// Store reaches one Valkey deployment: a single node, Sentinel or Cluster.
+type Store struct {
+	options valkey.ClientOption
+	prefix  string
+
+	client  atomic.Pointer[valkey.Client]
+	dialing singleflight.Group
+	mu      sync.Mutex // orders Close with the end of a dial
+	closed  bool
+}
+
+// New returns a store that connects at its first use, so that it can be made while Valkey is down.
+func New(url, keyPrefix string) (*Store, error) {
+	options, err := valkey.ParseURL(url)
+	if err != nil {
+		return nil, errors.New("not a Valkey URL") // the parser's message may quote the password
+	}
+	options.DisableCache = true
+	// A retry would hold a request until its deadline, when a quick 503 serves the client better.
+	options.DisableRetry = true
+	// One connection to a node lets concurrent calls share their system calls.
+	options.PipelineMultiplex = -1
+	options.ReadBufferEachConn, options.WriteBufferEachConn = bufferSize, bufferSize
+	if options.Dialer.Timeout == 0 {
+		options.Dialer.Timeout = dialTimeout
+	}
+	if options.ConnWriteTimeout == 0 {
+		options.ConnWriteTimeout = replyTimeout
+	}
+	return &Store{options: options, prefix: keyPrefix + ":" + formatVersion + ":"}, nil
+}
+
+// Key names a key. Keys with the same tag share a cluster slot, so one script may use them together.
+// Neither tag nor parts may hold text from outside that has not been checked or hashed.
+func (s *Store) Key(tag string, parts ...string) string {
+	return s.prefix + "{" + tag + "}:" + strings.Join(parts, ":")
+}
+
+// Do runs one command.
+func (s *Store) Do(ctx context.Context, build func(valkey.Builder) valkey.Completed) (valkey.ValkeyMessage, error) {
+	client, err := s.Client(ctx)
+	if err != nil {
+		return valkey.ValkeyMessage{}, err
+	}
+	return reply(client.Do(ctx, build(client.B())))
+}
+
+// Run runs a script, in one round trip once Valkey knows it.
+func (s *Store) Run(ctx context.Context, script *valkey.Lua, keys, args []string) (valkey.ValkeyMessage, error) {
+	client, err := s.Client(ctx)
+	if err != nil {
+		return valkey.ValkeyMessage{}, err
+	}
+	return reply(script.Exec(ctx, client, keys, args))
+}
+
+func reply(result valkey.ValkeyResult) (valkey.ValkeyMessage, error) {
+	message, err := result.ToMessage()
+	switch {
+	case err == nil:
+		return message, nil
+	case valkey.IsValkeyNil(err):
+		return message, ErrNotFound
+	default:
+		return message, fmt.Errorf("%w: %w", ErrUnavailable, err)
+	}
+}
+
+// Client returns the connected client, for what Do and Run cannot express.
+func (s *Store) Client(ctx context.Context) (valkey.Client, error) {
+	if client := s.client.Load(); client != nil {
+		return *client, nil
+	}
+	var err error
+	select {
+	case dialed := <-s.dialing.DoChan("", func() (any, error) { return nil, s.dial() }):
+		if err = dialed.Err; err == nil {
+			return *s.client.Load(), nil
+		}
+	case <-ctx.Done():
+		err = ctx.Err()
+	}
+	return nil, fmt.Errorf("%w: %w", ErrUnavailable, err)
+}
+
+func (s *Store) dial() error {
+	if s.client.Load() != nil {
+		return nil
+	}
+	client, err := valkey.NewClient(s.options)
+	if err != nil {
+		return err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed {
+		client.Close()
+		return valkey.ErrClosing
+	}
+	s.client.Store(&client)
+	return nil
+}
+
+// Close ends the connections. Later commands fail with [ErrUnavailable].
+func (s *Store) Close() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.closed = true
+	if client := s.client.Load(); client != nil {
+		(*client).Close()
+	}
+}

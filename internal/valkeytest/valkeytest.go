@@ -1,0 +1,155 @@
+// Package valkeytest starts Valkey servers on loopback for tests.
+package valkeytest
+
+import (
+	"context"
+	"net"
+	"os/exec"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/valkey-io/valkey-go"
+
+	"github.com/colineapp/coline-gateway/internal/localvalkey"
+	"github.com/colineapp/coline-gateway/internal/store"
+)
+
+const program = "valkey-server"
+
+// URL starts the valkey-server on PATH, or else an in-process substitute, for the length of the test.
+func URL(t testing.TB) string {
+	t.Helper()
+	if _, err := exec.LookPath(program); err == nil {
+		return Start(t).URL()
+	}
+	ctx, stop := context.WithCancel(context.Background())
+	t.Cleanup(stop)
+	url, err := localvalkey.Start(ctx)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return url
+}
+
+// Open returns a store on the server at url, with the default key prefix.
+func Open(t testing.TB, url string) *store.Store {
+	t.Helper()
+	opened, err := store.New(url, "coline")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(opened.Close)
+	return opened
+}
+
+// Server is a real valkey-server process.
+type Server struct {
+	t       testing.TB
+	port    string
+	args    []string
+	process *exec.Cmd
+}
+
+// Start runs valkey-server with further arguments, or skips the test where it is not installed.
+func Start(t testing.TB, args ...string) *Server {
+	t.Helper()
+	if _, err := exec.LookPath(program); err != nil {
+		t.Skip("needs valkey-server on PATH")
+	}
+	port := FreePort(t)
+	server := &Server{t: t, port: port, args: append([]string{
+		"--bind", "127.0.0.1", "--port", port, "--dir", t.TempDir(), "--save", "",
+	}, args...)}
+	t.Cleanup(server.Stop)
+	server.Restart()
+	return server
+}
+
+// URL is the server's address, as the valkey setting takes it.
+func (s *Server) URL() string {
+	return "valkey://127.0.0.1:" + s.port
+}
+
+// Stop kills the process.
+func (s *Server) Stop() {
+	if s.process != nil {
+		_ = s.process.Process.Kill() // it may have ended by itself
+		_ = s.process.Wait()         // reports the kill
+		s.process = nil
+	}
+}
+
+// Restart runs a stopped server again, on the same port and directory.
+func (s *Server) Restart() {
+	s.t.Helper()
+	process := exec.CommandContext(context.Background(), program, s.args...)
+	if err := process.Start(); err != nil {
+		s.t.Fatal(err)
+	}
+	s.process = process
+	s.await("PONG", "PING")
+}
+
+// Command runs one command on this very node and returns its reply as text.
+func (s *Server) Command(words ...string) (string, error) {
+	client, err := valkey.NewClient(valkey.ClientOption{
+		InitAddress: []string{"127.0.0.1:" + s.port}, ForceSingleClient: true, DisableCache: true,
+	})
+	if err != nil {
+		return "", err
+	}
+	defer client.Close()
+	return client.Do(context.Background(), client.B().Arbitrary(words...).Build()).ToString()
+}
+
+// await repeats a command until its reply holds want.
+func (s *Server) await(want string, words ...string) {
+	s.t.Helper()
+	for deadline := time.Now().Add(30 * time.Second); ; time.Sleep(10 * time.Millisecond) {
+		reply, err := s.Command(words...)
+		if strings.Contains(reply, want) {
+			return
+		}
+		if time.Now().After(deadline) {
+			s.t.Fatalf("%v never answered %q: last reply %q, error %v", words, want, reply, err)
+		}
+	}
+}
+
+// Cluster starts a three-node Valkey Cluster and returns the URL of one node.
+func Cluster(t testing.TB) string {
+	t.Helper()
+	const nodeCount, slotCount = 3, 16384
+	var nodes []*Server
+	var firstBus string
+	for i := range nodeCount {
+		bus := FreePort(t)
+		node := Start(t, "--cluster-enabled", "yes", "--cluster-port", bus)
+		node.await("OK", "CLUSTER", "ADDSLOTSRANGE",
+			strconv.Itoa(i*slotCount/nodeCount), strconv.Itoa((i+1)*slotCount/nodeCount-1))
+		if i == 0 {
+			firstBus = bus
+		} else {
+			node.await("OK", "CLUSTER", "MEET", "127.0.0.1", nodes[0].port, firstBus)
+		}
+		nodes = append(nodes, node)
+	}
+	for _, node := range nodes {
+		node.await("cluster_state:ok", "CLUSTER", "INFO")
+	}
+	return nodes[0].URL()
+}
+
+// FreePort returns a loopback port that nothing listens on.
+func FreePort(t testing.TB) string {
+	t.Helper()
+	listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = listener.Close() }()
+	_, port, _ := net.SplitHostPort(listener.Addr().String()) // a listener's address always has a port
+	return port
+}
