@@ -16,3 +16,16 @@ type Credential interface {
 	// Renew returns a token to replace one that Coline answered with 401.
 	Renew(ctx context.Context, rejected string) (string, error)
 }
+
+// FixedToken is a [Credential] that cannot be renewed.
+type FixedToken string
+
+// Token implements [Credential].
+func (t FixedToken) Token(context.Context) (string, error) {
+	return string(t), nil
+}
+
+// Renew implements [Credential].
+func (FixedToken) Renew(context.Context, string) (string, error) {
+	return "", ErrSignedOut
+}

@@ -1,0 +1,104 @@
+// Package upstream is the typed client of Coline's REST API. It is the only code that knows
+// Coline's paths and fields.
+package upstream
+
+import (
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"time"
+
+	"golang.org/x/oauth2"
+
+	"github.com/colineapp/coline-gateway/config"
+)
+
+const (
+	connectTimeout     = 10 * time.Second
+	idleTimeout        = 30 * time.Second
+	maxIdleConnections = 256
+)
+
+// Client reaches one Coline. It touches the network only when called.
+type Client struct {
+	origin      *url.URL
+	site        *url.URL
+	transport   *http.Transport
+	endpoints   map[*Route]endpoint
+	links       map[*LinkKind]pattern
+	directories *directoryCache
+	signIn      oauth2.Config
+}
+
+// New takes a resolved configuration. Its errors name the setting at fault.
+func New(cfg config.Config) (*Client, error) {
+	origin, originErr := url.Parse(cfg.Upstream)
+	site, siteErr := url.Parse(cfg.SiteURL)
+	if err := errors.Join(originErr, siteErr); err != nil {
+		return nil, fmt.Errorf("upstream or site_url: %w", err)
+	}
+	endpoints, routeErr := compileRoutes(cfg.APIPrefix, cfg.Routes)
+	links, linkErr := compileLinks(cfg.SiteURL, cfg.Links)
+	if err := errors.Join(routeErr, linkErr); err != nil {
+		return nil, err
+	}
+	return &Client{
+		origin:      origin,
+		site:        site,
+		transport:   newTransport(origin, site),
+		endpoints:   endpoints,
+		links:       links,
+		directories: newDirectoryCache(),
+		signIn:      signInConfig(cfg, endpoints),
+	}, nil
+}
+
+func newTransport(origin, site *url.URL) *http.Transport {
+	// Go's HTTP/2 client repeats any request whose stream the peer resets with PROTOCOL_ERROR.
+	// Its HTTP/1 client repeats a mutation only if none of it was written, or if it carries an
+	// Idempotency-Key, which the gateway never sends.
+	var protocols http.Protocols
+	protocols.SetHTTP1(true)
+	transport := &http.Transport{
+		Protocols:           &protocols,
+		Proxy:               http.ProxyFromEnvironment,
+		DialContext:         (&net.Dialer{Timeout: connectTimeout}).DialContext,
+		TLSHandshakeTimeout: connectTimeout,
+		IdleConnTimeout:     idleTimeout,
+		MaxIdleConnsPerHost: maxIdleConnections,
+		DisableCompression:  true,
+	}
+	if _, err := netip.ParseAddr(origin.Hostname()); err == nil {
+		// An origin at a bare address presents the site's certificate.
+		transport.TLSClientConfig = &tls.Config{ServerName: site.Hostname()}
+	}
+	return transport
+}
+
+// Close drops idle connections and cached directories.
+func (c *Client) Close() {
+	c.transport.CloseIdleConnections()
+	c.directories.StopAllGoroutines()
+}
+
+// Session calls Coline as one person. It is safe for concurrent use.
+type Session struct {
+	client     *Client
+	personID   string
+	credential Credential
+}
+
+// As returns a session for the person with this Coline user id, under which their directories are
+// cached. The id may be empty for a session that only asks who the person is.
+func (c *Client) As(personID string, credential Credential) *Session {
+	return &Session{client: c, personID: personID, credential: credential}
+}
+
+// PersonID is the Coline user id of the person whom the session acts as.
+func (s *Session) PersonID() string {
+	return s.personID
+}

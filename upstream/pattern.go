@@ -1,0 +1,52 @@
+package upstream
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+var parameterPattern = regexp.MustCompile(`\{([^{}]*)\}`)
+
+// pattern is a URL with {named} holes, which are filled by position.
+type pattern struct {
+	literals []string // one more than holes
+	holes    []int    // for each, the index of its value
+}
+
+func parameterNames(written string) []string {
+	var names []string
+	for _, match := range parameterPattern.FindAllStringSubmatch(written, -1) {
+		names = append(names, match[1])
+	}
+	return names
+}
+
+func compilePattern(written string, parameters []string) (pattern, error) {
+	compiled := pattern{literals: parameterPattern.Split(written, -1)}
+	if strings.ContainsAny(strings.Join(compiled.literals, ""), "{} ") {
+		return pattern{}, errors.New("it has a stray brace or space")
+	}
+	for _, name := range parameterNames(written) {
+		index := slices.Index(parameters, name)
+		if index < 0 {
+			return pattern{}, fmt.Errorf("{%s} is none of its parameters (%s)", name, strings.Join(parameters, ", "))
+		}
+		compiled.holes = append(compiled.holes, index)
+	}
+	return compiled, nil
+}
+
+func (p pattern) fill(values []string) string {
+	var scratch [256]byte
+	filled := scratch[:0]
+	for i, index := range p.holes {
+		filled = append(filled, p.literals[i]...)
+		// This escaping holds in a path, a query and a fragment alike.
+		filled = append(filled, strings.ReplaceAll(url.QueryEscape(values[index]), "+", "%20")...)
+	}
+	return string(append(filled, p.literals[len(p.holes)]...))
+}
