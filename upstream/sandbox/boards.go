@@ -1,0 +1,51 @@
+package sandbox
+
+import "time"
+
+type board struct {
+	ID          string    `json:"id"`
+	Name        string    `json:"name"`
+	DriveID     string    `json:"driveId"`
+	Statuses    []*status `json:"statuses"`
+	Color       *string   `json:"color"`
+	Prefix      *string   `json:"identifierPrefix"`
+	Description *string   `json:"description"`
+	DefaultView *string   `json:"defaultView"`
+	CreatedAt   time.Time `json:"createdAt"`
+	UpdatedAt   time.Time `json:"updatedAt"`
+
+	audience   audience
+	tasks      []*task // oldest first
+	lastNumber int
+}
+
+// taskStatus is the part of a status that a task repeats.
+type taskStatus struct {
+	ID          string `json:"id"`
+	Key         string `json:"key"`
+	Name        string `json:"name"`
+	Color       string `json:"color"`
+	IsCompleted bool   `json:"isCompleted"`
+}
+
+type status struct {
+	taskStatus
+	IsDefault bool `json:"isDefault"`
+	SortOrder int  `json:"sortOrder"`
+}
+
+func (c *call) visibleBoards() []*board {
+	return filter(c.workspace.boards, func(b *board) bool { return b.audience.includes(c.person) })
+}
+
+func (c *call) listBoards() (any, error) {
+	return named[[]*board]{"taskboards": c.visibleBoards()}, nil
+}
+
+func (c *call) board() (*board, error) {
+	b := find(c.visibleBoards(), func(b *board) bool { return b.ID == c.PathValue("board") })
+	if b == nil {
+		return nil, notFound("TASKBOARD_NOT_FOUND", "Taskboard")
+	}
+	return b, nil
+}

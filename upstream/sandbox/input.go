@@ -1,0 +1,103 @@
+package sandbox
+
+import (
+	"errors"
+	"mime"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// optional is a body field that may be left out. It takes null only when T is a pointer.
+type optional[T any] struct {
+	given bool
+	value T
+}
+
+// UnmarshalJSONFrom implements [json.UnmarshalerFrom].
+func (o *optional[T]) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
+	if dec.PeekKind() == 'n' && reflect.TypeFor[T]().Kind() != reflect.Pointer {
+		return invalid(fieldName(dec.StackPointer()), "must not be null")
+	}
+	o.given = true
+	return json.UnmarshalDecode(dec, &o.value)
+}
+
+func (o optional[T]) applyTo(field *T) {
+	if o.given {
+		*field = o.value
+	}
+}
+
+func (r *request) hasJSON() bool {
+	mediaType, _, err := mime.ParseMediaType(r.Header.Get("Content-Type"))
+	return err == nil && mediaType == "application/json"
+}
+
+// decode reads the JSON body into a struct, refusing any field that the struct lacks.
+func (r *request) decode(into any) error {
+	if !r.hasJSON() || jsontext.Value(r.body).Kind() != '{' {
+		return badRequest("The body must be a JSON object, sent as application/json.")
+	}
+	err := json.Unmarshal(r.body, into, json.RejectUnknownMembers(true))
+	if err == nil {
+		return nil
+	}
+	if refusal, ok := errors.AsType[*apiError](err); ok {
+		return refusal
+	}
+	mismatch, ok := errors.AsType[*json.SemanticError](err)
+	if !ok {
+		return badRequest("The body is not valid JSON.")
+	}
+	field := fieldName(mismatch.JSONPointer)
+	switch {
+	case errors.Is(err, json.ErrUnknownName):
+		return unknownField(field)
+	case mismatch.GoType == reflect.TypeFor[time.Time]():
+		return notDateTime(field)
+	default:
+		return invalid(field, "wrong type")
+	}
+}
+
+func fieldName(p jsontext.Pointer) string {
+	return strings.Join(slices.Collect(p.Tokens()), ".")
+}
+
+func unknownField(field string) error { return invalid(field, "unknown field") }
+
+func notDateTime(field string) error {
+	return invalid(field, "must be an ISO 8601 date-time with an offset")
+}
+
+func required(field, value string) error {
+	if strings.TrimSpace(value) == "" {
+		return invalid(field, "required")
+	}
+	return nil
+}
+
+func oneOf(field, value string, allowed ...string) error {
+	if !slices.Contains(allowed, value) {
+		return invalid(field, "must be one of "+strings.Join(allowed, ", "))
+	}
+	return nil
+}
+
+// limit reads the query's limit, which is fallback when left out.
+func (c *call) limit(fallback int) (int, error) {
+	if !c.query.Has("limit") {
+		return fallback, nil
+	}
+	n, err := strconv.Atoi(c.query.Get("limit"))
+	if err != nil || n < 1 {
+		return 0, invalid("limit", "must be a positive integer")
+	}
+	return n, nil
+}

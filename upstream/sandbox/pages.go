@@ -1,0 +1,44 @@
+package sandbox
+
+import (
+	"bytes"
+	_ "embed"
+	"html/template"
+	"net/http"
+)
+
+//go:embed pages.html
+var pageSource string
+
+var pages = template.Must(template.New("").Parse(pageSource))
+
+func page(status int, name string, data any) reply {
+	var html bytes.Buffer
+	if err := pages.ExecuteTemplate(&html, name, data); err != nil {
+		return errInternal.reply()
+	}
+	return newReply(status, "text/html; charset=utf-8", html.Bytes())
+}
+
+func noticePage(status int, title, text string) reply {
+	return page(status, "notice", struct{ Title, Text string }{title, text})
+}
+
+// pageNotFound answers any route that is not served. Coline is a Next.js site, so even under /api
+// that is a page and not JSON.
+func pageNotFound() reply {
+	return noticePage(http.StatusNotFound, "404", "This page could not be found.")
+}
+
+func (s *Server) home(r *request) reply {
+	title := "Coline sandbox"
+	if slug := r.PathValue("workspace"); slug != "" {
+		w := s.workspaceNamed(slug)
+		if w == nil {
+			return pageNotFound()
+		}
+		title = w.name
+	}
+	return noticePage(http.StatusOK, title,
+		"This is a stand-in for Coline, made to test and show Coline Gateway. On the real site, a link like this opens the workspace.")
+}

@@ -1,0 +1,45 @@
+package sandbox
+
+import (
+	"net/http"
+	"strconv"
+	"time"
+)
+
+var errRateLimited = &apiError{http.StatusTooManyRequests, "RATE_LIMIT_EXCEEDED", "Too many requests."}
+
+type rateKey struct {
+	person    *person
+	workspace *workspace
+	write     bool
+}
+
+type rateWindow struct {
+	ends time.Time
+	used int
+}
+
+// rateLimited answers if the minute's budget allows. Like Coline, it sends no Retry-After.
+func (c *call) rateLimited(answer func() reply) reply {
+	s := c.server
+	key := rateKey{c.person, c.workspace, c.Method != http.MethodGet}
+	limit := s.opts.ReadLimit
+	if key.write {
+		limit = s.opts.WriteLimit
+	}
+	window := s.windows[key]
+	if now := s.opts.Now(); !now.Before(window.ends) {
+		// Opening at the first request, not on the minute, keeps a burst in one window.
+		window = rateWindow{ends: now.Truncate(time.Second).Add(time.Minute)}
+	}
+	if window.used < limit {
+		window.used++
+		s.windows[key] = window
+	} else {
+		answer = errRateLimited.reply
+	}
+	return answer().
+		with("X-RateLimit-Limit", strconv.Itoa(limit)).
+		with("X-RateLimit-Remaining", strconv.Itoa(limit-window.used)).
+		with("X-RateLimit-Reset", strconv.FormatInt(window.ends.Unix(), 10))
+}

@@ -1,0 +1,79 @@
+package sandbox
+
+import (
+	"errors"
+	"net/http"
+	"net/url"
+)
+
+// call is one REST request from a signed-in person.
+type call struct {
+	*request
+	server    *Server
+	person    *person
+	workspace *workspace // nil on routes outside a workspace
+	query     url.Values
+}
+
+// named is the usual content of the data envelope: one value under one name.
+type named[T any] map[string]T
+
+// created marks a handler's result as a 201.
+type created struct{ data any }
+
+var acknowledged = named[bool]{"ok": true}
+
+// rest applies what every route shares: sign-in, scope, membership and rate limit.
+func (s *Server) rest(rt route) handler {
+	return func(r *request) reply {
+		g, refusal := s.authenticate(r)
+		if refusal != nil {
+			challenge := `Bearer resource_metadata="` + s.opts.URL + `/.well-known/oauth-protected-resource"`
+			return refusal.reply().with("WWW-Authenticate", challenge)
+		}
+		if !hasWord(g.scope, rt.scope) {
+			return forbidden("OAUTH_SCOPE_FORBIDDEN", "This token lacks the scope "+rt.scope+".").reply()
+		}
+		c := &call{request: r, server: s, person: g.person}
+		if rt.inWorkspace() {
+			c.workspace = s.workspaceNamed(r.PathValue("workspace"))
+			if c.workspace == nil || !c.workspace.has(c.person) {
+				return notFound("WORKSPACE_NOT_FOUND", "Workspace").reply()
+			}
+		}
+		return c.rateLimited(func() reply { return envelop(c.run(rt)) })
+	}
+}
+
+func (c *call) run(rt route) (any, error) {
+	var err error
+	if c.query, err = url.ParseQuery(c.URL.RawQuery); err != nil {
+		return nil, badRequest("The query string is malformed.")
+	}
+	for name, values := range c.query {
+		if !rt.accepts(name) {
+			return nil, invalid(name, "unknown query parameter")
+		}
+		if len(values) > 1 {
+			return nil, invalid(name, "given more than once")
+		}
+	}
+	return rt.handle(c)
+}
+
+func envelop(result any, err error) reply {
+	if refusal, ok := errors.AsType[*apiError](err); ok {
+		return refusal.reply()
+	}
+	if err != nil {
+		return errInternal.reply()
+	}
+	switch result := result.(type) {
+	case reply:
+		return result
+	case created:
+		return jsonReply(http.StatusCreated, named[any]{"data": result.data})
+	default:
+		return jsonReply(http.StatusOK, named[any]{"data": result})
+	}
+}

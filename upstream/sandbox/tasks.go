@@ -1,0 +1,148 @@
+package sandbox
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+type task struct {
+	id, title, description, priority string
+
+	board                       *board
+	number                      int
+	status                      *status
+	labels                      []string
+	assignees                   []*person
+	creator                     *person
+	due                         *time.Time
+	created, updated, completed time.Time
+}
+
+type taskInput struct {
+	Title       optional[string]     `json:"title"`
+	Description optional[string]     `json:"description"`
+	StatusID    optional[string]     `json:"statusId"`
+	Priority    optional[string]     `json:"priority"`
+	DueDate     optional[*time.Time] `json:"dueDate"`
+	Labels      optional[[]string]   `json:"labels"`
+	AssigneeIDs optional[[]string]   `json:"assigneeUserIds"`
+}
+
+func (c *call) listTasks() (any, error) {
+	b, err := c.board()
+	if err != nil {
+		return nil, err
+	}
+	listCap := c.server.opts.TaskListCap
+	limit, err := c.limit(listCap)
+	if err != nil {
+		return nil, err
+	}
+	words, statusID, assigneeID := c.query.Get("q"), c.query.Get("statusId"), c.query.Get("assigneeUserId")
+	isAssignee := func(p *person) bool { return p.ID == assigneeID }
+	tasks := filter(b.tasks, func(t *task) bool {
+		return (words == "" || containsFold(t.title, words) || containsFold(t.description, words)) &&
+			(statusID == "" || t.status.ID == statusID) &&
+			(assigneeID == "" || slices.ContainsFunc(t.assignees, isAssignee))
+	})
+	tasks = tasks[:min(len(tasks), limit, listCap)]
+	return named[[]nestedTask]{"tasks": transform(tasks, (*task).nested)}, nil
+}
+
+func (c *call) task() (*task, error) {
+	b, err := c.board()
+	if err != nil {
+		return nil, err
+	}
+	t := find(b.tasks, func(t *task) bool { return t.id == c.PathValue("task") })
+	if t == nil {
+		return nil, notFound("TASK_NOT_FOUND", "Task")
+	}
+	return t, nil
+}
+
+func (c *call) getTask() (any, error) {
+	t, err := c.task()
+	if err != nil {
+		return nil, err
+	}
+	if c.server.opts.FlatTasks {
+		return named[flatTaskDetail]{"task": t.flatDetail()}, nil
+	}
+	return named[nestedTaskDetail]{"task": t.nestedDetail()}, nil
+}
+
+func (c *call) createTask() (any, error) {
+	b, err := c.board()
+	if err != nil {
+		return nil, err
+	}
+	defaultStatus := find(b.Statuses, func(s *status) bool { return s.IsDefault })
+	t, err := c.editedTask(task{board: b, status: defaultStatus, priority: "none", creator: c.person})
+	if err != nil {
+		return nil, err
+	}
+	b.lastNumber++
+	t.id, t.number, t.created = c.server.newID("task"), b.lastNumber, t.updated
+	b.tasks = append(b.tasks, t)
+	return created{named[createdTask]{"task": t.asCreated()}}, nil
+}
+
+func (c *call) updateTask() (any, error) {
+	t, err := c.task()
+	if err != nil {
+		return nil, err
+	}
+	edited, err := c.editedTask(*t)
+	if err != nil {
+		return nil, err
+	}
+	*t = *edited
+	return acknowledged, nil
+}
+
+func (c *call) deleteTask() (any, error) {
+	t, err := c.task()
+	if err != nil {
+		return nil, err
+	}
+	t.board.tasks = filter(t.board.tasks, func(other *task) bool { return other != t })
+	return acknowledged, nil
+}
+
+// editedTask applies the body to a copy, so that a refused request changes nothing.
+func (c *call) editedTask(t task) (*task, error) {
+	var in taskInput
+	err := c.decode(&in)
+	if err != nil {
+		return nil, err
+	}
+	in.Title.applyTo(&t.title)
+	in.Description.applyTo(&t.description)
+	in.Priority.applyTo(&t.priority)
+	in.DueDate.applyTo(&t.due)
+	in.Labels.applyTo(&t.labels)
+	if in.StatusID.given {
+		t.status = find(t.board.Statuses, func(s *status) bool { return s.ID == in.StatusID.value })
+		if t.status == nil {
+			return nil, invalid("statusId", "not a status of this taskboard")
+		}
+	}
+	if in.AssigneeIDs.given {
+		t.assignees, err = c.workspace.membersByID("assigneeUserIds", in.AssigneeIDs.value)
+	}
+	t.touch(c.server.stamp())
+	return &t, cmp.Or(err,
+		required("title", t.title),
+		oneOf("priority", t.priority, "none", "low", "medium", "high", "urgent"))
+}
+
+func (t *task) touch(now time.Time) {
+	t.updated = now
+	if !t.status.IsCompleted {
+		t.completed = time.Time{}
+	} else if t.completed.IsZero() {
+		t.completed = now
+	}
+}
