@@ -1,0 +1,157 @@
+package grant
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/valkey-io/valkey-go"
+
+	"github.com/colineapp/coline-gateway/internal/store"
+)
+
+// Past these, a new sign-in ends the grant that has been idle longest.
+const (
+	maxGrantsPerAgent  = 50
+	maxGrantsPerPerson = 500
+)
+
+// Connection is one client's access for one person, over all of its sign-ins. The terms are those used
+// last, with the scopes of all.
+type Connection struct {
+	Terms
+	AgentID             string
+	Connected, LastUsed time.Time
+}
+
+// Connections lists a person's connected apps, the most recently used first.
+func (s *Store) Connections(ctx context.Context, personID string) ([]Connection, error) {
+	grants, err := s.grantsOf(ctx, personID)
+	if err != nil {
+		return nil, err
+	}
+	var connections []Connection
+	for _, g := range grants {
+		if !g.redeemed() {
+			continue
+		}
+		i := slices.IndexFunc(connections, func(c Connection) bool { return c.AgentID == g.agent })
+		if i < 0 {
+			connections = append(connections, Connection{
+				Terms: g.terms(), AgentID: g.agent, Connected: g.time(fieldCreated), LastUsed: g.time(fieldUsed),
+			})
+			continue
+		}
+		connections[i].Scopes |= g.terms().Scopes
+		if created := g.time(fieldCreated); created.Before(connections[i].Connected) {
+			connections[i].Connected = created
+		}
+	}
+	return connections, nil
+}
+
+// Disconnect ends every grant that an agent holds for the person, unredeemed ones included.
+func (s *Store) Disconnect(ctx context.Context, personID, agentID string) error {
+	refs, err := s.indexed(ctx, personID)
+	if err != nil {
+		return err
+	}
+	return s.end(ctx, "the person disconnected it", slices.DeleteFunc(refs, func(r ref) bool { return r.agent != agentID })...)
+}
+
+// trim ends the grants that the newest one has pushed past the limits.
+func (s *Store) trim(ctx context.Context, personID string, newest ref) error {
+	grants, err := s.grantsOf(ctx, personID)
+	if err != nil {
+		return err
+	}
+	var surplus []ref
+	kept, keptByAgent := 1, map[string]int{newest.agent: 1}
+	for _, g := range grants {
+		switch {
+		case g.ref == newest || !g.redeemed():
+		case kept == maxGrantsPerPerson || keptByAgent[g.agent] == maxGrantsPerAgent:
+			surplus = append(surplus, g.ref)
+		default:
+			kept++
+			keptByAgent[g.agent]++
+		}
+	}
+	return s.end(ctx, "newer sign-ins took its place", surplus...)
+}
+
+func (s *Store) indexKey(personID string) string {
+	return s.valkey.Key(hashID(personID), "grants")
+}
+
+var indexScript = valkey.NewLuaScript(`
+redis.call('SADD', KEYS[1], ARGV[1])
+return redis.call('EXPIRE', KEYS[1], ARGV[2])`)
+
+// index lists a stored grant under its person, for longer than the grant can last.
+func (s *Store) index(ctx context.Context, personID string, r ref) error {
+	_, err := s.valkey.Run(ctx, indexScript, []string{s.indexKey(personID)}, []string{r.String(), seconds(IdleLifetime + time.Hour)})
+	return err
+}
+
+func (s *Store) indexed(ctx context.Context, personID string) ([]ref, error) {
+	reply, err := s.valkey.Do(ctx, func(b valkey.Builder) valkey.Completed { return b.Smembers().Key(s.indexKey(personID)).Build() })
+	if err != nil {
+		return nil, err
+	}
+	members, err := reply.AsStrSlice()
+	refs := make([]ref, len(members))
+	for i, member := range members {
+		refs[i].agent, refs[i].grant, _ = strings.Cut(member, ":")
+	}
+	return refs, err
+}
+
+type listedGrant struct {
+	ref
+	record
+}
+
+var listedFields = []string{fieldCaller, fieldAudience, fieldClientName, fieldRedirectURI, fieldCreated, fieldUsed, fieldFamily}
+
+// grantsOf reads a person's grants, the most recently used first, and drops ended ones from the index.
+func (s *Store) grantsOf(ctx context.Context, personID string) ([]listedGrant, error) {
+	refs, err := s.indexed(ctx, personID)
+	if err != nil {
+		return nil, err
+	}
+	client, err := s.valkey.Client(ctx)
+	if err != nil {
+		return nil, err
+	}
+	reads := make([]valkey.Completed, len(refs))
+	for i, r := range refs {
+		reads[i] = client.B().Hmget().Key(s.key(r)).Field(listedFields...).Build()
+	}
+	var grants []listedGrant
+	var ended []string
+	for i, result := range client.DoMulti(ctx, reads...) {
+		values, err := result.AsStrSlice()
+		if err != nil {
+			return nil, fmt.Errorf("%w: %w", store.ErrUnavailable, err)
+		}
+		rec := record{}
+		for j, field := range listedFields {
+			rec[field] = values[j]
+		}
+		if rec[fieldCaller] == "" {
+			ended = append(ended, refs[i].String())
+		} else {
+			grants = append(grants, listedGrant{refs[i], rec})
+		}
+	}
+	if len(ended) > 0 {
+		_, err = s.valkey.Do(ctx, func(b valkey.Builder) valkey.Completed {
+			return b.Srem().Key(s.indexKey(personID)).Member(ended...).Build()
+		})
+	}
+	slices.SortFunc(grants, func(a, b listedGrant) int { return b.time(fieldUsed).Compare(a.time(fieldUsed)) })
+	return grants, err
+}

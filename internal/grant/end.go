@@ -1,0 +1,115 @@
+package grant
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/valkey-io/valkey-go"
+	"go.uber.org/zap"
+
+	"github.com/colineapp/coline-gateway/internal/refusal"
+	"github.com/colineapp/coline-gateway/internal/secret"
+	"github.com/colineapp/coline-gateway/internal/store"
+	"github.com/colineapp/coline-gateway/upstream"
+)
+
+const (
+	revokeAttempts = 3
+	revokeTimeout  = 5 * time.Second
+	revokePause    = time.Second
+)
+
+// endScript deletes a grant and returns Coline's refresh token. Given a version that is not the pair's,
+// it deletes nothing and returns 0.
+var endScript = valkey.NewLuaScript(`
+local pair = redis.call('HMGET', KEYS[1], 'coline_version', 'coline_refresh')
+if pair[1] and ARGV[1] and pair[1] ~= ARGV[1] then return 0 end
+redis.call('DEL', KEYS[1])
+return pair[2]`)
+
+// Revoke ends the grant that an access or refresh token belongs to. An unknown token is no error.
+func (s *Store) Revoke(ctx context.Context, token, clientID string) error {
+	r, family, isRefresh := parseRefreshToken(token)
+	if !isRefresh {
+		var isAccess bool
+		if r, _, isAccess = accessKind.parse(token); !isAccess {
+			return nil
+		}
+	}
+	rec, err := s.read(ctx, r)
+	if err != nil {
+		return err
+	}
+	if !secret.Matches(string(family), rec[fieldFamily]) && rec[accessFieldPrefix+secret.Digest(token)] == "" {
+		return nil
+	}
+	if rec.terms().ClientID != clientID {
+		return refusal.New(refusal.InvalidGrant, "The token was issued to another client.")
+	}
+	return s.end(ctx, "the client revoked it", r)
+}
+
+// end deletes grants, which stops their tokens on every replica, and then revokes Coline's.
+func (s *Store) end(ctx context.Context, reason string, refs ...ref) error {
+	// A caller that left between the two steps would leave Coline's tokens alive.
+	ctx = context.WithoutCancel(ctx)
+	var revocations sync.WaitGroup
+	defer revocations.Wait()
+	for _, r := range refs {
+		reply, err := s.valkey.Run(ctx, endScript, []string{s.key(r)}, nil)
+		if errors.Is(err, store.ErrNotFound) {
+			continue
+		}
+		if err != nil {
+			return err
+		}
+		s.logEnd(r, reason)
+		sealed, _ := reply.AsBytes() // anything else fails to open
+		if refreshToken, err := s.open(r, fieldColineRefresh, sealed); err == nil {
+			revocations.Go(func() { s.RevokeAtColine(ctx, string(refreshToken)) })
+		}
+	}
+	return nil
+}
+
+// endSignedOut ends a grant whose pair of this version Coline has refused, and says so.
+func (s *Store) endSignedOut(ctx context.Context, r ref, version string) error {
+	reply, err := s.valkey.Run(ctx, endScript, []string{s.key(r)}, []string{version})
+	if err != nil {
+		return err
+	}
+	if reply.IsInt64() {
+		return errors.New("another replica refreshed this sign-in at Coline meanwhile")
+	}
+	s.logEnd(r, "Coline ended the sign-in")
+	return upstream.ErrSignedOut
+}
+
+func (s *Store) logEnd(r ref, reason string) {
+	s.log.Info("grant ended", r.logField(), zap.String("reason", reason))
+}
+
+// RevokeAtColine ends a Coline token pair that the gateway has no more use for. It waits for the first
+// attempt, and makes any others in the background.
+func (s *Store) RevokeAtColine(ctx context.Context, token string) {
+	attempt := func() error {
+		limited, cancel := context.WithTimeout(context.WithoutCancel(ctx), revokeTimeout)
+		defer cancel()
+		return s.coline.Revoke(limited, token)
+	}
+	err := attempt()
+	if err == nil {
+		return
+	}
+	s.detached.Go(func() {
+		for range revokeAttempts - 1 {
+			time.Sleep(revokePause)
+			if err = attempt(); err == nil {
+				return
+			}
+		}
+		s.log.Warn("Coline did not revoke a token; the gateway has dropped it, and it will lapse", zap.Error(err))
+	})
+}

@@ -1,0 +1,95 @@
+// Package grant keeps sign-ins. A grant is one person, one MCP client and one Coline token pair, with
+// the code and tokens that the client holds for it.
+package grant
+
+import (
+	"cmp"
+	"strings"
+	"sync"
+	"time"
+
+	"go.uber.org/zap"
+	"golang.org/x/sync/singleflight"
+
+	"github.com/colineapp/coline-gateway/internal/scope"
+	"github.com/colineapp/coline-gateway/internal/seal"
+	"github.com/colineapp/coline-gateway/internal/store"
+	"github.com/colineapp/coline-gateway/upstream"
+)
+
+// IdleLifetime is how long a grant lasts without a refresh. Coline's refresh token lapses as soon.
+const IdleLifetime = 90 * 24 * time.Hour
+
+// Endpoint is the path of a resource that tokens are issued for.
+type Endpoint string
+
+// The resources.
+const (
+	MCP   Endpoint = "/mcp"
+	Agent Endpoint = "/agent"
+	// AnyEndpoint admits a token whichever resource it is for.
+	AnyEndpoint Endpoint = ""
+)
+
+// Terms are what a person agreed to.
+type Terms struct {
+	ClientID    string    `json:"client_id"`
+	ClientName  string    `json:"client_name"`
+	RedirectURI string    `json:"redirect_uri"`
+	Endpoint    Endpoint  `json:"endpoint"`
+	Scopes      scope.Set `json:"-"`
+}
+
+// audience lists the endpoints at which the grant's tokens work, its own first.
+func (t Terms) audience() string {
+	if t.Endpoint == MCP && t.Scopes.Has(scope.ToolsRead) {
+		return string(MCP + " " + Agent)
+	}
+	return string(t.Endpoint)
+}
+
+func firstEndpoint(audience string) Endpoint {
+	first, _, _ := strings.Cut(audience, " ")
+	return Endpoint(first)
+}
+
+// Options are what a [Store] works with. Log and Now may be left out.
+type Options struct {
+	Store  *store.Store
+	Keys   *seal.Keyring
+	Coline *upstream.Client
+	Log    *zap.Logger
+	Now    func() time.Time
+}
+
+// Store keeps grants in Valkey. Any number of replicas may share them.
+type Store struct {
+	valkey *store.Store
+	keys   *seal.Keyring
+	coline *upstream.Client
+	log    *zap.Logger
+	now    func() time.Time
+
+	renewals singleflight.Group
+	detached sync.WaitGroup
+}
+
+// NewStore touches no network.
+func NewStore(options Options) *Store {
+	if options.Now == nil {
+		options.Now = time.Now
+	}
+	return &Store{
+		valkey: options.Store,
+		keys:   options.Keys,
+		coline: options.Coline,
+		log:    cmp.Or(options.Log, zap.NewNop()),
+		now:    options.Now,
+	}
+}
+
+// Wait returns when the work that outlives its request has ended: refreshes and revocations at
+// Coline, and writes that are being retried. Closing the Valkey store ends those writes.
+func (s *Store) Wait() {
+	s.detached.Wait()
+}

@@ -1,0 +1,176 @@
+package grant
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/valkey-io/valkey-go"
+	"go.uber.org/zap"
+
+	"github.com/colineapp/coline-gateway/internal/scope"
+	"github.com/colineapp/coline-gateway/internal/store"
+)
+
+// A grant is one hash, so that deleting one key ends all of its tokens. docs/stored-keys.md describes
+// the fields.
+const (
+	fieldCaller        = "caller"
+	fieldAudience      = "audience"
+	fieldClientName    = "client_name"
+	fieldRedirectURI   = "redirect_uri"
+	fieldCreated       = "created"
+	fieldUsed          = "used"
+	fieldCode          = "code"
+	fieldChallenge     = "challenge"
+	fieldIdentity      = "identity"
+	fieldFamily        = "family"
+	fieldLedger        = "ledger"
+	fieldUnused        = "unused"
+	fieldColineAccess  = "coline_access"
+	fieldColineRefresh = "coline_refresh"
+	fieldColineVersion = "coline_version"
+	fieldLease         = "lease"
+	fieldLeaseUntil    = "lease_until"
+	// An access token's field is this and its digest.
+	accessFieldPrefix = "token:"
+)
+
+// record holds a grant's fields. It is empty when there is no such grant.
+type record map[string]string
+
+func (s *Store) key(r ref) string {
+	return s.valkey.Key(r.agent, "grant", r.grant)
+}
+
+func (s *Store) read(ctx context.Context, r ref) (record, error) {
+	reply, err := s.valkey.Do(ctx, func(b valkey.Builder) valkey.Completed { return b.Hgetall().Key(s.key(r)).Build() })
+	if err != nil {
+		return nil, err
+	}
+	return reply.AsStrMap()
+}
+
+// caller joins what every call needs into one field. Scopes and client ids hold no line break.
+func caller(scopes scope.Set, clientID, personID string) string {
+	return scopes.String() + "\n" + clientID + "\n" + personID
+}
+
+func splitCaller(joined string) (scopes scope.Set, clientID, personID string) {
+	names, rest, _ := strings.Cut(joined, "\n")
+	clientID, personID, _ = strings.Cut(rest, "\n")
+	return scope.Parse(names), clientID, personID
+}
+
+func (rec record) terms() Terms {
+	scopes, clientID, _ := splitCaller(rec[fieldCaller])
+	return Terms{
+		ClientID:    clientID,
+		ClientName:  rec[fieldClientName],
+		RedirectURI: rec[fieldRedirectURI],
+		Endpoint:    firstEndpoint(rec[fieldAudience]),
+		Scopes:      scopes,
+	}
+}
+
+func (rec record) personID() string {
+	_, _, personID := splitCaller(rec[fieldCaller])
+	return personID
+}
+
+// redeemed reports whether the grant's code has been exchanged for tokens.
+func (rec record) redeemed() bool {
+	return rec[fieldFamily] != ""
+}
+
+func (rec record) time(field string) time.Time {
+	seconds, _ := strconv.ParseInt(rec[field], 10, 64) // a missing time is long ago
+	return time.Unix(seconds, 0)
+}
+
+func unix(t time.Time) string {
+	return strconv.FormatInt(t.Unix(), 10)
+}
+
+func seconds(d time.Duration) string {
+	return strconv.Itoa(int(d / time.Second))
+}
+
+// change is a write that is made only while one field holds what the writer last saw.
+type change struct {
+	guard, expected string
+	// set holds the new values. An empty one removes its field.
+	set record
+	// lifetime, unless it is zero, restarts the grant's.
+	lifetime time.Duration
+}
+
+var changeScript = valkey.NewLuaScript(`
+if ARGV[1] ~= '' then
+	if redis.call('EXISTS', KEYS[1]) == 0 then return false end
+	if (redis.call('HGET', KEYS[1], ARGV[1]) or '') ~= ARGV[2] then return 0 end
+end
+for i = 4, #ARGV, 2 do
+	if ARGV[i + 1] == '' then
+		redis.call('HDEL', KEYS[1], ARGV[i])
+	else
+		redis.call('HSET', KEYS[1], ARGV[i], ARGV[i + 1])
+	end
+end
+if ARGV[3] ~= '0' then redis.call('EXPIRE', KEYS[1], ARGV[3]) end
+return 1`)
+
+// apply reports whether the change was made. One without a guard creates the grant; any other gives
+// [store.ErrNotFound] if the grant has ended.
+func (s *Store) apply(ctx context.Context, r ref, c change) (bool, error) {
+	args := []string{c.guard, c.expected, seconds(c.lifetime)}
+	for field, value := range c.set {
+		args = append(args, field, value)
+	}
+	reply, err := s.valkey.Run(ctx, changeScript, []string{s.key(r)}, args)
+	if err != nil {
+		return false, err
+	}
+	return reply.AsBool()
+}
+
+func sealPurpose(r ref, field string) string {
+	return "grant:" + r.agent + ":" + r.grant + ":" + field
+}
+
+func (s *Store) seal(r ref, field string, plaintext []byte) string {
+	return string(s.keys.Seal(plaintext, sealPurpose(r, field)))
+}
+
+func (s *Store) open(r ref, field string, sealed []byte) ([]byte, error) {
+	plaintext, err := s.keys.Open(sealed, sealPurpose(r, field))
+	if err != nil {
+		s.log.Error("a grant cannot be read; put the key that sealed it in previous_secret_keys",
+			r.logField(), zap.String("field", field))
+		return nil, fmt.Errorf("reading a grant: %w", err)
+	}
+	return plaintext, nil
+}
+
+// reseal brings a grant's secrets under the current secret_key.
+func (s *Store) reseal(ctx context.Context, r ref, rec record) error {
+	for _, field := range []string{fieldLedger, fieldColineRefresh, fieldColineAccess} {
+		sealed := []byte(rec[field])
+		if len(sealed) == 0 || !s.keys.Stale(sealed) {
+			continue
+		}
+		plaintext, err := s.open(r, field, sealed)
+		if err != nil {
+			return err
+		}
+		// If the guard fails, a newer value has taken this one's place.
+		_, err = s.apply(ctx, r, change{guard: field, expected: rec[field], set: record{field: s.seal(r, field, plaintext)}})
+		if err != nil && !errors.Is(err, store.ErrNotFound) {
+			return err
+		}
+	}
+	return nil
+}

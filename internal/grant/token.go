@@ -1,0 +1,106 @@
+package grant
+
+import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"crypto/subtle"
+	"encoding/base64"
+	"encoding/hex"
+	"strconv"
+	"strings"
+
+	"go.uber.org/zap"
+
+	"github.com/colineapp/coline-gateway/internal/secret"
+)
+
+const (
+	agentIDLength = 32
+	grantIDLength = 16
+	saltSize      = 16
+	familySize    = 16
+)
+
+// ref names a grant. Neither id is a secret.
+type ref struct {
+	agent, grant string
+}
+
+func newRef(personID, clientID string) ref {
+	return ref{agent: hashID(personID, clientID), grant: hex.EncodeToString(secret.Bytes(grantIDLength / 2))}
+}
+
+// hashID makes an id that is safe in a key, and does not depend on secret_key.
+func hashID(parts ...string) string {
+	hash := sha256.New()
+	for _, part := range parts {
+		hash.Write([]byte(strconv.Itoa(len(part)) + ":" + part))
+	}
+	return hex.EncodeToString(hash.Sum(nil))[:agentIDLength]
+}
+
+func (r ref) String() string {
+	return r.agent + ":" + r.grant
+}
+
+func (r ref) logField() zap.Field {
+	return zap.Stringer("grant", r)
+}
+
+// tokenKind is a format: a prefix, the agent id, the grant id and a secret in base64url.
+type tokenKind struct {
+	prefix     string
+	secretSize int
+}
+
+var (
+	codeKind    = tokenKind{"cgw_code_", sha256.Size}
+	accessKind  = tokenKind{"cgw_at_", sha256.Size}
+	refreshKind = tokenKind{"cgw_rt_", sha256.Size + familySize}
+)
+
+func (k tokenKind) format(r ref, random []byte) string {
+	return k.prefix + r.agent + r.grant + base64.RawURLEncoding.EncodeToString(random)
+}
+
+// parse checks only the form of a token.
+func (k tokenKind) parse(token string) (r ref, encodedSecret string, ok bool) {
+	const idsLength = agentIDLength + grantIDLength
+	rest, ok := strings.CutPrefix(token, k.prefix)
+	if !ok || len(rest) != idsLength+base64.RawURLEncoding.EncodedLen(k.secretSize) || !secret.IsBase64URL(rest) {
+		return ref{}, "", false
+	}
+	return ref{agent: rest[:agentIDLength], grant: rest[agentIDLength:idsLength]}, rest[idsLength:], true
+}
+
+// parseRefreshToken also recovers the family: a secret that all refresh tokens of a grant carry. It
+// tells a spent token of any age from a forged one, with nothing stored for each.
+func parseRefreshToken(token string) (r ref, family []byte, ok bool) {
+	r, encoded, ok := refreshKind.parse(token)
+	if !ok {
+		return ref{}, nil, false
+	}
+	random, _ := base64.RawURLEncoding.DecodeString(encoded) // parse checked it
+	return r, maskFamily(random[sha256.Size:], random[:sha256.Size]), true
+}
+
+// maskFamily ties the family to the rest of its token, so that an altered token is nobody's and does
+// not pass for a spent one. It is its own inverse.
+func maskFamily(family, random []byte) []byte {
+	mask := sha256.Sum256(random)
+	masked := make([]byte, familySize)
+	subtle.XORBytes(masked, family, mask[:])
+	return masked
+}
+
+// successors derives the tokens that replace a spent one. Whoever presents it again can thus be given
+// the same answer, though only digests are stored.
+func successors(r ref, spent string, salt, family []byte) (access, refresh string) {
+	derive := func(kind tokenKind) []byte {
+		mac := hmac.New(sha256.New, salt)
+		mac.Write([]byte(kind.prefix + spent))
+		return mac.Sum(nil)
+	}
+	random := derive(refreshKind)
+	return accessKind.format(r, derive(accessKind)), refreshKind.format(r, append(random, maskFamily(family, random)...))
+}

@@ -1,0 +1,48 @@
+// Package secret makes unguessable values, and the digests that are stored in their place.
+package secret
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"crypto/subtle"
+	"encoding/base64"
+)
+
+// Length is the number of characters in what [New] and [Digest] return.
+const Length = 43
+
+// Bytes returns n random bytes.
+func Bytes(n int) []byte {
+	random := make([]byte, n)
+	rand.Read(random)
+	return random
+}
+
+// New returns 256 random bits in base64url.
+func New() string {
+	return base64.RawURLEncoding.EncodeToString(Bytes(sha256.Size))
+}
+
+// Digest returns the SHA-256 of value in base64url, which is also PKCE's S256.
+func Digest(value string) string {
+	var scratch [192]byte // keeps a token off the heap
+	sum := sha256.Sum256(append(scratch[:0], value...))
+	return string(base64.RawURLEncoding.AppendEncode(scratch[:0], sum[:]))
+}
+
+// Matches reports, in constant time, whether digest is that of value.
+func Matches(value, digest string) bool {
+	return subtle.ConstantTimeCompare([]byte(Digest(value)), []byte(digest)) == 1
+}
+
+// IsBase64URL reports whether text has only the characters of unpadded base64url.
+func IsBase64URL(text string) bool {
+	for i := range len(text) {
+		switch c := text[i]; {
+		case 'a' <= c && c <= 'z', 'A' <= c && c <= 'Z', '0' <= c && c <= '9', c == '-', c == '_':
+		default:
+			return false
+		}
+	}
+	return true
+}
