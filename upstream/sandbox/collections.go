@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 )
@@ -25,12 +26,26 @@ func transform[T, U any](items []T, convert func(T) U) []U {
 	return converted
 }
 
+// gather joins the lists that the items hold.
+func gather[T, U any](items []T, held func(T) []U) []U {
+	return slices.Concat(transform(items, held)...)
+}
+
 func hasWord(spaceSeparated, word string) bool {
 	return slices.Contains(strings.Fields(spaceSeparated), word)
 }
 
 func containsFold(text, part string) bool {
 	return strings.Contains(strings.ToLower(text), strings.ToLower(part))
+}
+
+func containsAllWords(text, words string) bool {
+	return !slices.ContainsFunc(strings.Fields(words), func(word string) bool { return !containsFold(text, word) })
+}
+
+// excerpt is the start of a text, on one line.
+func excerpt(text string) string {
+	return strings.Join(strings.Fields(fmt.Sprintf("%.160s", text)), " ")
 }
 
 // orNull turns a zero value into JSON's null.

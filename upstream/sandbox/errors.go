@@ -33,6 +33,10 @@ func forbidden(code, message string) *apiError {
 	return &apiError{http.StatusForbidden, code, message}
 }
 
+func notAllowed(message string) *apiError { return forbidden("FORBIDDEN", message) }
+
+func missing(thing string) *apiError { return notFound("NOT_FOUND", thing) }
+
 func notFound(code, thing string) *apiError {
 	return &apiError{http.StatusNotFound, code, thing + " not found."}
 }

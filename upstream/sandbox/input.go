@@ -1,8 +1,10 @@
 package sandbox
 
 import (
+	"cmp"
 	"errors"
 	"mime"
+	"net/mail"
 	"reflect"
 	"slices"
 	"strconv"
@@ -76,6 +78,8 @@ func notDateTime(field string) error {
 	return invalid(field, "must be an ISO 8601 date-time with an offset")
 }
 
+func notPositive(field string) error { return invalid(field, "must be a positive integer") }
+
 func required(field, value string) error {
 	if strings.TrimSpace(value) == "" {
 		return invalid(field, "required")
@@ -90,6 +94,21 @@ func oneOf(field, value string, allowed ...string) error {
 	return nil
 }
 
+func eachOneOf(field string, values []string, allowed ...string) error {
+	return cmp.Or(transform(values, func(value string) error { return oneOf(field, value, allowed...) })...)
+}
+
+// checkAddresses takes bare addresses only, which leaves no room for a line break or a second header.
+func checkAddresses(field string, addresses ...string) error {
+	for _, address := range addresses {
+		parsed, err := mail.ParseAddress(address)
+		if err != nil || parsed.Address != address {
+			return invalid(field, strconv.Quote(address)+" is not a bare email address")
+		}
+	}
+	return nil
+}
+
 // limit reads the query's limit, which is fallback when left out.
 func (c *call) limit(fallback int) (int, error) {
 	if !c.query.Has("limit") {
@@ -97,7 +116,7 @@ func (c *call) limit(fallback int) (int, error) {
 	}
 	n, err := strconv.Atoi(c.query.Get("limit"))
 	if err != nil || n < 1 {
-		return 0, invalid("limit", "must be a positive integer")
+		return 0, notPositive("limit")
 	}
 	return n, nil
 }

@@ -31,6 +31,11 @@ type workspace struct {
 	created        time.Time
 	members        []*person // the owner first
 	boards         []*board
+	events         []*event
+	files          []*file
+	conversations  []*conversation
+	mailAccounts   []*mailAccount
+	sends          []*send
 }
 
 func (w *workspace) has(p *person) bool { return slices.Contains(w.members, p) }
@@ -55,8 +60,12 @@ func (w *workspace) membersByID(field string, ids []string) ([]*person, error) {
 	return members, nil
 }
 
-func (s *Server) personByEmail(email string) *person {
-	return find(s.people, func(p *person) bool { return strings.EqualFold(p.Email, email) })
+func (w *workspace) memberByEmail(email string) *person { return withEmail(w.members, email) }
+
+func (s *Server) personByEmail(email string) *person { return withEmail(s.people, email) }
+
+func withEmail(people []*person, email string) *person {
+	return find(people, func(p *person) bool { return strings.EqualFold(p.Email, email) })
 }
 
 func (s *Server) mustPerson(email string) *person {

@@ -61,6 +61,9 @@ func (c *call) run(rt route) (any, error) {
 	return rt.handle(c)
 }
 
+// servesAssumed reports whether fields that Coline does not document are taken and given.
+func (c *call) servesAssumed() bool { return !c.server.opts.PublishedOnly }
+
 func envelop(result any, err error) reply {
 	if refusal, ok := errors.AsType[*apiError](err); ok {
 		return refusal.reply()

@@ -2,12 +2,16 @@ package sandbox
 
 import (
 	"net/http"
+	"slices"
 	"strings"
 )
 
 const (
 	workspacePath = "/workspaces/{workspace}"
 	tasksPath     = workspacePath + "/taskboards/{board}/tasks"
+	eventsPath    = workspacePath + "/calendar/events"
+	accountPath   = workspacePath + "/mail/accounts/{account}"
+	outboxPath    = "/{workspace}/outbox/{send}"
 )
 
 // route is one REST operation.
@@ -28,11 +32,52 @@ var publishedRoutes = []route{
 	{"GET", tasksPath + "/{task}", "taskboards.read", "", (*call).getTask},
 	{"PATCH", tasksPath + "/{task}", "taskboards.write", "", (*call).updateTask},
 	{"DELETE", tasksPath + "/{task}", "taskboards.write", "", (*call).deleteTask},
+
+	{"POST", workspacePath + "/search", "workspace.read", "", (*call).search},
+
+	{"GET", eventsPath, "calendar.read", "start end", (*call).listAgenda},
+	{"POST", eventsPath, "calendar.write", "", (*call).createEvent},
+	{"GET", eventsPath + "/{event}", "calendar.read", "", (*call).getEvent},
+	{"PATCH", eventsPath + "/{event}", "calendar.write", "", (*call).updateEvent},
+	{"PATCH", eventsPath + "/{event}/response", "calendar.write", "", (*call).respondToEvent},
+
+	{"GET", workspacePath + "/files/{file}", "files.read", "", (*call).getFile},
+	{"GET", workspacePath + "/sheets/{file}/export", "files.read", "format", (*call).exportSheet},
+	{"POST", workspacePath + "/docs", "files.write", "", (*call).createDoc},
+	{"GET", workspacePath + "/docs/{file}", "files.read", "", (*call).getDoc},
+	{"POST", workspacePath + "/notes", "files.write", "", (*call).createNote},
+	{"GET", workspacePath + "/notes/{file}", "files.read", "", (*call).getNote},
+	{"PUT", workspacePath + "/notes/{file}", "files.write", "", (*call).replaceNote},
+
+	{"GET", workspacePath + "/channels", "workspace.read", "", (*call).listChannels},
+	{"GET", workspacePath + "/channels/{channel}/messages", "workspace.read", "limit cursor", (*call).listMessages},
+	{"POST", workspacePath + "/channels/{channel}/messages", "messages.write", "", (*call).postMessage},
+	{"GET", workspacePath + "/dms", "workspace.read", "", (*call).listDMs},
+	{"GET", workspacePath + "/dms/{dm}/messages", "workspace.read", "limit cursor", (*call).listMessages},
+	{"POST", workspacePath + "/dms/{dm}/messages", "messages.write", "", (*call).postMessage},
+	{"GET", workspacePath + "/messages/{message}", "workspace.read", "", (*call).getMessage},
+	{"GET", workspacePath + "/messages/{message}/thread", "workspace.read", "", (*call).getThread},
+	{"POST", workspacePath + "/messages/{message}/thread", "messages.write", "", (*call).postToThread},
+}
+
+// assumedRoutes exist only in docs/assumed-routes.openapi.json.
+var assumedRoutes = []route{
+	{"GET", workspacePath + "/mail/accounts", "mail.read", "", (*call).listMailAccounts},
+	{"GET", workspacePath + "/mail/threads", "mail.read", "filter accountId q limit cursor", (*call).listMailThreads},
+	{"GET", accountPath + "/threads/{thread}", "mail.read", "", (*call).getMailThread},
+	{"POST", accountPath + "/threads/{thread}/organize", "mail.write", "", (*call).organizeMailThread},
+	{"POST", accountPath + "/threads/{thread}/reply", "mail.write", "", (*call).replyToMail},
+	{"POST", accountPath + "/send", "mail.write", "", (*call).sendMail},
+	{"GET", workspacePath + "/mail/sends/{send}", "mail.read", "", (*call).getMailSend},
 }
 
 func (s *Server) newMux() *http.ServeMux {
 	mux := http.NewServeMux()
-	for _, rt := range publishedRoutes {
+	routes := publishedRoutes
+	if !s.opts.PublishedOnly {
+		routes = slices.Concat(routes, assumedRoutes)
+	}
+	for _, rt := range routes {
 		mux.Handle(rt.method+" "+apiPrefix+rt.path, s.locked(s.rest(rt)))
 	}
 	for pattern, h := range map[string]handler{
@@ -44,6 +89,9 @@ func (s *Server) newMux() *http.ServeMux {
 		"POST " + revokePath:    s.revoke,
 		"GET " + userinfoPath:   s.userinfo,
 		"POST " + userinfoPath:  s.userinfo,
+
+		"GET " + outboxPath:  s.showOutbox,
+		"POST " + outboxPath: s.decideSend,
 
 		"GET /{$}":         s.home,
 		"GET /{workspace}": s.home,

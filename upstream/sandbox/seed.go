@@ -49,6 +49,10 @@ func (s *Server) seed() {
 	d.acme = d.addWorkspace(AcmeID, Acme, "Acme", s.people...)
 	d.side = d.addWorkspace(SideProjectID, SideProject, "Side Project", d.ada, d.chloe)
 	d.seedTasks()
+	d.seedCalendar()
+	d.seedFiles()
+	d.seedMessages()
+	d.seedMail()
 }
 
 func (d seeder) addWorkspace(id, slug, name string, members ...*person) *workspace {

@@ -29,6 +29,10 @@ type taskInput struct {
 	AssigneeIDs optional[[]string]   `json:"assigneeUserIds"`
 }
 
+func (c *call) visibleTasks() []*task {
+	return gather(c.visibleBoards(), func(b *board) []*task { return b.tasks })
+}
+
 func (c *call) listTasks() (any, error) {
 	b, err := c.board()
 	if err != nil {

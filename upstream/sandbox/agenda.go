@@ -1,0 +1,93 @@
+package sandbox
+
+import (
+	"slices"
+	"time"
+)
+
+// maxRange bounds the work of expanding a series. Whether Coline has such a limit is not known.
+const maxRange = 366 * day
+
+// agendaItem is an occurrence of an event, under the event's id, or a task that is due.
+type agendaItem struct {
+	ID         string     `json:"id"`
+	Title      string     `json:"title"`
+	StartsAt   time.Time  `json:"startsAt"`
+	EndsAt     time.Time  `json:"endsAt"`
+	TimeZone   string     `json:"timeZone"`
+	IsAllDay   bool       `json:"isAllDay"`
+	Visibility string     `json:"visibility"`
+	Status     string     `json:"status"`
+	Recurrence recurrence `json:"recurrenceRule"`
+	Attendees  int        `json:"attendeeCount"`
+	Accepted   int        `json:"acceptedCount"`
+	Tentative  int        `json:"tentativeCount"`
+	Declined   int        `json:"declinedCount"`
+	MyResponse *string    `json:"myResponse"`
+
+	Kind          string `json:"kind,omitzero"` // optional, so events go without
+	TaskPriority  string `json:"taskPriority,omitzero"`
+	TaskCompleted *bool  `json:"taskCompleted,omitzero"`
+	BoardID       string `json:"taskboardId,omitzero"`
+}
+
+func (c *call) listAgenda() (any, error) {
+	within, err := c.timeRange()
+	if err != nil {
+		return nil, err
+	}
+	var items []agendaItem
+	for _, e := range c.visibleEvents() {
+		for _, occurrence := range e.occurrences(within) {
+			items = append(items, e.agendaItem(occurrence, c.person))
+		}
+	}
+	for _, t := range c.visibleTasks() {
+		if slices.Contains(t.assignees, c.person) && t.due != nil && !t.due.Before(within.Start) && t.due.Before(within.End) {
+			items = append(items, t.agendaItem())
+		}
+	}
+	slices.SortStableFunc(items, func(a, b agendaItem) int { return a.StartsAt.Compare(b.StartsAt) })
+	return struct {
+		Items []agendaItem `json:"items"`
+		Range span         `json:"range"`
+	}{items, within}, nil
+}
+
+func (c *call) timeRange() (span, error) {
+	start, startErr := time.Parse(time.RFC3339, c.query.Get("start"))
+	end, endErr := time.Parse(time.RFC3339, c.query.Get("end"))
+	switch {
+	case startErr != nil:
+		return span{}, notDateTime("start")
+	case endErr != nil:
+		return span{}, notDateTime("end")
+	case !end.After(start) || end.Sub(start) > maxRange:
+		return span{}, invalid("end", "must be after start, by at most 366 days")
+	}
+	return span{start, end}, nil
+}
+
+func (e *event) agendaItem(occurrence span, viewer *person) agendaItem {
+	attendees, answers := e.attendees(), map[string]int{}
+	for _, a := range attendees {
+		answers[a.Response]++
+	}
+	item := agendaItem{
+		ID: e.ID, Title: e.Title, StartsAt: occurrence.Start, EndsAt: occurrence.End, TimeZone: e.TimeZone,
+		IsAllDay: e.IsAllDay, Visibility: e.Visibility, Status: e.Status, Recurrence: e.Recurrence,
+		Attendees: len(attendees), Accepted: answers["accepted"], Tentative: answers["tentative"], Declined: answers["declined"],
+	}
+	if mine := e.attendance(viewer); mine != nil {
+		item.MyResponse = &mine.Response
+	}
+	return item
+}
+
+func (t *task) agendaItem() agendaItem {
+	return agendaItem{
+		ID: t.id, Title: t.title, StartsAt: *t.due, EndsAt: t.due.Add(30 * time.Minute), TimeZone: "UTC",
+		Visibility: "private", Status: "active",
+		Kind: "task", TaskPriority: t.priority, TaskCompleted: &t.status.IsCompleted, BoardID: t.board.ID,
+	}
+}

@@ -1,0 +1,162 @@
+package sandbox
+
+import (
+	"cmp"
+	"strings"
+	"time"
+)
+
+type message struct {
+	ID        string        `json:"id"`
+	Kind      string        `json:"messageKind"`
+	AuthorID  string        `json:"authorUserId"`
+	Plaintext string        `json:"plaintext"`
+	Content   []messagePart `json:"content"`
+	QuotedID  *string       `json:"replyToMessageId"`
+	EditedAt  *time.Time    `json:"editedAt"`
+	CreatedAt time.Time     `json:"createdAt"`
+	UpdatedAt time.Time     `json:"updatedAt"`
+
+	in   *conversation
+	root *message // nil unless this is a reply in a thread
+}
+
+type messagePart struct {
+	Type        string `json:"type"`
+	Text        string `json:"text,omitzero"`
+	UserID      string `json:"userId,omitzero"`
+	DisplayName string `json:"displayName,omitzero"`
+}
+
+// placedMessage is a message read on its own, which says where it was posted.
+type placedMessage struct {
+	message
+	ContainerType string `json:"containerType"`
+	ContainerID   string `json:"containerId"`
+}
+
+func (m *message) rank() string { return newestFirst(m.CreatedAt, m.ID) }
+
+func (m *message) placed() placedMessage { return placedMessage{*m, m.in.kind, m.in.id} }
+
+func (m *message) threadRoot() *message { return cmp.Or(m.root, m) }
+
+func (p messagePart) plaintext() string {
+	if p.Type == "mention" {
+		return "@" + p.DisplayName
+	}
+	return p.Text
+}
+
+// add completes a message and posts it. Its author has then read everything before it.
+func (v *conversation) add(m message, at time.Time) *message {
+	m.in, m.Kind, m.CreatedAt, m.UpdatedAt = v, "user", at, at
+	m.Plaintext = strings.Join(transform(m.Content, messagePart.plaintext), "")
+	v.messages = append(v.messages, &m)
+	if m.root == nil {
+		v.readUntil[m.AuthorID] = at
+	}
+	return &m
+}
+
+func (c *call) visibleMessages() []*message {
+	joined := filter(c.workspace.conversations, func(v *conversation) bool { return v.has(c.person) })
+	return gather(joined, func(v *conversation) []*message { return v.messages })
+}
+
+func messageByID(messages []*message, id string) *message {
+	return find(messages, func(m *message) bool { return m.ID == id })
+}
+
+func (c *call) message() (*message, error) {
+	m := messageByID(c.visibleMessages(), c.PathValue("message"))
+	if m == nil {
+		return nil, missing("Message")
+	}
+	return m, nil
+}
+
+func (c *call) listMessages() (any, error) {
+	v, err := c.conversation()
+	if err != nil {
+		return nil, err
+	}
+	messages, info, err := paginateByQuery(c, v.topLevel())
+	return struct {
+		Messages []*message `json:"messages"`
+		Page     pageInfo   `json:"page"`
+	}{messages, info}, err
+}
+
+func (c *call) getMessage() (any, error) {
+	m, err := c.message()
+	if err != nil {
+		return nil, err
+	}
+	return named[placedMessage]{"message": m.placed()}, nil
+}
+
+func (c *call) getThread() (any, error) {
+	m, err := c.message()
+	if err != nil {
+		return nil, err
+	}
+	root := m.threadRoot()
+	return struct {
+		Root    placedMessage `json:"rootMessage"`
+		Replies []*message    `json:"replies"`
+	}{root.placed(), root.in.repliesTo(root)}, nil
+}
+
+func (c *call) postMessage() (any, error) {
+	var in struct {
+		Content  []messagePart    `json:"content"`
+		QuotedID optional[string] `json:"replyToMessageId"`
+		RootID   optional[string] `json:"threadRootMessageId"`
+	}
+	v, err := c.conversation()
+	if err = cmp.Or(err, c.decode(&in)); err != nil {
+		return nil, err
+	}
+	m := message{Content: in.Content, QuotedID: orNull(in.QuotedID.value), root: messageByID(v.topLevel(), in.RootID.value)}
+	if in.QuotedID.given && messageByID(v.messages, in.QuotedID.value) == nil {
+		return nil, invalid("replyToMessageId", "not a message of this conversation")
+	}
+	if in.RootID.given && m.root == nil {
+		return nil, invalid("threadRootMessageId", "not a top-level message of this conversation")
+	}
+	return c.post(v, m)
+}
+
+func (c *call) postToThread() (any, error) {
+	var in struct {
+		Content []messagePart `json:"content"`
+	}
+	parent, err := c.message()
+	if err = cmp.Or(err, c.decode(&in)); err != nil {
+		return nil, err
+	}
+	return c.post(parent.in, message{Content: in.Content, root: parent.threadRoot()})
+}
+
+func (c *call) post(v *conversation, m message) (any, error) {
+	if len(m.Content) == 0 {
+		return nil, invalid("content", "required")
+	}
+	if err := cmp.Or(transform(m.Content, c.checkPart)...); err != nil {
+		return nil, err
+	}
+	m.ID, m.AuthorID = c.server.newID("msg"), c.person.ID
+	return created{named[*message]{"message": v.add(m, c.server.stamp())}}, nil
+}
+
+func (c *call) checkPart(p messagePart) error {
+	switch {
+	case p.Type == "text" && p.Text != "":
+		return nil
+	case p.Type == "mention" && p.DisplayName != "":
+		_, err := c.workspace.membersByID("content", []string{p.UserID})
+		return err
+	}
+	return invalid("content", "each part is text with some text, or a mention with a userId and a displayName")
+}
