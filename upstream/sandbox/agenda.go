@@ -10,20 +10,12 @@ const maxRange = 366 * day
 
 // agendaItem is an occurrence of an event, under the event's id, or a task that is due.
 type agendaItem struct {
-	ID         string     `json:"id"`
-	Title      string     `json:"title"`
-	StartsAt   time.Time  `json:"startsAt"`
-	EndsAt     time.Time  `json:"endsAt"`
-	TimeZone   string     `json:"timeZone"`
-	IsAllDay   bool       `json:"isAllDay"`
-	Visibility string     `json:"visibility"`
-	Status     string     `json:"status"`
-	Recurrence recurrence `json:"recurrenceRule"`
-	Attendees  int        `json:"attendeeCount"`
-	Accepted   int        `json:"acceptedCount"`
-	Tentative  int        `json:"tentativeCount"`
-	Declined   int        `json:"declinedCount"`
-	MyResponse *string    `json:"myResponse"`
+	eventBasics
+	Attendees  int     `json:"attendeeCount"`
+	Accepted   int     `json:"acceptedCount"`
+	Tentative  int     `json:"tentativeCount"`
+	Declined   int     `json:"declinedCount"`
+	MyResponse *string `json:"myResponse"`
 
 	Kind          string `json:"kind,omitzero"` // optional, so events go without
 	TaskPriority  string `json:"taskPriority,omitzero"`
@@ -74,10 +66,10 @@ func (e *event) agendaItem(occurrence span, viewer *person) agendaItem {
 		answers[a.Response]++
 	}
 	item := agendaItem{
-		ID: e.ID, Title: e.Title, StartsAt: occurrence.Start, EndsAt: occurrence.End, TimeZone: e.TimeZone,
-		IsAllDay: e.IsAllDay, Visibility: e.Visibility, Status: e.Status, Recurrence: e.Recurrence,
-		Attendees: len(attendees), Accepted: answers["accepted"], Tentative: answers["tentative"], Declined: answers["declined"],
+		eventBasics: e.eventBasics,
+		Attendees:   len(attendees), Accepted: answers["accepted"], Tentative: answers["tentative"], Declined: answers["declined"],
 	}
+	item.StartsAt, item.EndsAt = occurrence.Start, occurrence.End
 	if mine := e.attendance(viewer); mine != nil {
 		item.MyResponse = &mine.Response
 	}
@@ -86,8 +78,10 @@ func (e *event) agendaItem(occurrence span, viewer *person) agendaItem {
 
 func (t *task) agendaItem() agendaItem {
 	return agendaItem{
-		ID: t.id, Title: t.title, StartsAt: *t.due, EndsAt: t.due.Add(30 * time.Minute), TimeZone: "UTC",
-		Visibility: "private", Status: "active",
+		eventBasics: eventBasics{
+			ID: t.id, Title: t.title, StartsAt: *t.due, EndsAt: t.due.Add(30 * time.Minute), TimeZone: "UTC",
+			Visibility: "private", Status: "active",
+		},
 		Kind: "task", TaskPriority: t.priority, TaskCompleted: &t.status.IsCompleted, BoardID: t.board.ID,
 	}
 }

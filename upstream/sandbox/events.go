@@ -6,23 +6,28 @@ import (
 	"time"
 )
 
+// eventBasics is what an event and its items in the agenda share.
+type eventBasics struct {
+	ID         string     `json:"id"`
+	Title      string     `json:"title"`
+	StartsAt   time.Time  `json:"startsAt"`
+	EndsAt     time.Time  `json:"endsAt"`
+	TimeZone   string     `json:"timeZone"`
+	IsAllDay   bool       `json:"isAllDay"`
+	Visibility string     `json:"visibility"`
+	Status     string     `json:"status"`
+	Recurrence recurrence `json:"recurrenceRule"`
+}
+
 type event struct {
-	ID          string     `json:"id"`
-	WorkspaceID string     `json:"workspaceId"`
-	Title       string     `json:"title"`
-	Description *string    `json:"description"`
-	Location    *string    `json:"location"`
-	StartsAt    time.Time  `json:"startsAt"`
-	EndsAt      time.Time  `json:"endsAt"`
-	TimeZone    string     `json:"timeZone"`
-	IsAllDay    bool       `json:"isAllDay"`
-	Visibility  string     `json:"visibility"`
-	Status      string     `json:"status"`
-	OrganizerID string     `json:"organizerUserId"`
-	CreatorID   string     `json:"createdByUserId"`
-	Recurrence  recurrence `json:"recurrenceRule"`
-	Links       []link     `json:"links"`
-	CallJoinURL *string    `json:"callJoinUrl"`
+	eventBasics
+	WorkspaceID string  `json:"workspaceId"`
+	Description *string `json:"description"`
+	Location    *string `json:"location"`
+	OrganizerID string  `json:"organizerUserId"`
+	CreatorID   string  `json:"createdByUserId"`
+	Links       []link  `json:"links"`
+	CallJoinURL *string `json:"callJoinUrl"`
 
 	zone              *time.Location
 	teammates, guests []*attendee
@@ -86,8 +91,8 @@ func (s *Server) newEvent(w *workspace, organizer *person) event {
 	host := s.newAttendee(organizer)
 	host.Role, host.Response = "organizer", "accepted"
 	return event{
-		WorkspaceID: w.id, Visibility: "invitees", Status: "active",
-		OrganizerID: organizer.ID, CreatorID: organizer.ID, teammates: []*attendee{host},
+		eventBasics: eventBasics{Visibility: "invitees", Status: "active"},
+		WorkspaceID: w.id, OrganizerID: organizer.ID, CreatorID: organizer.ID, teammates: []*attendee{host},
 	}
 }
 

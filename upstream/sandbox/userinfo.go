@@ -6,11 +6,11 @@ import (
 )
 
 type userinfo struct {
-	Subject       string         `json:"sub"`
-	Scope         string         `json:"scope"`
-	Email         string         `json:"email,omitzero"`
-	EmailVerified bool           `json:"email_verified,omitzero"`
-	Profile       *profileClaims `json:",embed"`
+	Subject       string `json:"sub"`
+	Scope         string `json:"scope"`
+	Email         string `json:"email,omitzero"`
+	EmailVerified bool   `json:"email_verified,omitzero"`
+	*profileClaims
 }
 
 type profileClaims struct {
@@ -33,7 +33,7 @@ func (s *Server) userinfo(r *request) reply {
 		info.Email, info.EmailVerified = p.Email, true
 	}
 	if hasWord(g.scope, "profile") {
-		info.Profile = &profileClaims{
+		info.profileClaims = &profileClaims{
 			Name: p.Name(), GivenName: p.FirstName, FamilyName: p.LastName, Username: strings.ToLower(p.FirstName),
 		}
 	}
