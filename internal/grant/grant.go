@@ -33,11 +33,11 @@ const (
 
 // Terms are what a person agreed to.
 type Terms struct {
-	ClientID    string    `json:"client_id"`
-	ClientName  string    `json:"client_name"`
-	RedirectURI string    `json:"redirect_uri"`
-	Endpoint    Endpoint  `json:"endpoint"`
-	Scopes      scope.Set `json:"-"`
+	ClientID    string
+	ClientName  string
+	RedirectURI string
+	Endpoint    Endpoint
+	Scopes      scope.Set
 }
 
 // audience lists the endpoints at which the grant's tokens work, its own first.

@@ -1,7 +1,6 @@
 package grant
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -128,7 +127,6 @@ func (s *Store) refreshAtColine(ctx context.Context, r ref, rec record) (upstrea
 	tokens, err := s.coline.Refresh(limited, string(refreshToken))
 	switch {
 	case err == nil:
-		tokens.Refresh = cmp.Or(tokens.Refresh, string(refreshToken))
 		return tokens, nil
 	case errors.Is(err, upstream.ErrSignedOut):
 		return upstream.Tokens{}, s.endSignedOut(ctx, r, rec[fieldColineVersion])

@@ -1,0 +1,178 @@
+package oauth
+
+import (
+	"errors"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/colineapp/coline-gateway/internal/grant"
+	"github.com/colineapp/coline-gateway/internal/mcpclient"
+	"github.com/colineapp/coline-gateway/internal/pages"
+	"github.com/colineapp/coline-gateway/internal/refusal"
+	"github.com/colineapp/coline-gateway/internal/scope"
+	"github.com/colineapp/coline-gateway/internal/secret"
+)
+
+const (
+	maxStateBytes     = 4096
+	maxNonceBytes     = 512
+	maxLoginHintBytes = 320
+)
+
+// authorization is a client's request once it has been checked.
+type authorization struct {
+	ClientID    string         `json:"client_id"`
+	ClientName  string         `json:"client_name"`
+	RedirectURI string         `json:"redirect_uri"`
+	Endpoint    grant.Endpoint `json:"endpoint"`
+	Scope       string         `json:"scope"`
+	State       string         `json:"state"`
+	Challenge   string         `json:"challenge"`
+	Nonce       string         `json:"nonce"`
+	LoginHint   string         `json:"login_hint"`
+}
+
+func (a authorization) terms() grant.Terms {
+	return grant.Terms{
+		ClientID: a.ClientID, ClientName: a.ClientName, RedirectURI: a.RedirectURI,
+		Endpoint: a.Endpoint, Scopes: scope.Parse(a.Scope),
+	}
+}
+
+func describeApp(terms grant.Terms) pages.App {
+	destination := mcpclient.DestinationOf(terms.RedirectURI)
+	return pages.App{
+		Name: terms.ClientName, Publisher: mcpclient.Publisher(terms.ClientID),
+		Host: destination.Host, OnDevice: destination.OnDevice, Scopes: terms.Scopes,
+	}
+}
+
+// authorize shows the consent page. It does so every time: Coline sees only the gateway, so its own
+// page cannot tell the person which client is asking.
+func (s *Server) authorize(w http.ResponseWriter, r *http.Request) error {
+	params, err := readParams(w, r)
+	if err != nil {
+		return err
+	}
+	a, err := s.identify(r, params)
+	if err != nil {
+		return err
+	}
+	if refused, ok := errors.AsType[*refusal.Error](s.complete(&a, params)); ok {
+		return s.refuseUnasked(w, r, a, refused)
+	}
+	form, err := newForm(s, pathConsent, s.cookies.markBrowser(w, r), a)
+	if err != nil {
+		return err
+	}
+	return pages.Write(w, http.StatusOK, pages.Consent{
+		App: describeApp(a.terms()), Form: form, RedirectURI: a.RedirectURI, ConnectionsURL: pathConnections,
+	})
+}
+
+// identify settles who is asking and where the answer goes. Until then, nothing may redirect.
+func (s *Server) identify(r *http.Request, params url.Values) (authorization, error) {
+	if len(params["client_id"]) > 1 || len(params["redirect_uri"]) > 1 {
+		return authorization{}, errRepeated
+	}
+	if len(params.Get("state")) > maxStateBytes { // an answer would have to repeat it
+		return authorization{}, refusal.New(refusal.InvalidRequest, "state is longer than %d bytes.", maxStateBytes)
+	}
+	client, err := s.clients.Find(r.Context(), params.Get("client_id"))
+	if err != nil {
+		return authorization{}, err
+	}
+	redirectURI, err := client.RedirectURI(params.Get("redirect_uri"))
+	if err != nil {
+		return authorization{}, err
+	}
+	a := authorization{ClientID: client.ID, ClientName: client.Name, RedirectURI: redirectURI, State: params.Get("state")}
+	return a, s.clients.Permit(client.ID, redirectURI)
+}
+
+// complete fills in the rest of the request. Every error is a refusal.
+func (s *Server) complete(a *authorization, params url.Values) error {
+	named, resourceErr := namedEndpoint(s.issuer, params["resource"])
+	if err := errors.Join(refuseRepeats(params), require(params, "response_type"), checkFlow(params), resourceErr); err != nil {
+		return err
+	}
+	if slices.Contains(strings.Fields(params.Get("prompt")), "none") {
+		return refusal.New(refusal.ConsentRequired, "Consent is always asked, so prompt=none cannot succeed.")
+	}
+	endpoint, scopes := offer(named, scope.Parse(params.Get("scope")))
+	a.Endpoint, a.Scope = endpoint, scopes.String()
+	a.Challenge, a.Nonce = challengeOf(params), params.Get("nonce")
+	if hint := params.Get("login_hint"); len(hint) <= maxLoginHintBytes {
+		a.LoginHint = hint
+	}
+	return nil
+}
+
+// challengeOf forgives the padding that RFC 7636 says to leave off.
+func challengeOf(params url.Values) string {
+	return strings.TrimSuffix(params.Get("code_challenge"), "=")
+}
+
+func checkFlow(params url.Values) error {
+	switch challenge, mode := challengeOf(params), params.Get("response_mode"); {
+	case params.Get("request") != "":
+		return refusal.New(refusal.RequestNotSupported, "Send plain parameters, not a request object.")
+	case params.Get("request_uri") != "":
+		return refusal.New(refusal.RequestURINotSupported, "Send plain parameters, not a request object.")
+	case params.Get("response_type") != "code":
+		return refusal.New(refusal.UnsupportedResponseType, "response_type must be code.")
+	case mode != "" && mode != "query":
+		return refusal.New(refusal.InvalidRequest, "response_mode must be query.")
+	case params.Get("code_challenge_method") != "S256":
+		return refusal.New(refusal.InvalidRequest, "PKCE is required, and code_challenge_method must be S256.")
+	case len(challenge) != secret.Length || !secret.IsBase64URL(challenge):
+		return refusal.New(refusal.InvalidRequest, "code_challenge must be a SHA-256 digest in base64url: 43 characters.")
+	case len(params.Get("nonce")) > maxNonceBytes:
+		return refusal.New(refusal.InvalidRequest, "nonce is longer than %d bytes.", maxNonceBytes)
+	}
+	return nil
+}
+
+// refuseUnasked answers a faulty request before the person has seen anything. Anyone can register any
+// site, so a browser is not sent to one unawares (RFC 9700 §4.11.2): it gets a page with the link.
+func (s *Server) refuseUnasked(w http.ResponseWriter, r *http.Request, a authorization, refused *refusal.Error) error {
+	location, destination := s.refusalURL(a, refused), mcpclient.DestinationOf(a.RedirectURI)
+	isBrowser := strings.Contains(r.Header.Get("Accept"), "text/html")
+	if !isBrowser || destination.OnDevice || s.clients.Restricted() {
+		return redirect(w, r, location)
+	}
+	problem := explain(refused)
+	problem.Link, problem.LinkText = location, "Return to "+destination.Host
+	return pages.Write(w, http.StatusBadRequest, problem)
+}
+
+func (s *Server) consent(w http.ResponseWriter, r *http.Request) error {
+	form, params, err := readForm[authorization](s, w, r, pathConsent)
+	if err != nil {
+		return err
+	}
+	if params.Get("decision") != "approve" {
+		return redirect(w, r, s.refusalURL(form.Content, errDenied))
+	}
+	return s.sendToColine(w, r, form.Browser, &form.Content)
+}
+
+func (s *Server) refusalURL(a authorization, refused *refusal.Error) string {
+	return s.responseURL(a, url.Values{"error": {string(refused.Code)}, "error_description": {refused.Description}})
+}
+
+// responseURL leaves the client's URI as it wrote it, with its own query.
+func (s *Server) responseURL(a authorization, params url.Values) string {
+	params.Set("iss", s.issuer)
+	if a.State != "" {
+		params.Set("state", a.State)
+	}
+	separator := "?"
+	if strings.Contains(a.RedirectURI, "?") {
+		separator = "&"
+	}
+	// Some apps decode their URIs without taking + for a space.
+	return a.RedirectURI + separator + strings.ReplaceAll(params.Encode(), "+", "%20")
+}

@@ -1,0 +1,156 @@
+package oauth
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/valkey-io/valkey-go"
+	"go.uber.org/zap"
+
+	"github.com/colineapp/coline-gateway/internal/grant"
+	"github.com/colineapp/coline-gateway/internal/refusal"
+	"github.com/colineapp/coline-gateway/internal/secret"
+	"github.com/colineapp/coline-gateway/internal/store"
+	"github.com/colineapp/coline-gateway/upstream"
+)
+
+const tripLifetime = 10 * time.Minute
+
+var errDenied = refusal.New(refusal.AccessDenied, "The person did not allow access.")
+
+// trip is a browser's visit to Coline's sign-in.
+type trip struct {
+	Verifier string `json:"verifier"`
+	// Authorization is what the person approved. Without it, they are signing in to see their connections.
+	Authorization *authorization `json:"authorization,omitempty"`
+}
+
+func (s *Server) tripKey(state string) string {
+	return s.valkey.Key(secret.Digest(state), "sign_in")
+}
+
+func tripPurpose(state string) string {
+	return "sign-in:" + state
+}
+
+func (s *Server) sendToColine(w http.ResponseWriter, r *http.Request, browser string, a *authorization) error {
+	request := upstream.SignInRequest{State: secret.New(), Verifier: secret.New(), IdentityOnly: a == nil}
+	if a != nil {
+		request.LoginHint = a.LoginHint
+	}
+	wrapped, err := wrap(s, tripPurpose(request.State), browser, tripLifetime, trip{Verifier: request.Verifier, Authorization: a})
+	if err != nil {
+		return err
+	}
+	_, err = s.valkey.Do(r.Context(), func(b valkey.Builder) valkey.Completed {
+		return b.Set().Key(s.tripKey(request.State)).Value(wrapped).Ex(tripLifetime).Build()
+	})
+	if err != nil {
+		return err
+	}
+	return redirect(w, r, s.coline.SignInURL(request))
+}
+
+// endTrip works once. Another browser cannot use the trip, nor spoil it.
+func (s *Server) endTrip(r *http.Request, state string) (trip, error) {
+	key := s.tripKey(state)
+	reply, err := s.valkey.Do(r.Context(), func(b valkey.Builder) valkey.Completed { return b.Get().Key(key).Build() })
+	var opened envelope[trip]
+	if err == nil {
+		wrapped, _ := reply.ToString() // GET gives nothing else
+		opened, err = unwrap[trip](s, r, tripPurpose(state), wrapped)
+	}
+	if err == nil {
+		_, err = s.valkey.Do(r.Context(), func(b valkey.Builder) valkey.Completed { return b.Getdel().Key(key).Build() })
+	}
+	if errors.Is(err, store.ErrNotFound) {
+		return trip{}, errExpired
+	}
+	return opened.Content, err
+}
+
+func (s *Server) callback(w http.ResponseWriter, r *http.Request) error {
+	params, err := readParams(w, r)
+	if err != nil {
+		return err
+	}
+	t, err := s.endTrip(r, params.Get("state"))
+	if err != nil {
+		return err
+	}
+	tokens, profile, err := s.finishAtColine(r.Context(), params, t.Verifier)
+	if t.Authorization == nil {
+		if err != nil {
+			return s.showFailedSignIn(w, s.signInRefusal(r, err))
+		}
+		s.grants.RevokeAtColine(r.Context(), tokens.Access) // it has told us who this is, which is all it was for
+		return s.openSession(w, r, profile)
+	}
+
+	var code string
+	if err == nil {
+		if code, err = s.createGrant(r.Context(), *t.Authorization, tokens, profile); err != nil {
+			s.grants.RevokeAtColine(r.Context(), tokens.Access)
+		}
+	}
+	if err != nil {
+		return redirect(w, r, s.refusalURL(*t.Authorization, s.signInRefusal(r, err)))
+	}
+	return redirect(w, r, s.responseURL(*t.Authorization, url.Values{"code": {code}}))
+}
+
+// signInRefusal is what to say of a trip that failed. It is over, so reloading would not help.
+func (s *Server) signInRefusal(r *http.Request, err error) *refusal.Error {
+	if refused, ok := errors.AsType[*refusal.Error](err); ok {
+		return refused
+	}
+	s.logFailure(r, err)
+	return refusal.New(refusal.TemporarilyUnavailable, "The sign-in at Coline could not be finished. Try again.")
+}
+
+func (s *Server) finishAtColine(ctx context.Context, params url.Values, verifier string) (upstream.Tokens, upstream.Profile, error) {
+	if err := s.checkColineResponse(params); err != nil {
+		return upstream.Tokens{}, upstream.Profile{}, err
+	}
+	tokens, err := s.coline.Exchange(ctx, params.Get("code"), verifier)
+	if err != nil {
+		return upstream.Tokens{}, upstream.Profile{}, fmt.Errorf("redeeming Coline's code: %w", err)
+	}
+	profile, err := s.coline.As("", upstream.FixedToken(tokens.Access)).Profile(ctx)
+	if err == nil && profile.ID == "" {
+		err = errors.New("the answer has no sub")
+	}
+	if err != nil {
+		s.grants.RevokeAtColine(ctx, tokens.Access)
+		return upstream.Tokens{}, upstream.Profile{}, fmt.Errorf("asking Coline who signed in: %w", err)
+	}
+	return tokens, profile, nil
+}
+
+func (s *Server) checkColineResponse(params url.Values) error {
+	switch issuer, code := params.Get("iss"), refusal.Code(params.Get("error")); {
+	case issuer != "" && issuer != s.colineIssuer: // older versions of Coline send none
+		s.log.Error("Coline's sign-in answered with an iss that is not site_url", zap.String("iss", fmt.Sprintf("%.200s", issuer)))
+	case code == refusal.AccessDenied:
+		return errDenied
+	case code != "" || params.Get("code") == "":
+		s.log.Error("Coline refused a sign-in; check client_id and extra_scopes", zap.String("error", fmt.Sprintf("%.40s", code)))
+	default:
+		return nil
+	}
+	return refusal.New(refusal.ServerError, "Coline did not accept the sign-in. The server's log has the reason.")
+}
+
+func (s *Server) createGrant(ctx context.Context, a authorization, tokens upstream.Tokens, profile upstream.Profile) (string, error) {
+	terms := a.terms()
+	identity, err := json.Marshal(identity{personClaims: claimsOf(profile, terms.Scopes), Nonce: a.Nonce, AuthTime: s.now().Unix()})
+	if err != nil {
+		return "", err
+	}
+	return s.grants.Create(ctx, grant.SignIn{Terms: terms, PersonID: profile.ID, Coline: tokens, Challenge: a.Challenge, Identity: identity})
+}

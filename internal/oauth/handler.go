@@ -1,0 +1,156 @@
+package oauth
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"go.uber.org/zap"
+
+	"github.com/colineapp/coline-gateway/internal/mcpclient"
+	"github.com/colineapp/coline-gateway/internal/pages"
+	"github.com/colineapp/coline-gateway/internal/refusal"
+)
+
+// handler answers a request, or returns an error and leaves the answer to [Server.api] or [Server.page].
+type handler func(http.ResponseWriter, *http.Request) error
+
+var (
+	errMethod      = refusal.New(refusal.InvalidRequest, "This endpoint does not take that method. See the Allow header.")
+	errTooMany     = refusal.New(refusal.TemporarilyUnavailable, "Too many requests. Wait for the seconds in Retry-After.")
+	errUnavailable = refusal.New(refusal.TemporarilyUnavailable, "The server cannot answer just now. Keep your tokens and try again.")
+	errClientHost  = refusal.New(refusal.TemporarilyUnavailable, "The client's metadata document or key set could not be fetched. Try again.")
+)
+
+// api serves programs, from any origin: these endpoints read no cookie.
+func (s *Server) api(serve handler, methods ...string) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		header := w.Header()
+		header.Set("Access-Control-Allow-Origin", "*")
+		header.Set("Access-Control-Expose-Headers", "WWW-Authenticate, Retry-After")
+		if r.Method == http.MethodOptions {
+			header.Set("Access-Control-Allow-Methods", strings.Join(methods, ", "))
+			header.Set("Access-Control-Allow-Headers", r.Header.Get("Access-Control-Request-Headers"))
+			header.Set("Access-Control-Max-Age", "7200")
+			header.Add("Vary", "Access-Control-Request-Headers")
+			w.WriteHeader(http.StatusNoContent)
+			return
+		}
+		if status, refused := s.run(w, r, serve, methods); refused != nil {
+			if refused.Code == refusal.InvalidClient {
+				status = http.StatusUnauthorized
+				header.Set("WWW-Authenticate", `Basic realm="`+s.issuer+`"`)
+			}
+			_ = writeJSON(w, status, refused) // two strings always encode
+		}
+	})
+}
+
+// page serves people.
+func (s *Server) page(serve handler, methods ...string) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if status, refused := s.run(w, r, serve, methods); refused != nil {
+			if err := pages.Write(w, status, explain(refused)); err != nil {
+				http.Error(w, refused.Description, status)
+			}
+		}
+	})
+}
+
+// run returns what to answer, if the handler has not answered.
+func (s *Server) run(w http.ResponseWriter, r *http.Request, serve handler, methods []string) (int, *refusal.Error) {
+	w.Header().Set("Cache-Control", "no-store")
+	// HEAD is for monitors of the documents. Elsewhere a GET may spend something.
+	isProbe := r.Method == http.MethodHead && strings.HasPrefix(r.URL.Path, "/.well-known/")
+	if !slices.Contains(methods, r.Method) && !isProbe {
+		w.Header().Set("Allow", strings.Join(methods, ", "))
+		return http.StatusMethodNotAllowed, errMethod
+	}
+	err := serve(w, r)
+	if err == nil {
+		return 0, nil
+	}
+	if refused, ok := errors.AsType[*refusal.Error](err); ok {
+		return statusOf(refused), refused
+	}
+	w.Header().Set("Retry-After", "5")
+	if errors.Is(err, mcpclient.ErrUnreachable) {
+		s.log.Warn("a client's document could not be fetched", zap.Error(err))
+		return http.StatusServiceUnavailable, errClientHost
+	}
+	s.logFailure(r, err)
+	return http.StatusServiceUnavailable, errUnavailable
+}
+
+func (s *Server) logFailure(r *http.Request, err error) {
+	if !errors.Is(r.Context().Err(), context.Canceled) {
+		s.log.Error("a sign-in request failed", zap.String("path", r.URL.Path), zap.Error(err))
+	}
+}
+
+func statusOf(refused *refusal.Error) int {
+	switch {
+	case refused == errTooMany:
+		return http.StatusTooManyRequests
+	case refused == errTooLarge:
+		return http.StatusRequestEntityTooLarge
+	case refused == errOtherBrowser:
+		return http.StatusForbidden
+	case refused.Code == refusal.InvalidToken:
+		return http.StatusUnauthorized
+	}
+	return http.StatusBadRequest
+}
+
+// explain puts a refusal in words for the person who meets it.
+func explain(refused *refusal.Error) pages.Problem {
+	problem := pages.Problem{Code: string(refused.Code), Detail: refused.Description}
+	switch {
+	case refused == errExpired:
+		problem.Title = "This page has expired"
+		problem.Advice = "Nothing was changed. Go back to where you began and start again."
+	case refused == errOtherBrowser:
+		problem.Title = "This did not start in this browser"
+		problem.Advice = "Nothing was changed. Allow cookies for this site, then start again and finish in the same browser."
+	case refused.Code == refusal.TemporarilyUnavailable:
+		problem.Title = "Try again in a moment"
+		problem.Advice = "This could not be done just now. Wait a little, then reload the page."
+	case refused.Code == refusal.UnauthorizedClient:
+		problem.Title = "This app is not allowed here"
+		problem.Advice = "It was given no access. If you need it, ask whoever runs Coline for your team."
+	case refused.Code == refusal.InvalidClient:
+		problem.Title = "This app is not recognized"
+		problem.Advice = "Remove Coline from the app, or clear its saved sign-in, and add it again. The app then registers afresh."
+	default:
+		problem.Title = "This request cannot be used"
+		problem.Advice = "No access was given. Try connecting again; if this keeps happening, show the details below to the app's makers."
+	}
+	return problem
+}
+
+func writeJSON(w http.ResponseWriter, status int, value any) error {
+	body, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	w.WriteHeader(status)
+	_, _ = w.Write(body) // the client has left
+	return nil
+}
+
+// redirect sends the location as it is, with no body to repeat it and no Referer to follow it.
+func redirect(w http.ResponseWriter, r *http.Request, location string) error {
+	w.Header().Set("Location", location)
+	w.Header().Set("Referrer-Policy", "no-referrer")
+	if r.Method == http.MethodPost {
+		w.WriteHeader(http.StatusSeeOther)
+	} else {
+		w.WriteHeader(http.StatusFound)
+	}
+	return nil
+}

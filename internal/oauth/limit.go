@@ -1,0 +1,65 @@
+package oauth
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"time"
+
+	"github.com/colineapp/coline-gateway/internal/ratelimit"
+)
+
+const (
+	// Requests that make Valkey store something for a stranger get one part in this many of the budget.
+	storingShare = 10
+	// staticPatience is how long a document that needs nothing from Valkey waits for the limit.
+	staticPatience = time.Second
+)
+
+func (s *Server) addressCharge() ratelimit.Charge {
+	return ratelimit.Charge{Budget: "requests", Count: 1, Limit: s.limits.Address}
+}
+
+func (s *Server) spend(w http.ResponseWriter, r *http.Request, charges ...ratelimit.Charge) error {
+	verdict, err := s.limiter.Spend(r, charges...)
+	if err != nil {
+		return err
+	}
+	return enforce(w, verdict)
+}
+
+func enforce(w http.ResponseWriter, verdict ratelimit.Verdict) error {
+	if verdict.Allowed {
+		return nil
+	}
+	verdict.SetHeaders(w.Header())
+	return errTooMany
+}
+
+// limited charges each request to its address.
+func (s *Server) limited(serve handler, further ...ratelimit.Charge) handler {
+	charges := append([]ratelimit.Charge{s.addressCharge()}, further...)
+	return func(w http.ResponseWriter, r *http.Request) error {
+		if err := s.spend(w, r, charges...); err != nil {
+			return err
+		}
+		return serve(w, r)
+	}
+}
+
+// limitedToShare also charges a smaller budget of the given name.
+func (s *Server) limitedToShare(budget string, serve handler) handler {
+	return s.limited(serve, ratelimit.Charge{Budget: budget, Count: 1, Limit: max(1, s.limits.Address/storingShare)})
+}
+
+// static serves a document that depends on the configuration alone, even while Valkey is down.
+func (s *Server) static(document any) handler {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		ctx, cancel := context.WithTimeout(r.Context(), staticPatience)
+		defer cancel()
+		if err := s.spend(w, r.WithContext(ctx), s.addressCharge()); errors.Is(err, errTooMany) {
+			return err
+		}
+		return writePublic(w, document)
+	}
+}

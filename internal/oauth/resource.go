@@ -1,0 +1,55 @@
+package oauth
+
+import (
+	"net/url"
+	"strings"
+
+	"github.com/colineapp/coline-gateway/config"
+	"github.com/colineapp/coline-gateway/internal/grant"
+	"github.com/colineapp/coline-gateway/internal/refusal"
+	"github.com/colineapp/coline-gateway/internal/scope"
+)
+
+const toolScopes = scope.ToolsRead | scope.ToolsWrite
+
+// namedEndpoint reads RFC 8707's resource parameters. The bare origin, like none, names no endpoint.
+func namedEndpoint(issuer string, resources []string) (grant.Endpoint, error) {
+	named := grant.AnyEndpoint
+	for _, resource := range resources {
+		if resource == "" {
+			continue
+		}
+		u, err := url.Parse(resource)
+		if err != nil || config.Origin(u) != issuer || u.User != nil || strings.ContainsAny(resource, "?#") {
+			return "", foreignResource(issuer)
+		}
+		switch endpoint := grant.Endpoint(strings.TrimSuffix(u.Path, "/")); {
+		case endpoint == grant.AnyEndpoint:
+		case endpoint != grant.MCP && endpoint != grant.Agent:
+			return "", foreignResource(issuer)
+		case named != grant.AnyEndpoint && named != endpoint:
+			return "", refusal.New(refusal.InvalidTarget, "Name one resource at a time.")
+		default:
+			named = endpoint
+		}
+	}
+	return named, nil
+}
+
+func foreignResource(issuer string) error {
+	return refusal.New(refusal.InvalidTarget, "resource must be an endpoint of this server, such as %s%s.", issuer, grant.MCP)
+}
+
+// offer decides what a request is granted. Clients often guess too few scopes, so it is seldom what
+// they asked for.
+func offer(named grant.Endpoint, asked scope.Set) (grant.Endpoint, scope.Set) {
+	identity, tools := asked&scope.Identity, asked&toolScopes
+	forAgent := named == grant.Agent || named == grant.AnyEndpoint && tools != scope.None && asked&scope.Workspace == scope.None
+	if tools.Has(scope.ToolsWrite) || forAgent && tools == scope.None {
+		tools = toolScopes
+	}
+	if forAgent {
+		return grant.Agent, identity | tools
+	}
+	return grant.MCP, identity | scope.Workspace | tools
+}

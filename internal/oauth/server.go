@@ -1,0 +1,137 @@
+// Package oauth is the OAuth 2.1 and OpenID Connect server that MCP clients sign in at, and the page
+// on which people disconnect them.
+package oauth
+
+import (
+	"cmp"
+	"errors"
+	"net/http"
+	"strings"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/colineapp/coline-gateway/config"
+	"github.com/colineapp/coline-gateway/internal/grant"
+	"github.com/colineapp/coline-gateway/internal/jose"
+	"github.com/colineapp/coline-gateway/internal/mcpclient"
+	"github.com/colineapp/coline-gateway/internal/outbound"
+	"github.com/colineapp/coline-gateway/internal/ratelimit"
+	"github.com/colineapp/coline-gateway/internal/seal"
+	"github.com/colineapp/coline-gateway/internal/store"
+	"github.com/colineapp/coline-gateway/upstream"
+)
+
+const (
+	pathResourceMetadata = "/.well-known/oauth-protected-resource"
+	pathServerMetadata   = "/.well-known/oauth-authorization-server"
+	pathOpenIDMetadata   = "/.well-known/openid-configuration"
+	pathKeySet           = "/.well-known/jwks.json"
+	pathRegister         = "/register"
+	pathAuthorize        = "/authorize"
+	pathConsent          = "/oauth/consent"
+	pathToken            = "/token"
+	pathRevoke           = "/revoke"
+	pathUserInfo         = "/userinfo"
+	pathConnections      = "/connections"
+	pathSignIn           = "/connections/sign-in"
+	pathSignOut          = "/connections/sign-out"
+	pathDisconnect       = "/connections/disconnect"
+)
+
+// Options are what a [Server] works with. Config is resolved. Log and Now may be left out.
+type Options struct {
+	Config  config.Config
+	Store   *store.Store
+	Keys    *seal.Keyring
+	Grants  *grant.Store
+	Coline  *upstream.Client
+	Limiter ratelimit.ByAddress
+	Log     *zap.Logger
+	Now     func() time.Time
+}
+
+// Server holds nothing that another replica needs.
+type Server struct {
+	issuer       string
+	colineIssuer string
+	limits       config.Limits
+
+	valkey   *store.Store
+	keys     *seal.Keyring
+	grants   *grant.Store
+	coline   *upstream.Client
+	limiter  ratelimit.ByAddress
+	outbound *outbound.Client
+	clients  *mcpclient.Directory
+	signer   *jose.Signer
+	cookies  cookies
+	origins  *http.CrossOriginProtection
+	log      *zap.Logger
+	now      func() time.Time
+}
+
+// New touches no network. An error names the setting and its remedy.
+func New(options Options) (*Server, error) {
+	issuer, log, now := options.Config.PublicURL, cmp.Or(options.Log, zap.NewNop()), options.Now
+	if now == nil {
+		now = time.Now
+	}
+	guarded, outboundErr := outbound.New(options.Config.Outbound)
+	clients, clientsErr := mcpclient.NewDirectory(mcpclient.Options{
+		Config: options.Config, Store: options.Store, Outbound: guarded, Log: log, Now: now,
+		Audiences: []string{issuer, issuer + "/", issuer + pathToken, issuer + pathRevoke},
+	})
+	origins := http.NewCrossOriginProtection()
+	if err := errors.Join(outboundErr, clientsErr, origins.AddTrustedOrigin(issuer)); err != nil {
+		return nil, err
+	}
+	return &Server{
+		issuer:       issuer,
+		colineIssuer: options.Config.SiteURL,
+		limits:       options.Config.Limits,
+		valkey:       options.Store,
+		keys:         options.Keys,
+		grants:       options.Grants,
+		coline:       options.Coline,
+		limiter:      options.Limiter,
+		outbound:     guarded,
+		clients:      clients,
+		signer:       &jose.Signer{Store: options.Store, Keys: options.Keys, Log: log, Now: now},
+		cookies:      cookies{secure: strings.HasPrefix(issuer, "https:")},
+		origins:      origins,
+		log:          log,
+		now:          now,
+	}, nil
+}
+
+// Routes returns the handlers by exact path. The caller checks Host and sets the deadline.
+func (s *Server) Routes() map[string]http.Handler {
+	const get, post = http.MethodGet, http.MethodPost
+	resource, server := s.api(s.static(s.resourceMetadata()), get), s.api(s.static(s.serverMetadata()), get)
+	mcp := string(grant.MCP)
+	return map[string]http.Handler{
+		pathResourceMetadata:       resource,
+		pathResourceMetadata + mcp: resource,
+		pathServerMetadata:         server,
+		pathOpenIDMetadata:         server,
+		pathKeySet:                 s.api(s.limited(s.keySet), get),
+		pathRegister:               s.api(s.limitedToShare("registrations", s.register), post),
+		pathToken:                  s.api(s.limited(s.token), post),
+		pathRevoke:                 s.api(s.limited(s.revoke), post),
+		pathUserInfo:               s.api(s.limited(s.userInfo), get, post),
+
+		pathAuthorize:         s.page(s.limited(s.authorize), get, post),
+		pathConsent:           s.page(s.limitedToShare("sign_ins", s.consent), post),
+		upstream.CallbackPath: s.page(s.limited(s.callback), get),
+		pathConnections:       s.page(s.limited(s.connections), get),
+		pathSignIn:            s.page(s.limitedToShare("sign_ins", s.signIn), post),
+		pathSignOut:           s.page(s.limited(s.signOut), post),
+		pathDisconnect:        s.page(s.limited(s.disconnect), post),
+	}
+}
+
+// Close ends the idle connections to clients' hosts.
+func (s *Server) Close() {
+	s.outbound.Close()
+}
