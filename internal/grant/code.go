@@ -2,7 +2,6 @@ package grant
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"time"
 
@@ -84,12 +83,15 @@ func (s *Store) Redeem(ctx context.Context, request Redemption) (Tokens, error) 
 		if err := request.Check(rec.terms(), identity); err != nil {
 			return Tokens{}, err
 		}
+		if err := s.reseal(ctx, r, rec); err != nil {
+			return Tokens{}, err
+		}
 		tokens, err := s.rotate(ctx, r, rec, ledger{}, request.Code, secret.Bytes(familySize))
 		if err != nil {
 			return Tokens{}, err
 		}
 		s.log.Info("grant issued", r.logField(), zap.String("person", rec.personID()), zap.String("client", request.ClientID))
-		if err := s.trim(ctx, rec.personID(), r); err != nil && !errors.Is(err, context.Canceled) {
+		if err := s.trim(context.WithoutCancel(ctx), rec.personID(), r); err != nil {
 			s.log.Warn("surplus grants stay until the person's next sign-in", zap.Error(err))
 		}
 		return tokens, nil

@@ -64,7 +64,7 @@ func (s *Store) repeat(ctx context.Context, r ref, rec record, l ledger, token s
 	default:
 		return Tokens{}, s.endForReuse(ctx, r, "refresh token")
 	}
-	tokens := Tokens{Refresh: token, ExpiresIn: l.latest().after(accessLifetime).Sub(s.now()), Scopes: rec.terms().Scopes}
+	tokens := Tokens{Refresh: token, ExpiresIn: l.latest().after(accessLifetime).Sub(s.now().Truncate(time.Second)), Scopes: rec.terms().Scopes}
 	for _, later := range l.Issues[spentAt:] {
 		tokens.Access, tokens.Refresh = successors(r, tokens.Refresh, later.Salt, family)
 	}

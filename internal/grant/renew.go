@@ -64,17 +64,17 @@ func (s *Store) renew(ctx context.Context, r ref, rejected string) (colineAccess
 }
 
 func (s *Store) renewInTurn(ctx context.Context, r ref, rejected string) (colineAccess, error) {
-	owner := secret.New()
-	if err := s.takeLease(ctx, r, owner); err != nil {
-		return colineAccess{}, err
-	}
-	release := true
+	owner, release := secret.New(), true
 	defer func() {
 		if release {
 			// A lease that cannot be released lapses.
 			_, _ = s.apply(ctx, r, change{guard: fieldLease, expected: owner, set: record{fieldLease: "", fieldLeaseUntil: ""}})
 		}
 	}()
+	// A failure may come after the lease was taken.
+	if err := s.takeLease(ctx, r, owner); err != nil {
+		return colineAccess{}, err
+	}
 
 	rec, err := s.read(ctx, r)
 	if err != nil {

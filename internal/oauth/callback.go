@@ -148,7 +148,7 @@ func (s *Server) checkColineResponse(params url.Values) error {
 
 func (s *Server) createGrant(ctx context.Context, a authorization, tokens upstream.Tokens, profile upstream.Profile) (string, error) {
 	terms := a.terms()
-	identity, err := json.Marshal(identity{personClaims: claimsOf(profile, terms.Scopes), Nonce: a.Nonce, AuthTime: s.now().Unix()})
+	identity, err := json.Marshal(identity{personClaims: claimsOf(profile, terms.Scopes), Nonce: a.Nonce})
 	if err != nil {
 		return "", err
 	}

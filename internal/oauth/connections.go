@@ -12,8 +12,10 @@ import (
 )
 
 const (
-	sessionCookie   = "coline_session"
-	sessionLifetime = 30 * time.Minute
+	sessionCookie = "coline_session"
+	// A cookie carries the notice, since anyone could put one in a link.
+	disconnectedCookie = "coline_disconnected"
+	sessionLifetime    = 30 * time.Minute
 )
 
 // session is a person's sign-in to the connections page. It lives in a sealed cookie.
@@ -58,7 +60,11 @@ func (s *Server) connections(w http.ResponseWriter, r *http.Request) error {
 	if err := errors.Join(listErr, disconnectErr, signOutErr); err != nil {
 		return err
 	}
-	page := pages.Connections{Email: person.Email, Disconnect: disconnect, SignOut: signOut, JustDisconnected: r.URL.Query().Has("disconnected")}
+	page := pages.Connections{Email: person.Email, Disconnect: disconnect, SignOut: signOut}
+	if notice, err := r.Cookie(s.cookies.name(disconnectedCookie)); err == nil {
+		page.JustDisconnected = true
+		s.cookies.set(w, notice.Name, "", -time.Second)
+	}
 	for _, connection := range connections {
 		page.Apps = append(page.Apps, pages.Connection{
 			App: describeApp(connection.Terms), ID: connection.AgentID, Connected: connection.Connected, LastUsed: connection.LastUsed,
@@ -106,5 +112,6 @@ func (s *Server) disconnect(w http.ResponseWriter, r *http.Request) error {
 	if err := s.grants.Disconnect(r.Context(), person.PersonID, params.Get("app")); err != nil {
 		return err
 	}
-	return redirect(w, r, s.issuer+pathConnections+"?disconnected")
+	s.cookies.set(w, s.cookies.name(disconnectedCookie), "1", time.Minute)
+	return redirect(w, r, s.issuer+pathConnections)
 }

@@ -22,7 +22,7 @@ const idTokenLifetime = time.Hour
 var errBadToken = refusal.New(refusal.InvalidToken, "The access token is unknown, expired or revoked. Refresh it or sign in again.")
 
 var claimNames = []string{
-	"iss", "sub", "aud", "exp", "iat", "auth_time", "nonce",
+	"iss", "sub", "aud", "exp", "iat", "nonce",
 	"email", "email_verified", "name", "given_name", "family_name", "picture", "preferred_username",
 }
 
@@ -49,11 +49,11 @@ func claimsOf(profile upstream.Profile, scopes scope.Set) personClaims {
 	return claims
 }
 
-// identity is the part of an ID token that is known at sign-in.
+// identity is the part of an ID token that is known at sign-in. It has no auth_time: Coline may have
+// let the person through on an old session.
 type identity struct {
 	personClaims
-	Nonce    string `json:"nonce,omitempty"`
-	AuthTime int64  `json:"auth_time"`
+	Nonce string `json:"nonce,omitempty"`
 }
 
 func (s *Server) signIDToken(ctx context.Context, clientID string, storedIdentity []byte) (string, error) {
