@@ -3,6 +3,7 @@ package mcpclient
 import (
 	"fmt"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -20,6 +21,9 @@ var unsafeSchemes = []string{
 
 var loopbackHosts = []string{"localhost", "127.0.0.1", "::1"}
 
+// plainHost is checked after unescaping and before any change of case, which would turn İ into i.
+var plainHost = regexp.MustCompile(`^[A-Za-z0-9._:-]*$`)
+
 // parseURI accepts only what browsers and Go read alike: an absolute URI in printable ASCII, with a
 // plain host and no backslash, user or fragment.
 func parseURI(raw string) (*url.URL, bool) {
@@ -31,7 +35,7 @@ func parseURI(raw string) (*url.URL, bool) {
 	if err != nil || u.Scheme == "" || u.Opaque != "" || u.User != nil {
 		return nil, false
 	}
-	return u, strings.Trim(strings.ToLower(u.Hostname()), "abcdefghijklmnopqrstuvwxyz0123456789.-_:") == ""
+	return u, plainHost.MatchString(u.Hostname())
 }
 
 func isWeb(u *url.URL) bool {

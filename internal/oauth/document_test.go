@@ -27,8 +27,8 @@ func newPublisher(t *testing.T) *publisher {
 	p := &publisher{caFile: filepath.Join(t.TempDir(), "ca.pem")}
 	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		p.fetches.Add(1)
-		serve, _ := p.paths.LoadOrStore(r.URL.Path, http.HandlerFunc(http.NotFound))
-		serve.(http.HandlerFunc)(w, r)
+		serve, _ := p.paths.LoadOrStore(r.URL.Path, http.NotFoundHandler())
+		serve.(http.Handler).ServeHTTP(w, r)
 	}))
 	t.Cleanup(server.Close)
 	p.url = server.URL

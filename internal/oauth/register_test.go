@@ -34,7 +34,7 @@ func TestRegistrationRefusesDangerousRedirects(t *testing.T) {
 		"javascript:alert(1)", "JavaScript://a/%0aalert(1)", " javascript://a", `java\tscript://a`, "data:text/html,x", "file:///tmp/x",
 		"vbscript://a", "blob:https://a.example/x", "http://a.example/cb", "http://localhost.a.example/cb", "http://localhost@a.example/",
 		"https://a.example/cb#x", "https://a.example/cb#", `https://a.example\\.b.example/`, "https://аpple.example/", "https://%D0%B0.example/",
-		"https:///cb", "https:a.example", "/cb", "//a.example", "", "https://a.example/" + strings.Repeat("x", 1024),
+		"https://ass%C4%B0stant.example/", "https:///cb", "https:a.example", "/cb", "//a.example", "", "https://a.example/" + strings.Repeat("x", 1024),
 	} {
 		d.tryRegister(publicClient("App", uri)).refused(http.StatusBadRequest, "invalid_redirect_uri")
 	}

@@ -142,11 +142,11 @@ func TestWithValkeyDownClientsAreToldToRetry(t *testing.T) {
 	d.works(client.refresh(held.Refresh).tokens().Access)
 }
 
-func withKeys(current string, previous ...string) setting {
-	return func(c *config.Config) { c.SecretKey, c.PreviousSecretKeys = current, previous }
+func withNextKey(previous ...string) setting {
+	return func(c *config.Config) {
+		c.SecretKey, c.PreviousSecretKeys = "the-second-secret-key-0123456789abcdef", previous
+	}
 }
-
-const nextSecretKey = "the-second-secret-key-0123456789abcdef"
 
 func TestSecretKeyRotatesWithoutSigningAnyoneOut(t *testing.T) {
 	d := deploy(t)
@@ -155,14 +155,14 @@ func TestSecretKeyRotatesWithoutSigningAnyoneOut(t *testing.T) {
 	code, consent := client.code(), b.open(client.authorizeURL())
 	published := d.get("/.well-known/jwks.json").body
 
-	d.restart(withKeys(nextSecretKey, secretKey))
+	d.restart(withNextKey(secretKey))
 	d.works(calling.Access)
 	refreshing = client.refresh(refreshing.Refresh).tokens()
 	redeemed := client.redeem(code).tokens()
 	consented := client.redeem(b.approve(consent, "Ada").Get("code")).tokens()
 	d.get("/.well-known/jwks.json").expect(http.StatusOK)
 
-	d.restart(withKeys(nextSecretKey))
+	d.restart(withNextKey())
 	d.coline.ExpireAccessTokens()
 	for _, held := range []tokens{calling, refreshing, redeemed, consented} {
 		d.works(client.refresh(held.Refresh).tokens().Access)
@@ -175,7 +175,7 @@ func TestAGrantThatWillNotUnsealIsNotEnded(t *testing.T) {
 	client := d.app()
 	held, doomed := client.signIn("scope", "openid"), client.signIn()
 
-	d.restart(withKeys(nextSecretKey))
+	d.restart(withNextKey())
 	d.call("/mcp", held.Access).expect(http.StatusServiceUnavailable)
 	client.refresh(held.Refresh).refused(http.StatusServiceUnavailable, "temporarily_unavailable")
 	equal(t, "logged", d.logs.FilterMessageSnippet("previous_secret_keys").Len() > 0, true)
@@ -183,6 +183,6 @@ func TestAGrantThatWillNotUnsealIsNotEnded(t *testing.T) {
 	d.stopped(doomed.Access)
 	d.verifyIDToken(client.signIn("scope", "openid").ID)
 
-	d.restart(withKeys(nextSecretKey, secretKey))
+	d.restart(withNextKey(secretKey))
 	d.works(client.refresh(held.Refresh).tokens().Access)
 }

@@ -13,7 +13,7 @@ var areas = []struct {
 	levels []level
 }{
 	{"Profile", []level{{scope.None, "See your name and email address"}}},
-	{"Workspaces", []level{{scope.WorkspaceRead, "See your workspaces and teammates, and search them"}}},
+	{"Workspaces", []level{{scope.WorkspaceRead, "See and search workspaces and teammates"}}},
 	{"Mail", []level{
 		{scope.MailWrite, "Read and organize your mail, and write mail that waits for your approval"},
 		{scope.MailRead, "Read your mail"},
