@@ -3,6 +3,7 @@ package config
 
 import (
 	"fmt"
+	"strings"
 	"time"
 )
 
@@ -104,7 +105,7 @@ func (d Duration) MarshalText() ([]byte, error) {
 
 // UnmarshalText implements [encoding.TextUnmarshaler].
 func (d *Duration) UnmarshalText(text []byte) error {
-	parsed, err := time.ParseDuration(string(text))
+	parsed, err := time.ParseDuration(strings.ToLower(string(text)))
 	if err != nil {
 		return fmt.Errorf("%q is not a duration; write it with a unit, like 30s", text)
 	}

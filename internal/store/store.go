@@ -86,6 +86,19 @@ func (s *Store) Run(ctx context.Context, script *valkey.Lua, keys, args []string
 	return reply(script.Exec(ctx, client, keys, args))
 }
 
+// Subscribe hands a channel's messages to hear, one at a time, until ctx ends or the connection fails.
+func (s *Store) Subscribe(ctx context.Context, channel string, hear func(message string)) error {
+	client, err := s.Client(ctx)
+	if err != nil {
+		return err
+	}
+	dedicated, release := client.Dedicate()
+	defer release()
+	return dedicated.Receive(ctx, dedicated.B().Subscribe().Channel(channel).Build(), func(message valkey.PubSubMessage) {
+		hear(message.Message)
+	})
+}
+
 func reply(result valkey.ValkeyResult) (valkey.ValkeyMessage, error) {
 	message, err := result.ToMessage()
 	switch {

@@ -1,0 +1,63 @@
+// Package fanout runs independent calls at the same time, a bounded number at once.
+package fanout
+
+import (
+	"fmt"
+	"runtime/debug"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// Width is the most calls that one fan-out has in flight.
+const Width = 6
+
+// All runs every job and returns the error of the earliest one in the list that failed, so that the
+// same input always gets the same message.
+func All(jobs ...func() error) error {
+	for _, outcome := range Each(jobs, func(job func() error) (struct{}, error) { return struct{}{}, job() }) {
+		if outcome.Err != nil {
+			return outcome.Err
+		}
+	}
+	return nil
+}
+
+// Outcome is what a job gave for one item.
+type Outcome[Result any] struct {
+	Result Result
+	Err    error
+}
+
+// Each runs job on every item and returns the outcomes in the items' order. A panic becomes that
+// item's error; on its own goroutine it would end the server.
+func Each[Item, Result any](items []Item, job func(Item) (Result, error)) []Outcome[Result] {
+	outcomes := make([]Outcome[Result], len(items))
+	run := func(i int) {
+		defer func() {
+			if cause := recover(); cause != nil {
+				outcomes[i].Err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+			}
+		}()
+		outcomes[i].Result, outcomes[i].Err = job(items[i])
+	}
+	if len(items) == 1 {
+		run(0)
+		return outcomes
+	}
+	var group errgroup.Group
+	group.SetLimit(Width)
+	for i := range items {
+		group.Go(func() error { run(i); return nil })
+	}
+	_ = group.Wait() // errors are in outcomes
+	return outcomes
+}
+
+// ErrIfAllFailed returns the first error if no job succeeded, for callers that can use a part.
+func ErrIfAllFailed[Result any](outcomes []Outcome[Result]) error {
+	if len(outcomes) == 0 || slices.ContainsFunc(outcomes, func(o Outcome[Result]) bool { return o.Err == nil }) {
+		return nil
+	}
+	return outcomes[0].Err
+}

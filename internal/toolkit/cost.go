@@ -1,0 +1,39 @@
+package toolkit
+
+import (
+	"github.com/colineapp/coline-gateway/config"
+	"github.com/colineapp/coline-gateway/internal/ratelimit"
+)
+
+// Cost is what one request takes from its agent's budgets. It is worked out before the request runs,
+// so that spending it shares a Valkey round trip with the token check.
+type Cost struct {
+	Reads, Writes, Messages int
+}
+
+// Add counts a call of a tool, or with nil a message that runs none.
+func (c *Cost) Add(tool *Tool) {
+	switch {
+	case tool == nil:
+		c.Messages++
+	case tool.SpendsWrite():
+		c.Writes++
+	default:
+		c.Reads++
+	}
+}
+
+// Charges lists the budgets that the cost touches, the tightest first.
+func (c Cost) Charges(limits config.Limits) []ratelimit.Charge {
+	charges := make([]ratelimit.Charge, 0, 1)
+	for _, charge := range [...]ratelimit.Charge{
+		{Budget: "writes", Count: c.Writes, Limit: limits.Writes},
+		{Budget: "reads", Count: c.Reads, Limit: limits.Reads},
+		{Budget: "messages", Count: c.Messages, Limit: limits.Messages},
+	} {
+		if charge.Count > 0 {
+			charges = append(charges, charge)
+		}
+	}
+	return charges
+}

@@ -1,0 +1,83 @@
+// Package toolkit is how a tool is defined, and the one path that every call of a tool takes.
+package toolkit
+
+import (
+	"context"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/colineapp/coline-gateway/internal/schema"
+	"github.com/colineapp/coline-gateway/internal/scope"
+	"github.com/colineapp/coline-gateway/upstream"
+)
+
+// Hints tell a client what calling a tool does. All four are always sent, because their defaults
+// differ from Go's.
+type Hints struct {
+	ReadOnly    bool `json:"readOnlyHint"`
+	Destructive bool `json:"destructiveHint"`
+	Idempotent  bool `json:"idempotentHint"`
+	OpenWorld   bool `json:"openWorldHint"`
+}
+
+// Reads are the hints of every tool that changes nothing.
+var Reads = Hints{ReadOnly: true, Idempotent: true}
+
+// Spec is what a tool's author states about it.
+type Spec struct {
+	Name, Title, Description string
+	Scope                    scope.Set
+	Hints                    Hints
+	// Calls is how many requests Coline gets for a plain use, once directories are cached.
+	// A test holds it to that.
+	Calls int
+	// MoreCalls says, for the tool reference, what adds to Calls.
+	MoreCalls string
+	// ReadsByPost marks a read that Coline counts against a person's writes, as the gateway then does.
+	ReadsByPost bool
+	// Assumed marks a tool that cannot work without a route that Coline has not published.
+	Assumed bool
+}
+
+// Tool is the one definition from which every interface and the tool reference are made.
+type Tool struct {
+	Spec
+	Input, Output *jsonschema.Schema
+
+	run func(ctx context.Context, call *Call, arguments jsontext.Value) (any, error)
+}
+
+// Define makes a tool from a function. In and Out are structs, tagged as [schema.For] describes.
+func Define[In, Out any](spec Spec, run func(context.Context, *Call, In) (Out, error)) *Tool {
+	return &Tool{
+		Spec:   spec,
+		Input:  schema.For[In](),
+		Output: schema.Open(schema.For[Out]()),
+		run: func(ctx context.Context, call *Call, arguments jsontext.Value) (any, error) {
+			var in In
+			if err := json.Unmarshal(arguments, &in); err != nil {
+				return nil, err
+			}
+			if scoped, ok := any(&in).(workspaceScoped); ok {
+				if err := scoped.resolveWorkspace(ctx, call.Coline); err != nil {
+					return nil, err
+				}
+			}
+			out, err := run(ctx, call, in)
+			return &out, err
+		},
+	}
+}
+
+// SpendsWrite reports whether a call counts against the agent's writes rather than its reads.
+func (t *Tool) SpendsWrite() bool {
+	return !t.Hints.ReadOnly || t.ReadsByPost
+}
+
+// Caller is who a tool runs for.
+type Caller struct {
+	Coline *upstream.Session
+	Scopes scope.Set
+}
