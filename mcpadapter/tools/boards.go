@@ -1,0 +1,119 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/colineapp/coline-gateway/internal/scope"
+	"github.com/colineapp/coline-gateway/internal/suggest"
+	"github.com/colineapp/coline-gateway/internal/toolkit"
+	"github.com/colineapp/coline-gateway/upstream"
+)
+
+type onBoard struct {
+	toolkit.InWorkspace
+	BoardID string `json:"board_id" jsonschema:"From list_boards or find_task."`
+}
+
+type boardList struct {
+	Boards []board `json:"boards"`
+}
+
+type board struct {
+	BoardID  string   `json:"board_id"`
+	Name     string   `json:"name"`
+	Prefix   string   `json:"prefix,omitzero" jsonschema:"Begins its tasks' identifiers."`
+	Statuses []status `json:"statuses"`
+	URL      string   `json:"url"`
+}
+
+type status struct {
+	StatusID  string `json:"status_id"`
+	Name      string `json:"name"`
+	Default   bool   `json:"default,omitzero"`
+	Completed bool   `json:"completed,omitzero"`
+}
+
+var listBoards = toolkit.Define(toolkit.Spec{
+	Name:        "list_boards",
+	Title:       "List boards",
+	Description: "The taskboards that the person can see, each with its statuses in order.",
+	Scope:       scope.TaskboardsRead,
+	Hints:       toolkit.Reads,
+	Calls:       1,
+}, func(ctx context.Context, call *toolkit.Call, in toolkit.InWorkspace) (boardList, error) {
+	boards, err := call.Coline.Boards(in.Workspace).Read(ctx)
+	return boardList{convert(boards, func(b upstream.Board) board {
+		ordered := slices.SortedStableFunc(slices.Values(b.Statuses), func(x, y upstream.Status) int {
+			return cmp.Compare(x.SortOrder, y.SortOrder)
+		})
+		return board{
+			BoardID: b.ID, Name: b.Name, Prefix: b.Prefix,
+			Statuses: convert(ordered, func(s upstream.Status) status {
+				return status{StatusID: s.ID, Name: s.Name, Default: s.IsDefault, Completed: s.IsCompleted}
+			}),
+			URL: call.Coline.Link(upstream.BoardLink, in.Workspace, b.ID),
+		}
+	})}, err
+})
+
+// statusID resolves a status that is given by id, name or key. An empty one costs no call.
+func (on onBoard) statusID(ctx context.Context, call *toolkit.Call, typed string) (string, error) {
+	if typed == "" {
+		return "", nil
+	}
+	boards, err := call.Coline.Boards(on.Workspace).Consult(ctx, func(known []upstream.Board) bool {
+		found := boardWithID(known, on.BoardID)
+		return found != nil && len(statusesMatching(found.Statuses, typed)) == 1
+	})
+	if err != nil {
+		return "", err
+	}
+	found := boardWithID(boards, on.BoardID)
+	if found == nil {
+		return "", unknownBoard(on.BoardID)
+	}
+	switch matching := statusesMatching(found.Statuses, typed); len(matching) {
+	case 1:
+		return matching[0], nil
+	case 0:
+		names := convert(found.Statuses, func(s upstream.Status) string { return s.Name })
+		return "", toolkit.Refuse("status_id: this board has no status %s.%s It has: %s.",
+			suggest.Quote(typed), suggest.DidYouMean(typed, names), strings.Join(names, ", "))
+	default:
+		return "", toolkit.Refuse("status_id: several statuses are named %s. Pass one id of: %s.",
+			suggest.Quote(typed), strings.Join(matching, ", "))
+	}
+}
+
+func boardWithID(boards []upstream.Board, id string) *upstream.Board {
+	if i := slices.IndexFunc(boards, func(b upstream.Board) bool { return b.ID == id }); i >= 0 {
+		return &boards[i]
+	}
+	return nil
+}
+
+func unknownBoard(id string) error {
+	return toolkit.Refuse("board_id: %s is not a board that this person can see. Call list_boards and pass one of its ids.", suggest.Quote(id))
+}
+
+// statusesMatching returns ids. A name wins over a key, which a renamed status may have kept.
+func statusesMatching(statuses []upstream.Status, typed string) []string {
+	var byName, byKey []string
+	for _, s := range statuses {
+		switch {
+		case s.ID == typed:
+			return []string{s.ID}
+		case suggest.SameWords(s.Name, typed):
+			byName = append(byName, s.ID)
+		case suggest.SameWords(s.Key, typed):
+			byKey = append(byKey, s.ID)
+		}
+	}
+	if byName != nil {
+		return byName
+	}
+	return byKey
+}

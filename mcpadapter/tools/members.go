@@ -1,0 +1,101 @@
+package tools
+
+import (
+	"context"
+	"net/mail"
+	"slices"
+	"strings"
+
+	"github.com/colineapp/coline-gateway/internal/suggest"
+	"github.com/colineapp/coline-gateway/internal/toolkit"
+	"github.com/colineapp/coline-gateway/upstream"
+)
+
+// roster is a workspace's members. Tools name people by email, and Coline by user id.
+type roster []upstream.Person
+
+// rosterWithEmails returns the members, reread if a cached copy lacks one of the emails. With no
+// emails it costs no call.
+func rosterWithEmails(ctx context.Context, call *toolkit.Call, workspace string, emails ...[]string) (roster, error) {
+	wanted := slices.Concat(emails...)
+	if len(wanted) == 0 {
+		return nil, nil
+	}
+	return call.Coline.Members(workspace).Consult(ctx, func(members []upstream.Person) bool {
+		return !slices.ContainsFunc(wanted, func(email string) bool { return roster(members).withEmail(email) == nil })
+	})
+}
+
+// membersByID returns the members by user id, reread if a cached copy lacks one of the ids. With no
+// ids it costs no call.
+func membersByID(ctx context.Context, call *toolkit.Call, workspace string, ids []string) (map[string]upstream.Person, error) {
+	if len(ids) == 0 {
+		return nil, nil
+	}
+	wanted := make(map[string]upstream.Person, len(ids))
+	for _, id := range ids {
+		wanted[id] = upstream.Person{}
+	}
+	collect := func(members []upstream.Person) (all bool) {
+		found := 0
+		for _, member := range members {
+			if _, ok := wanted[member.ID]; ok {
+				wanted[member.ID] = member
+				found++
+			}
+		}
+		return found == len(wanted)
+	}
+	members, err := call.Coline.Members(workspace).Consult(ctx, collect)
+	collect(members)
+	return wanted, err
+}
+
+func (r roster) withEmail(typed string) *upstream.Person {
+	email := bareEmail(typed)
+	for i := range r {
+		if strings.EqualFold(r[i].Email, email) {
+			return &r[i]
+		}
+	}
+	return nil
+}
+
+// ids turns the emails in an argument into user ids, each once.
+func (r roster) ids(field string, emails []string) ([]string, error) {
+	var ids []string
+	for _, email := range emails {
+		member := r.withEmail(email)
+		if member == nil {
+			return nil, toolkit.Refuse("%s: %s is not the email of a member of this workspace.%s find_people lists them.",
+				field, suggest.Quote(email), suggest.DidYouMean(email, r.emails()))
+		}
+		if !slices.Contains(ids, member.ID) {
+			ids = append(ids, member.ID)
+		}
+	}
+	return ids, nil
+}
+
+func (r roster) emails() []string {
+	return convert(r, func(member upstream.Person) string { return member.Email })
+}
+
+// bareEmail takes the address out of "Ada <ada@example.com>".
+func bareEmail(typed string) string {
+	if strings.Contains(typed, "<") {
+		if address, err := mail.ParseAddress(typed); err == nil {
+			return address.Address
+		}
+	}
+	return typed
+}
+
+// memberIDs turns the emails in an argument into user ids. With no emails it costs no call.
+func memberIDs(ctx context.Context, call *toolkit.Call, workspace, field string, emails []string) ([]string, error) {
+	members, err := rosterWithEmails(ctx, call, workspace, emails)
+	if err != nil {
+		return nil, err
+	}
+	return members.ids(field, emails)
+}

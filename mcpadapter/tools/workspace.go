@@ -1,0 +1,102 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/colineapp/coline-gateway/internal/scope"
+	"github.com/colineapp/coline-gateway/internal/toolkit"
+	"github.com/colineapp/coline-gateway/upstream"
+)
+
+type profile struct {
+	Name   string `json:"name"`
+	Email  string `json:"email"`
+	Handle string `json:"handle,omitzero"`
+}
+
+var getProfile = toolkit.Define(toolkit.Spec{
+	Name:        "get_profile",
+	Title:       "Get profile",
+	Description: "Who is signed in: their name, email and handle.",
+	Scope:       scope.None,
+	Hints:       toolkit.Reads,
+	Calls:       1,
+}, func(ctx context.Context, call *toolkit.Call, _ struct{}) (profile, error) {
+	me, err := call.Coline.Profile(ctx)
+	return profile{Name: me.Name, Email: me.Email, Handle: me.Handle}, err
+})
+
+type workspaceList struct {
+	Workspaces []workspace `json:"workspaces"`
+}
+
+type workspace struct {
+	Slug string `json:"slug"`
+	Name string `json:"name"`
+	Type string `json:"type,omitzero"`
+	URL  string `json:"url"`
+}
+
+var listWorkspaces = toolkit.Define(toolkit.Spec{
+	Name:        "list_workspaces",
+	Title:       "List workspaces",
+	Description: "The workspaces that the person belongs to. Call this first, and pass a slug as workspace to other tools.",
+	Scope:       scope.WorkspaceRead,
+	Hints:       toolkit.Reads,
+	Calls:       1,
+}, func(ctx context.Context, call *toolkit.Call, _ struct{}) (workspaceList, error) {
+	workspaces, err := call.Coline.Workspaces().Read(ctx)
+	return workspaceList{convert(workspaces, func(w upstream.Workspace) workspace {
+		return workspace{Slug: w.Slug, Name: w.Name, Type: w.Type, URL: call.Coline.Link(upstream.WorkspaceLink, w.Slug)}
+	})}, err
+})
+
+type findPeopleInput struct {
+	toolkit.InWorkspace
+	Query  string `json:"query,omitzero" jsonschema:"Part of a name or email. Without it, everyone."`
+	Limit  int    `json:"limit,omitzero" min:"1" max:"500" jsonschema:"Default 50."`
+	Cursor string `json:"cursor,omitzero" jsonschema:"next_cursor of the previous page."`
+}
+
+type peopleList struct {
+	People     []person `json:"people"`
+	NextCursor string   `json:"next_cursor,omitzero"`
+	URL        string   `json:"url"`
+}
+
+type person struct {
+	Name  string `json:"name,omitzero"`
+	Email string `json:"email"`
+}
+
+var findPeople = toolkit.Define(toolkit.Spec{
+	Name:        "find_people",
+	Title:       "Find people",
+	Description: "Teammates' names and emails, for assignees, invitations and mentions.",
+	Scope:       scope.WorkspaceRead,
+	Hints:       toolkit.Reads,
+	Calls:       1,
+}, func(ctx context.Context, call *toolkit.Call, in findPeopleInput) (peopleList, error) {
+	page, err := pageAt(in.Cursor, cmp.Or(in.Limit, 50))
+	if err != nil {
+		return peopleList{}, err
+	}
+	members, err := call.Coline.Members(in.Workspace).Read(ctx)
+	if err != nil {
+		return peopleList{}, err
+	}
+	words := strings.Fields(searchable(in.Query))
+	var found []person
+	for _, member := range members {
+		if containsAll(searchable(member.Name()+" "+member.Email), words) {
+			found = append(found, person{Name: member.Name(), Email: member.Email})
+		}
+	}
+	// Coline's order is unknown, and pages need a steady one.
+	slices.SortFunc(found, func(a, b person) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Email, b.Email)) })
+	people, next := cut(found, page)
+	return peopleList{People: people, NextCursor: next, URL: call.Coline.Link(upstream.WorkspaceLink, in.Workspace)}, nil
+})
