@@ -1,0 +1,73 @@
+package mcpadapter
+
+import (
+	"errors"
+	"net/http"
+	"strings"
+
+	"go.uber.org/zap"
+
+	"github.com/colineapp/coline-gateway/internal/grant"
+	"github.com/colineapp/coline-gateway/internal/ratelimit"
+)
+
+func bearerToken(header http.Header) string {
+	scheme, token, _ := strings.Cut(header.Get("Authorization"), " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		return ""
+	}
+	return strings.TrimSpace(token)
+}
+
+// admit checks the token and spends the request's cost. It answers a request that it refuses.
+func (x exchange) admit(token string, request envelope) *grant.Access {
+	charges := request.cost().Charges(x.options.Config.Limits)
+	access, verdict, err := x.options.Grants.Admit(x.r.Context(), token, x.options.Endpoint, charges)
+	switch {
+	case errors.Is(err, grant.ErrInvalidToken), errors.Is(err, grant.ErrInsufficientScope):
+		x.challenge(request, err)
+		return nil
+	case err != nil:
+		// A 401 here would make the client throw a good token away.
+		if x.r.Context().Err() == nil {
+			x.options.Log.Error("a token could not be checked", zap.Error(err))
+		}
+		x.refuse(request, httpError(http.StatusServiceUnavailable, "The gateway cannot check tokens just now. Nothing ran. Try again in a moment."))
+		return nil
+	}
+	verdict.SetHeaders(x.w.Header())
+	if !verdict.Allowed {
+		x.refuse(request, overLimit(verdict))
+		return nil
+	}
+	return access
+}
+
+func (x exchange) challenge(request envelope, cause error) {
+	x.w.Header().Set("WWW-Authenticate", x.options.Challenge(x.options.Endpoint, cause))
+	switch {
+	case cause == nil:
+		x.refuse(request, httpError(http.StatusUnauthorized, "Sign in, then send the access token as Authorization: Bearer."))
+	case errors.Is(cause, grant.ErrInsufficientScope):
+		x.refuse(request, httpError(http.StatusForbidden, "Sign in again: %v.", cause))
+	default:
+		x.refuse(request, httpError(http.StatusUnauthorized, "Refresh the token or sign in again: %v.", cause))
+	}
+}
+
+type limitDetail struct {
+	Budget     string `json:"budget"`
+	Limit      int    `json:"limit"`
+	RetryAfter int    `json:"retryAfter"`
+}
+
+func overLimit(verdict ratelimit.Verdict) *rpcError {
+	refusal := httpError(http.StatusTooManyRequests, "This client may make %d %s a minute for this person. Nothing ran. Wait %d seconds, then try again.",
+		verdict.Limit, verdict.Budget, verdict.RetryAfter())
+	if verdict.Count > verdict.Limit {
+		refusal = httpError(http.StatusTooManyRequests, "This batch holds %d %s, and this client may make %d a minute for this person. Nothing ran. Send smaller batches.",
+			verdict.Count, verdict.Budget, verdict.Limit)
+	}
+	refusal.Data = limitDetail{Budget: verdict.Budget, Limit: verdict.Limit, RetryAfter: verdict.RetryAfter()}
+	return refusal
+}

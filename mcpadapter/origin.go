@@ -1,0 +1,50 @@
+package mcpadapter
+
+import (
+	"net/http"
+	"net/url"
+	"slices"
+
+	"github.com/colineapp/coline-gateway/config"
+)
+
+// allowOrigin admits a request from no browser or from an allowed origin, and lets that origin read
+// the reply. Loopback origins are allowed for tools like the Inspector: the endpoint takes no
+// cookies, so a page still needs a token of its own.
+func (x exchange) allowOrigin() bool {
+	origin := x.r.Header.Get("Origin")
+	if origin == "" {
+		return true
+	}
+	header := x.w.Header()
+	header.Add("Vary", "Origin")
+	if !originAllowed(&x.options.Config, origin) {
+		return false
+	}
+	header.Set("Access-Control-Allow-Origin", origin)
+	header.Set("Access-Control-Expose-Headers", "WWW-Authenticate, Retry-After, X-RateLimit-Limit, X-RateLimit-Remaining, X-RateLimit-Reset")
+	return true
+}
+
+func originAllowed(cfg *config.Config, origin string) bool {
+	if slices.Contains(cfg.AllowedOrigins, "*") {
+		return true
+	}
+	parsed, err := url.Parse(origin)
+	if err != nil {
+		return false
+	}
+	origin = config.Origin(parsed)
+	return origin == cfg.PublicURL || origin == cfg.SiteURL || slices.Contains(cfg.AllowedOrigins, origin) || config.IsLoopback(parsed.Hostname())
+}
+
+func (x exchange) answerPreflight() {
+	header := x.w.Header()
+	// Clients try GET and DELETE too, and have to be able to read the 405.
+	header.Set("Access-Control-Allow-Methods", "POST, GET, DELETE")
+	if asked := x.r.Header.Get("Access-Control-Request-Headers"); asked != "" {
+		header.Set("Access-Control-Allow-Headers", asked)
+	}
+	header.Set("Access-Control-Max-Age", "7200")
+	x.w.WriteHeader(http.StatusNoContent)
+}

@@ -1,0 +1,79 @@
+package mcpadapter
+
+import (
+	"bytes"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/colineapp/coline-gateway/internal/grant"
+)
+
+const outageRetrySeconds = "5"
+
+var (
+	jsonType   = []string{"application/json"}
+	streamType = []string{"text/event-stream"}
+	noStore    = []string{"no-store"}
+)
+
+type errorResponse struct {
+	JSONRPC string         `json:"jsonrpc"`
+	ID      jsontext.Value `json:"id,omitzero"`
+	Error   *rpcError      `json:"error"`
+}
+
+func (x exchange) writeError(out *bytes.Buffer, id jsontext.Value, refusal *rpcError) {
+	if id == nil && !omitsUnknownID(x.r.Header) {
+		id = jsontext.Value("null")
+	}
+	// Neither the buffer nor these types can fail.
+	_ = json.MarshalWrite(out, errorResponse{"2.0", id, refusal}, resultOptions, jsontext.PreserveRawStrings(true))
+}
+
+// refuse answers every request in an envelope with the same error.
+func (x exchange) refuse(request envelope, refusal *rpcError) {
+	var out bytes.Buffer
+	waiting := slices.DeleteFunc(slices.Clone(request.messages), func(m *message) bool { return !m.needsReply() })
+	switch {
+	case len(waiting) == 0:
+		x.writeError(&out, nil, refusal)
+	case !request.batch:
+		x.writeError(&out, waiting[0].ID, refusal)
+	default:
+		separator := byte('[')
+		for _, m := range waiting {
+			out.WriteByte(separator)
+			x.writeError(&out, m.ID, refusal)
+			separator = ','
+		}
+		out.WriteByte(']')
+	}
+	x.send(refusal.status, out.Bytes())
+}
+
+func (x exchange) send(status int, body []byte) {
+	header := x.w.Header()
+	header["Content-Type"], header["Cache-Control"] = jsonType, noStore
+	switch {
+	case status == http.StatusOK && acceptsOnlyStream(x.r.Header):
+		header["Content-Type"] = streamType
+		body = slices.Concat([]byte("event: message\ndata: "), body, []byte("\n\n"))
+	case status == http.StatusServiceUnavailable:
+		header.Set("Retry-After", outageRetrySeconds)
+	case status == http.StatusUnauthorized && header.Get("WWW-Authenticate") == "":
+		header.Set("WWW-Authenticate", x.options.Challenge(x.options.Endpoint, grant.ErrInvalidToken))
+	}
+	header["Content-Length"] = []string{strconv.Itoa(len(body))}
+	x.w.WriteHeader(status)
+	_, _ = x.w.Write(body) // a client that has left cannot be told
+}
+
+func acceptsOnlyStream(header http.Header) bool {
+	accept := strings.ToLower(strings.Join(header["Accept"], ","))
+	return strings.Contains(accept, "text/event-stream") && !strings.Contains(accept, "application/json") && !strings.Contains(accept, "/*")
+}

@@ -1,0 +1,56 @@
+// Package mcpadapter speaks MCP: stateless Streamable HTTP, in four protocol versions on one URL.
+package mcpadapter
+
+import (
+	"fmt"
+
+	"go.uber.org/zap"
+
+	"github.com/colineapp/coline-gateway/config"
+	"github.com/colineapp/coline-gateway/internal/cancel"
+	"github.com/colineapp/coline-gateway/internal/grant"
+	"github.com/colineapp/coline-gateway/internal/toolkit"
+	"github.com/colineapp/coline-gateway/upstream"
+)
+
+// Options are the parts that an endpoint is made from. All are required.
+type Options struct {
+	Config   config.Config
+	Endpoint grant.Endpoint
+	Tools    []*toolkit.Tool
+	// Instructions tell a model how to use the tools.
+	Instructions string
+
+	Runner *toolkit.Runner
+	Grants *grant.Store
+	Coline *upstream.Client
+	Calls  *cancel.Registry
+	// Challenge gives the WWW-Authenticate header. The cause is nil when no token was sent.
+	Challenge func(endpoint grant.Endpoint, cause error) string
+	Log       *zap.Logger
+}
+
+// Server is one MCP endpoint. The request's context must carry the deadline.
+type Server struct {
+	options Options
+	tools   map[string]*toolkit.Tool
+	// toolNames serves suggestions.
+	toolNames []string
+
+	legacyMethods, modernMethods map[string]method
+	// modernTrailer holds the members that end every modern result.
+	modernTrailer []byte
+}
+
+// NewServer encodes, once, every result that is the same for all callers.
+func NewServer(options Options) (*Server, error) {
+	s := &Server{options: options, tools: make(map[string]*toolkit.Tool, len(options.Tools))}
+	for _, tool := range options.Tools {
+		s.tools[tool.Name] = tool
+		s.toolNames = append(s.toolNames, tool.Name)
+	}
+	if err := s.prepareMethods(); err != nil {
+		return nil, fmt.Errorf("describing %s: %w", options.Endpoint, err)
+	}
+	return s, nil
+}
