@@ -1,0 +1,131 @@
+// Package caddymodule plugs Coline Gateway into Caddy: the coline app, and the directives that
+// mount it on sites.
+package caddymodule
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"net/netip"
+	"time"
+
+	"github.com/caddyserver/caddy/v2"
+	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
+
+	"github.com/colineapp/coline-gateway/config"
+	"github.com/colineapp/coline-gateway/internal/gateway"
+	"github.com/colineapp/coline-gateway/internal/store"
+)
+
+const appName = "coline"
+
+func init() {
+	caddy.RegisterModule(App{})
+}
+
+// App holds the state and background work that Coline Gateway's handlers share. Its text settings
+// take global placeholders, such as {env.NAME} and {file./path}.
+type App struct {
+	config.Config
+
+	gateway  *gateway.Gateway
+	storeKey *storeKey
+}
+
+// stores outlive a configuration, so that a reload keeps its connections to Valkey.
+var stores = caddy.NewUsagePool()
+
+type storeKey struct {
+	url, keyPrefix string
+}
+
+type pooledStore struct {
+	*store.Store
+}
+
+func (p pooledStore) Destruct() error {
+	p.Close()
+	return nil
+}
+
+// CaddyModule returns the Caddy module information.
+func (App) CaddyModule() caddy.ModuleInfo {
+	return caddy.ModuleInfo{ID: appName, New: func() caddy.Module { return new(App) }}
+}
+
+// Provision checks the configuration and builds the gateway. It touches no network.
+func (a *App) Provision(ctx caddy.Context) error {
+	replacer := caddy.NewReplacer()
+	cfg, err := a.Resolve(func(written string) string { return replacer.ReplaceKnown(written, "") })
+	if err != nil {
+		return err
+	}
+	key := storeKey{cfg.Valkey, cfg.KeyPrefix}
+	pooled, _, err := stores.LoadOrNew(key, func() (caddy.Destructor, error) {
+		opened, err := store.New(key.url, key.keyPrefix)
+		return pooledStore{opened}, err
+	})
+	if err != nil {
+		return fmt.Errorf("valkey: %w", err)
+	}
+	a.storeKey = &key
+	a.gateway, err = gateway.New(gateway.Options{
+		Config: cfg, Store: pooled.(pooledStore).Store, Log: ctx.Logger(), ClientAddress: clientAddress, Now: time.Now,
+	})
+	return err
+}
+
+// clientAddress is the address that Caddy settled on, by its trusted_proxies setting.
+func clientAddress(r *http.Request) netip.Addr {
+	text, _ := caddyhttp.GetVar(r.Context(), caddyhttp.ClientIPVarKey).(string)
+	address, _ := netip.ParseAddr(text) // callers on a Unix socket have none, and count as one
+	return address
+}
+
+// Start begins the background work.
+func (a *App) Start() error {
+	a.gateway.Start()
+	return nil
+}
+
+// Stop does nothing: calls in flight still need the gateway, which Cleanup sees to.
+func (*App) Stop() error {
+	return nil
+}
+
+// Cleanup closes the gateway once its calls have ended. A reload does not wait for that; an exit does.
+func (a *App) Cleanup() error {
+	if caddy.Exiting() {
+		a.release()
+	} else {
+		go a.release()
+	}
+	return nil
+}
+
+func (a *App) release() {
+	if a.gateway != nil {
+		a.gateway.Close()
+	}
+	if a.storeKey != nil {
+		_, _ = stores.Delete(*a.storeKey) // closing a store cannot fail
+	}
+}
+
+// provisionedGateway gives a handler the app's gateway.
+func provisionedGateway(ctx caddy.Context) (*gateway.Gateway, error) {
+	app, err := ctx.AppIfConfigured(appName)
+	if errors.Is(err, caddy.ErrNotConfigured) {
+		return nil, errors.New("the coline app is not configured; add a coline { … } block to the global options, or apps.coline to the JSON")
+	}
+	if err != nil {
+		return nil, err
+	}
+	return app.(*App).gateway, nil
+}
+
+var (
+	_ caddy.App          = (*App)(nil)
+	_ caddy.Provisioner  = (*App)(nil)
+	_ caddy.CleanerUpper = (*App)(nil)
+)

@@ -1,0 +1,203 @@
+package caddymodule
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/caddyserver/caddy/v2/caddyconfig"
+	"github.com/caddyserver/caddy/v2/caddyconfig/caddyfile"
+	"github.com/caddyserver/caddy/v2/caddyconfig/httpcaddyfile"
+	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
+
+	"github.com/colineapp/coline-gateway/config"
+	"github.com/colineapp/coline-gateway/internal/suggest"
+)
+
+func init() {
+	httpcaddyfile.RegisterGlobalOption(appName, parseApp)
+	registerDirective("coline_mcp", func() caddyhttp.MiddlewareHandler { return new(MCP) })
+}
+
+// registerDirective adds a directive that takes no arguments. It is ordered before invoke, because
+// any later a site's handle block would answer first.
+func registerDirective(name string, handler func() caddyhttp.MiddlewareHandler) {
+	httpcaddyfile.RegisterHandlerDirective(name, func(h httpcaddyfile.Helper) (caddyhttp.MiddlewareHandler, error) {
+		h.Next()
+		if h.NextArg() || h.NextBlock(0) {
+			return nil, h.Errf("%s takes no settings; put them in the coline { … } block of the global options", name)
+		}
+		return handler(), nil
+	})
+	httpcaddyfile.RegisterDirectiveOrder(name, httpcaddyfile.Before, "invoke")
+}
+
+func parseApp(d *caddyfile.Dispenser, earlier any) (any, error) {
+	if earlier != nil {
+		d.Next()
+		return nil, d.Err("there are two coline blocks; merge them into one")
+	}
+	app := new(App)
+	if err := app.UnmarshalCaddyfile(d); err != nil {
+		return nil, err
+	}
+	return httpcaddyfile.App{Name: appName, Value: caddyconfig.JSON(app, nil)}, nil
+}
+
+// UnmarshalCaddyfile reads the global option. Syntax:
+//
+//	coline {
+//		public_url           <origin>
+//		site_url             <origin>
+//		upstream             <origin>
+//		api_prefix           <path>
+//		client_id            <id>
+//		client_secret        <secret>
+//		extra_scopes         <scope...>
+//		secret_key           <key>
+//		previous_secret_keys <key...>
+//		valkey               <url>
+//		key_prefix           <prefix>
+//		deadline             <duration>
+//		limits {
+//			reads|writes|messages|address <count>
+//		}
+//		allowed_origins <origin...>
+//		allow_clients   <rule...>
+//		block_clients   <rule...>
+//		outbound {
+//			allow_ranges <cidr...>
+//			ca_file      <path>
+//		}
+//		route <name> <method> <path>
+//		link  <kind> <pattern>
+//	}
+func (a *App) UnmarshalCaddyfile(d *caddyfile.Dispenser) error {
+	d.Next()
+	return block{
+		"public_url":           text(&a.PublicURL),
+		"site_url":             text(&a.SiteURL),
+		"upstream":             text(&a.Upstream),
+		"api_prefix":           text(&a.APIPrefix),
+		"client_id":            text(&a.ClientID),
+		"client_secret":        text(&a.ClientSecret),
+		"extra_scopes":         list(&a.ExtraScopes),
+		"secret_key":           text(&a.SecretKey),
+		"previous_secret_keys": list(&a.PreviousSecretKeys),
+		"valkey":               text(&a.Valkey),
+		"key_prefix":           text(&a.KeyPrefix),
+		"deadline":             duration(&a.Deadline),
+		"limits": block{
+			"reads":    count(&a.Limits.Reads),
+			"writes":   count(&a.Limits.Writes),
+			"messages": count(&a.Limits.Messages),
+			"address":  count(&a.Limits.Address),
+		}.parse,
+		"allowed_origins": list(&a.AllowedOrigins),
+		"allow_clients":   list(&a.AllowClients),
+		"block_clients":   list(&a.BlockClients),
+		"outbound": block{
+			"allow_ranges": list(&a.Outbound.AllowRanges),
+			"ca_file":      text(&a.Outbound.CAFile),
+		}.parse,
+		"route": override(&a.Routes, "<name> <method> <path>"),
+		"link":  override(&a.Links, "<kind> <pattern>"),
+	}.parse(d)
+}
+
+// setting reads one line of a block, starting at its name.
+type setting func(*caddyfile.Dispenser) error
+
+type block map[string]setting
+
+func (b block) parse(d *caddyfile.Dispenser) error {
+	name, valid := d.Val(), slices.Sorted(maps.Keys(b))
+	if d.CountRemainingArgs() > 0 {
+		return d.Errf("%s takes a block in braces, with any of: %s", name, strings.Join(valid, ", "))
+	}
+	for nesting := d.Nesting(); d.NextBlock(nesting); {
+		read := b[strings.ToLower(d.Val())]
+		if read == nil {
+			return d.Errf("%s has no setting %s.%s It has: %s", name, suggest.Quote(d.Val()), suggest.DidYouMean(d.Val(), valid), strings.Join(valid, ", "))
+		}
+		if err := read(d); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// single reads a setting that has one value and may be given once.
+func single(set func(value string) error) setting {
+	given := false
+	return func(d *caddyfile.Dispenser) error {
+		name := d.Val()
+		values := d.RemainingArgs()
+		switch {
+		case given:
+			return d.Errf("%s is set twice; keep one", name)
+		case len(values) != 1:
+			return d.Errf("%s takes one value and has %d; if it comes from a variable, check that the variable is set", name, len(values))
+		}
+		given = true
+		if err := set(values[0]); err != nil {
+			return d.Errf("%s: %v", name, err)
+		}
+		return nil
+	}
+}
+
+func text(field *string) setting {
+	return single(func(value string) error {
+		*field = value
+		return nil
+	})
+}
+
+func duration(field *config.Duration) setting {
+	return single(func(value string) error { return field.UnmarshalText([]byte(value)) })
+}
+
+func count(field *int) setting {
+	return single(func(value string) (err error) {
+		if *field, err = strconv.Atoi(value); err != nil || *field < 1 {
+			return fmt.Errorf("%q is not a count; give a whole number of 1 or more, in digits alone", value)
+		}
+		return nil
+	})
+}
+
+func list(field *[]string) setting {
+	return func(d *caddyfile.Dispenser) error {
+		name := d.Val()
+		values := d.RemainingArgs()
+		if len(values) == 0 {
+			return d.Errf("%s takes one or more values; give some or remove the line", name)
+		}
+		*field = append(*field, values...)
+		return nil
+	}
+}
+
+func override(field *map[string]string, syntax string) setting {
+	return func(d *caddyfile.Dispenser) error {
+		name := d.Val()
+		values := d.RemainingArgs()
+		if len(values) != len(strings.Fields(syntax)) {
+			return d.Errf("write %s %s", name, syntax)
+		}
+		if *field == nil {
+			*field = map[string]string{}
+		}
+		key := strings.ToLower(values[0])
+		if _, given := (*field)[key]; given {
+			return d.Errf("%s %s is set twice; keep one", name, key)
+		}
+		(*field)[key] = strings.Join(values[1:], " ")
+		return nil
+	}
+}
+
+var _ caddyfile.Unmarshaler = (*App)(nil)

@@ -1,0 +1,65 @@
+package gateway
+
+import (
+	"context"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/colineapp/coline-gateway/config"
+)
+
+// ServeMCP answers a request for the MCP host's endpoints, and reports false for any other path.
+func (g *Gateway) ServeMCP(w http.ResponseWriter, r *http.Request) (served bool) {
+	// Clients that are redirected from /mcp/ to /mcp give up or drop their token.
+	path := strings.TrimSuffix(r.URL.Path, "/")
+	handler := g.routes[path]
+	switch {
+	case handler == nil && !isDiscoveryProbe(path):
+		return false
+	case handler == nil:
+		http.NotFound(w, r)
+	case !g.answersTo(r.Host):
+		http.Error(w, "This is not the host in the gateway's public_url. A proxy in front must pass Host on unchanged.", http.StatusForbidden)
+	default:
+		g.serveWithDeadline(handler, w, r)
+	}
+	return true
+}
+
+// isDiscoveryProbe matches the places where clients look for metadata. Left to the site's other
+// handlers, those could get a login page or an empty 200, which clients take for an answer.
+func isDiscoveryProbe(path string) bool {
+	return strings.Contains(path, "/.well-known/oauth-") || strings.Contains(path, "/.well-known/openid-")
+}
+
+// answersTo guards against DNS rebinding, which needs a name that the attacker controls.
+func (g *Gateway) answersTo(host string) bool {
+	name := strings.TrimSuffix((&url.URL{Host: host}).Hostname(), ".")
+	if strings.EqualFold(name, g.publicHost) {
+		return true
+	}
+	_, err := netip.ParseAddr(name)
+	return err == nil || config.IsLoopback(name)
+}
+
+func hostname(origin string) string {
+	_, host, _ := strings.Cut(origin, "://")
+	return (&url.URL{Host: host}).Hostname()
+}
+
+func (g *Gateway) serveWithDeadline(handler http.Handler, w http.ResponseWriter, r *http.Request) {
+	g.inFlight.begin()
+	defer g.inFlight.end()
+
+	deadline := time.Now().Add(g.deadline)
+	ctx, cancel := context.WithDeadline(r.Context(), deadline)
+	defer cancel()
+	if r.ContentLength != 0 {
+		// A context does not interrupt a read. Every connection that Caddy accepts supports this.
+		_ = http.NewResponseController(w).SetReadDeadline(deadline)
+	}
+	handler.ServeHTTP(w, r.WithContext(ctx))
+}
