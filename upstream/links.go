@@ -3,6 +3,7 @@ package upstream
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -18,9 +19,17 @@ var linkKinds []*LinkKind
 // Coline publishes few of its page addresses. The others lead to the workspace until configuration
 // gives their pattern.
 var (
-	WorkspaceLink = linkKind("workspace", "")
-	BoardLink     = linkKind("board", "", "board_id")
-	TaskLink      = linkKind("task", "", "board_id", "task_id")
+	WorkspaceLink  = linkKind("workspace", "")
+	BoardLink      = linkKind("board", "", "board_id")
+	TaskLink       = linkKind("task", "", "board_id", "task_id")
+	EventLink      = linkKind("event", "", "event_id")
+	DocLink        = linkKind("doc", "", "doc_id")
+	NoteLink       = linkKind("note", "", "note_id")
+	FileLink       = linkKind("file", "", "file_id")
+	ChannelLink    = linkKind("channel", "/{workspace}/channels/{slug}", "conversation_id", "slug")
+	DMLink         = linkKind("dm", "", "conversation_id")
+	MessageLink    = linkKind("message", "", "conversation_id", "message_id")
+	MailThreadLink = linkKind("mail_thread", "", "account_id", "thread_id")
 )
 
 func linkKind(name, publishedPattern string, parameters ...string) *LinkKind {
@@ -48,6 +57,21 @@ func compileLinks(siteURL string, overrides map[string]string) (map[*LinkKind]pa
 		links[kind] = compiled
 	}
 	return links, checkNames("link", overrides, names)
+}
+
+// HasLink reports whether links of a kind lead to the item itself, and not just to its workspace.
+func (s *Session) HasLink(kind *LinkKind) bool {
+	return slices.ContainsFunc(s.client.links[kind].holes, func(parameter int) bool { return parameter > 0 })
+}
+
+// Absolute completes an address from one of Coline's replies. It returns "" for one that a browser
+// should not be sent to.
+func (s *Session) Absolute(address string) string {
+	resolved, err := s.client.site.Parse(address)
+	if address == "" || err != nil || resolved.Scheme != "https" && resolved.Scheme != "http" {
+		return ""
+	}
+	return resolved.String()
 }
 
 // Link returns the absolute address of a page, given a value for each of the kind's parameters.

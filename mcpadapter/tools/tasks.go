@@ -11,6 +11,8 @@ import (
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
+var taskTools = []*toolkit.Tool{listBoards, listTasks, getTask, findTask, createTask, updateTask, deleteTask}
+
 type onTask struct {
 	onBoard
 	TaskID string `json:"task_id" jsonschema:"From list_tasks or find_task; not a key like COL-42."`

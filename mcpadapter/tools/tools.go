@@ -1,14 +1,15 @@
 // Package tools defines the tools that the gateway offers, in a file for each product area.
 package tools
 
-import "github.com/colineapp/coline-gateway/internal/toolkit"
+import (
+	"slices"
+
+	"github.com/colineapp/coline-gateway/internal/toolkit"
+)
 
 // All returns the tools of /mcp, in the order that they are listed.
 func All() []*toolkit.Tool {
-	return []*toolkit.Tool{
-		getProfile, listWorkspaces, findPeople,
-		listBoards, listTasks, getTask, findTask, createTask, updateTask, deleteTask,
-	}
+	return slices.Concat(workspaceTools, searchTools, mailTools, taskTools, calendarTools, docTools, messageTools)
 }
 
 // Instructions tell a model how to use the tools.

@@ -11,6 +11,8 @@ import (
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
+var workspaceTools = []*toolkit.Tool{getProfile, listWorkspaces, findPeople}
+
 type profile struct {
 	Name   string `json:"name"`
 	Email  string `json:"email"`
