@@ -1,0 +1,155 @@
+package upstream
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"time"
+)
+
+// The statuses of an event.
+const (
+	EventActive   = "active"
+	EventCanceled = "canceled"
+)
+
+// EventBasics is what an event and its occurrences share.
+type EventBasics struct {
+	ID       string    `json:"id"`
+	Title    string    `json:"title"`
+	StartsAt time.Time `json:"startsAt"`
+	// EndsAt is the first moment after the event, also if it is all-day.
+	EndsAt     time.Time  `json:"endsAt"`
+	TimeZone   string     `json:"timeZone"`
+	IsAllDay   bool       `json:"isAllDay"`
+	Visibility string     `json:"visibility"`
+	Status     string     `json:"status"`
+	Recurrence Recurrence `json:"recurrenceRule"`
+}
+
+// Recurrence is how an event repeats. It is empty for one that does not.
+type Recurrence struct {
+	Frequency string   `json:"frequency,omitzero"`
+	Interval  int      `json:"interval,omitzero"`
+	ByDay     []string `json:"byDay,omitempty"`
+	Count     int      `json:"count,omitzero"`
+	Until     string   `json:"until,omitzero"`
+}
+
+// Repeats reports whether the event is a series.
+func (r Recurrence) Repeats() bool {
+	return r.Frequency != ""
+}
+
+// Occurrence is one time at which an event takes place. Those of a series may share its ID.
+type Occurrence struct {
+	EventBasics
+	AttendeeCount int `json:"attendeeCount"`
+	// MyResponse is empty if the person is not an attendee.
+	MyResponse string `json:"myResponse"`
+	Kind       string `json:"kind"`
+}
+
+// Occurrences lists what the person can see of a workspace's events between two moments, cancelled
+// ones included. It leaves out the tasks that Coline mixes in.
+func (s *Session) Occurrences(ctx context.Context, workspace string, start, end time.Time) ([]Occurrence, error) {
+	data, err := fetch[struct {
+		Items []Occurrence `json:"items"`
+	}](ctx, s, routeEvents.at(workspace).
+		where("start", start.UTC().Format(time.RFC3339Nano)).where("end", end.UTC().Format(time.RFC3339Nano)))
+	return slices.DeleteFunc(data.Items, func(item Occurrence) bool { return item.Kind != "" && item.Kind != "event" }), err
+}
+
+// Event is an event in full. The times of a series are those of its first occurrence.
+type Event struct {
+	EventBasics
+	Description string `json:"description"`
+	Location    string `json:"location"`
+	OrganizerID string `json:"organizerUserId"`
+	CreatorID   string `json:"createdByUserId"`
+	JoinURL     string `json:"callJoinUrl"`
+	// Attendees is nil where Coline did not report them.
+	Attendees []Attendee `json:"attendees"`
+	// MyAttendance is zero if the person is not an attendee.
+	MyAttendance Attendee `json:"myAttendance"`
+}
+
+// Attendee is a teammate, who has a UserID, or a guest from outside, who has none.
+type Attendee struct {
+	UserID   string `json:"userId"`
+	User     Person `json:"user"`
+	Response string `json:"responseStatus"`
+
+	GuestEmail    string `json:"guestEmail"`
+	GuestName     string `json:"guestName"`
+	GuestTimeZone string `json:"guestTimeZone"`
+}
+
+// Event reads one event.
+func (s *Session) Event(ctx context.Context, workspace, eventID string) (Event, error) {
+	reply, err := fetch[EventReply](ctx, s, routeEvent.at(workspace, eventID))
+	return reply.Event, err
+}
+
+// EventInput sets fields of an event. Zero fields are left as they are; an empty slice that is not
+// nil, or an empty Recurrence, empties its field. Times are in UTC.
+type EventInput struct {
+	Title       string      `json:"title,omitzero"`
+	Description Clearable   `json:"description,omitzero"`
+	Location    Clearable   `json:"location,omitzero"`
+	StartsAt    time.Time   `json:"startsAt,omitzero"`
+	EndsAt      time.Time   `json:"endsAt,omitzero"`
+	TimeZone    string      `json:"timeZone,omitzero"`
+	IsAllDay    *bool       `json:"isAllDay,omitzero"`
+	Visibility  string      `json:"visibility,omitzero"`
+	Status      string      `json:"status,omitzero"`
+	Recurrence  *Recurrence `json:"recurrenceRule,omitzero"`
+	AttendeeIDs []string    `json:"attendeeUserIds,omitzero"`
+	// Guests is an assumed field, which Coline may refuse or ignore.
+	Guests []Guest `json:"guestAttendees,omitzero"`
+}
+
+// Guest is someone to invite from outside the workspace.
+type Guest struct {
+	Email    string `json:"email"`
+	Name     string `json:"name,omitzero"`
+	TimeZone string `json:"timeZone,omitzero"`
+}
+
+// EventReply is an event after a write.
+type EventReply struct {
+	Event Event `json:"event"`
+	// GuestMail is zero unless Coline reported an email to guests.
+	GuestMail GuestMail `json:"externalEmails"`
+}
+
+// GuestMail is the email to guests that a write caused.
+type GuestMail struct {
+	SendID      string   `json:"sendId"`
+	Status      string   `json:"status"`
+	Recipients  []string `json:"recipients"`
+	ApprovalURL string   `json:"approvalUrl"`
+}
+
+// CreateEvent adds an event, with the person as its organizer.
+func (s *Session) CreateEvent(ctx context.Context, workspace string, input EventInput) (EventReply, error) {
+	return fetch[EventReply](ctx, s, routeCreateEvent.at(workspace).sending(input))
+}
+
+// UpdateEvent changes an event, or the whole of a series.
+func (s *Session) UpdateEvent(ctx context.Context, workspace, eventID string, input EventInput) (EventReply, error) {
+	return fetch[EventReply](ctx, s, routeUpdateEvent.at(workspace, eventID).sending(input))
+}
+
+// RespondToEvent gives the person's answer to an invitation. The form of Coline's reply is not
+// published, so the result is zero if the reply holds no event.
+func (s *Session) RespondToEvent(ctx context.Context, workspace, eventID, response string) (EventReply, error) {
+	reply, err := fetch[EventReply](ctx, s, routeRespondToEvent.at(workspace, eventID).sending(struct {
+		Response string `json:"responseStatus"`
+	}{response}))
+	if failure, ok := errors.AsType[*Error](err); ok && failure.Fault == Unreadable && failure.Status < http.StatusMultipleChoices {
+		return EventReply{}, nil
+	}
+	return reply, err
+}
