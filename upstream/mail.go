@@ -1,0 +1,119 @@
+package upstream
+
+import "context"
+
+// Mailboxes are the mail accounts that a person can use, and the addresses they can send from.
+type Mailboxes struct {
+	Accounts []MailAccount `json:"accounts"`
+	SendAs   []SendAs      `json:"sendAs"`
+}
+
+// MailAccount is a person's own inbox or a shared one.
+type MailAccount struct {
+	ID    string `json:"id"`
+	Email string `json:"email"`
+	Name  string `json:"name"`
+	Kind  string `json:"kind"`
+}
+
+// SendAs is an address that an account can send from.
+type SendAs struct {
+	ID        string `json:"id"`
+	AccountID string `json:"accountId"`
+	Email     string `json:"email"`
+	Name      string `json:"name"`
+	IsDefault bool   `json:"isDefault"`
+}
+
+// Mailboxes lists the person's mail accounts.
+func (s *Session) Mailboxes(ctx context.Context, workspace string) (Mailboxes, error) {
+	return fetch[Mailboxes](ctx, s, routeMailAccounts.at(workspace))
+}
+
+// MailContact is a sender or a recipient.
+type MailContact struct {
+	Email string `json:"email"`
+	Name  string `json:"name"`
+}
+
+// MailThread is a thread without its messages. Its ID is unique only within its account.
+type MailThread struct {
+	ID        string `json:"id"`
+	AccountID string `json:"accountId"`
+	Subject   string `json:"subject"`
+	// Snippet and From are those of the latest message.
+	Snippet       string      `json:"snippet"`
+	From          MailContact `json:"from"`
+	MessageCount  int         `json:"messageCount"`
+	LastMessageAt string      `json:"lastMessageAt"`
+	// LastReceivedID changes when mail arrives. It is empty if every message was sent from this account.
+	LastReceivedID string   `json:"lastReceivedMessageId"`
+	IsUnread       bool     `json:"isUnread"`
+	IsStarred      bool     `json:"isStarred"`
+	IsImportant    bool     `json:"isImportant"`
+	IsArchived     bool     `json:"isArchived"`
+	NeedsReply     bool     `json:"needsReply"`
+	Labels         []string `json:"labels"`
+}
+
+// MailThreadDetail is a thread with its messages, oldest first.
+type MailThreadDetail struct {
+	MailThread
+	Messages []MailMessage `json:"messages"`
+}
+
+// MailMessage is one email.
+type MailMessage struct {
+	ID string `json:"id"`
+	// Direction is "received" or "sent".
+	Direction string        `json:"direction"`
+	From      MailContact   `json:"from"`
+	To        []MailContact `json:"to"`
+	Cc        []MailContact `json:"cc"`
+	Subject   string        `json:"subject"`
+	Body      string        `json:"body"`
+	SentAt    string        `json:"sentAt"`
+}
+
+// MailFilter selects threads. With no View it is the inbox, or all mail if there are Words. With no
+// AccountID it covers every account.
+type MailFilter struct {
+	// View is inbox, needs_reply, unread, starred, important, sent or all.
+	View, AccountID, Words string
+}
+
+// MailPage is a page of threads, the most recently active first.
+type MailPage struct {
+	Threads []MailThread `json:"threads"`
+	Page    Page         `json:"page"`
+}
+
+// MailThreads lists or searches threads.
+func (s *Session) MailThreads(ctx context.Context, workspace string, filter MailFilter, paging Paging) (MailPage, error) {
+	return fetch[MailPage](ctx, s, routeMailThreads.at(workspace).paged(paging).
+		where("filter", filter.View).where("accountId", filter.AccountID).where("q", filter.Words))
+}
+
+// MailThread reads a thread, without marking it as read.
+func (s *Session) MailThread(ctx context.Context, workspace, accountID, threadID string) (MailThreadDetail, error) {
+	return s.oneMailThread(ctx, routeMailThread.at(workspace, accountID, threadID))
+}
+
+// MailChange is one action on a thread. Only add_label and remove_label take a Label.
+type MailChange struct {
+	Action string `json:"action"`
+	Label  string `json:"label,omitzero"`
+}
+
+// OrganizeMail changes a thread, and returns it as it then is.
+func (s *Session) OrganizeMail(ctx context.Context, workspace, accountID, threadID string, change MailChange) (MailThread, error) {
+	detail, err := s.oneMailThread(ctx, routeOrganizeMail.at(workspace, accountID, threadID).sending(change))
+	return detail.MailThread, err
+}
+
+func (s *Session) oneMailThread(ctx context.Context, r request) (MailThreadDetail, error) {
+	data, err := fetch[struct {
+		Thread MailThreadDetail `json:"thread"`
+	}](ctx, s, r)
+	return data.Thread, err
+}

@@ -1,0 +1,155 @@
+package upstream
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// The types of content part that Coline documents.
+const (
+	TextPart    = "text"
+	MentionPart = "mention"
+)
+
+// Message is a post in a conversation or a thread.
+type Message struct {
+	ID string `json:"id"`
+	// AuthorID may be empty, or name someone who is not a member.
+	AuthorID  string    `json:"authorUserId"`
+	Plaintext string    `json:"plaintext"`
+	Content   []Part    `json:"content"`
+	QuotedID  string    `json:"replyToMessageId"`
+	CreatedAt time.Time `json:"createdAt"`
+	EditedAt  time.Time `json:"editedAt"`
+}
+
+// Part is a piece of a message's content.
+type Part struct {
+	Type        string `json:"type"`
+	Text        string `json:"text,omitzero"`
+	UserID      string `json:"userId,omitzero"`
+	DisplayName string `json:"displayName,omitzero"`
+	// Other is the JSON of a part that is neither text nor a mention.
+	Other string `json:"-"`
+}
+
+// UnmarshalJSONFrom implements json.UnmarshalerFrom. A part of any shape is kept.
+func (p *Part) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
+	value, err := decoder.ReadValue()
+	if err != nil {
+		return err
+	}
+	type fields Part
+	if json.Unmarshal(value, (*fields)(p), replyOptions) != nil || p.Type != TextPart && p.Type != MentionPart {
+		*p = Part{Other: strings.ToValidUTF8(string(value), "\uFFFD")}
+	}
+	return nil
+}
+
+// Text is the whole message as text. Coline's plain text may leave out parts such as attachments, so
+// each of those follows on a line of its own.
+func (m Message) Text() string {
+	var known, others strings.Builder
+	for _, part := range m.Content {
+		switch {
+		case part.Other != "":
+			others.WriteString("\n" + part.Other)
+		case m.Plaintext != "":
+		case part.Type == MentionPart:
+			known.WriteString("@" + part.DisplayName)
+		default:
+			known.WriteString(part.Text)
+		}
+	}
+	if text := m.Plaintext + known.String(); text != "" {
+		return text + others.String()
+	}
+	return strings.TrimPrefix(others.String(), "\n")
+}
+
+// MessagePage is a page of a conversation, oldest first.
+type MessagePage struct {
+	Messages []Message `json:"messages"`
+	Page     Page      `json:"page"`
+}
+
+// Messages reads a page of a conversation, of which only Kind and ID are needed. The first page is
+// taken to hold the latest messages.
+func (s *Session) Messages(ctx context.Context, workspace string, in Conversation, paging Paging) (MessagePage, error) {
+	route := routeChannelMessages
+	if in.Kind == DMKind {
+		route = routeDMMessages
+	}
+	page, err := fetch[MessagePage](ctx, s, route.at(workspace, in.ID).paged(paging))
+	sortOldestFirst(page.Messages)
+	return page, err
+}
+
+// sortOldestFirst is needed because Coline's order is not published. Messages of the same instant keep
+// their places relative to the list's own direction.
+func sortOldestFirst(messages []Message) {
+	if len(messages) > 1 && messages[0].CreatedAt.After(messages[len(messages)-1].CreatedAt) {
+		slices.Reverse(messages)
+	}
+	slices.SortStableFunc(messages, func(a, b Message) int { return a.CreatedAt.Compare(b.CreatedAt) })
+}
+
+// Thread is a message with all of its replies, oldest first.
+type Thread struct {
+	Root    ThreadRoot `json:"rootMessage"`
+	Replies []Message  `json:"replies"`
+}
+
+// ThreadRoot is a thread's first message, and where it was posted.
+type ThreadRoot struct {
+	Message
+	// ContainerKind is [ChannelKind], [DMKind] or a value that Coline has not published.
+	ContainerKind string `json:"containerType"`
+	ContainerID   string `json:"containerId"`
+}
+
+// Messages returns the root and then the replies.
+func (t Thread) Messages() []Message {
+	return slices.Concat([]Message{t.Root.Message}, t.Replies)
+}
+
+// Thread reads the thread that a message begins or belongs to.
+func (s *Session) Thread(ctx context.Context, workspace, messageID string) (Thread, error) {
+	thread, err := fetch[Thread](ctx, s, routeThread.at(workspace, messageID))
+	sortOldestFirst(thread.Replies)
+	return thread, err
+}
+
+// Post is a new message.
+type Post struct {
+	Content []Part `json:"content"`
+	// QuotedID and ThreadRootID must be messages of the same conversation.
+	QuotedID     string `json:"replyToMessageId,omitzero"`
+	ThreadRootID string `json:"threadRootMessageId,omitzero"`
+}
+
+// PostMessage posts in a conversation, of which only Kind and ID are needed.
+func (s *Session) PostMessage(ctx context.Context, workspace string, in Conversation, post Post) (Message, error) {
+	route := routePostToChannel
+	if in.Kind == DMKind {
+		route = routePostToDM
+	}
+	return s.oneMessage(ctx, route.at(workspace, in.ID).sending(post))
+}
+
+// PostToThread replies in a message's thread, wherever that is.
+func (s *Session) PostToThread(ctx context.Context, workspace, messageID string, content []Part) (Message, error) {
+	return s.oneMessage(ctx, routePostToThread.at(workspace, messageID).sending(Post{Content: content}))
+}
+
+func (s *Session) oneMessage(ctx context.Context, r request) (Message, error) {
+	data, err := fetch[struct {
+		Message Message `json:"message"`
+	}](ctx, s, r)
+	return data.Message, err
+}

@@ -1,0 +1,68 @@
+package upstream
+
+import "context"
+
+// The kinds of conversation. A thread may also hang on something else, such as a task.
+const (
+	ChannelKind = "channel"
+	DMKind      = "dm"
+)
+
+// Conversation is a channel or a DM.
+type Conversation struct {
+	// Kind is [ChannelKind] or [DMKind].
+	Kind string `json:"-"`
+	ID   string `json:"id"`
+	// Name may be empty for a DM.
+	Name string `json:"name"`
+	// Slug, Visibility and Topic are a channel's, and Members a DM's.
+	Slug       string     `json:"slug"`
+	Visibility string     `json:"type"`
+	Topic      string     `json:"topic"`
+	Members    []DMMember `json:"members"`
+	// IsMember and Unread are nil where Coline does not report them. Unread is stale unless it comes
+	// from [Directory.Read].
+	IsMember *bool `json:"isMember"`
+	Unread   *int  `json:"unreadCount"`
+}
+
+// DMMember is a person in a DM.
+type DMMember struct {
+	UserID    string `json:"userId"`
+	Email     string `json:"email"`
+	FirstName string `json:"firstName"`
+	LastName  string `json:"lastName"`
+}
+
+// Person returns the member in the form that a workspace's members have.
+func (m DMMember) Person() Person {
+	return Person{ID: m.UserID, Email: m.Email, FirstName: m.FirstName, LastName: m.LastName}
+}
+
+// Channels lists every public channel, and the private ones that the person is in. Only a channel's
+// members can read it.
+func (s *Session) Channels(workspace string) Directory[Conversation] {
+	return directory(s, routeChannels, workspace, func(ctx context.Context) ([]Conversation, error) {
+		data, err := fetch[struct {
+			Channels []Conversation `json:"channels"`
+		}](ctx, s, routeChannels.at(workspace))
+		return ofKind(ChannelKind, data.Channels), err
+	})
+}
+
+// DMs lists the person's direct conversations.
+func (s *Session) DMs(workspace string) Directory[Conversation] {
+	return directory(s, routeDMs, workspace, func(ctx context.Context) ([]Conversation, error) {
+		data, err := fetch[struct {
+			DMs []Conversation `json:"dms"`
+		}](ctx, s, routeDMs.at(workspace))
+		return ofKind(DMKind, data.DMs), err
+	})
+}
+
+func ofKind(kind string, conversations []Conversation) []Conversation {
+	for i := range conversations {
+		conversations[i].Kind = kind
+	}
+	return conversations
+}
