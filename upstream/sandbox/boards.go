@@ -34,9 +34,11 @@ type status struct {
 	SortOrder int  `json:"sortOrder"`
 }
 
-func (c *call) visibleBoards() []*board {
-	return filter(c.workspace.boards, func(b *board) bool { return b.audience.includes(c.person) })
+func (w *workspace) boardsFor(p *person) []*board {
+	return filter(w.boards, func(b *board) bool { return b.audience.includes(p) })
 }
+
+func (c *call) visibleBoards() []*board { return c.workspace.boardsFor(c.person) }
 
 func (c *call) listBoards() (any, error) {
 	return named[[]*board]{"taskboards": c.visibleBoards()}, nil

@@ -10,6 +10,9 @@ import (
 //go:embed pages.html
 var pageSource string
 
+//go:embed site.css
+var styles []byte
+
 var pages = template.Must(template.New("").Parse(pageSource))
 
 func page(status int, name string, data any) reply {
@@ -30,15 +33,4 @@ func pageNotFound() reply {
 	return noticePage(http.StatusNotFound, "404", "This page could not be found.")
 }
 
-func (s *Server) home(r *request) reply {
-	title := "Coline sandbox"
-	if slug := r.PathValue("workspace"); slug != "" {
-		w := s.workspaceNamed(slug)
-		if w == nil {
-			return pageNotFound()
-		}
-		title = w.name
-	}
-	return noticePage(http.StatusOK, title,
-		"This is a stand-in for Coline, made to test and show Coline Gateway. On the real site, a link like this opens the workspace.")
-}
+func showStyles(*request) reply { return newReply(http.StatusOK, "text/css; charset=utf-8", styles) }

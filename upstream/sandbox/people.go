@@ -80,6 +80,10 @@ func (s *Server) workspaceNamed(slugOrID string) *workspace {
 	return find(s.workspaces, func(w *workspace) bool { return w.slug == slugOrID || w.id == slugOrID })
 }
 
+func (s *Server) workspacesOf(p *person) []*workspace {
+	return filter(s.workspaces, func(w *workspace) bool { return w.has(p) })
+}
+
 func (c *call) listWorkspaces() (any, error) {
 	type row struct {
 		ID           string `json:"id"`
@@ -89,13 +93,9 @@ func (c *call) listWorkspaces() (any, error) {
 		OwnerUserID  string `json:"ownerUserId"`
 		MembershipID string `json:"workspaceMemberId"`
 	}
-	var rows []row
-	for _, w := range c.server.workspaces {
-		if w.has(c.person) {
-			rows = append(rows, row{w.id, w.slug, w.name, "team", w.members[0].ID, w.membershipID(c.person)})
-		}
-	}
-	return named[[]row]{"workspaces": rows}, nil
+	return named[[]row]{"workspaces": transform(c.server.workspacesOf(c.person), func(w *workspace) row {
+		return row{w.id, w.slug, w.name, "team", w.members[0].ID, w.membershipID(c.person)}
+	})}, nil
 }
 
 func (c *call) listMembers() (any, error) {

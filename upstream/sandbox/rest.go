@@ -26,7 +26,10 @@ var acknowledged = named[bool]{"ok": true}
 // rest applies what every route shares: sign-in, scope, membership and rate limit.
 func (s *Server) rest(rt route) handler {
 	return func(r *request) reply {
-		g, refusal := s.authenticate(r)
+		g, refusal := s.authenticateCaller(r)
+		if refusal == errForeignOrigin {
+			return refusal.reply()
+		}
 		if refusal != nil {
 			challenge := `Bearer resource_metadata="` + s.opts.URL + `/.well-known/oauth-protected-resource"`
 			return refusal.reply().with("WWW-Authenticate", challenge)

@@ -93,6 +93,17 @@ func (s *Server) newMux() *http.ServeMux {
 		"GET " + outboxPath:  s.showOutbox,
 		"POST " + outboxPath: s.decideSend,
 
+		"GET /login":   s.showLogin,
+		"POST /login":  s.logIn,
+		"POST /logout": s.logOut,
+
+		"GET /llms.txt":                s.helpIndex,
+		"GET /docs/{page}":             showHelp,
+		"GET /pricing":                 showPricing,
+		"GET /.well-known/api-catalog": s.apiCatalog,
+		"GET " + statusPath:            s.serviceStatus,
+
+		"GET /site.css":    showStyles,
 		"GET /{$}":         s.home,
 		"GET /{workspace}": s.home,
 		"/":                func(*request) reply { return pageNotFound() },

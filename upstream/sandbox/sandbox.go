@@ -3,6 +3,16 @@
 // It is strict on purpose, and takes the awkward reading wherever Coline's behaviour is not
 // documented, so that a client which works here does not lean on luck. It shares no types with the
 // gateway's client: a misspelt field would otherwise pass on both sides.
+//
+// # The site
+//
+// /login has a button for each sample person (form field "person", an email) and leads to /acme;
+// see [Server.BrowserCookie]. / and /{workspace} are served under a nonce and strict-dynamic policy.
+// Signed out they have the link #sign-in. Signed in they have #visitor, the button #sign-out, the
+// workspace's tasks, and links in #workspaces that change workspace with pushState.
+//
+// Anyone can read /llms.txt, the /docs/NAME.md pages that it lists, /pricing,
+// /.well-known/api-catalog and the status endpoint that it links to.
 package sandbox
 
 import (
@@ -19,7 +29,7 @@ const apiPrefix = "/api/v1"
 
 // Options configures a [Server].
 type Options struct {
-	// URL is the site address that people's browsers see, and the OAuth issuer. It is required.
+	// URL is the site's origin as people's browsers see it, and the OAuth issuer. It is required.
 	URL string
 	// ClientID and ClientSecret identify the one OAuth client.
 	ClientID, ClientSecret string

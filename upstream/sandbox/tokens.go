@@ -36,13 +36,14 @@ type consent struct {
 
 type tokenStore struct {
 	codes     map[string]consent
-	grants    map[string]*grant // under both tokens of each pair
+	grants    map[string]*grant  // under both tokens of each pair
+	browsers  map[string]*person // by cookie value
 	secrets   []string
 	refreshes int
 }
 
 func newTokenStore() tokenStore {
-	return tokenStore{codes: map[string]consent{}, grants: map[string]*grant{}}
+	return tokenStore{codes: map[string]consent{}, grants: map[string]*grant{}, browsers: map[string]*person{}}
 }
 
 func (t *tokenStore) newSecret(prefix string) string {
@@ -123,7 +124,7 @@ func (s *Server) ActiveGrants(email string) int {
 	return count
 }
 
-// Secrets returns every code and token ever issued, so that a test can look for leaks.
+// Secrets returns every code, token and cookie value ever issued, so that a test can look for leaks.
 func (s *Server) Secrets() []string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
