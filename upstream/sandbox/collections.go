@@ -18,6 +18,10 @@ func filter[T any](items []T, keep func(T) bool) []T {
 	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !keep(item) })
 }
 
+func without[T comparable](items []T, unwanted T) []T {
+	return filter(items, func(item T) bool { return item != unwanted })
+}
+
 func transform[T, U any](items []T, convert func(T) U) []U {
 	converted := make([]U, len(items))
 	for i, item := range items {

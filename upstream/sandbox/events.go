@@ -104,6 +104,7 @@ func (c *call) createEvent() (any, error) {
 	}
 	e.ID = c.server.newID("evt")
 	c.workspace.events = append(c.workspace.events, e)
+	c.announceNewEvent(e)
 	return created{c.eventReply(e, c.emailGuests(&blank, e))}, nil
 }
 

@@ -9,7 +9,10 @@ import (
 	"github.com/go-json-experiment/json"
 )
 
-const maxBodyBytes = 16 << 20
+const (
+	maxBodyBytes   = 16 << 20
+	javaScriptTime = "2006-01-02T15:04:05.000Z"
+)
 
 // handler answers a request while holding the server's lock, so it must not touch the network.
 type handler func(*request) reply
@@ -50,7 +53,7 @@ func newReply(status int, contentType string, body []byte) reply {
 
 // javaScriptTimes writes times as Coline's runtime does: in UTC, with milliseconds.
 var javaScriptTimes = json.WithMarshalers(json.MarshalFunc(func(t time.Time) ([]byte, error) {
-	return t.UTC().AppendFormat(nil, `"2006-01-02T15:04:05.000Z"`), nil
+	return t.UTC().AppendFormat(nil, `"`+javaScriptTime+`"`), nil
 }))
 
 func jsonReply(status int, value any) reply {

@@ -14,20 +14,22 @@ const (
 )
 
 type mailThread struct {
-	ID             string      `json:"id"` // the same in every account that takes part
-	AccountID      string      `json:"accountId"`
-	Subject        string      `json:"subject"`
-	Snippet        string      `json:"snippet"`
-	From           mailContact `json:"from"`
-	MessageCount   int         `json:"messageCount"`
-	LastMessageAt  time.Time   `json:"lastMessageAt"`
-	LastReceivedID *string     `json:"lastReceivedMessageId"`
-	IsUnread       bool        `json:"isUnread"`
-	IsStarred      bool        `json:"isStarred"`
-	IsImportant    bool        `json:"isImportant"`
-	IsArchived     bool        `json:"isArchived"`
-	NeedsReply     bool        `json:"needsReply"`
-	Labels         []string    `json:"labels"`
+	ID               string       `json:"id"` // the same in every account that takes part
+	AccountID        string       `json:"accountId"`
+	Subject          string       `json:"subject"`
+	Snippet          string       `json:"snippet"`
+	From             mailContact  `json:"from"`
+	MessageCount     int          `json:"messageCount"`
+	LastMessageAt    time.Time    `json:"lastMessageAt"`
+	LastReceivedID   *string      `json:"lastReceivedMessageId"`
+	LastReceivedAt   *time.Time   `json:"lastReceivedAt"`
+	LastReceivedFrom *mailContact `json:"lastReceivedFrom"`
+	IsUnread         bool         `json:"isUnread"`
+	IsStarred        bool         `json:"isStarred"`
+	IsImportant      bool         `json:"isImportant"`
+	IsArchived       bool         `json:"isArchived"`
+	NeedsReply       bool         `json:"needsReply"`
+	Labels           []string     `json:"labels"`
 
 	messages []mailMessage
 }
@@ -90,7 +92,7 @@ func (a *mailAccount) add(threadID, direction string, m mailMessage) *mailThread
 	arrived := direction == receivedMail
 	t.IsUnread, t.NeedsReply = arrived, arrived && strings.Contains(m.Body, "?")
 	if arrived {
-		t.LastReceivedID, t.IsArchived = &m.ID, false
+		t.LastReceivedID, t.LastReceivedAt, t.LastReceivedFrom, t.IsArchived = &m.ID, &m.SentAt, &m.From, false
 	}
 	return t
 }
@@ -174,7 +176,7 @@ func (c *call) organizeMailThread() (any, error) {
 			t.Labels = append(t.Labels, label)
 		}
 	case "remove_label":
-		t.Labels = filter(t.Labels, func(other string) bool { return other != label })
+		t.Labels = without(t.Labels, label)
 	default:
 		return nil, invalid("action", "unknown action")
 	}

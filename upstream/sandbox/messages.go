@@ -147,7 +147,9 @@ func (c *call) post(v *conversation, m message) (any, error) {
 		return nil, err
 	}
 	m.ID, m.AuthorID = c.server.newID("msg"), c.person.ID
-	return created{named[*message]{"message": v.add(m, c.server.stamp())}}, nil
+	posted := v.add(m, c.server.stamp())
+	c.announceMessage("created", posted)
+	return created{named[*message]{"message": posted}}, nil
 }
 
 func (c *call) checkPart(p messagePart) error {

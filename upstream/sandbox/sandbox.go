@@ -59,6 +59,7 @@ type Server struct {
 	workspaces []*workspace
 	tokens     tokenStore
 	windows    map[rateKey]rateWindow
+	webhooks   *webhookSender // nil until an app is installed
 	idsMade    int
 	lastStamp  time.Time
 }

@@ -90,6 +90,7 @@ func (c *call) createTask() (any, error) {
 	b.lastNumber++
 	t.id, t.number, t.created = c.server.newID("task"), b.lastNumber, t.updated
 	b.tasks = append(b.tasks, t)
+	c.announceTask("created", t)
 	return created{named[createdTask]{"task": t.asCreated()}}, nil
 }
 
@@ -103,6 +104,7 @@ func (c *call) updateTask() (any, error) {
 		return nil, err
 	}
 	*t = *edited
+	c.announceTask("updated", t)
 	return acknowledged, nil
 }
 
@@ -111,7 +113,8 @@ func (c *call) deleteTask() (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	t.board.tasks = filter(t.board.tasks, func(other *task) bool { return other != t })
+	t.board.tasks = without(t.board.tasks, t)
+	c.announceTask("deleted", t)
 	return acknowledged, nil
 }
 
