@@ -1,6 +1,7 @@
 package upstream
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -84,6 +85,21 @@ type Attendee struct {
 	GuestEmail    string `json:"guestEmail"`
 	GuestName     string `json:"guestName"`
 	GuestTimeZone string `json:"guestTimeZone"`
+}
+
+// IsGuest reports whether the attendee is from outside the workspace.
+func (a Attendee) IsGuest() bool {
+	return a.UserID == ""
+}
+
+// Email is empty if Coline did not report it.
+func (a Attendee) Email() string {
+	return cmp.Or(a.User.Email, a.GuestEmail)
+}
+
+// IsOrganizer reports whether an attendee organizes the event.
+func (e *Event) IsOrganizer(a Attendee) bool {
+	return !a.IsGuest() && a.UserID == e.OrganizerID
 }
 
 // Event reads one event.

@@ -29,7 +29,7 @@ type Written struct {
 
 var (
 	dateLayouts  = []string{"2006-1-2", "2006/1/2", "2006.1.2", "20060102", "Jan 2 2006", "January 2 2006", "2 Jan 2006", "2 January 2006"}
-	clockLayouts = []string{"15:04:05", "15:04", "3:04PM", "3PM"}
+	clockLayouts = []string{"15:04:05", "15:04", "3:04PM", "3PM", "3:04:05PM", "150405"}
 	zoneLayouts  = []string{"Z07:00", "Z0700", "Z07"}
 
 	ordinal     = regexp.MustCompile(`(\d)(ST|ND|RD|TH)\b`)

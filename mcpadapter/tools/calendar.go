@@ -1,5 +1,97 @@
 package tools
 
-import "github.com/colineapp/coline-gateway/internal/toolkit"
+import (
+	"cmp"
+	"context"
+	"slices"
 
-var calendarTools []*toolkit.Tool
+	"github.com/colineapp/coline-gateway/internal/scope"
+	"github.com/colineapp/coline-gateway/internal/toolkit"
+	"github.com/colineapp/coline-gateway/upstream"
+)
+
+var calendarTools = []*toolkit.Tool{listEvents, getEvent, createEvent, updateEvent, respondToEvent}
+
+type onEvent struct {
+	toolkit.InWorkspace
+	EventID string `json:"event_id" jsonschema:"From list_events."`
+}
+
+type eventRow struct {
+	EventID    string `json:"event_id"`
+	Title      string `json:"title"`
+	Status     string `json:"status,omitzero" jsonschema:"canceled if it will not take place."`
+	Start      string `json:"start"`
+	End        string `json:"end" jsonschema:"If all-day, the last day."`
+	TimeZone   string `json:"time_zone,omitzero"`
+	AllDay     bool   `json:"all_day,omitzero"`
+	Recurring  bool   `json:"recurring,omitzero"`
+	MyResponse string `json:"my_response,omitzero"`
+	URL        string `json:"url"`
+}
+
+type calendarEvent struct {
+	eventRow
+	RecurrenceRule recurrenceRule  `json:"recurrence_rule,omitzero"`
+	Description    string          `json:"description,omitzero"`
+	Location       string          `json:"location,omitzero"`
+	Visibility     string          `json:"visibility,omitzero"`
+	Organizer      string          `json:"organizer,omitzero"`
+	Attendees      []eventAttendee `json:"attendees"`
+	JoinURL        string          `json:"join_url,omitzero"`
+}
+
+type eventAttendee struct {
+	Email    string `json:"email,omitzero"`
+	Name     string `json:"name,omitzero"`
+	Response string `json:"response,omitzero"`
+	Outside  bool   `json:"outside,omitzero" jsonschema:"Not a teammate. Being listed does not mean that they were emailed."`
+}
+
+var getEvent = toolkit.Define(toolkit.Spec{
+	Name:        "get_event",
+	Title:       "Get event",
+	Description: "One event with its attendees and their answers. For a series, start and end are the first occurrence's.",
+	Scope:       scope.CalendarRead,
+	Hints:       toolkit.Reads,
+	Calls:       1,
+}, func(ctx context.Context, call *toolkit.Call, in onEvent) (calendarEvent, error) {
+	event, err := call.Coline.Event(ctx, in.Workspace, in.EventID)
+	if err != nil {
+		return calendarEvent{}, err
+	}
+	return eventInFull(ctx, call, in.Workspace, event), nil
+})
+
+func newEventRow(call *toolkit.Call, workspace string, event *upstream.EventBasics, times eventTimes, myResponse string) eventRow {
+	row := eventRow{
+		EventID: event.ID, Title: event.Title, TimeZone: times.zone.String(), AllDay: event.IsAllDay,
+		Recurring: event.Recurrence.Repeats(), MyResponse: myResponse,
+		URL: call.Coline.Link(upstream.EventLink, workspace, event.ID),
+	}
+	row.Start, row.End = times.written()
+	if event.Status != upstream.EventActive {
+		row.Status = event.Status
+	}
+	return row
+}
+
+func eventInFull(ctx context.Context, call *toolkit.Call, workspace string, event upstream.Event) calendarEvent {
+	times := timesOf(&event.EventBasics)
+	full := calendarEvent{
+		eventRow:       newEventRow(call, workspace, &event.EventBasics, times, event.MyAttendance.Response),
+		RecurrenceRule: shownRule(event.Recurrence, times.zone),
+		Description:    event.Description, Location: event.Location, Visibility: event.Visibility,
+		Attendees: convert(event.Attendees, func(a upstream.Attendee) eventAttendee {
+			return eventAttendee{Email: a.Email(), Name: cmp.Or(a.User.Name(), a.GuestName), Response: a.Response, Outside: a.IsGuest()}
+		}),
+		JoinURL: call.Coline.Absolute(event.JoinURL),
+	}
+	if i := slices.IndexFunc(event.Attendees, event.IsOrganizer); i >= 0 {
+		full.Organizer = event.Attendees[i].Email()
+	} else if event.OrganizerID != "" {
+		members, _ := membersByID(ctx, call, workspace, []string{event.OrganizerID}) // the event is worth having without it
+		full.Organizer = members[event.OrganizerID].Email
+	}
+	return full
+}

@@ -1,0 +1,127 @@
+package tools
+
+import (
+	"cmp"
+	"net/mail"
+	"slices"
+	"strings"
+
+	"github.com/colineapp/coline-gateway/internal/suggest"
+	"github.com/colineapp/coline-gateway/internal/toolkit"
+	"github.com/colineapp/coline-gateway/upstream"
+)
+
+// attendeeEdit is a change to the people on an event, of whom Coline keeps two lists: teammates by
+// user id, and guests by email.
+type attendeeEdit struct {
+	listChange
+	before  upstream.Event
+	members roster
+}
+
+func newAttendeeEdit(change listChange, before upstream.Event, members roster) attendeeEdit {
+	change.set, change.add, change.remove = convert(change.set, bareEmail), convert(change.add, bareEmail), convert(change.remove, bareEmail)
+	return attendeeEdit{change, before, members}
+}
+
+// attendeeKey is the email, or the user id of a teammate whose email Coline left out.
+func attendeeKey(a upstream.Attendee) string {
+	return strings.ToLower(cmp.Or(a.Email(), a.UserID))
+}
+
+func attendeesByKey(attendees []upstream.Attendee) map[string]upstream.Attendee {
+	byKey := make(map[string]upstream.Attendee, len(attendees))
+	for _, a := range attendees {
+		byKey[attendeeKey(a)] = a
+	}
+	return byKey
+}
+
+// fill sets only the lists that change, and returns the people whom that takes off the event.
+func (e attendeeEdit) fill(input *upstream.EventInput) (removed []upstream.Attendee, err error) {
+	if !e.asked() {
+		return nil, nil
+	}
+	current := attendeesByKey(e.before.Attendees)
+	after, err := e.result(current)
+	if err != nil {
+		return nil, err
+	}
+	kept := attendeesByKey(after)
+	removed = slices.DeleteFunc(slices.Clone(e.before.Attendees), func(a upstream.Attendee) bool { return kept[attendeeKey(a)] == a })
+	added := slices.DeleteFunc(slices.Clone(after), func(a upstream.Attendee) bool { return current[attendeeKey(a)] == a })
+	for _, a := range slices.Concat(added, removed) {
+		if a.IsGuest() {
+			input.Guests = []upstream.Guest{}
+		} else {
+			input.AttendeeIDs = []string{}
+		}
+	}
+	if _, unnamed := current[""]; unnamed && input.Guests != nil {
+		return nil, toolkit.Refuse("attendees: Coline did not report the emails of this event's outside guests, so changing them could erase some. " +
+			"The person can do it in Coline itself.")
+	}
+	for _, a := range after {
+		switch {
+		case a.IsGuest() && input.Guests != nil:
+			input.Guests = append(input.Guests, upstream.Guest{Email: a.Email(), Name: a.GuestName, TimeZone: a.GuestTimeZone})
+		case !a.IsGuest() && input.AttendeeIDs != nil:
+			input.AttendeeIDs = append(input.AttendeeIDs, a.UserID)
+		}
+	}
+	return removed, nil
+}
+
+// result returns everyone who is to be on the event. The organizer always is.
+func (e attendeeEdit) result(current map[string]upstream.Attendee) ([]upstream.Attendee, error) {
+	if e.before.Attendees == nil {
+		return nil, toolkit.Refuse("attendees: Coline did not report the current ones, so a change could erase others. The person can do it in Coline itself.")
+	}
+	keys, err := e.apply(convert(e.before.Attendees, attendeeKey), strings.EqualFold)
+	err = cmp.Or(err, e.checkNew("attendees", e.set, current), e.checkNew("add_attendees", e.add, current), e.checkRemovals(current))
+	if err != nil {
+		return nil, err
+	}
+	after := convert(keys, func(key string) upstream.Attendee {
+		if a, ok := current[strings.ToLower(key)]; ok {
+			return a
+		}
+		if member := e.members.withEmail(key); member != nil {
+			return upstream.Attendee{UserID: member.ID, User: *member}
+		}
+		return upstream.Attendee{GuestEmail: key}
+	})
+	if i := slices.IndexFunc(e.before.Attendees, e.before.IsOrganizer); i >= 0 && !slices.ContainsFunc(after, e.before.IsOrganizer) {
+		after = append(after, e.before.Attendees[i])
+	}
+	return after, nil
+}
+
+func (e attendeeEdit) checkNew(field string, emails []string, current map[string]upstream.Attendee) error {
+	for _, email := range emails {
+		if _, listed := current[strings.ToLower(email)]; !listed && !isGuestAddress(email) && e.members.withEmail(email) == nil {
+			return toolkit.Refuse("%s: %s is not one email address.%s find_people lists teammates.",
+				field, suggest.Quote(email), suggest.DidYouMean(email, e.members.emails()))
+		}
+	}
+	return nil
+}
+
+func isGuestAddress(email string) bool {
+	address, err := mail.ParseAddress(email)
+	_, domain, _ := strings.Cut(email, "@")
+	return err == nil && address.Address == email && strings.Contains(domain, ".")
+}
+
+func (e attendeeEdit) checkRemovals(current map[string]upstream.Attendee) error {
+	for _, email := range e.remove {
+		switch a, listed := current[strings.ToLower(email)]; {
+		case e.before.IsOrganizer(a):
+			return toolkit.Refuse("remove_attendees: %s is the organizer, who stays on the event.", a.Email())
+		case !listed && e.members.withEmail(email) == nil:
+			return toolkit.Refuse("remove_attendees: %s is not on this event.%s get_event lists who is.",
+				suggest.Quote(email), suggest.DidYouMean(email, convert(e.before.Attendees, upstream.Attendee.Email)))
+		}
+	}
+	return nil
+}

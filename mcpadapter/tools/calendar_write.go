@@ -1,0 +1,212 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"reflect"
+
+	"github.com/colineapp/coline-gateway/internal/fanout"
+	"github.com/colineapp/coline-gateway/internal/scope"
+	"github.com/colineapp/coline-gateway/internal/suggest"
+	"github.com/colineapp/coline-gateway/internal/toolkit"
+	"github.com/colineapp/coline-gateway/internal/when"
+	"github.com/colineapp/coline-gateway/upstream"
+)
+
+type eventFields struct {
+	AllDay         bool           `json:"all_day,omitzero"`
+	Description    string         `json:"description,omitzero" max:"100000"`
+	Location       string         `json:"location,omitzero"`
+	Visibility     string         `json:"visibility,omitzero" enum:"private,invitees,workspace"`
+	Attendees      []string       `json:"attendees,omitzero" jsonschema:"Emails."`
+	RecurrenceRule recurrenceRule `json:"recurrence_rule,omitzero"`
+}
+
+func (f eventFields) plainInput(title string) upstream.EventInput {
+	return upstream.EventInput{
+		Title: title, Visibility: f.Visibility,
+		Description: upstream.Clearable{Value: f.Description}, Location: upstream.Clearable{Value: f.Location},
+	}
+}
+
+type createEventInput struct {
+	toolkit.InWorkspace
+	Title    string `json:"title"`
+	Start    string `json:"start" jsonschema:"ISO 8601, read in time_zone if it has no offset. Dates alone make it all-day."`
+	End      string `json:"end" jsonschema:"If all-day, the last day."`
+	TimeZone string `json:"time_zone" jsonschema:"IANA name, like Europe/Berlin."`
+	eventFields
+}
+
+var createEvent = toolkit.Define(toolkit.Spec{
+	Name:  "create_event",
+	Title: "Create event",
+	Description: "Schedule an event. Teammates in attendees join directly; anyone else is emailed only after the person approves it in Coline. " +
+		"invites says which; waiting_for_approval means not sent. Each call makes a new event: after a timeout, look with list_events before you retry.",
+	Scope:     scope.CalendarWrite,
+	Hints:     toolkit.Hints{OpenWorld: true},
+	Calls:     1,
+	MoreCalls: "One more if an attendee is not a teammate.",
+}, func(ctx context.Context, call *toolkit.Call, in createEventInput) (eventResult, error) {
+	args, err := parseTimeArguments(in.Start, in.End, in.TimeZone)
+	if err != nil {
+		return eventResult{}, err
+	}
+	times, err := args.applyTo(eventTimes{}, in.AllDay || args.areDates())
+	if err != nil {
+		return eventResult{}, err
+	}
+	input := in.plainInput(in.Title)
+	input.TimeZone, input.IsAllDay = times.zone.String(), &times.allDay
+	input.StartsAt, input.EndsAt = times.moments()
+	if input.Recurrence, err = in.RecurrenceRule.stored(times); err != nil {
+		return eventResult{}, err
+	}
+	members, err := rosterWithEmails(ctx, call, in.Workspace, in.Attendees)
+	if err != nil {
+		return eventResult{}, err
+	}
+	edit := newAttendeeEdit(listChange{field: "attendees", set: in.Attendees}, upstream.Event{Attendees: []upstream.Attendee{}}, members)
+	if _, err := edit.fill(&input); err != nil {
+		return eventResult{}, err
+	}
+	reply, err := call.Coline.CreateEvent(ctx, in.Workspace, input)
+	if err != nil {
+		return eventResult{}, edit.explainGuests(err, input)
+	}
+	return newEventResult(ctx, call, in.Workspace, reply, edit), nil
+})
+
+type updateEventInput struct {
+	onEvent
+	Title    string `json:"title,omitzero"`
+	Start    string `json:"start,omitzero" jsonschema:"ISO 8601, read in the event's zone if it has no offset. Without end, the length stays. For a series, the first occurrence's."`
+	End      string `json:"end,omitzero" jsonschema:"If all-day, the last day."`
+	TimeZone string `json:"time_zone,omitzero" jsonschema:"IANA name; becomes the event's zone."`
+	eventFields
+	AddAttendees    []string  `json:"add_attendees,omitzero"`
+	RemoveAttendees []string  `json:"remove_attendees,omitzero"`
+	Cancel          bool      `json:"cancel,omitzero" jsonschema:"Cancels it for everyone."`
+	Series          bool      `json:"series,omitzero" jsonschema:"True only if the person means every occurrence."`
+	Clear           clearList `json:"clear,omitzero" enum:"description,location,attendees,recurrence_rule,cancel" jsonschema:"Fields to empty."`
+}
+
+var updateEvent = toolkit.Define(toolkit.Spec{
+	Name:  "update_event",
+	Title: "Update event",
+	Description: "Change, reschedule or cancel an event. Fields left out or empty stay as they are. attendees replaces the whole list; " +
+		"the add_ and remove_ forms keep the rest. Emails to outsiders wait for approval: see invites. " +
+		"A recurring event changes only as a whole, with series: true.",
+	Scope:     scope.CalendarWrite,
+	Hints:     toolkit.Hints{Destructive: true, Idempotent: true, OpenWorld: true},
+	Calls:     2,
+	MoreCalls: "One more if an attendee is not a teammate.",
+}, func(ctx context.Context, call *toolkit.Call, in updateEventInput) (eventResult, error) {
+	args, timesErr := parseTimeArguments(in.Start, in.End, in.TimeZone)
+	input, err := in.plainChanges()
+	if err := cmp.Or(timesErr, err); err != nil {
+		return eventResult{}, err
+	}
+	if in.attendeeChange().asked() {
+		// Coline takes only whole lists, so of two edits at once, one would undo the other.
+		unlock, err := call.Store.Lock(ctx, "event "+in.EventID)
+		if err != nil {
+			return eventResult{}, err
+		}
+		defer unlock()
+	}
+	edit, err := in.readCurrent(ctx, call)
+	if err != nil {
+		return eventResult{}, err
+	}
+	removed, err := edit.fill(&input)
+	if err := cmp.Or(in.requireSeries(call, edit.before, in.Series), in.fillTimes(&input, args, edit.before), err); err != nil {
+		return eventResult{}, err
+	}
+	reply := upstream.EventReply{Event: edit.before}
+	if !reflect.ValueOf(input).IsZero() {
+		if reply, err = call.Coline.UpdateEvent(ctx, in.Workspace, in.EventID, input); err != nil {
+			return eventResult{}, edit.explainGuests(err, input)
+		}
+	}
+	result := newEventResult(ctx, call, in.Workspace, reply, edit)
+	result.noteRemovals(removed, reply.Event)
+	result.noteFirstDate(edit.before, reply.Event)
+	switch canceled := reply.Event.Status == upstream.EventCanceled; {
+	case in.Cancel && !canceled:
+		result.note("Coline did not cancel the event. The person can do it in Coline itself.")
+	case canceled && !in.Cancel:
+		result.note(`The event is still cancelled; clear: ["cancel"] restores it.`)
+	}
+	return result, nil
+})
+
+func (in updateEventInput) attendeeChange() listChange {
+	return listChange{"attendees", in.Attendees, in.AddAttendees, in.RemoveAttendees, in.Clear.has("attendees")}
+}
+
+func (in updateEventInput) asksForTimes() bool {
+	return in.Start != "" || in.End != "" || in.TimeZone != "" || in.AllDay || in.RecurrenceRule.given()
+}
+
+// plainChanges holds the fields that do not depend on the event as it is.
+func (in updateEventInput) plainChanges() (upstream.EventInput, error) {
+	input := in.plainInput(in.Title)
+	input.Description.Clear, input.Location.Clear = in.Clear.has("description"), in.Clear.has("location")
+	if in.Clear.has("recurrence_rule") {
+		input.Recurrence = &upstream.Recurrence{}
+	}
+	if in.Cancel {
+		input.Status = upstream.EventCanceled
+	} else if in.Clear.has("cancel") {
+		input.Status = upstream.EventActive
+	}
+	if reflect.ValueOf(input).IsZero() && !in.asksForTimes() && !in.attendeeChange().asked() {
+		return input, nothingToChange()
+	}
+	return input, in.Clear.check(map[string]bool{
+		"description": in.Description != "", "location": in.Location != "", "attendees": len(in.Attendees) > 0,
+		"recurrence_rule": in.RecurrenceRule.given(), "cancel": in.Cancel,
+	})
+}
+
+func (in updateEventInput) readCurrent(ctx context.Context, call *toolkit.Call) (attendeeEdit, error) {
+	var current upstream.Event
+	var members roster
+	err := fanout.All(
+		func() (err error) { current, err = call.Coline.Event(ctx, in.Workspace, in.EventID); return err },
+		func() (err error) {
+			members, err = rosterWithEmails(ctx, call, in.Workspace, in.Attendees, in.AddAttendees, in.RemoveAttendees)
+			return err
+		},
+	)
+	return newAttendeeEdit(in.attendeeChange(), current, members), err
+}
+
+// fillTimes leaves out times that stay the same, so that Coline has no cause to tell the attendees.
+func (in updateEventInput) fillTimes(input *upstream.EventInput, args timeArguments, event upstream.Event) error {
+	if !in.asksForTimes() {
+		return nil
+	}
+	if _, known := when.StoredZone(event.TimeZone); !known && args.zone == nil {
+		return toolkit.Refuse("time_zone: is needed, because the event's own zone, %s, is not an IANA name.", suggest.Quote(event.TimeZone))
+	}
+	current := timesOf(&event.EventBasics)
+	times, err := args.applyTo(current, in.AllDay)
+	if err != nil {
+		return err
+	}
+	if in.RecurrenceRule.given() {
+		input.Recurrence, err = in.RecurrenceRule.stored(times)
+	} else if event.Recurrence.Repeats() && input.Recurrence == nil {
+		err = checkFirstDate(current, times)
+	}
+	if args.zone != nil && args.zone.String() != event.TimeZone {
+		input.TimeZone = args.zone.String()
+	}
+	if input.TimeZone != "" || times.allDay != current.allDay || !times.start.Equal(current.start) || !times.end.Equal(current.end) {
+		input.StartsAt, input.EndsAt = times.moments()
+		input.IsAllDay = &times.allDay
+	}
+	return err
+}
