@@ -98,3 +98,16 @@ func TestGuestsAreEmailedOnlyWhatConcernsThem(t *testing.T) {
 	s.decide(made.at("data.externalEmails.approvalUrl"), "approve")
 	ada.get(sends+made.at("data.externalEmails.sendId")).want("data.send.status", "sent").want("data.send.accountId", "<nil>")
 }
+
+func TestDeletingAnEventHoldsACancellationForGuests(t *testing.T) {
+	s := newSite(t, sandbox.Options{})
+	ada := s.as(sandbox.Ada)
+	event := acme + "/calendar/events/" + ada.post(acme+"/calendar/events", `{`+lunch+`,`+oneGuest+`}`).at("data.event.id")
+	ada.patch(event, `{"visibility":"workspace"}`).wantStatus(200)
+	s.as(sandbox.Ben).do("DELETE", event, "").wantStatus(403)
+	ada.do("DELETE", event, "").want("data.ok", "true")
+	ada.get(event).wantStatus(404)
+	if held := s.OutboxSize(sandbox.Ada); held != 2 {
+		t.Errorf("%d emails are held, want the invitation and the cancellation", held)
+	}
+}

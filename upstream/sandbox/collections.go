@@ -30,6 +30,8 @@ func transform[T, U any](items []T, convert func(T) U) []U {
 	return converted
 }
 
+func itself[T any](item T) T { return item }
+
 // gather joins the lists that the items hold.
 func gather[T, U any](items []T, held func(T) []U) []U {
 	return slices.Concat(transform(items, held)...)

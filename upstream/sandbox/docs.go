@@ -31,9 +31,32 @@ type docBasics struct {
 	Layout docLayout `json:"layout"`
 }
 
-func (f *file) asDoc() docBasics {
-	return docBasics{f.basics(), f.name, docLayout{Mode: "pages", PageSize: "letter", Orientation: "portrait", Margins: "normal"}}
+type docSummary struct {
+	docBasics
+	Excerpt string `json:"excerpt"`
 }
+
+// docInput is what the bodies that create and change a doc share.
+type docInput struct {
+	Content optional[docNode] `json:"content"`
+	Layout  struct {
+		Orientation     optional[string]  `json:"orientation"`
+		Margins         optional[string]  `json:"margins"`
+		ShowPageNumbers optional[bool]    `json:"showPageNumbers"`
+		BackgroundColor optional[*string] `json:"backgroundColor"`
+	} `json:"layout"`
+}
+
+func newDoc(blocks []docNode) file {
+	return file{
+		fileType: docType, content: docNode{Type: "doc", Content: blocks},
+		layout: docLayout{Mode: "pages", PageSize: "letter", Orientation: "portrait", Margins: "normal"},
+	}
+}
+
+func (f *file) asDoc() docBasics { return docBasics{f.basics(), f.name, f.layout} }
+
+func (f *file) asDocSummary() docSummary { return docSummary{f.asDoc(), excerpt(f.text)} }
 
 func (n docNode) isInline() bool { return n.Type == "text" || n.Type == "hardBreak" }
 
@@ -61,29 +84,62 @@ func (n docNode) plainText() string {
 	return n.Text + strings.Join(transform(n.Content, docNode.plainText), separator)
 }
 
+// edited applies the input to a copy, so that a refused request changes nothing.
+func (in docInput) edited(f file) (*file, error) {
+	in.Content.applyTo(&f.content)
+	in.Layout.Orientation.applyTo(&f.layout.Orientation)
+	in.Layout.Margins.applyTo(&f.layout.Margins)
+	in.Layout.ShowPageNumbers.applyTo(&f.layout.ShowPageNumbers)
+	in.Layout.BackgroundColor.applyTo(&f.layout.BackgroundColor)
+	f.text = f.content.plainText()
+	return &f, cmp.Or(
+		oneOf("content.type", f.content.Type, "doc"), f.content.check(),
+		oneOf("layout.orientation", f.layout.Orientation, "portrait", "landscape"),
+		oneOf("layout.margins", f.layout.Margins, "normal", "narrow", "wide"))
+}
+
+func (c *call) listDocs() (any, error) {
+	return listPage(c, "docs", c.filesOfType(docType), (*file).asDocSummary)
+}
+
 func (c *call) createDoc() (any, error) {
 	var in struct {
 		newFileInput
-		Content optional[docNode] `json:"content"`
+		docInput
 	}
 	if err := c.decode(&in); err != nil {
 		return nil, err
 	}
-	content := docNode{Type: "doc", Content: []docNode{}}
-	in.Content.applyTo(&content)
-	if err := cmp.Or(oneOf("content.type", content.Type, "doc"), content.check()); err != nil {
+	f, err := in.edited(newDoc([]docNode{}))
+	if err != nil {
 		return nil, err
 	}
-	f := &file{fileType: docType, content: content, text: content.plainText()}
 	if err := c.addFile(f, in.newFileInput); err != nil {
 		return nil, err
 	}
-	type summary struct {
-		docBasics
-		Excerpt string `json:"excerpt"`
-	}
-	return created{named[summary]{"doc": {f.asDoc(), excerpt(f.text)}}}, nil
+	return created{named[docSummary]{"doc": f.asDocSummary()}}, nil
 }
+
+func (c *call) updateDoc() (any, error) {
+	var in struct {
+		docInput
+		Title optional[string] `json:"title"`
+	}
+	f, err := c.fileOfType(docType)
+	if err = cmp.Or(err, c.decode(&in)); err != nil {
+		return nil, err
+	}
+	edited, err := in.edited(*f)
+	if err != nil {
+		return nil, err
+	}
+	in.Title.applyTo(&edited.name)
+	edited.updated = c.server.stamp()
+	*f = *edited
+	return c.getDoc()
+}
+
+func (c *call) deleteDoc() (any, error) { return trash(c.fileOfType(docType)) }
 
 func (c *call) getDoc() (any, error) {
 	f, err := c.fileOfType(docType)

@@ -33,6 +33,12 @@ func forbidden(code, message string) *apiError {
 	return &apiError{http.StatusForbidden, code, message}
 }
 
+func lacksScope(scope string) *apiError {
+	return forbidden("OAUTH_SCOPE_FORBIDDEN", "This token lacks the scope "+scope+".")
+}
+
+func conflict(code, message string) *apiError { return &apiError{http.StatusConflict, code, message} }
+
 func notAllowed(message string) *apiError { return forbidden("FORBIDDEN", message) }
 
 func missing(thing string) *apiError { return notFound("NOT_FOUND", thing) }

@@ -108,13 +108,31 @@ func (c *call) createEvent() (any, error) {
 	return created{c.eventReply(e, c.emailGuests(&blank, e))}, nil
 }
 
-func (c *call) updateEvent() (any, error) {
+func (c *call) ownEvent() (*event, error) {
 	e, err := c.event()
+	if err == nil && e.OrganizerID != c.person.ID {
+		return nil, notAllowed("Only the organizer can change this event.")
+	}
+	return e, err
+}
+
+// deleteEvent holds a cancellation for any guests, which its reply does not mention.
+func (c *call) deleteEvent() (any, error) {
+	e, err := c.ownEvent()
 	if err != nil {
 		return nil, err
 	}
-	if e.OrganizerID != c.person.ID {
-		return nil, notAllowed("Only the organizer can change this event.")
+	canceled := *e
+	canceled.Status = "canceled"
+	c.emailGuests(e, &canceled)
+	c.workspace.events = without(c.workspace.events, e)
+	return acknowledged, nil
+}
+
+func (c *call) updateEvent() (any, error) {
+	e, err := c.ownEvent()
+	if err != nil {
+		return nil, err
 	}
 	edited, err := c.editedEvent(*e)
 	if err != nil {

@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"cmp"
-	"net/http"
 	"time"
 )
 
@@ -17,10 +16,14 @@ const (
 type file struct {
 	id, driveID, name string
 	fileType          string
-	text              string  // a doc's plain text, a note's body or a sheet's CSV
-	content           docNode // of a doc
-	mimeType          string  // of an upload
-	size              int     // of an upload
+	text              string      // a doc's plain text, a note's body or a sheet's CSV
+	content           docNode     // of a doc
+	layout            docLayout   // of a doc
+	table             *sheetTable // of a sheet
+	mimeType          string      // of an upload
+	size              int         // of an upload
+	color             *string
+	trashed           bool
 	audience          audience
 	creator           *person
 	created, updated  time.Time
@@ -41,6 +44,14 @@ type fileBasics struct {
 	UpdatedAt time.Time `json:"updatedAt"`
 }
 
+type fileRow struct {
+	fileBasics
+	Name     string  `json:"name"`
+	Type     string  `json:"fileType"`
+	MIMEType *string `json:"mimeType"`
+	Size     *int    `json:"sizeBytes"`
+}
+
 // newFileInput is what the bodies that create a doc and a note share.
 type newFileInput struct {
 	Title    optional[string] `json:"title"`
@@ -51,11 +62,27 @@ type newFileInput struct {
 func (f *file) place() filePlace { return filePlace{ID: f.id, DriveID: f.driveID} }
 
 func (f *file) basics() fileBasics {
-	return fileBasics{filePlace: f.place(), CreatorID: f.creator.ID, CreatedAt: f.created, UpdatedAt: f.updated}
+	return fileBasics{filePlace: f.place(), Color: f.color, CreatorID: f.creator.ID, CreatedAt: f.created, UpdatedAt: f.updated}
 }
 
-func (c *call) visibleFiles() []*file {
-	return filter(c.workspace.files, func(f *file) bool { return f.audience.includes(c.person) })
+func (f *file) asFile() fileRow {
+	return fileRow{f.basics(), f.name, f.fileType, orNull(f.mimeType), orNull(f.size)}
+}
+
+func (f *file) rank() string { return newestFirst(f.updated, f.id) }
+
+// files lists what the person may see, either in the trash or outside it.
+func (c *call) files(trashed bool) []*file {
+	return filter(c.workspace.files, func(f *file) bool { return f.audience.includes(c.person) && f.trashed == trashed })
+}
+
+func (c *call) visibleFiles() []*file { return c.files(false) }
+
+// filesOfType keeps those that match the query's q, if it has one.
+func (c *call) filesOfType(fileType string) []*file {
+	return filter(c.visibleFiles(), func(f *file) bool {
+		return f.fileType == fileType && containsAllWords(f.name+"\n"+f.text, c.query.Get("q"))
+	})
 }
 
 func (c *call) fileByID(id string) *file {
@@ -73,10 +100,10 @@ func (c *call) fileOfType(fileType string) (*file, error) {
 // addFile puts a file in the workspace's one drive, which has no folders.
 func (c *call) addFile(f *file, in newFileInput) error {
 	if in.DriveID.given && in.DriveID.value != c.workspace.driveID {
-		return notFound("DRIVE_NOT_FOUND", "Drive")
+		return errDriveNotFound
 	}
 	if in.ParentID.given {
-		return &apiError{http.StatusBadRequest, "PARENT_NOT_FOUND", "Parent folder not found."}
+		return errParentNotFound
 	}
 	f.id, f.driveID, f.name = c.server.newID("file"), c.workspace.driveID, cmp.Or(in.Title.value, "Untitled")
 	f.creator, f.created = c.person, c.server.stamp()
@@ -85,31 +112,66 @@ func (c *call) addFile(f *file, in newFileInput) error {
 	return nil
 }
 
-func (c *call) getFile() (any, error) {
-	f := c.fileByID(c.PathValue("file"))
-	if f == nil {
+// file returns the one in the path. Unlike a doc or a note, it is found in the trash too.
+func (c *call) file() (*file, error) {
+	f := find(c.workspace.files, func(f *file) bool { return f.id == c.PathValue("file") })
+	if f == nil || !f.audience.includes(c.person) {
 		return nil, notFound("FILE_NOT_FOUND", "File")
 	}
+	return f, nil
+}
+
+func (c *call) getFile() (any, error) {
+	f, err := c.file()
+	if err != nil {
+		return nil, err
+	}
 	type detail struct {
-		fileBasics
-		Name       string  `json:"name"`
-		Type       string  `json:"fileType"`
-		MIMEType   *string `json:"mimeType"`
-		Size       *int    `json:"sizeBytes"`
-		AccessMode string  `json:"accessMode"`
-		IsTrashed  bool    `json:"isTrashed"`
+		fileRow
+		AccessMode string `json:"accessMode"`
+		IsTrashed  bool   `json:"isTrashed"`
 	}
 	access := "workspace_default"
 	if f.audience != nil {
 		access = "restricted"
 	}
-	return named[detail]{"file": {f.basics(), f.name, f.fileType, orNull(f.mimeType), orNull(f.size), access, false}}, nil
+	return named[detail]{"file": {f.asFile(), access, f.trashed}}, nil
 }
 
-func (c *call) exportSheet() (any, error) {
-	f, err := c.fileOfType(sheetType)
+func (c *call) updateFile() (any, error) {
+	var in struct {
+		Name     optional[string]  `json:"name"`
+		ParentID *string           `json:"parentId"`
+		Color    optional[*string] `json:"color"`
+	}
+	f, err := c.file()
+	if err = cmp.Or(err, c.decode(&in)); err != nil {
+		return nil, err
+	}
+	if in.ParentID != nil {
+		return nil, errParentNotFound
+	}
+	if in.Name.given {
+		err = required("name", in.Name.value)
+	}
+	if in.Color.value != nil {
+		err = cmp.Or(err, oneOf("color", *in.Color.value, "red", "orange", "yellow", "green", "blue", "purple", "pink", "gray"))
+	}
 	if err != nil {
 		return nil, err
 	}
-	return newReply(http.StatusOK, "text/csv; charset=utf-8", []byte(f.text)), oneOf("format", c.query.Get("format"), "csv")
+	in.Name.applyTo(&f.name)
+	in.Color.applyTo(&f.color)
+	f.updated = c.server.stamp()
+	return named[fileRow]{"file": f.asFile()}, nil
+}
+
+func (c *call) deleteFile() (any, error) { return trash(c.file()) }
+
+func trash(f *file, err error) (any, error) {
+	if err != nil {
+		return nil, err
+	}
+	f.trashed = true
+	return acknowledged, nil
 }

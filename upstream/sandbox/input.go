@@ -94,6 +94,13 @@ func oneOf(field, value string, allowed ...string) error {
 	return nil
 }
 
+func checkBatch(field string, size int) error {
+	if size < 1 || size > 100 {
+		return invalid(field, "must have 1 to 100 items")
+	}
+	return nil
+}
+
 func eachOneOf(field string, values []string, allowed ...string) error {
 	return cmp.Or(transform(values, func(value string) error { return oneOf(field, value, allowed...) })...)
 }

@@ -3,7 +3,6 @@ package sandbox
 import (
 	"cmp"
 	"fmt"
-	"net/http"
 	"strings"
 	"unicode"
 )
@@ -88,7 +87,7 @@ func (c *call) holdOnce(d draft, requestID string) (any, error) {
 	case earlier.draft.equal(d):
 		return c.sendReply(earlier), nil
 	default:
-		return nil, &apiError{http.StatusConflict, "CONFLICT", "clientRequestId was already used for a different message."}
+		return nil, conflict("CONFLICT", "clientRequestId was already used for a different message.")
 	}
 }
 

@@ -118,13 +118,9 @@ func (c *call) listMailThreads() (any, error) {
 	if err := oneOf("filter", filterName, slices.Sorted(maps.Keys(mailFilters))...); err != nil {
 		return nil, err
 	}
-	threads, info, err := paginateByQuery(c, filter(threadsOf(accounts), func(t *mailThread) bool {
+	return listPage(c, "threads", filter(threadsOf(accounts), func(t *mailThread) bool {
 		return mailFilters[filterName](t) && containsAllWords(t.Subject+"\n"+t.text(), words)
-	}))
-	return struct {
-		Threads []*mailThread `json:"threads"`
-		Page    pageInfo      `json:"page"`
-	}{threads, info}, err
+	}), itself)
 }
 
 func (c *call) mailThread() (*mailThread, error) {

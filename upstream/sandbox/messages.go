@@ -17,8 +17,13 @@ type message struct {
 	CreatedAt time.Time     `json:"createdAt"`
 	UpdatedAt time.Time     `json:"updatedAt"`
 
-	in   *conversation
-	root *message // nil unless this is a reply in a thread
+	in        *conversation
+	root      *message // nil unless this is a reply in a thread
+	reactions []reaction
+}
+
+type contentInput struct {
+	Content []messagePart `json:"content"`
 }
 
 type messagePart struct {
@@ -48,10 +53,14 @@ func (p messagePart) plaintext() string {
 	return p.Text
 }
 
+func plaintext(content []messagePart) string {
+	return strings.Join(transform(content, messagePart.plaintext), "")
+}
+
 // add completes a message and posts it. Its author has then read everything before it.
 func (v *conversation) add(m message, at time.Time) *message {
 	m.in, m.Kind, m.CreatedAt, m.UpdatedAt = v, "user", at, at
-	m.Plaintext = strings.Join(transform(m.Content, messagePart.plaintext), "")
+	m.Plaintext = plaintext(m.Content)
 	v.messages = append(v.messages, &m)
 	if m.root == nil {
 		v.readUntil[m.AuthorID] = at
@@ -81,11 +90,7 @@ func (c *call) listMessages() (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	messages, info, err := paginateByQuery(c, v.topLevel())
-	return struct {
-		Messages []*message `json:"messages"`
-		Page     pageInfo   `json:"page"`
-	}{messages, info}, err
+	return listPage(c, "messages", v.topLevel(), itself)
 }
 
 func (c *call) getMessage() (any, error) {
@@ -129,9 +134,7 @@ func (c *call) postMessage() (any, error) {
 }
 
 func (c *call) postToThread() (any, error) {
-	var in struct {
-		Content []messagePart `json:"content"`
-	}
+	var in contentInput
 	parent, err := c.message()
 	if err = cmp.Or(err, c.decode(&in)); err != nil {
 		return nil, err
@@ -140,16 +143,20 @@ func (c *call) postToThread() (any, error) {
 }
 
 func (c *call) post(v *conversation, m message) (any, error) {
-	if len(m.Content) == 0 {
-		return nil, invalid("content", "required")
-	}
-	if err := cmp.Or(transform(m.Content, c.checkPart)...); err != nil {
+	if err := c.checkContent(m.Content); err != nil {
 		return nil, err
 	}
 	m.ID, m.AuthorID = c.server.newID("msg"), c.person.ID
 	posted := v.add(m, c.server.stamp())
 	c.announceMessage("created", posted)
 	return created{named[*message]{"message": posted}}, nil
+}
+
+func (c *call) checkContent(content []messagePart) error {
+	if len(content) == 0 {
+		return invalid("content", "required")
+	}
+	return cmp.Or(transform(content, c.checkPart)...)
 }
 
 func (c *call) checkPart(p messagePart) error {

@@ -48,3 +48,23 @@ func TestPostingMentionsThreadsAndUnreadCounts(t *testing.T) {
 	ada.post(dm, `{"text":"Hi"}`).wantInvalid("text")
 	ada.post(dm, `{"content":[{"type":"text","text":""}]}`).wantInvalid("content")
 }
+
+func TestEditingPinningAndReacting(t *testing.T) {
+	s := newSite(t, sandbox.Options{PublishedOnly: true})
+	ada, chloe, root := s.as(sandbox.Ada), s.as(sandbox.Chloe), acme+"/messages/"+sandbox.ThreadRootMessage
+	ada.patch(root, hi).wantStatus(403)
+	ada.do("DELETE", root, "").wantStatus(403)
+	chloe.patch(root, hi).want("data.message.editedAt", "2027-03-03T12:00:00.000Z")
+	ada.get(root).want("data.message.plaintext", "Hi")
+
+	ada.do("PUT", root+"/pin", "").want("data.pinned", "true")
+	ada.do("DELETE", root+"/pin", "").want("data.pinned", "false")
+	thumb := root + "/reactions/%F0%9F%91%8D"
+	ada.do("PUT", thumb, "").want("data.emoji", "👍")
+	chloe.do("PUT", thumb, "").want("data.count", "2")
+	ada.do("DELETE", thumb, "").want("data.ok", "true")
+	chloe.do("PUT", thumb, "").want("data.count", "1")
+
+	chloe.do("DELETE", root, "").want("data.ok", "true")
+	ada.get(acme + "/messages/" + sandbox.ThreadReply).wantStatus(404)
+}

@@ -51,3 +51,9 @@ func (c *call) replaceNote() (any, error) {
 	f.name, f.text, f.updated = in.Title.value, in.Body.value, c.server.stamp()
 	return named[note]{"note": f.asNote()}, nil
 }
+
+func (c *call) listNotes() (any, error) {
+	return listPage(c, "notes", c.filesOfType(noteType), (*file).asNote)
+}
+
+func (c *call) deleteNote() (any, error) { return trash(c.fileOfType(noteType)) }

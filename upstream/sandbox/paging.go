@@ -3,6 +3,7 @@ package sandbox
 import (
 	"encoding/base64"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -27,6 +28,11 @@ func newestFirst(at time.Time, id string) string {
 	return fmt.Sprintf("%015d/%s", at.UnixMilli(), id)
 }
 
+// inOrder ranks the items of a list that is read from its start.
+func inOrder(position int) string { return fmt.Sprintf("%010d", math.MaxInt32-position) }
+
+func byRank[T ranked](a, b T) int { return strings.Compare(b.rank(), a.rank()) }
+
 // paginate returns one page. A cursor holds a rank and not an offset, so it survives new arrivals.
 func paginate[T ranked](items []T, limit int, cursor string) ([]T, pageInfo, error) {
 	if cursor != "" {
@@ -37,7 +43,7 @@ func paginate[T ranked](items []T, limit int, cursor string) ([]T, pageInfo, err
 		}
 		items = filter(items, func(item T) bool { return item.rank() < last })
 	}
-	items = slices.SortedFunc(slices.Values(items), func(a, b T) int { return strings.Compare(b.rank(), a.rank()) })
+	items = slices.SortedFunc(slices.Values(items), byRank)
 	info := pageInfo{Limit: min(limit, maxPageSize)}
 	if len(items) > info.Limit {
 		items = items[:info.Limit]
@@ -47,11 +53,12 @@ func paginate[T ranked](items []T, limit int, cursor string) ([]T, pageInfo, err
 	return items, info, nil
 }
 
-// paginateByQuery takes the limit and the cursor from the query string.
-func paginateByQuery[T ranked](c *call, items []T) ([]T, pageInfo, error) {
+// listPage answers with the page that the query string asks for, each item in the given form.
+func listPage[T ranked, U any](c *call, name string, items []T, form func(T) U) (any, error) {
 	limit, err := c.limit(defaultPageSize)
 	if err != nil {
-		return nil, pageInfo{}, err
+		return nil, err
 	}
-	return paginate(items, limit, c.query.Get("cursor"))
+	items, info, err := paginate(items, limit, c.query.Get("cursor"))
+	return named[any]{name: transform(items, form), "page": info}, err
 }

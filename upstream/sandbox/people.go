@@ -36,6 +36,9 @@ type workspace struct {
 	conversations  []*conversation
 	mailAccounts   []*mailAccount
 	sends          []*send
+	repositories   []*repository
+	codeSessions   []*codeSession
+	appTools       []*appTool
 }
 
 func (w *workspace) has(p *person) bool { return slices.Contains(w.members, p) }

@@ -59,15 +59,17 @@ func (s *Server) apiCatalog(*request) reply {
 		Type string `json:"type"`
 	}
 	type links struct {
-		Anchor string   `json:"anchor"`
-		Docs   []target `json:"service-doc"`
-		Status []target `json:"status"`
+		Anchor      string   `json:"anchor"`
+		Description []target `json:"service-desc"`
+		Docs        []target `json:"service-doc"`
+		Status      []target `json:"status"`
 	}
 	site := s.opts.URL
 	return jsonReply(http.StatusOK, named[[]links]{"linkset": {{
-		Anchor: site + apiPrefix,
-		Docs:   []target{{site + "/llms.txt", "text/plain"}},
-		Status: []target{{site + statusPath, "application/json"}},
+		Anchor:      site + apiPrefix,
+		Description: []target{{site + DescriptionPath, "application/json"}},
+		Docs:        []target{{site + "/llms.txt", "text/plain"}},
+		Status:      []target{{site + statusPath, "application/json"}},
 	}}}).with("Content-Type", `application/linkset+json; profile="https://www.rfc-editor.org/info/rfc9727"`)
 }
 

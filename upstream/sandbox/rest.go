@@ -11,6 +11,7 @@ type call struct {
 	*request
 	server    *Server
 	person    *person
+	scope     string
 	workspace *workspace // nil on routes outside a workspace
 	query     url.Values
 }
@@ -35,9 +36,9 @@ func (s *Server) rest(rt route) handler {
 			return refusal.reply().with("WWW-Authenticate", challenge)
 		}
 		if !hasWord(g.scope, rt.scope) {
-			return forbidden("OAUTH_SCOPE_FORBIDDEN", "This token lacks the scope "+rt.scope+".").reply()
+			return lacksScope(rt.scope).reply()
 		}
-		c := &call{request: r, server: s, person: g.person}
+		c := &call{request: r, server: s, person: g.person, scope: g.scope}
 		if rt.inWorkspace() {
 			c.workspace = s.workspaceNamed(r.PathValue("workspace"))
 			if c.workspace == nil || !c.workspace.has(c.person) {

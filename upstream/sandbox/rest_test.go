@@ -14,6 +14,7 @@ func TestPagesAndUnservedRoutes(t *testing.T) {
 	s.visit("/acme").wantPage(200, "Acme")
 	s.visit("/nowhere").wantPage(404, "could not be found")
 	s.visit("/.well-known/oauth-authorization-server").want("token_endpoint", siteURL+"/api/v1/oauth/token")
+	s.visit("/api/v1/tab/models").want("data.data.*.object", "[model]")
 	s.visit("/api/v1/me/workspaces").wantError(401, "UNAUTHORIZED")
 	s.as(sandbox.Ada).post(acme+"/tasks/resolve", `{}`).wantPage(404, "could not be found")
 }

@@ -32,6 +32,8 @@ var publishedRoutes = []route{
 	{"GET", tasksPath + "/{task}", "taskboards.read", "", (*call).getTask},
 	{"PATCH", tasksPath + "/{task}", "taskboards.write", "", (*call).updateTask},
 	{"DELETE", tasksPath + "/{task}", "taskboards.write", "", (*call).deleteTask},
+	{"POST", tasksPath + "/batch-create", "taskboards.write", "", (*call).createTasks},
+	{"POST", tasksPath + "/batch-delete", "taskboards.write", "", (*call).deleteTasks},
 
 	{"POST", workspacePath + "/search", "workspace.read", "", (*call).search},
 
@@ -39,15 +41,26 @@ var publishedRoutes = []route{
 	{"POST", eventsPath, "calendar.write", "", (*call).createEvent},
 	{"GET", eventsPath + "/{event}", "calendar.read", "", (*call).getEvent},
 	{"PATCH", eventsPath + "/{event}", "calendar.write", "", (*call).updateEvent},
+	{"DELETE", eventsPath + "/{event}", "calendar.write", "", (*call).deleteEvent},
 	{"PATCH", eventsPath + "/{event}/response", "calendar.write", "", (*call).respondToEvent},
 
 	{"GET", workspacePath + "/files/{file}", "files.read", "", (*call).getFile},
+	{"PATCH", workspacePath + "/files/{file}", "files.write", "", (*call).updateFile},
+	{"DELETE", workspacePath + "/files/{file}", "files.write", "", (*call).deleteFile},
+	{"GET", workspacePath + "/drives", "files.read", "", (*call).listDrives},
+	{"GET", workspacePath + "/drives/{drive}/files", "files.read", "parentId fileType trashed limit cursor", (*call).listDriveFiles},
+	{"GET", workspacePath + "/sheets", "files.read", "limit", (*call).listSheets},
 	{"GET", workspacePath + "/sheets/{file}/export", "files.read", "format", (*call).exportSheet},
+	{"GET", workspacePath + "/docs", "files.read", "q limit cursor", (*call).listDocs},
 	{"POST", workspacePath + "/docs", "files.write", "", (*call).createDoc},
 	{"GET", workspacePath + "/docs/{file}", "files.read", "", (*call).getDoc},
+	{"PATCH", workspacePath + "/docs/{file}", "files.write", "", (*call).updateDoc},
+	{"DELETE", workspacePath + "/docs/{file}", "files.write", "", (*call).deleteDoc},
+	{"GET", workspacePath + "/notes", "files.read", "q limit cursor", (*call).listNotes},
 	{"POST", workspacePath + "/notes", "files.write", "", (*call).createNote},
 	{"GET", workspacePath + "/notes/{file}", "files.read", "", (*call).getNote},
 	{"PUT", workspacePath + "/notes/{file}", "files.write", "", (*call).replaceNote},
+	{"DELETE", workspacePath + "/notes/{file}", "files.write", "", (*call).deleteNote},
 
 	{"GET", workspacePath + "/channels", "workspace.read", "", (*call).listChannels},
 	{"GET", workspacePath + "/channels/{channel}/messages", "workspace.read", "limit cursor", (*call).listMessages},
@@ -58,6 +71,12 @@ var publishedRoutes = []route{
 	{"GET", workspacePath + "/messages/{message}", "workspace.read", "", (*call).getMessage},
 	{"GET", workspacePath + "/messages/{message}/thread", "workspace.read", "", (*call).getThread},
 	{"POST", workspacePath + "/messages/{message}/thread", "messages.write", "", (*call).postToThread},
+	{"PATCH", workspacePath + "/messages/{message}", "messages.write", "", (*call).editMessage},
+	{"DELETE", workspacePath + "/messages/{message}", "messages.write", "", (*call).deleteMessage},
+	{"PUT", workspacePath + "/messages/{message}/pin", "messages.write", "", (*call).setPin},
+	{"DELETE", workspacePath + "/messages/{message}/pin", "messages.write", "", (*call).setPin},
+	{"PUT", workspacePath + "/messages/{message}/reactions/{emoji}", "messages.write", "", (*call).addReaction},
+	{"DELETE", workspacePath + "/messages/{message}/reactions/{emoji}", "messages.write", "", (*call).removeReaction},
 }
 
 // assumedRoutes exist only in docs/assumed-routes.openapi.json.
@@ -69,13 +88,38 @@ var assumedRoutes = []route{
 	{"POST", accountPath + "/threads/{thread}/reply", "mail.write", "", (*call).replyToMail},
 	{"POST", accountPath + "/send", "mail.write", "", (*call).sendMail},
 	{"GET", workspacePath + "/mail/sends/{send}", "mail.read", "", (*call).getMailSend},
+
+	{"GET", workspacePath + "/sheets/{file}", "files.read", "", (*call).getSheet},
+	{"GET", workspacePath + "/sheets/{file}/rows", "files.read", "tableId limit cursor", (*call).listRows},
+	{"POST", workspacePath + "/sheets/{file}/rows", "files.write", "tableId", (*call).addRows},
+
+	{"GET", tasksPath + "/{task}/relations", "taskboards.read", "", (*call).listRelations},
+	{"POST", tasksPath + "/{task}/relations", "taskboards.write", "", (*call).addRelation},
+	{"DELETE", tasksPath + "/{task}/relations", "taskboards.write", "relationId", (*call).removeRelation},
+
+	{"GET", workspacePath + "/code/sessions", "tools.read", "limit cursor", (*call).listCodeSessions},
+	{"POST", workspacePath + "/code/sessions", "tools.write", "", (*call).startCodeSession},
+	{"GET", workspacePath + "/code/sessions/{session}", "tools.read", "", (*call).getCodeSession},
+	{"POST", workspacePath + "/code/sessions/{session}/stop", "tools.write", "", (*call).stopCodeSession},
+
+	{"GET", workspacePath + "/upstream/repositories", "tools.read", "q limit cursor", (*call).listRepositories},
+	{"GET", workspacePath + "/upstream/search", "tools.read", "q mode repositoryId limit cursor", (*call).searchCode},
+
+	{"GET", workspacePath + "/app-tools", "tools.read", "", (*call).listAppTools},
+	{"POST", workspacePath + "/app-tools/{tool}/run", "tools.read", "", (*call).runAppTool},
+}
+
+// newerRoutes exist only in description.json.
+var newerRoutes = []route{
+	{"GET", workspacePath + "/time-entries", "taskboards.read", "taskId", (*call).listTimeEntries},
+	{"POST", workspacePath + "/time-entries", "taskboards.write", "", (*call).logTimeEntries},
 }
 
 func (s *Server) newMux() *http.ServeMux {
 	mux := http.NewServeMux()
 	routes := publishedRoutes
 	if !s.opts.PublishedOnly {
-		routes = slices.Concat(routes, assumedRoutes)
+		routes = slices.Concat(routes, assumedRoutes, newerRoutes)
 	}
 	for _, rt := range routes {
 		mux.Handle(rt.method+" "+apiPrefix+rt.path, s.locked(s.rest(rt)))
@@ -92,6 +136,12 @@ func (s *Server) newMux() *http.ServeMux {
 
 		"GET " + outboxPath:  s.showOutbox,
 		"POST " + outboxPath: s.decideSend,
+
+		"GET /approvals/{approval}":  s.showApproval,
+		"POST /approvals/{approval}": s.decideApproval,
+
+		"GET " + DescriptionPath:           s.describeAPI,
+		"GET " + apiPrefix + "/tab/models": listTabModels,
 
 		"GET /login":   s.showLogin,
 		"POST /login":  s.logIn,

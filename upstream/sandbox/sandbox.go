@@ -4,6 +4,13 @@
 // documented, so that a client which works here does not lean on luck. It shares no types with the
 // gateway's client: a misspelt field would otherwise pass on both sides.
 //
+// # Routes
+//
+// The routes that Coline does not document are described in docs/assumed-routes.openapi.json, and
+// [DescriptionPath] adds two that are made up. Of the routes found only in Coline's OpenAPI file, it
+// serves GET /tab/models and a board's tasks/batch-create and tasks/batch-delete. Each workspace has
+// one drive, with no folders.
+//
 // # The site
 //
 // /login has a button for each sample person (form field "person", an email) and leads to /acme;
@@ -60,6 +67,8 @@ type Server struct {
 	tokens     tokenStore
 	windows    map[rateKey]rateWindow
 	webhooks   *webhookSender // nil until an app is installed
+	approvals  map[string]*approval
+	appRuns    map[string]int // by tool name
 	idsMade    int
 	lastStamp  time.Time
 }
@@ -76,7 +85,10 @@ func New(opts Options) *Server {
 	if opts.Now == nil {
 		opts.Now = time.Now
 	}
-	s := &Server{opts: opts, tokens: newTokenStore(), windows: map[rateKey]rateWindow{}}
+	s := &Server{
+		opts: opts, tokens: newTokenStore(), windows: map[rateKey]rateWindow{},
+		approvals: map[string]*approval{}, appRuns: map[string]int{},
+	}
 	s.seed()
 	s.mux = s.newMux()
 	return s

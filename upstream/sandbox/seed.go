@@ -53,6 +53,8 @@ func (s *Server) seed() {
 	d.seedFiles()
 	d.seedMessages()
 	d.seedMail()
+	d.seedCode()
+	d.seedApp()
 }
 
 func (d seeder) addWorkspace(id, slug, name string, members ...*person) *workspace {

@@ -17,6 +17,9 @@ const (
 	RecipesNote   = "file_af2b597e4c61" // "Recipe app ideas", in Side Project
 )
 
+// BudgetTable is the id of the only table of [BudgetSheet]: two rows, under Item, Owner and Cost.
+const BudgetTable = "tbl_48f1c6a92e0b"
+
 func (d seeder) seedFiles() {
 	d.addFiles(d.acme, d.ada, []file{
 		sampleDoc(LaunchPlanDoc, "Launch plan", "We launch on the first Tuesday of next month.\n"+
@@ -26,8 +29,7 @@ func (d seeder) seedFiles() {
 			"- Fix the login redirect loop before the launch\n- Move the offsite to Berlin\n"},
 		{id: LongNote, fileType: noteType, name: "Incident log", text: longText("Entry %d: the Zürich probe timed out and then recovered.")},
 		{id: PrivateNote, fileType: noteType, name: "Salary bands", text: "Review the salary bands in spring.", audience: audience{d.ada}},
-		{id: BudgetSheet, fileType: sheetType, name: "Launch budget", text: "Item,Owner,Cost\n" +
-			"Product tour video,Dev,1200\n\"Stickers, large\",Chloé,300\n"},
+		budgetSheet(),
 		{id: BrandPDF, fileType: "pdf", name: "Brand guidelines.pdf", mimeType: "application/pdf", size: 482_113},
 	})
 	d.addFiles(d.side, d.chloe, []file{
@@ -46,7 +48,17 @@ func sampleDoc(id, title, text string) file {
 	paragraphs := transform(strings.Split(text, "\n"), func(line string) docNode {
 		return docNode{Type: "paragraph", Content: []docNode{{Type: "text", Text: line}}}
 	})
-	return file{id: id, fileType: docType, name: title, text: text, content: docNode{Type: "doc", Content: paragraphs}}
+	f := newDoc(paragraphs)
+	f.id, f.name, f.text = id, title, text
+	return f
+}
+
+func budgetSheet() file {
+	columns := []string{"Item", "Owner", "Cost"}
+	f := file{id: BudgetSheet, fileType: sheetType, name: "Launch budget", text: csvLine(columns), table: &sheetTable{id: BudgetTable, columns: columns}}
+	f.addRow("Product tour video", "Dev", "1200")
+	f.addRow("Stickers, large", "Chloé", "300")
+	return f
 }
 
 // longText numbers its lines, so that a reader can tell if any were lost or repeated.

@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// Coline describes a task in four forms. taskBasics is what they share.
+// Coline describes a task in five forms. taskBasics is what they share.
 type taskBasics struct {
 	ID          string     `json:"id"`
 	BoardID     string     `json:"taskboardId"`
@@ -30,7 +30,6 @@ type nestedTask struct {
 }
 
 type taskExtras struct {
-	StatusID            string     `json:"statusId"`
 	DescriptionBlocks   []struct{} `json:"descriptionBlocks"`
 	SourceMessageID     *string    `json:"sourceMessageId"`
 	ThreadRootMessageID *string    `json:"threadRootMessageId"`
@@ -39,11 +38,17 @@ type taskExtras struct {
 type nestedTaskDetail struct {
 	nestedTask
 	taskExtras
+	StatusID string `json:"statusId"`
 }
 
 type flatTaskDetail struct {
-	taskBasics
+	flatTask
 	taskExtras
+}
+
+type flatTask struct {
+	taskBasics
+	StatusID    string   `json:"statusId"`
 	StatusName  string   `json:"statusName"`
 	AssigneeIDs []string `json:"assigneeUserIds"`
 	IsCompleted bool     `json:"isCompleted"`
@@ -72,14 +77,11 @@ func (t *task) nested() nestedTask {
 }
 
 func (t *task) nestedDetail() nestedTaskDetail {
-	return nestedTaskDetail{t.nested(), taskExtras{StatusID: t.status.ID}}
+	return nestedTaskDetail{nestedTask: t.nested(), StatusID: t.status.ID}
 }
 
-func (t *task) flatDetail() flatTaskDetail {
-	return flatTaskDetail{
-		taskBasics: t.basics(), taskExtras: taskExtras{StatusID: t.status.ID}, StatusName: t.status.Name,
-		AssigneeIDs: transform(t.assignees, (*person).userID), IsCompleted: t.status.IsCompleted,
-	}
+func (t *task) flat() flatTask {
+	return flatTask{t.basics(), t.status.ID, t.status.Name, transform(t.assignees, (*person).userID), t.status.IsCompleted}
 }
 
 func (t *task) asCreated() createdTask {

@@ -6,6 +6,8 @@ import (
 	"time"
 )
 
+var errTaskNotFound = notFound("TASK_NOT_FOUND", "Task")
+
 type task struct {
 	id, title, description, priority string
 
@@ -17,6 +19,8 @@ type task struct {
 	creator                     *person
 	due                         *time.Time
 	created, updated, completed time.Time
+	relations                   []*relation
+	timeEntries                 []timeEntry
 }
 
 type taskInput struct {
@@ -54,14 +58,18 @@ func (c *call) listTasks() (any, error) {
 	return named[[]nestedTask]{"tasks": transform(tasks, (*task).nested)}, nil
 }
 
+func taskByID(tasks []*task, id string) *task {
+	return find(tasks, func(t *task) bool { return t.id == id })
+}
+
 func (c *call) task() (*task, error) {
 	b, err := c.board()
 	if err != nil {
 		return nil, err
 	}
-	t := find(b.tasks, func(t *task) bool { return t.id == c.PathValue("task") })
+	t := taskByID(b.tasks, c.PathValue("task"))
 	if t == nil {
-		return nil, notFound("TASK_NOT_FOUND", "Task")
+		return nil, errTaskNotFound
 	}
 	return t, nil
 }
@@ -72,34 +80,51 @@ func (c *call) getTask() (any, error) {
 		return nil, err
 	}
 	if c.server.opts.FlatTasks {
-		return named[flatTaskDetail]{"task": t.flatDetail()}, nil
+		return named[flatTaskDetail]{"task": {flatTask: t.flat()}}, nil
 	}
 	return named[nestedTaskDetail]{"task": t.nestedDetail()}, nil
 }
 
 func (c *call) createTask() (any, error) {
+	var in taskInput
 	b, err := c.board()
+	if err = cmp.Or(err, c.decode(&in)); err != nil {
+		return nil, err
+	}
+	tasks, err := c.addTasks(b, in)
 	if err != nil {
 		return nil, err
 	}
+	return created{named[createdTask]{"task": tasks[0].asCreated()}}, nil
+}
+
+// addTasks checks every input before it adds a task.
+func (c *call) addTasks(b *board, inputs ...taskInput) ([]*task, error) {
 	defaultStatus := find(b.Statuses, func(s *status) bool { return s.IsDefault })
-	t, err := c.editedTask(task{board: b, status: defaultStatus, priority: "none", creator: c.person})
-	if err != nil {
-		return nil, err
+	var tasks []*task
+	for _, in := range inputs {
+		t, err := c.editedTask(task{board: b, status: defaultStatus, priority: "none", creator: c.person}, in)
+		if err != nil {
+			return nil, err
+		}
+		tasks = append(tasks, t)
 	}
-	b.lastNumber++
-	t.id, t.number, t.created = c.server.newID("task"), b.lastNumber, t.updated
-	b.tasks = append(b.tasks, t)
-	c.announceTask("created", t)
-	return created{named[createdTask]{"task": t.asCreated()}}, nil
+	for _, t := range tasks {
+		b.lastNumber++
+		t.id, t.number, t.created = c.server.newID("task"), b.lastNumber, t.updated
+		b.tasks = append(b.tasks, t)
+		c.announceTask("created", t)
+	}
+	return tasks, nil
 }
 
 func (c *call) updateTask() (any, error) {
+	var in taskInput
 	t, err := c.task()
-	if err != nil {
+	if err = cmp.Or(err, c.decode(&in)); err != nil {
 		return nil, err
 	}
-	edited, err := c.editedTask(*t)
+	edited, err := c.editedTask(*t, in)
 	if err != nil {
 		return nil, err
 	}
@@ -113,18 +138,18 @@ func (c *call) deleteTask() (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	t.board.tasks = without(t.board.tasks, t)
-	c.announceTask("deleted", t)
+	c.removeTask(t)
 	return acknowledged, nil
 }
 
-// editedTask applies the body to a copy, so that a refused request changes nothing.
-func (c *call) editedTask(t task) (*task, error) {
-	var in taskInput
-	err := c.decode(&in)
-	if err != nil {
-		return nil, err
-	}
+func (c *call) removeTask(t *task) {
+	t.board.tasks = without(t.board.tasks, t)
+	c.announceTask("deleted", t)
+}
+
+// editedTask applies the input to a copy, so that a refused request changes nothing.
+func (c *call) editedTask(t task, in taskInput) (*task, error) {
+	var err error
 	in.Title.applyTo(&t.title)
 	in.Description.applyTo(&t.description)
 	in.Priority.applyTo(&t.priority)

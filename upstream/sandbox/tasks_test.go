@@ -79,3 +79,33 @@ func TestFlatTasks(t *testing.T) {
 		want("data.task.statusName", "In progress").want("data.task.assigneeUserIds.0", sandbox.AdaID).
 		want("data.task.status", absent).want("data.task.identifier", absent)
 }
+
+func TestTaskBatchesAreAllOrNothing(t *testing.T) {
+	ada := newSite(t, sandbox.Options{PublishedOnly: true}).as(sandbox.Ada)
+	ada.post(engineering+"/batch-create", `{"tasks":[]}`).wantInvalid("tasks")
+	ada.post(engineering+"/batch-create", `{"tasks":[{"title":"Lost"},{}]}`).wantInvalid("title")
+	id := ada.post(engineering+"/batch-create", `{"tasks":[{"title":"A","dueDate":null},{"title":"B"}]}`).
+		wantStatus(201).want("data.tasks.*.statusName", "[Backlog Backlog]").at("data.tasks.0.id")
+	ada.post(engineering+"/batch-delete", `{"taskIds":["`+id+`","`+sandbox.OfferTask+`"]}`).wantError(404, "TASK_NOT_FOUND")
+	ada.get(engineering).want("data.tasks.#", "10")
+	ada.post(engineering+"/batch-delete", `{"taskIds":["`+id+`","`+sandbox.LoginBugTask+`"]}`).want("data.ok", "true")
+	ada.get(engineering).want("data.tasks.#", "8")
+}
+
+const (
+	loginBugRelations  = engineering + "/" + sandbox.LoginBugTask + "/relations"
+	blocksAnnouncement = `{"type":"blocks","relatedTaskId":"` + sandbox.AnnouncementTask + `"}`
+)
+
+func TestRelationsShowFromBothTasks(t *testing.T) {
+	s := newSite(t, sandbox.Options{})
+	ada := s.as(sandbox.Ada)
+	inverse := acme + "/taskboards/" + sandbox.LaunchBoard + "/tasks/" + sandbox.AnnouncementTask + "/relations"
+	id := ada.post(loginBugRelations, blocksAnnouncement).at("data.relation.id")
+	ada.post(loginBugRelations, blocksAnnouncement).wantError(409, "CONFLICT")
+	ada.post(loginBugRelations, `{"type":"relates_to","relatedTaskId":"`+sandbox.OfferTask+`"}`).wantStatus(201)
+	ada.get(inverse).want("data.relations.*.type", "[blocked_by]")
+	s.as(sandbox.Ben).get(loginBugRelations).want("data.relations.*.relatedTask.identifier", "[COL-42]")
+	ada.do("DELETE", inverse+"?relationId="+id, "").want("data.ok", "true")
+	ada.get(loginBugRelations).want("data.relations.*.relatedTask.identifier", "[HIR-1]")
+}

@@ -66,6 +66,10 @@ func TestAppWebhooks(t *testing.T) {
 
 	id = ada.post(channel(sandbox.LeadershipChannel), hi).at("data.message.id")
 	next(200).want("type", "message.created").want("data.messageId", id).want("data.containerId", sandbox.LeadershipChannel)
+	ada.patch(acme+"/messages/"+id, hi).wantStatus(200)
+	next(200).want("type", "message.updated").want("data.plaintext", "Hi")
+	ada.do("DELETE", acme+"/messages/"+id, "").wantStatus(200)
+	next(200).want("type", "message.deleted").want("data.plaintext", absent)
 
 	made := ada.post(acme+"/calendar/events", `{`+lunch+`}`)
 	next(200).want("type", "calendar_event.created").want("data.startTime", made.at("data.event.startsAt"))
