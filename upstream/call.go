@@ -93,11 +93,11 @@ func (s *Session) call(ctx context.Context, r request, understand func(body []by
 	}
 	token, err := s.credential.Token(ctx)
 	for renewed := false; err == nil; renewed = true {
-		header := http.Header{"Authorization": {"Bearer " + token}}
+		header := s.identify(token)
 		if body != nil {
 			header["Content-Type"] = jsonType
 		}
-		failure := s.client.send(ctx, r.route, target, header, body, understand)
+		failure := s.send(ctx, r.route, target, header, body, understand)
 		if failure == nil {
 			return nil
 		}
@@ -116,13 +116,14 @@ func (c *Client) target(r request) (*url.URL, error) {
 			return nil, &Error{Route: r.route, Fault: BadID, Message: id}
 		}
 	}
-	escaped := c.endpoints[r.route].path.fill(r.ids)
+	escaped := c.endpointOf(r.route).path.fill(r.ids)
 	path, err := url.PathUnescape(escaped)
 	return &url.URL{Scheme: c.origin.Scheme, Host: c.origin.Host, Path: path, RawPath: escaped, RawQuery: r.query.Encode()}, err
 }
 
 // send makes one exchange, and follows no redirect.
-func (c *Client) send(ctx context.Context, route *Route, target *url.URL, header http.Header, body []byte, understand func([]byte) bool) *Error {
+func (s *Session) send(ctx context.Context, route *Route, target *url.URL, header http.Header, body []byte, understand func([]byte) bool) *Error {
+	c := s.client
 	var connected atomic.Bool
 	if route.Mutates {
 		ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
@@ -130,7 +131,7 @@ func (c *Client) send(ctx context.Context, route *Route, target *url.URL, header
 		})
 	}
 	header["Accept"], header["User-Agent"] = jsonType, userAgent
-	outgoing := &http.Request{Method: c.endpoints[route].method, URL: target, Host: c.site.Host, Header: header}
+	outgoing := &http.Request{Method: c.endpointOf(route).method, URL: target, Host: c.site.Host, Header: header}
 	if body != nil {
 		outgoing.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
 		outgoing.Body, outgoing.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
@@ -140,6 +141,9 @@ func (c *Client) send(ctx context.Context, route *Route, target *url.URL, header
 		return interruption(ctx, route, NoAnswer, err, connected.Load())
 	}
 	defer func() { _ = response.Body.Close() }()
+	if s.observe != nil {
+		s.observe(response.Header)
+	}
 
 	reply := buffers.Get()
 	defer buffers.Put(reply)

@@ -84,21 +84,3 @@ func (c *Client) Close() {
 	c.transport.CloseIdleConnections()
 	c.directories.StopAllGoroutines()
 }
-
-// Session calls Coline as one person. It is safe for concurrent use.
-type Session struct {
-	client     *Client
-	personID   string
-	credential Credential
-}
-
-// As returns a session for the person with this Coline user id, under which their directories are
-// cached. The id may be empty for a session that only asks who the person is.
-func (c *Client) As(personID string, credential Credential) *Session {
-	return &Session{client: c, personID: personID, credential: credential}
-}
-
-// PersonID is the Coline user id of the person whom the session acts as.
-func (s *Session) PersonID() string {
-	return s.personID
-}

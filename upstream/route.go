@@ -53,6 +53,10 @@ type endpoint struct {
 	path   pattern
 }
 
+func (c *Client) endpointOf(route *Route) endpoint {
+	return c.endpoints[route]
+}
+
 func compileRoutes(prefix string, overrides map[string]string) (map[*Route]endpoint, error) {
 	endpoints := make(map[*Route]endpoint, len(routeTable))
 	var names []string

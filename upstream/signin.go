@@ -117,7 +117,7 @@ func (c *Client) postForm(ctx context.Context, route *Route, form url.Values, un
 	form.Set("client_id", c.signIn.ClientID)
 	form.Set("client_secret", c.signIn.ClientSecret)
 	header := http.Header{"Content-Type": {"application/x-www-form-urlencoded"}}
-	if failure := c.send(ctx, route, target, header, []byte(form.Encode()), understand); failure != nil {
+	if failure := c.As("", nil).send(ctx, route, target, header, []byte(form.Encode()), understand); failure != nil {
 		return failure
 	}
 	return nil

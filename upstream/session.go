@@ -1,0 +1,45 @@
+package upstream
+
+import "net/http"
+
+// Session calls Coline as one person. It is safe for concurrent use.
+type Session struct {
+	client     *Client
+	personID   string
+	credential Credential
+	// browserOrigin is set when the credential is a browser's Cookie header.
+	browserOrigin string
+	observe       func(http.Header)
+}
+
+// As returns a session for the person with this Coline user id, under which their directories are
+// cached. The id may be empty for a session that only asks who the person is.
+func (c *Client) As(personID string, credential Credential) *Session {
+	return &Session{client: c, personID: personID, credential: credential}
+}
+
+// AsBrowser is As for a person's own sign-in at the site. Coline takes such writes only with the
+// site's Origin, so the caller must have verified that the request came from there.
+func (c *Client) AsBrowser(personID, cookie, verifiedOrigin string) *Session {
+	return &Session{client: c, personID: personID, credential: FixedToken(cookie), browserOrigin: verifiedOrigin}
+}
+
+// Observing returns a session that shows each reply's headers to observe, possibly from several
+// goroutines at once.
+func (s *Session) Observing(observe func(http.Header)) *Session {
+	observed := *s
+	observed.observe = observe
+	return &observed
+}
+
+// PersonID is the Coline user id of the person whom the session acts as.
+func (s *Session) PersonID() string {
+	return s.personID
+}
+
+func (s *Session) identify(token string) http.Header {
+	if s.browserOrigin != "" {
+		return http.Header{"Cookie": {token}, "Origin": {s.browserOrigin}}
+	}
+	return http.Header{"Authorization": {"Bearer " + token}}
+}
