@@ -72,7 +72,10 @@ func (a *App) Provision(ctx caddy.Context) error {
 	a.gateway, err = gateway.New(gateway.Options{
 		Config: cfg, Store: pooled.(pooledStore).Store, Log: ctx.Logger(), ClientAddress: clientAddress, Now: time.Now,
 	})
-	return err
+	if err != nil {
+		return err
+	}
+	return a.handOverOnReload(ctx)
 }
 
 // clientAddress is the address that Caddy settled on, by its trusted_proxies setting.
@@ -80,36 +83,6 @@ func clientAddress(r *http.Request) netip.Addr {
 	text, _ := caddyhttp.GetVar(r.Context(), caddyhttp.ClientIPVarKey).(string)
 	address, _ := netip.ParseAddr(text) // callers on a Unix socket have none, and count as one
 	return address
-}
-
-// Start begins the background work.
-func (a *App) Start() error {
-	a.gateway.Start()
-	return nil
-}
-
-// Stop does nothing: calls in flight still need the gateway, which Cleanup sees to.
-func (*App) Stop() error {
-	return nil
-}
-
-// Cleanup closes the gateway once its calls have ended. A reload does not wait for that; an exit does.
-func (a *App) Cleanup() error {
-	if caddy.Exiting() {
-		a.release()
-	} else {
-		go a.release()
-	}
-	return nil
-}
-
-func (a *App) release() {
-	if a.gateway != nil {
-		a.gateway.Close()
-	}
-	if a.storeKey != nil {
-		_, _ = stores.Delete(*a.storeKey) // closing a store cannot fail
-	}
 }
 
 // provisionedGateway gives a handler the app's gateway.

@@ -73,6 +73,7 @@ func parseApp(d *caddyfile.Dispenser, earlier any) (any, error) {
 //		}
 //		route <name> <method> <path>
 //		link  <kind> <pattern>
+//		events|policy|catalog|agent_api|webmcp { … }
 //	}
 func (a *App) UnmarshalCaddyfile(d *caddyfile.Dispenser) error {
 	d.Next()
@@ -102,8 +103,13 @@ func (a *App) UnmarshalCaddyfile(d *caddyfile.Dispenser) error {
 			"allow_ranges": list(&a.Outbound.AllowRanges),
 			"ca_file":      text(&a.Outbound.CAFile),
 		}.parse,
-		"route": override(&a.Routes, "<name> <method> <path>"),
-		"link":  override(&a.Links, "<kind> <pattern>"),
+		"route":     override(&a.Routes, "<name> <method> <path>"),
+		"link":      override(&a.Links, "<kind> <pattern>"),
+		"events":    eventSettings(&a.Events).parse,
+		"policy":    policySettings(&a.Policy).parse,
+		"catalog":   catalogSettings(&a.Catalog).parse,
+		"agent_api": agentAPISettings(&a.AgentAPI).parse,
+		"webmcp":    webMCPSettings(&a.WebMCP).parse,
 	}.parse(d)
 }
 

@@ -68,6 +68,21 @@ type Config struct {
 
 	// Replaces the patterns of links into Coline, by kind: "/{workspace}/tasks/{task}".
 	Links map[string]string `json:"links,omitempty"`
+
+	// How events are found and delivered.
+	Events Events `json:"events,omitzero"`
+
+	// Which tools may run, and which need the person's approval.
+	Policy Policy `json:"policy,omitzero"`
+
+	// What /agent offers beside the gateway's own tools.
+	Catalog Catalog `json:"catalog,omitzero"`
+
+	// Limits on outside agents.
+	AgentAPI AgentAPI `json:"agent_api,omitzero"`
+
+	// The tools that browsers get.
+	WebMCP WebMCP `json:"webmcp,omitzero"`
 }
 
 // Limits are counts in a one-minute window. An agent is one client acting for one person.

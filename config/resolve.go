@@ -68,6 +68,12 @@ func (c Config) Resolve(expand func(string) string) (Config, error) {
 	c.Outbound.AllowRanges = r.each(c.Outbound.AllowRanges, r.addressRange)
 	c.Outbound.CAFile = r.text(c.Outbound.CAFile)
 
+	c.Events = r.events(c.Events)
+	c.Policy = r.policy(c.Policy)
+	c.Catalog = r.catalog(c.Catalog, c)
+	c.AgentAPI = r.agentAPI(c.AgentAPI)
+	c.WebMCP = r.webMCP(c.WebMCP, c)
+
 	return c, errors.Join(r.faults...)
 }
 

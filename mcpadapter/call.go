@@ -21,19 +21,31 @@ func (s *Server) callTool(ctx context.Context, access *grant.Access, m *message,
 	ctx, done := s.options.Calls.Track(ctx, callKey(access, m.ID))
 	defer done()
 
-	caller := toolkit.Caller{Coline: s.options.Coline.As(access.PersonID, access), Scopes: access.Scopes}
-	result, failure := s.options.Runner.Run(ctx, m.tool, caller, m.params.Arguments)
-	switch {
-	case failure == nil:
+	result, failure := s.options.Runner.Run(ctx, m.tool, s.caller(access), m.params.Arguments)
+	if failure == nil {
 		return s.writeResult(out, result)
+	}
+	if refusal := connectionError(failure); refusal != nil {
+		return refusal
+	}
+	// Some clients check structuredContent against the output schema even here, so there is none.
+	out.WriteString(`"isError":true`)
+	writeTextContent(out, []byte(failure.Message))
+	return nil
+}
+
+func (s *Server) caller(access *grant.Access) toolkit.Caller {
+	return toolkit.Caller{Coline: s.options.Coline.As(access.PersonID, access), Scopes: access.Scopes, ClientID: access.ClientID}
+}
+
+// connectionError is the refusal for a failure that concerns the connection and not the call, or nil.
+func connectionError(failure *toolkit.Failure) *rpcError {
+	switch {
 	case failure.SignedOut:
 		return httpError(http.StatusUnauthorized, "%s", failure.Message)
 	case failure.Unavailable:
 		return httpError(http.StatusServiceUnavailable, "%s", failure.Message)
 	}
-	// Some clients check structuredContent against the output schema even here, so there is none.
-	out.WriteString(`"isError":true`)
-	writeTextContent(out, []byte(failure.Message))
 	return nil
 }
 

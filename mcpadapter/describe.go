@@ -16,7 +16,9 @@ type implementation struct {
 var serverInfo = implementation{Name: "coline", Title: "Coline", Version: release.Version}
 
 type capabilities struct {
-	Tools struct{} `json:"tools"`
+	Tools      struct{}            `json:"tools"`
+	Events     *struct{}           `json:"events,omitzero"`
+	Extensions map[string]struct{} `json:"extensions,omitzero"`
 }
 
 type toolDescription struct {

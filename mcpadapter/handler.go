@@ -1,6 +1,7 @@
 package mcpadapter
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"net/http"
@@ -51,6 +52,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 func (x exchange) read() (envelope, *rpcError) {
 	tooLarge := func() (envelope, *rpcError) {
+		x.w.Header().Set("Connection", "close") // or net/http waits for more of the body before it answers
 		return envelope{}, newError(http.StatusRequestEntityTooLarge, codeInvalidRequest, "The body is larger than %d MiB.", maxBodySize>>20)
 	}
 	if x.r.ContentLength > maxBodySize {
@@ -82,7 +84,7 @@ func (x exchange) read() (envelope, *rpcError) {
 func (e envelope) cost() toolkit.Cost {
 	var cost toolkit.Cost
 	for _, m := range e.messages {
-		cost.Add(m.tool)
+		cost = cost.Plus(cmp.Or(m.cost, toolkit.Cost{Messages: 1}))
 	}
 	return cost
 }

@@ -36,6 +36,8 @@ type message struct {
 	modern bool
 	serve  method
 	tool   *toolkit.Tool
+	// cost is zero for a message that does not reach Coline.
+	cost toolkit.Cost
 	// refusal is set once the message is known to be unservable.
 	refusal *rpcError
 }

@@ -53,33 +53,40 @@ type modernTrailer struct {
 func (s *Server) prepareMethods() error {
 	var failures []error
 	members := func(result any) []byte {
-		encoded, err := json.Marshal(result)
+		encoded, err := encodeMembers(result)
 		failures = append(failures, err)
-		return bytes.TrimSuffix(bytes.TrimPrefix(encoded, []byte("{")), []byte("}"))
+		return encoded
 	}
 
 	trailer := modernTrailer{ResultType: "complete"}
 	trailer.Meta.ServerInfo = serverInfo
 	s.modernTrailer = members(trailer)
 
+	s.addMethod("tools/list", onePage(members(toolList{describeTools(s.options.Tools)}), members(listCaching)))
+	s.addMethod("tools/call", s.callTool)
+	if s.options.Events != nil {
+		s.addEventMethods()
+	}
+
 	greetings := map[string][]byte{}
 	for _, version := range legacyVersions {
-		greetings[version] = members(initializeResult{ProtocolVersion: version, ServerInfo: serverInfo, Instructions: s.options.Instructions})
+		greetings[version] = members(initializeResult{version, s.capabilities, serverInfo, s.options.Instructions})
 	}
-	listTools := onePage(members(toolList{describeTools(s.options.Tools)}), members(listCaching))
-
-	s.legacyMethods = map[string]method{
-		"initialize": initialize(greetings),
-		"ping":       fixed(nil),
-		"tools/list": listTools,
-		"tools/call": s.callTool,
-	}
-	s.modernMethods = map[string]method{
-		"server/discover": fixed(members(discoverResult{SupportedVersions: allVersions, Instructions: s.options.Instructions, caching: listCaching})),
-		"tools/list":      listTools,
-		"tools/call":      s.callTool,
-	}
+	s.legacyMethods["initialize"] = initialize(greetings)
+	s.legacyMethods["ping"] = fixed(nil)
+	s.modernMethods["server/discover"] = fixed(members(discoverResult{allVersions, s.capabilities, s.options.Instructions, listCaching}))
 	return errors.Join(failures...)
+}
+
+// encodeMembers encodes a struct as a method writes it.
+func encodeMembers(result any) ([]byte, error) {
+	encoded, err := json.Marshal(result, resultOptions)
+	return bytes.TrimSuffix(bytes.TrimPrefix(encoded, []byte("{")), []byte("}")), err
+}
+
+// addMethod serves a method in every protocol version.
+func (s *Server) addMethod(name string, serve method) {
+	s.legacyMethods[name], s.modernMethods[name] = serve, serve
 }
 
 func fixed(members []byte) method {
@@ -137,6 +144,9 @@ func (s *Server) route(m *message, header http.Header, inBatch bool) *rpcError {
 		if m.tool = s.tools[m.params.Name]; m.tool == nil {
 			return invalidParams("There is no tool %s.%s", suggest.Quote(m.params.Name), suggest.DidYouMean(m.params.Name, s.toolNames))
 		}
+		m.cost = m.tool.Cost()
+	default:
+		m.cost = s.costs[m.Method]
 	}
 	return nil
 }

@@ -13,13 +13,15 @@ import (
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
-// Options are the parts that an endpoint is made from. All are required.
+// Options are the parts that an endpoint is made from. All but Events are required.
 type Options struct {
 	Config   config.Config
 	Endpoint grant.Endpoint
 	Tools    []*toolkit.Tool
 	// Instructions tell a model how to use the tools.
 	Instructions string
+	// Events is nil on an endpoint without them.
+	Events *Events
 
 	Runner *toolkit.Runner
 	Grants *grant.Store
@@ -38,13 +40,19 @@ type Server struct {
 	toolNames []string
 
 	legacyMethods, modernMethods map[string]method
+	// costs holds the methods, other than tools/call, that reach Coline.
+	costs        map[string]toolkit.Cost
+	capabilities capabilities
 	// modernTrailer holds the members that end every modern result.
 	modernTrailer []byte
 }
 
 // NewServer encodes, once, every result that is the same for all callers.
 func NewServer(options Options) (*Server, error) {
-	s := &Server{options: options, tools: make(map[string]*toolkit.Tool, len(options.Tools))}
+	s := &Server{
+		options: options, tools: map[string]*toolkit.Tool{}, costs: map[string]toolkit.Cost{},
+		legacyMethods: map[string]method{}, modernMethods: map[string]method{},
+	}
 	for _, tool := range options.Tools {
 		s.tools[tool.Name] = tool
 		s.toolNames = append(s.toolNames, tool.Name)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"net/http"
 	"net/netip"
+	"slices"
 	"sync"
 	"time"
 
@@ -36,85 +37,121 @@ type Options struct {
 
 // Gateway is one configuration's handlers and background work.
 type Gateway struct {
+	options    Options
 	publicHost string
-	deadline   time.Duration
-	routes     map[string]http.Handler
+	traffic    traffic
 
-	coline *upstream.Client
-	grants *grant.Store
-	calls  *cancel.Registry
-	signIn *oauth.Server
+	// The parts that features share.
+	keys    *seal.Keyring
+	coline  *upstream.Client
+	grants  *grant.Store
+	limiter ratelimit.ByAddress
+	calls   *cancel.Registry
+	signIn  *oauth.Server
+	runner  *toolkit.Runner
+	// tools are those of /mcp and the browser, under the operator's policy.
+	tools  []*toolkit.Tool
+	events *mcpadapter.Events
 
-	inFlight       requestCount
-	background     sync.WaitGroup
-	stopBackground context.CancelFunc
+	// routes are the MCP host's handlers, by exact path.
+	routes map[string]http.Handler
+	site   siteFeatures
+
+	// jobs run from Start until the last request has ended. closers run after them, last first.
+	jobs     []func(context.Context)
+	closers  []func()
+	running  sync.WaitGroup
+	stopJobs context.CancelFunc
+}
+
+type siteFeatures struct {
+	agentAPI agentAPIFeature
+	webMCP   webMCPFeature
 }
 
 // New touches no network. Its errors name the setting at fault.
 func New(options Options) (*Gateway, error) {
-	cfg := options.Config
-	keys, err := seal.NewKeyring(cfg.SecretKey, cfg.PreviousSecretKeys...)
-	if err != nil {
-		return nil, err
-	}
-	coline, err := upstream.New(cfg)
-	if err != nil {
-		return nil, err
-	}
-	g := &Gateway{
-		publicHost:     hostname(cfg.PublicURL),
-		deadline:       time.Duration(cfg.Deadline),
-		coline:         coline,
-		grants:         grant.NewStore(grant.Options{Store: options.Store, Keys: keys, Coline: coline, Log: options.Log, Now: options.Now}),
-		calls:          cancel.NewRegistry(options.Store, options.Log),
-		stopBackground: func() {},
-	}
-	if err := g.mount(options, keys); err != nil {
-		g.Close()
-		return nil, err
+	g := &Gateway{options: options, publicHost: hostname(options.Config.PublicURL), stopJobs: func() {}}
+	for _, mount := range []func() error{
+		g.mountShared, g.mountSignIn, g.mountPolicy, g.mountEvents, g.mountMCP, g.mountCatalog, g.mountAgentAPI, g.mountWebMCP,
+	} {
+		if err := mount(); err != nil {
+			g.Close()
+			return nil, err
+		}
 	}
 	return g, nil
 }
 
-func (g *Gateway) mount(options Options, keys *seal.Keyring) error {
-	signIn, err := oauth.New(oauth.Options{
-		Config: options.Config, Store: options.Store, Keys: keys, Grants: g.grants, Coline: g.coline,
-		Limiter: ratelimit.ByAddress{Store: options.Store, ClientAddress: options.ClientAddress},
-		Log:     options.Log, Now: options.Now,
-	})
-	if err != nil {
+func (g *Gateway) mountShared() (err error) {
+	o := g.options
+	if g.keys, err = seal.NewKeyring(o.Config.SecretKey, o.Config.PreviousSecretKeys...); err != nil {
 		return err
 	}
-	g.signIn = signIn
-	endpoint, err := mcpadapter.NewServer(mcpadapter.Options{
-		Config: options.Config, Endpoint: grant.MCP, Tools: tools.All(), Instructions: tools.Instructions,
-		Runner: &toolkit.Runner{Store: options.Store, Log: options.Log},
-		Grants: g.grants, Coline: g.coline, Calls: g.calls, Challenge: signIn.Challenge, Log: options.Log,
-	})
-	if err != nil {
+	if g.coline, err = upstream.New(o.Config); err != nil {
 		return err
 	}
-	g.routes = signIn.Routes()
-	g.routes[string(grant.MCP)] = endpoint
+	g.grants = grant.NewStore(grant.Options{Store: o.Store, Keys: g.keys, Coline: g.coline, Log: o.Log, Now: o.Now})
+	g.limiter = ratelimit.ByAddress{Store: o.Store, ClientAddress: o.ClientAddress}
+	g.calls = cancel.NewRegistry(o.Store, o.Log)
+	g.runner = &toolkit.Runner{Store: o.Store, Log: o.Log}
+	g.jobs = append(g.jobs, g.calls.Listen)
+	g.closers = append(g.closers, g.coline.Close, g.grants.Wait)
 	return nil
+}
+
+func (g *Gateway) mountSignIn() (err error) {
+	o := g.options
+	g.signIn, err = oauth.New(oauth.Options{
+		Config: o.Config, Store: o.Store, Keys: g.keys, Grants: g.grants, Coline: g.coline, Limiter: g.limiter, Log: o.Log, Now: o.Now,
+	})
+	if err != nil {
+		return err
+	}
+	g.routes = g.signIn.Routes()
+	g.closers = append(g.closers, g.signIn.Close)
+	return nil
+}
+
+// endpointOptions are what /mcp and /agent have in common.
+func (g *Gateway) endpointOptions(endpoint grant.Endpoint) mcpadapter.Options {
+	return mcpadapter.Options{
+		Config: g.options.Config, Endpoint: endpoint, Runner: g.runner, Grants: g.grants, Coline: g.coline,
+		Calls: g.calls, Challenge: g.signIn.Challenge, Log: g.options.Log,
+	}
+}
+
+func (g *Gateway) mountMCP() error {
+	options := g.endpointOptions(grant.MCP)
+	options.Tools, options.Instructions, options.Events = g.tools, tools.Instructions, g.events
+	endpoint, err := mcpadapter.NewServer(options)
+	if err != nil {
+		return err
+	}
+	g.routes[string(grant.MCP)] = endpoint
+	cards, err := endpoint.Cards()
+	for path, card := range cards {
+		g.routes[path] = g.signIn.Public(card)
+	}
+	return err
 }
 
 // Start begins the background work. It does not wait for Valkey.
 func (g *Gateway) Start() {
 	ctx, stop := context.WithCancel(context.Background())
-	g.stopBackground = stop
-	g.background.Go(func() { g.calls.Listen(ctx) })
+	g.stopJobs = stop
+	for _, job := range g.jobs {
+		g.running.Go(func() { job(ctx) })
+	}
 }
 
 // Close returns once the requests in flight, and the work that they began, have ended. The store
 // must stay open until then.
 func (g *Gateway) Close() {
-	g.inFlight.waitForNone()
-	g.stopBackground()
-	g.background.Wait()
-	g.grants.Wait()
-	g.coline.Close()
-	if g.signIn != nil {
-		g.signIn.Close()
+	g.traffic.waitForNone()
+	g.stopJobs()
+	g.running.Wait()
+	for _, closePart := range slices.Backward(g.closers) {
+		closePart()
 	}
 }

@@ -51,10 +51,10 @@ func hostname(origin string) string {
 }
 
 func (g *Gateway) serveWithDeadline(handler http.Handler, w http.ResponseWriter, r *http.Request) {
-	g.inFlight.begin()
-	defer g.inFlight.end()
+	g.traffic.begin(w)
+	defer g.traffic.end()
 
-	deadline := time.Now().Add(g.deadline)
+	deadline := time.Now().Add(time.Duration(g.options.Config.Deadline))
 	ctx, cancel := context.WithDeadline(r.Context(), deadline)
 	defer cancel()
 	if r.ContentLength != 0 {

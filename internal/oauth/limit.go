@@ -52,14 +52,28 @@ func (s *Server) limitedToShare(budget string, serve handler) handler {
 	return s.limited(serve, ratelimit.Charge{Budget: budget, Count: 1, Limit: max(1, s.limits.Address/storingShare)})
 }
 
-// static serves a document that depends on the configuration alone, even while Valkey is down.
-func (s *Server) static(document any) handler {
+// limitedIfPossible is limited for what depends on the configuration alone, and so can be served
+// while Valkey is down.
+func (s *Server) limitedIfPossible(serve handler) handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		ctx, cancel := context.WithTimeout(r.Context(), staticPatience)
 		defer cancel()
 		if err := s.spend(w, r.WithContext(ctx), s.addressCharge()); errors.Is(err, errTooMany) {
 			return err
 		}
-		return writePublic(w, document)
+		return serve(w, r)
 	}
+}
+
+func (s *Server) static(document any) handler {
+	return s.limitedIfPossible(func(w http.ResponseWriter, _ *http.Request) error { return writePublic(w, document) })
+}
+
+// Public serves another fixed document as the metadata is served: to GET from any origin, within the
+// address limit.
+func (s *Server) Public(document http.Handler) http.Handler {
+	return s.api(s.limitedIfPossible(func(w http.ResponseWriter, r *http.Request) error {
+		document.ServeHTTP(w, r)
+		return nil
+	}), http.MethodGet)
 }

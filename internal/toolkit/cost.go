@@ -11,16 +11,17 @@ type Cost struct {
 	Reads, Writes, Messages int
 }
 
-// Add counts a call of a tool, or with nil a message that runs none.
-func (c *Cost) Add(tool *Tool) {
-	switch {
-	case tool == nil:
-		c.Messages++
-	case tool.SpendsWrite():
-		c.Writes++
-	default:
-		c.Reads++
+// Cost is that of one call of the tool.
+func (t *Tool) Cost() Cost {
+	if !t.Hints.ReadOnly || t.ReadsByPost {
+		return Cost{Writes: 1}
 	}
+	return Cost{Reads: 1}
+}
+
+// Plus adds two costs.
+func (c Cost) Plus(other Cost) Cost {
+	return Cost{c.Reads + other.Reads, c.Writes + other.Writes, c.Messages + other.Messages}
 }
 
 // Charges lists the budgets that the cost touches, the tightest first.

@@ -71,13 +71,10 @@ func Define[In, Out any](spec Spec, run func(context.Context, *Call, In) (Out, e
 	}
 }
 
-// SpendsWrite reports whether a call counts against the agent's writes rather than its reads.
-func (t *Tool) SpendsWrite() bool {
-	return !t.Hints.ReadOnly || t.ReadsByPost
-}
-
 // Caller is who a tool runs for.
 type Caller struct {
 	Coline *upstream.Session
 	Scopes scope.Set
+	// ClientID names the MCP client that acts for the person.
+	ClientID string
 }

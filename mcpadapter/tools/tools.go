@@ -12,6 +12,25 @@ func All() []*toolkit.Tool {
 	return slices.Concat(workspaceTools, searchTools, mailTools, taskTools, calendarTools, docTools, messageTools)
 }
 
+// Area is a part of Coline, with the tools that work in it.
+type Area struct {
+	Name  string
+	Tools []*toolkit.Tool
+}
+
+// Areas returns every tool that the gateway defines: those of [All], and those that only the catalog
+// at /agent offers.
+func Areas() []Area {
+	return []Area{
+		{"workspace", slices.Concat(workspaceTools, searchTools)},
+		{"mail", mailTools},
+		{"taskboards", taskTools},
+		{"calendar", calendarTools},
+		{"docs", docTools},
+		{"messages", messageTools},
+	}
+}
+
 // Instructions tell a model how to use the tools.
 const Instructions = "Coline is a team workspace. You act as the signed-in person, with their permissions. " +
 	"Begin with list_workspaces, and pass a slug as workspace to the other tools. " +

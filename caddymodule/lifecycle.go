@@ -1,0 +1,80 @@
+package caddymodule
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/caddyserver/caddy/v2"
+	"github.com/caddyserver/caddy/v2/modules/caddyevents"
+
+	"github.com/colineapp/coline-gateway/internal/gateway"
+)
+
+// exitPatience bounds the wait at exit for work that outlives its request, such as storing a
+// renewed Coline token while Valkey is down.
+const exitPatience = 20 * time.Second
+
+// closing counts the gateways, of this configuration and earlier ones, that are still finishing.
+var closing sync.WaitGroup
+
+// Start begins the background work.
+func (a *App) Start() error {
+	a.gateway.Start()
+	return nil
+}
+
+// Stop does nothing: calls in flight still need the gateway, which Cleanup sees to.
+func (*App) Stop() error {
+	return nil
+}
+
+// handOverOnReload uses the "stopping" event, which is the one moment when the new configuration's
+// servers are sure to be up and the old ones' too. Apps start and stop in no fixed order.
+func (a *App) handOverOnReload(ctx caddy.Context) error {
+	events, err := ctx.App("events")
+	if err != nil {
+		return err
+	}
+	return events.(*caddyevents.App).On("stopping", handOver{a.gateway})
+}
+
+type handOver struct {
+	gateway *gateway.Gateway
+}
+
+func (h handOver) Handle(context.Context, caddy.Event) error {
+	if !caddy.Exiting() {
+		h.gateway.HandOver()
+	}
+	return nil
+}
+
+// Cleanup closes the gateway once its work has ended. A reload does not wait for that; an exit does.
+func (a *App) Cleanup() error {
+	closing.Go(a.release)
+	if !caddy.Exiting() {
+		return nil
+	}
+	closed := make(chan struct{})
+	go func() {
+		closing.Wait()
+		close(closed)
+	}()
+	select {
+	case <-closed:
+		return nil
+	case <-time.After(exitPatience):
+		return errors.New("exiting before all work was stored; is Valkey down?")
+	}
+}
+
+func (a *App) release() {
+	if a.gateway != nil {
+		a.gateway.Close()
+	}
+	if a.storeKey != nil {
+		_, _ = stores.Delete(*a.storeKey) // closing a store cannot fail
+	}
+}

@@ -1,0 +1,7 @@
+package gateway
+
+type agentAPIFeature struct{}
+
+func (g *Gateway) mountAgentAPI() error {
+	return nil
+}

@@ -1,0 +1,5 @@
+package gateway
+
+func (g *Gateway) mountEvents() error {
+	return nil
+}

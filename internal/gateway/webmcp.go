@@ -1,0 +1,7 @@
+package gateway
+
+type webMCPFeature struct{}
+
+func (g *Gateway) mountWebMCP() error {
+	return nil
+}
