@@ -1,14 +1,17 @@
 package integration
 
 import (
+	"bufio"
 	"context"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/http/cookiejar"
 	"net/url"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"golang.org/x/oauth2"
@@ -30,6 +33,7 @@ type reply struct {
 	Status int
 	Header http.Header
 	Body   string
+	Closes bool
 }
 
 // send makes one request. Headers are pairs of name and value. Any goroutine may call it.
@@ -164,4 +168,21 @@ func (r *replica) oauthConfig(client string) *oauth2.Config {
 	return &oauth2.Config{ClientID: client, RedirectURL: redirectURI, Endpoint: oauth2.Endpoint{
 		AuthURL: r.URL + "/authorize", TokenURL: r.URL + "/token", AuthStyle: oauth2.AuthStyleInParams,
 	}}
+}
+
+// rawRequest writes bytes that net/http would not send, and waits for the reply.
+func (r *replica) rawRequest(text string) reply {
+	r.t.Helper()
+	connection, err := net.Dial("tcp", strings.TrimPrefix(r.URL, "http://"))
+	must(r.t, err)
+	defer func() { _ = connection.Close() }()
+	must(r.t, connection.SetDeadline(time.Now().Add(patience)))
+	_, err = io.WriteString(connection, text)
+	must(r.t, err)
+	response, err := http.ReadResponse(bufio.NewReader(connection), nil)
+	must(r.t, err)
+	defer func() { _ = response.Body.Close() }()
+	body, err := io.ReadAll(response.Body)
+	must(r.t, err)
+	return reply{Status: response.StatusCode, Header: response.Header, Body: string(body), Closes: response.Close}
 }
