@@ -1,6 +1,10 @@
 package upstream
 
-import "context"
+import (
+	"context"
+	"slices"
+	"strings"
+)
 
 // Mailboxes are the mail accounts that a person can use, and the addresses they can send from.
 type Mailboxes struct {
@@ -103,6 +107,28 @@ func (s *Session) MailThread(ctx context.Context, workspace, accountID, threadID
 type MailChange struct {
 	Action string `json:"action"`
 	Label  string `json:"label,omitzero"`
+}
+
+// Label returns the thread's own spelling of a label, or "" if it has no such label.
+func (t MailThread) Label(name string) string {
+	if i := slices.IndexFunc(t.Labels, func(label string) bool { return strings.EqualFold(label, name) }); i >= 0 {
+		return t.Labels[i]
+	}
+	return ""
+}
+
+// Shows reports whether the thread is as the change would leave it.
+func (t MailThread) Shows(change MailChange) bool {
+	switch action := change.Action; action {
+	case "archive", "unarchive":
+		return t.IsArchived == (action == "archive")
+	case "mark_read", "mark_unread":
+		return t.IsUnread == (action == "mark_unread")
+	case "star", "unstar":
+		return t.IsStarred == (action == "star")
+	default:
+		return (t.Label(change.Label) != "") == (action == "add_label")
+	}
 }
 
 // OrganizeMail changes a thread, and returns it as it then is.

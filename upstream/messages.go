@@ -153,3 +153,30 @@ func (s *Session) oneMessage(ctx context.Context, r request) (Message, error) {
 	}](ctx, s, r)
 	return data.Message, err
 }
+
+// Authors returns, by user id, the members who wrote the messages. Bots and guests are never listed,
+// so a missing author has the members reread only if the message may be newer than their cached copy.
+func (s *Session) Authors(ctx context.Context, workspace string, messages []Message) (map[string]Person, error) {
+	authors := make(map[string]Person)
+	for _, message := range messages {
+		if message.AuthorID != "" {
+			authors[message.AuthorID] = Person{}
+		}
+	}
+	if len(authors) == 0 {
+		return authors, nil
+	}
+	collect := func(members []Person) (suffice bool) {
+		for _, member := range members {
+			if _, wrote := authors[member.ID]; wrote {
+				authors[member.ID] = member
+			}
+		}
+		return !slices.ContainsFunc(messages, func(m Message) bool {
+			return authors[m.AuthorID].ID != m.AuthorID && time.Since(m.CreatedAt) < directoryLife
+		})
+	}
+	members, err := s.Members(workspace).Consult(ctx, collect)
+	collect(members)
+	return authors, err
+}

@@ -15,15 +15,21 @@ type Conversation struct {
 	ID   string `json:"id"`
 	// Name may be empty for a DM.
 	Name string `json:"name"`
-	// Slug, Visibility and Topic are a channel's, and Members a DM's.
+	// Slug, Visibility and Topic are a channel's; IsGroup and Members are a DM's.
 	Slug       string     `json:"slug"`
 	Visibility string     `json:"type"`
 	Topic      string     `json:"topic"`
+	IsGroup    bool       `json:"isGroup"`
 	Members    []DMMember `json:"members"`
 	// IsMember and Unread are nil where Coline does not report them. Unread is stale unless it comes
 	// from [Directory.Read].
 	IsMember *bool `json:"isMember"`
 	Unread   *int  `json:"unreadCount"`
+}
+
+// IsChannelOrDM is false for the other things that a thread can hang on.
+func (c Conversation) IsChannelOrDM() bool {
+	return c.Kind == ChannelKind || c.Kind == DMKind
 }
 
 // DMMember is a person in a DM.

@@ -1,5 +1,194 @@
 package tools
 
-import "github.com/colineapp/coline-gateway/internal/toolkit"
+import (
+	"cmp"
+	"context"
+	"strings"
 
-var mailTools []*toolkit.Tool
+	"github.com/colineapp/coline-gateway/internal/scope"
+	"github.com/colineapp/coline-gateway/internal/toolkit"
+	"github.com/colineapp/coline-gateway/upstream"
+)
+
+var mailTools = []*toolkit.Tool{
+	listMailboxes, listMailThreads, searchMail, readMailThread, getMailSendStatus, organizeMailThread, sendMail, replyToMail,
+}
+
+type inMailbox struct {
+	toolkit.InWorkspace
+	AccountID string `json:"account_id" jsonschema:"From list_mailboxes or a thread."`
+}
+
+type onMailThread struct {
+	inMailbox
+	ThreadID string `json:"thread_id"`
+}
+
+type mailboxList struct {
+	Accounts []mailbox `json:"accounts"`
+	SendAs   []sendAs  `json:"send_as"`
+	URL      string    `json:"url"`
+}
+
+type mailbox struct {
+	AccountID string `json:"account_id"`
+	Email     string `json:"email"`
+	Name      string `json:"name,omitzero"`
+	Kind      string `json:"kind,omitzero"`
+}
+
+type sendAs struct {
+	FromAddressID string `json:"from_address_id"`
+	AccountID     string `json:"account_id"`
+	Email         string `json:"email"`
+	Default       bool   `json:"default,omitzero"`
+}
+
+var listMailboxes = toolkit.Define(toolkit.Spec{
+	Name:        "list_mailboxes",
+	Title:       "List mailboxes",
+	Description: "The person's mail accounts, shared inboxes included, and the addresses they can send from.",
+	Scope:       scope.MailRead,
+	Hints:       toolkit.Reads,
+	Calls:       1,
+	Assumed:     true,
+}, func(ctx context.Context, call *toolkit.Call, in toolkit.InWorkspace) (mailboxList, error) {
+	found, err := call.Coline.Mailboxes(ctx, in.Workspace)
+	return mailboxList{
+		Accounts: convert(found.Accounts, func(a upstream.MailAccount) mailbox {
+			return mailbox{AccountID: a.ID, Email: a.Email, Name: a.Name, Kind: a.Kind}
+		}),
+		SendAs: convert(found.SendAs, func(a upstream.SendAs) sendAs {
+			return sendAs{FromAddressID: a.ID, AccountID: a.AccountID, Email: a.Email, Default: a.IsDefault}
+		}),
+		URL: call.Coline.Link(upstream.WorkspaceLink, in.Workspace),
+	}, err
+})
+
+type mailListing struct {
+	toolkit.InWorkspace
+	AccountID string `json:"account_id,omitzero" jsonschema:"Default: every account."`
+	Limit     int    `json:"limit,omitzero" min:"1" max:"50" jsonschema:"Default 25."`
+	Cursor    string `json:"cursor,omitzero" jsonschema:"next_cursor of the previous page."`
+}
+
+type mailThreadList struct {
+	Threads    []mailThreadRow `json:"threads"`
+	NextCursor string          `json:"next_cursor,omitzero"`
+}
+
+type mailThreadRow struct {
+	AccountID     string   `json:"account_id"`
+	ThreadID      string   `json:"thread_id"`
+	Subject       string   `json:"subject"`
+	From          string   `json:"from,omitzero" jsonschema:"Of the latest message."`
+	Snippet       string   `json:"snippet,omitzero"`
+	MessageCount  int      `json:"message_count,omitzero"`
+	LastMessageAt string   `json:"last_message_at,omitzero"`
+	Unread        bool     `json:"unread,omitzero"`
+	Starred       bool     `json:"starred,omitzero"`
+	Important     bool     `json:"important,omitzero"`
+	Archived      bool     `json:"archived,omitzero"`
+	NeedsReply    bool     `json:"needs_reply,omitzero"`
+	Labels        []string `json:"labels,omitempty"`
+	URL           string   `json:"url"`
+}
+
+type listMailThreadsInput struct {
+	mailListing
+	Filter string `json:"filter,omitzero" enum:"inbox,needs_reply,unread,starred,important,sent,all" jsonschema:"Default inbox."`
+}
+
+var listMailThreads = toolkit.Define(toolkit.Spec{
+	Name:        "list_mail_threads",
+	Title:       "List mail threads",
+	Description: "Mail threads, newest first, without bodies.",
+	Scope:       scope.MailRead,
+	Hints:       toolkit.Reads,
+	Calls:       1,
+	Assumed:     true,
+}, func(ctx context.Context, call *toolkit.Call, in listMailThreadsInput) (mailThreadList, error) {
+	return in.list(ctx, call, cmp.Or(in.Filter, "inbox"), "")
+})
+
+type searchMailInput struct {
+	mailListing
+	Query string `json:"query" jsonschema:"Plain words, all of which must occur."`
+}
+
+var searchMail = toolkit.Define(toolkit.Spec{
+	Name:        "search_mail",
+	Title:       "Search mail",
+	Description: "Find mail threads by sender, subject or words, archived ones included.",
+	Scope:       scope.MailRead,
+	Hints:       toolkit.Reads,
+	Calls:       1,
+	Assumed:     true,
+}, func(ctx context.Context, call *toolkit.Call, in searchMailInput) (mailThreadList, error) {
+	return in.list(ctx, call, "", in.Query)
+})
+
+func (in mailListing) list(ctx context.Context, call *toolkit.Call, view, words string) (mailThreadList, error) {
+	found, err := call.Coline.MailThreads(ctx, in.Workspace,
+		upstream.MailFilter{View: view, AccountID: in.AccountID, Words: words},
+		upstream.Paging{Limit: cmp.Or(in.Limit, 25), Cursor: in.Cursor})
+	return mailThreadList{
+		Threads: convert(found.Threads, func(t upstream.MailThread) mailThreadRow {
+			return mailThreadRow{
+				AccountID: t.AccountID, ThreadID: t.ID, Subject: t.Subject, From: writtenContact(t.From), Snippet: t.Snippet,
+				MessageCount: t.MessageCount, LastMessageAt: t.LastMessageAt, Unread: t.IsUnread, Starred: t.IsStarred,
+				Important: t.IsImportant, Archived: t.IsArchived, NeedsReply: t.NeedsReply, Labels: t.Labels,
+				URL: call.Coline.Link(upstream.MailThreadLink, in.Workspace, t.AccountID, t.ID),
+			}
+		}),
+		NextCursor: found.Page.Next(),
+	}, err
+}
+
+type organizeMailInput struct {
+	onMailThread
+	Action string `json:"action" enum:"archive,unarchive,mark_read,mark_unread,star,unstar,add_label,remove_label"`
+	Label  string `json:"label,omitzero" max:"225" jsonschema:"For add_label and remove_label."`
+}
+
+type organizedMail struct {
+	ThreadID string   `json:"thread_id"`
+	Action   string   `json:"action"`
+	Done     bool     `json:"done" jsonschema:"Whether Coline's reply shows the change."`
+	Labels   []string `json:"labels,omitempty"`
+	URL      string   `json:"url"`
+}
+
+var organizeMailThread = toolkit.Define(toolkit.Spec{
+	Name:        "organize_mail_thread",
+	Title:       "Organize mail thread",
+	Description: "Archive, mark read or unread, star or label a mail thread.",
+	Scope:       scope.MailWrite,
+	Hints:       toolkit.Hints{Idempotent: true},
+	Calls:       1,
+	MoreCalls:   "One more to remove a label that the thread has in another letter case.",
+	Assumed:     true,
+}, func(ctx context.Context, call *toolkit.Call, in organizeMailInput) (organizedMail, error) {
+	label, err := headerText("label", in.Label)
+	switch takesLabel := strings.HasSuffix(in.Action, "_label"); {
+	case err != nil:
+		return organizedMail{}, err
+	case takesLabel && label == "":
+		return organizedMail{}, toolkit.Refuse("label: is required for %s.", in.Action)
+	case !takesLabel && label != "":
+		return organizedMail{}, toolkit.Refuse("label: %s takes none. Add or remove a label in a call of its own.", in.Action)
+	}
+	change := upstream.MailChange{Action: in.Action, Label: label}
+	thread, err := call.Coline.OrganizeMail(ctx, in.Workspace, in.AccountID, in.ThreadID, change)
+	if kept := thread.Label(label); err == nil && in.Action == "remove_label" && kept != "" && kept != label {
+		change.Label = kept
+		thread, err = call.Coline.OrganizeMail(ctx, in.Workspace, in.AccountID, in.ThreadID, change)
+	}
+	return organizedMail{
+		ThreadID: in.ThreadID, Action: in.Action, Done: thread.Shows(change), Labels: thread.Labels, URL: in.link(call),
+	}, err
+})
+
+func (on onMailThread) link(call *toolkit.Call) string {
+	return call.Coline.Link(upstream.MailThreadLink, on.Workspace, on.AccountID, on.ThreadID)
+}

@@ -1,0 +1,167 @@
+package integration
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/colineapp/coline-gateway/mcpadapter/tools"
+	"github.com/colineapp/coline-gateway/upstream/sandbox"
+)
+
+type chatLine struct {
+	ID       string `json:"message_id"`
+	Name     string `json:"author_name"`
+	Email    string `json:"author_email"`
+	AuthorID string `json:"author_id"`
+	Text     string `json:"text"`
+	Quotes   string `json:"reply_to_message_id"`
+}
+
+type chatPage struct {
+	ConversationID string     `json:"conversation_id"`
+	ThreadID       string     `json:"thread_id"`
+	Title          string     `json:"title"`
+	Messages       []chatLine `json:"messages"`
+	NextCursor     string     `json:"next_cursor"`
+	URL            string     `json:"url"`
+}
+
+func (p chatPage) last() chatLine { return p.Messages[len(p.Messages)-1] }
+
+func chatIn(conversation string) args { return inAcme.with("conversation_id", conversation) }
+
+// chatUnread gives each conversation's count by title, and -1 where there is none.
+func chatUnread(a *assistant) map[string]int {
+	counts := map[string]int{}
+	for _, c := range result[struct {
+		Conversations []struct {
+			Title  string `json:"title"`
+			Unread *int   `json:"unread_count"`
+		} `json:"conversations"`
+	}](a, "list_conversations", inAcme).Conversations {
+		if counts[c.Title] = -1; c.Unread != nil {
+			counts[c.Title] = *c.Unread
+		}
+	}
+	return counts
+}
+
+func TestMessagesAreListedAndRead(t *testing.T) {
+	t.Parallel()
+	inBothModes(t, func(t *testing.T, s *stack) {
+		ada, chloe := s.connect(sandbox.Ada), s.connect(sandbox.Chloe)
+		if s.setup.Sandbox.PublishedOnly {
+			equal(t, "Ada's", chatUnread(ada), map[string]int{"#general": -1, "#deploys": -1, "#design": -1, "#leadership": -1, "Ben Carter": -1})
+			contains(t, ada.call("list_conversations", inAcme), "does not mean zero", "has joined")
+		} else {
+			equal(t, "Ada's", chatUnread(ada), map[string]int{"#general": 2, "#deploys": 60, "#leadership": 0, "Ben Carter": 1})
+			chloe.call("send_message", chatIn("general").with("text", "One more"))
+			equal(t, "the count after a post", chatUnread(ada)["#general"], 3)
+		}
+		lacks(t, chloe.call("list_conversations", inAcme), "leadership", sandbox.AdaBenDM)
+
+		general := result[chatPage](ada, "read_conversation", chatIn(sandbox.GeneralChannel))
+		equal(t, "the link", general.URL, s.SiteURL+"/acme/channels/general")
+		equal(t, "the third message", general.Messages[2], chatLine{
+			ID: sandbox.MentionMessage, Name: "Ben Carter", Email: sandbox.Ben, Text: "@Ada Okafor the login fix is ready for review.",
+		})
+		equal(t, "by name", result[chatPage](ada, "read_conversation", chatIn(" #General ").with("type", "Channel")), general)
+		equal(t, "a DM by email", result[chatPage](ada, "read_conversation", chatIn("BEN@example.com")).ConversationID, sandbox.AdaBenDM)
+
+		latest := result[chatPage](ada, "read_conversation", chatIn("deploys"))
+		older := result[chatPage](ada, "read_conversation", chatIn("deploys").with("cursor", latest.NextCursor))
+		equal(t, "the pages", []string{older.Messages[0].Text, older.last().Text, latest.Messages[0].Text, latest.last().Text, older.NextCursor},
+			[]string{"Build 1 is live.", "Build 30 is live.", "Build 31 is live.", "Build 60 is live.", ""})
+		equal(t, "a bot", latest.last().AuthorID, sandbox.BotID)
+
+		inThread := inAcme.with("thread_id", sandbox.ThreadReply, "limit", 2)
+		start := result[chatPage](chloe, "read_conversation", inThread)
+		equal(t, "the thread", []string{start.Title, start.ThreadID, start.Messages[0].ID, start.last().Name},
+			[]string{"#general", sandbox.ThreadRootMessage, sandbox.ThreadRootMessage, "Dev Patel"})
+		equal(t, "its end", result[chatPage](chloe, "read_conversation", inThread.with("cursor", start.NextCursor)).last().Email, sandbox.Ada)
+
+		chloe.refused("read_conversation", chatIn(sandbox.LeadershipChannel), "conversation_id:")
+		chloe.refused("read_conversation", inAcme.with("thread_id", sandbox.PrivateMessage), "404")
+		ada.refused("read_conversation", chatIn("design"), "not a member")
+		ada.refused("read_conversation", chatIn("#genral"), `Did you mean "general"`)
+		ada.refused("read_conversation", chatIn("#"), "conversation_id:")
+		ada.refused("read_conversation", chatIn("general").with("type", "dm"), "type:")
+		ada.refused("read_conversation", inThread.with("cursor", "x"), "cursor:")
+		ada.refused("read_conversation", inAcme, "conversation_id: is required")
+
+		s.tap.on(http.MethodGet, "/messages", answering(http.StatusOK, "application/json", `{"data":{"page":{"hasMore":true,"nextCursor":null},"messages":[
+			{"id":"b","createdAt":"2027-01-01T10:00:00.5Z","authorUserId":null,"plaintext":"See","content":[{"type":"file","name":"plan.pdf","text":{}}]},
+			{"id":"c","createdAt":"2027-01-01T09:30:00-02:00","content":[{"type":"text","text":"Third"}]},
+			{"id":"a","createdAt":"2027-01-01T10:00:00Z","editedAt":null,"plaintext":"First"}]}}`))
+		odd := ada.call("read_conversation", chatIn("general"))
+		contains(t, odd, "gave no cursor")
+		equal(t, "odd messages", decode[chatPage](t, odd).Messages, []chatLine{
+			{ID: "a", Text: "First"}, {ID: "b", Text: "See\n" + `{"type":"file","name":"plan.pdf","text":{}}`}, {ID: "c", Text: "Third"},
+		})
+	})
+}
+
+func TestMessagesArePosted(t *testing.T) {
+	t.Parallel()
+	inBothModes(t, func(t *testing.T, s *stack) {
+		ada, chloe := s.connect(sandbox.Ada), s.connect(sandbox.Chloe)
+		posts := s.tap.during(func() {
+			contains(t, ada.call("send_message", chatIn("#general").with("text", "@chloe, @dev.patel@example.com @here: mail ben@example.com\r\n`@Ben`")),
+				`"mentioned":[{"name":"Chloé Müller","email":"chloe@example.com"},{"name":"Dev Patel","email":"Dev.Patel@example.com"}],"not_mentioned":["@here"]`)
+		}).withMethod(http.MethodPost)
+		contains(t, posts[0].Body, `{"type":"mention","userId":"`+sandbox.ChloeID)
+		equal(t, "the post", result[chatPage](chloe, "read_conversation", chatIn("general")).last().Text,
+			"@Chloé Müller, @Dev Patel @here: mail ben@example.com\n`@Ben`")
+
+		contains(t, ada.call("send_message", chatIn(sandbox.AdaBenDM).with("text", "Thanks")), `"mentioned":[]`, "Ben Carter")
+		inThread := inAcme.with("thread_id", sandbox.ThreadReply)
+		chloe.call("send_message", inThread.with("text", "Done"))
+		ada.call("send_message", inThread.with("text", "Good", "conversation_id", "general", "reply_to_message_id", sandbox.ThreadReply))
+		thread := result[chatPage](ada, "read_conversation", inThread)
+		equal(t, "the replies", []string{thread.Messages[3].Text, thread.last().Text, thread.last().Quotes}, []string{"Done", "Good", sandbox.ThreadReply})
+
+		chloe.refused("send_message", chatIn("deploys").with("text", "Hello"), "403")
+		equal(t, "posts after bad input", len(s.tap.during(func() {
+			ada.refused("send_message", inThread.with("text", "Secret", "conversation_id", "leadership"), "thread_id:", sandbox.GeneralChannel)
+			ada.refused("send_message", chatIn("general").with("text", "@bne@example.com hi"), "text:", `Did you mean "ben@example.com"`)
+			ada.refused("send_message", chatIn("general").with("text", " \n"), "text: is required")
+			ada.refused("send_message", chatIn("general").with("text", strings.Repeat("x", 40_001)), "text:", "40000")
+			chloe.refused("send_message", chatIn("leadership").with("text", "Hello"), "conversation_id:")
+			chloe.refused("send_message", chatIn(sandbox.Ben).with("text", "Not for the group"), "conversation_id:")
+		}).withMethod(http.MethodPost)), 0)
+	})
+}
+
+func TestMessagesAndMailCost(t *testing.T) {
+	t.Parallel()
+	s := newStack(t, setup{})
+	ada := s.connect(sandbox.Ada)
+	calls := func(name string, arguments args) int { return len(s.tap.during(func() { ada.call(name, arguments) })) }
+	equal(t, "a read with nothing cached", calls("read_conversation", chatIn("general")), 4)
+
+	plain := mailUses(result[mailSendResult](ada, "send_mail", mailToCustomer).ID)
+	plain["list_conversations"] = inAcme
+	plain["read_conversation"] = chatIn("deploys")
+	plain["send_message"] = chatIn("general").with("text", "@Ben hello")
+	size := 0
+	for _, tool := range tools.All() {
+		if arguments, ours := plain[tool.Name]; ours {
+			equal(t, "calls of "+tool.Name, calls(tool.Name, arguments), tool.Calls)
+			equal(t, tool.Name+" is assumed", tool.Assumed, strings.Contains(tool.Name, "mail"))
+			schema, err := json.Marshal(ada.tools[tool.Name].InputSchema)
+			must(t, err)
+			size += len(tool.Name) + len(tool.Description) + len(schema)
+		}
+	}
+	if t.Logf("the definitions take %d bytes", size); size > 8000 {
+		t.Error("the definitions are too large")
+	}
+	inThread := inAcme.with("thread_id", sandbox.ThreadRootMessage)
+	equal(t, "reading a DM", calls("read_conversation", chatIn(sandbox.AdaBenDM)), 1)
+	equal(t, "reading a thread", calls("read_conversation", inThread), 1)
+	equal(t, "posting in a thread", calls("send_message", inThread.with("text", "Yes")), 2)
+	equal(t, "posting an unknown @word", calls("send_message", chatIn("general").with("text", "@here")), 2)
+}

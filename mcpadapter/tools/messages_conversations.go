@@ -1,0 +1,183 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/colineapp/coline-gateway/internal/fanout"
+	"github.com/colineapp/coline-gateway/internal/scope"
+	"github.com/colineapp/coline-gateway/internal/suggest"
+	"github.com/colineapp/coline-gateway/internal/toolkit"
+	"github.com/colineapp/coline-gateway/upstream"
+)
+
+type listConversationsInput struct {
+	toolkit.InWorkspace
+	Limit  int    `json:"limit,omitzero" min:"1" max:"500" jsonschema:"Default 200."`
+	Cursor string `json:"cursor,omitzero" jsonschema:"next_cursor of the previous page."`
+}
+
+type conversationList struct {
+	Conversations []conversationRow `json:"conversations"`
+	NextCursor    string            `json:"next_cursor,omitzero"`
+	Note          string            `json:"note,omitzero"`
+}
+
+type conversationRow struct {
+	ConversationID string   `json:"conversation_id"`
+	Type           string   `json:"type"`
+	Title          string   `json:"title"`
+	Topic          string   `json:"topic,omitzero"`
+	Private        bool     `json:"private,omitzero" jsonschema:"Set on a private channel."`
+	MemberEmails   []string `json:"member_emails,omitempty" jsonschema:"The others in a DM."`
+	UnreadCount    *int     `json:"unread_count,omitzero" jsonschema:"Left out where Coline gives none."`
+	URL            string   `json:"url"`
+}
+
+var listConversations = toolkit.Define(toolkit.Spec{
+	Name:        "list_conversations",
+	Title:       "List conversations",
+	Description: "The channels and DMs that the person is in, with unread counts where Coline gives them.",
+	Scope:       scope.MessagesRead,
+	Hints:       toolkit.Reads,
+	Calls:       2,
+}, func(ctx context.Context, call *toolkit.Call, in listConversationsInput) (conversationList, error) {
+	page, err := pageAt(in.Cursor, cmp.Or(in.Limit, 200))
+	if err != nil {
+		return conversationList{}, err
+	}
+	all, _, err := conversations(ctx, call, in.Workspace, false)
+	if err != nil {
+		return conversationList{}, err
+	}
+	joined := slices.DeleteFunc(all, func(c upstream.Conversation) bool { return c.IsMember != nil && !*c.IsMember })
+	// Coline's order is unknown, and pages need a steady one.
+	slices.SortFunc(joined, func(a, b upstream.Conversation) int {
+		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name), cmp.Compare(a.ID, b.ID))
+	})
+	shown, next := cut(joined, page)
+	return conversationList{
+		Conversations: convert(shown, func(c upstream.Conversation) conversationRow {
+			return conversationRow{
+				ConversationID: c.ID, Type: c.Kind, Title: conversationTitle(call, c), Topic: c.Topic, Private: c.Visibility == "private",
+				MemberEmails: othersInDM(call, c).emails(), UnreadCount: c.Unread, URL: conversationLink(call, in.Workspace, c),
+			}
+		}),
+		NextCursor: next,
+		Note:       conversationGaps(shown),
+	}, nil
+})
+
+func conversationGaps(shown []upstream.Conversation) string {
+	var gaps []string
+	if slices.ContainsFunc(shown, func(c upstream.Conversation) bool { return c.Unread == nil }) {
+		gaps = append(gaps, "Where unread_count is missing, Coline gave none: it does not mean zero.")
+	}
+	if slices.ContainsFunc(shown, func(c upstream.Conversation) bool { return c.Visibility == "public" && c.IsMember == nil }) {
+		gaps = append(gaps, "Coline does not say which public channels the person has joined, so all are listed. Only joined ones can be read.")
+	}
+	return strings.Join(gaps, " ")
+}
+
+// conversations returns the channels and the DMs, and whether any came from the cache.
+func conversations(ctx context.Context, call *toolkit.Call, workspace string, allowCached bool) ([]upstream.Conversation, bool, error) {
+	var channels, dms []upstream.Conversation
+	var cached atomic.Bool
+	accept := func([]upstream.Conversation) bool {
+		cached.Store(allowCached)
+		return allowCached
+	}
+	err := fanout.All(
+		func() (err error) { channels, err = call.Coline.Channels(workspace).Consult(ctx, accept); return err },
+		func() (err error) { dms, err = call.Coline.DMs(workspace).Consult(ctx, accept); return err },
+	)
+	return slices.Concat(channels, dms), cached.Load(), err
+}
+
+// findConversation takes an id, a channel's name, or the email of the other person in a DM.
+func findConversation(ctx context.Context, call *toolkit.Call, workspace, typed string) (upstream.Conversation, error) {
+	all, cached, err := conversations(ctx, call, workspace, true)
+	matching := conversationsMatching(call, all, typed)
+	if err == nil && cached && len(matching) != 1 {
+		all, _, err = conversations(ctx, call, workspace, false)
+		matching = conversationsMatching(call, all, typed)
+	}
+	switch {
+	case err != nil:
+		return upstream.Conversation{}, err
+	case len(matching) == 1:
+		return matching[0], nil
+	case len(matching) > 1:
+		return upstream.Conversation{}, toolkit.Refuse("conversation_id: %s fits several conversations. Pass one id of: %s.",
+			suggest.Quote(typed), strings.Join(convert(matching, func(c upstream.Conversation) string { return c.ID }), ", "))
+	}
+	names := convert(all, func(c upstream.Conversation) string { return conversationAlias(call, c) })
+	return upstream.Conversation{}, toolkit.Refuse("conversation_id: %s is not a channel or DM that this person can see.%s list_conversations lists them. A new DM has to be started in Coline.",
+		suggest.Quote(typed), suggest.DidYouMean(typed, names))
+}
+
+// conversationsMatching returns the matches of the strictest reading that has any.
+func conversationsMatching(call *toolkit.Call, all []upstream.Conversation, typed string) (matching []upstream.Conversation) {
+	name := strings.TrimLeft(typed, "#@")
+	for _, fits := range []func(upstream.Conversation) bool{
+		func(c upstream.Conversation) bool { return c.ID == typed },
+		func(c upstream.Conversation) bool {
+			return strings.EqualFold(conversationAlias(call, c), name) || strings.EqualFold(c.Slug, name)
+		},
+		func(c upstream.Conversation) bool {
+			return c.Kind == upstream.ChannelKind && suggest.SameWords(searchable(c.Name), searchable(name))
+		},
+	} {
+		for _, c := range all {
+			if fits(c) {
+				matching = append(matching, c)
+			}
+		}
+		if matching != nil || name == "" {
+			break
+		}
+	}
+	return matching
+}
+
+// conversationAlias is what may stand for a conversation's id. A group DM has none.
+func conversationAlias(call *toolkit.Call, c upstream.Conversation) string {
+	if c.Kind == upstream.ChannelKind {
+		return c.Name
+	}
+	if others := othersInDM(call, c); len(others) == 1 && !c.IsGroup {
+		return others[0].Email
+	}
+	return ""
+}
+
+func othersInDM(call *toolkit.Call, c upstream.Conversation) roster {
+	return slices.DeleteFunc(convert(c.Members, upstream.DMMember.Person), func(p upstream.Person) bool { return p.ID == call.Coline.PersonID() })
+}
+
+func conversationTitle(call *toolkit.Call, c upstream.Conversation) string {
+	switch {
+	case c.Name == "":
+		return strings.Join(convert(othersInDM(call, c), nameOrEmail), ", ")
+	case c.Kind == upstream.ChannelKind:
+		return "#" + c.Name
+	}
+	return c.Name
+}
+
+func nameOrEmail(p upstream.Person) string {
+	return cmp.Or(p.Name(), p.Email)
+}
+
+func conversationLink(call *toolkit.Call, workspace string, c upstream.Conversation) string {
+	switch {
+	case c.Slug != "":
+		return call.Coline.Link(upstream.ChannelLink, workspace, c.ID, c.Slug)
+	case c.Kind == upstream.DMKind:
+		return call.Coline.Link(upstream.DMLink, workspace, c.ID)
+	}
+	return call.Coline.Link(upstream.WorkspaceLink, workspace)
+}

@@ -1,0 +1,72 @@
+package tools
+
+import (
+	"context"
+	"slices"
+
+	"github.com/colineapp/coline-gateway/internal/fanout"
+	"github.com/colineapp/coline-gateway/internal/scope"
+	"github.com/colineapp/coline-gateway/internal/toolkit"
+	"github.com/colineapp/coline-gateway/upstream"
+)
+
+type sendMessageInput struct {
+	inConversation
+	Text             string `json:"text" max:"40000" jsonschema:"Markdown. Mention with @ada@example.com or @Ada Okafor."`
+	ReplyToMessageID string `json:"reply_to_message_id,omitzero" jsonschema:"A message to quote."`
+}
+
+type postedMessage struct {
+	MessageID      string   `json:"message_id"`
+	ConversationID string   `json:"conversation_id"`
+	Title          string   `json:"title,omitzero" jsonschema:"The conversation's."`
+	ThreadID       string   `json:"thread_id,omitzero"`
+	Mentioned      []person `json:"mentioned"`
+	NotMentioned   []string `json:"not_mentioned,omitempty" jsonschema:"@words that name no member, posted as plain text."`
+	URL            string   `json:"url"`
+}
+
+var sendMessage = toolkit.Define(toolkit.Spec{
+	Name:        "send_message",
+	Title:       "Send message",
+	Description: "Post as the person in a channel, DM or thread, at once. After a timeout, look with read_conversation before you retry.",
+	Scope:       scope.MessagesWrite,
+	Hints:       toolkit.Hints{},
+	Calls:       1,
+	MoreCalls:   "One more in a thread, and one more if an @word names no known member.",
+}, func(ctx context.Context, call *toolkit.Call, in sendMessageInput) (postedMessage, error) {
+	var place messagePlace
+	var written composedMessage
+	err := fanout.All(
+		func() (err error) { place, err = in.locate(ctx, call); return err },
+		func() (err error) { written, err = composeMessage(ctx, call, in.Workspace, in.Text); return err },
+	)
+	if err != nil {
+		return postedMessage{}, err
+	}
+	posted, err := place.post(ctx, call, written.parts, in.ReplyToMessageID)
+	if err != nil {
+		return postedMessage{}, err
+	}
+	result := postedMessage{
+		MessageID: posted.ID, ConversationID: place.conversation.ID, Title: conversationTitle(call, place.conversation),
+		ThreadID: place.threadID(), NotMentioned: written.unknown, URL: place.link(call, posted.ID),
+	}
+	for _, member := range written.mentioned {
+		if slices.ContainsFunc(posted.Content, func(p upstream.Part) bool { return p.UserID == member.ID }) {
+			result.Mentioned = append(result.Mentioned, person{Name: member.Name(), Email: member.Email})
+		}
+	}
+	return result, nil
+})
+
+func (p messagePlace) post(ctx context.Context, call *toolkit.Call, parts []upstream.Part, quotedID string) (upstream.Message, error) {
+	switch {
+	case p.thread != nil && quotedID == "":
+		return call.Coline.PostToThread(ctx, p.workspace, p.threadID(), parts)
+	case !p.conversation.IsChannelOrDM():
+		return upstream.Message{}, toolkit.Refuse("reply_to_message_id: only a message in a channel or DM can be quoted. Leave it out.")
+	}
+	// The thread route takes no quote.
+	return call.Coline.PostMessage(ctx, p.workspace, p.conversation, upstream.Post{Content: parts, QuotedID: quotedID, ThreadRootID: p.threadID()})
+}
