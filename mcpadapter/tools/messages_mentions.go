@@ -7,9 +7,10 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/parser"
 	goldmarktext "github.com/yuin/goldmark/text"
+	"github.com/yuin/goldmark/util"
 
 	"github.com/colineapp/coline-gateway/internal/suggest"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
@@ -24,7 +25,26 @@ const (
 	wordJoiners = "._%+-@/"
 )
 
-var chatMarkdown = goldmark.DefaultParser()
+// chatMarkdown tells code from prose, and no more: goldmark takes quadratic time over links, emphasis
+// and nested quotes.
+var chatMarkdown = parser.NewParser(
+	parser.WithBlockParsers(
+		util.Prioritized(shallowLists{parser.NewListParser()}, 1), util.Prioritized(parser.NewListItemParser(), 2),
+		util.Prioritized(parser.NewCodeBlockParser(), 3), util.Prioritized(parser.NewFencedCodeBlockParser(), 4),
+		util.Prioritized(parser.NewParagraphParser(), 5)),
+	parser.WithInlineParsers(util.Prioritized(parser.NewCodeSpanParser(), 1)),
+)
+
+// shallowLists reads lists nested past any real use as prose, for the same reason.
+type shallowLists struct{ parser.BlockParser }
+
+func (l shallowLists) Open(parent ast.Node, reader goldmarktext.Reader, pc parser.Context) (ast.Node, parser.State) {
+	const maxOpenBlocks = 32
+	if len(pc.OpenedBlocks()) > maxOpenBlocks {
+		return nil, parser.NoChildren
+	}
+	return l.BlockParser.Open(parent, reader, pc)
+}
 
 // composedMessage is a text as Coline's content parts.
 type composedMessage struct {
@@ -54,14 +74,14 @@ func composeMessage(ctx context.Context, call *toolkit.Call, workspace, text str
 	return withMentions(text, signs, members)
 }
 
-// mentionSigns returns the offset of each @ that stands before a word in prose: not in code or a link.
+// mentionSigns returns the offset of each @ that stands before a word outside code.
 func mentionSigns(text string) (signs []int) {
 	if !strings.Contains(text, "@") {
 		return nil
 	}
 	_ = ast.Walk(chatMarkdown.Parse(goldmarktext.NewReader([]byte(text))), func(node ast.Node, entering bool) (ast.WalkStatus, error) {
 		switch node := node.(type) {
-		case *ast.CodeSpan, *ast.Link, *ast.Image:
+		case *ast.CodeSpan:
 			return ast.WalkSkipChildren, nil
 		case *ast.Text:
 			for at := node.Segment.Start; entering && at < node.Segment.Stop; at++ {
@@ -75,7 +95,7 @@ func mentionSigns(text string) (signs []int) {
 	return signs
 }
 
-// opensMention is false within an email address or a URL, and after Markdown's escape.
+// opensMention is false within an email address or a URL, at the start of a link, and after an escape.
 func opensMention(before string) bool {
 	last, _ := utf8.DecodeLastRuneInString(strings.TrimRight(before, "_"))
 	if last == '/' {
@@ -83,7 +103,7 @@ func opensMention(before string) bool {
 		tail := before[max(0, len(before)-maxMentionBytes):]
 		return strings.HasPrefix(tail[strings.LastIndexAny(tail, " \n(")+1:], "@")
 	}
-	return !isWordRune(last) && !strings.ContainsRune(wordJoiners+`\=`, last)
+	return !isWordRune(last) && !strings.ContainsRune(wordJoiners+`\=[`, last)
 }
 
 func isWordRune(r rune) bool {

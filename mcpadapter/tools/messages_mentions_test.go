@@ -40,6 +40,7 @@ func TestMentions(t *testing.T) {
 		"- @Ada\nOkafor\n\n> @Ben  ":              "- {ada}\nOkafor\n\n> {ben}  ",
 		"`@Ada` @Ben ``a ` @Ada``":                "`@Ada` {ben} ``a ` @Ada``",
 		"```go\n@Ada\n```\n@Ben":                  "```go\n@Ada\n```\n{ben}",
+		"1. a\n\n    - @Ada":                      "1. a\n\n    - {ada}",
 		"a lone ` and @Ada":                       "a lone ` and {ada}",
 	} {
 		if got, err := markMentions(text); got != want || err != nil {
@@ -48,7 +49,7 @@ func TestMentions(t *testing.T) {
 	}
 	for _, text := range []string{
 		"ada@example.com", "x@Ada", "x_@Ada", "@Adam", "@ada.dev", "@ada/pkg", "@Ben-Hur", `\@Ada`, "https://example.com/@ada", "?to=@ada",
-		"[@Ada](https://example.com)", "~~~\n@Ada", "    @Ada", "@here", "@", "@ Ada", "@types/node@1.2",
+		"[@Ada](https://example.com)", "~~~\n@Ada", "    @Ada", "> ```\n> @Ada\n> ```", "@here", "@", "@ Ada", "@types/node@1.2",
 	} {
 		if got, err := markMentions(text); got != text || err != nil {
 			t.Errorf("%q should be left alone: got %q, %v", text, got, err)
@@ -98,6 +99,8 @@ func BenchmarkMentions(b *testing.B) {
 		"5000 members": {"@First7 the fix is ready.", many},
 		"all mentions": {strings.Repeat("@Ada a b ", 4400), mentionable},
 		"brackets":     {strings.Repeat("[a](", 9990) + " @Ada", mentionable},
+		"lists":        {strings.Repeat("- ", 19990) + "@Ada", mentionable},
+		"backticks":    {strings.Repeat("`a` ``b\n", 4990) + "@Ada", mentionable},
 		"quotes":       {strings.Repeat(">", 39990) + " @Ada", mentionable},
 		"emphasis":     {strings.Repeat("*a_ ", 9990) + " @Ada", mentionable},
 	} {
