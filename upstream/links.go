@@ -19,17 +19,21 @@ var linkKinds []*LinkKind
 // Coline publishes few of its page addresses. The others lead to the workspace until configuration
 // gives their pattern.
 var (
-	WorkspaceLink  = linkKind("workspace", "")
-	BoardLink      = linkKind("board", "", "board_id")
-	TaskLink       = linkKind("task", "", "board_id", "task_id")
-	EventLink      = linkKind("event", "", "event_id")
-	DocLink        = linkKind("doc", "", "doc_id")
-	NoteLink       = linkKind("note", "", "note_id")
-	FileLink       = linkKind("file", "", "file_id")
-	ChannelLink    = linkKind("channel", "/{workspace}/channels/{slug}", "conversation_id", "slug")
-	DMLink         = linkKind("dm", "", "conversation_id")
-	MessageLink    = linkKind("message", "", "conversation_id", "message_id")
-	MailThreadLink = linkKind("mail_thread", "", "account_id", "thread_id")
+	WorkspaceLink   = linkKind("workspace", "")
+	BoardLink       = linkKind("board", "", "board_id")
+	TaskLink        = linkKind("task", "", "board_id", "task_id")
+	EventLink       = linkKind("event", "", "event_id")
+	DocLink         = linkKind("doc", "", "doc_id")
+	NoteLink        = linkKind("note", "", "note_id")
+	FileLink        = linkKind("file", "", "file_id")
+	ChannelLink     = linkKind("channel", "/{workspace}/channels/{slug}", "conversation_id", "slug")
+	DMLink          = linkKind("dm", "", "conversation_id")
+	MessageLink     = linkKind("message", "", "conversation_id", "message_id")
+	MailThreadLink  = linkKind("mail_thread", "", "account_id", "thread_id")
+	SheetLink       = linkKind("sheet", "", "sheet_id")
+	DriveLink       = linkKind("drive", "", "drive_id")
+	CodeSessionLink = linkKind("code_session", "", "session_id")
+	RepositoryLink  = linkKind("repository", "", "repository_id", "name")
 )
 
 func linkKind(name, publishedPattern string, parameters ...string) *LinkKind {
