@@ -102,7 +102,7 @@ func (s *stack) writeCaddyfiles() {
 		client_secret %q
 		secret_key %s
 		valkey %s
-		extra_scopes mail.read mail.write
+		extra_scopes mail.read mail.write tools.read tools.write
 		limits {
 			%s
 		}

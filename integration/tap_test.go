@@ -16,6 +16,7 @@ type tap struct {
 
 	mu        sync.Mutex
 	seen      []seenRequest
+	forgetful bool
 	intercept func(w http.ResponseWriter, r *http.Request) (handled bool)
 }
 
@@ -31,7 +32,9 @@ func (t *tap) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	body, _ := io.ReadAll(r.Body) // a short body fails in the sandbox
 	r.Body = io.NopCloser(bytes.NewReader(body))
 	t.mu.Lock()
-	t.seen = append(t.seen, seenRequest{Line: r.Method + " " + r.RequestURI, Host: r.Host, Header: r.Header.Clone(), Body: string(body)})
+	if !t.forgetful {
+		t.seen = append(t.seen, seenRequest{Line: r.Method + " " + r.RequestURI, Host: r.Host, Header: r.Header.Clone(), Body: string(body)})
+	}
 	intercept := t.intercept
 	t.mu.Unlock()
 	if intercept == nil || !intercept(w, r) {
@@ -58,6 +61,13 @@ func (t *tap) off() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.intercept = nil
+}
+
+// stopRecording keeps a benchmark's requests from filling memory.
+func (t *tap) stopRecording() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.forgetful = true
 }
 
 // during returns the requests that reach Coline while action runs.

@@ -3,6 +3,7 @@ package valkeytest
 
 import (
 	"context"
+	"math/rand/v2"
 	"net"
 	"os/exec"
 	"strconv"
@@ -142,14 +143,23 @@ func Cluster(t testing.TB) string {
 	return nodes[0].URL()
 }
 
-// FreePort returns a loopback port that nothing listens on.
+// FreePort reserves a loopback port for a server that the test will start. It lies below the range
+// that the system hands to outgoing connections, and holding its UDP twin keeps other tests, in any
+// process, from choosing it too.
 func FreePort(t testing.TB) string {
 	t.Helper()
-	listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
+	const first, count, attempts = 11_000, 21_000, 100
+	for range attempts {
+		port := strconv.Itoa(first + rand.IntN(count))
+		claim, err := net.ListenPacket("udp", "127.0.0.1:"+port)
+		if err != nil {
+			continue
+		}
+		t.Cleanup(func() { _ = claim.Close() })
+		if listener, err := net.Listen("tcp", "127.0.0.1:"+port); err == nil && listener.Close() == nil {
+			return port
+		}
 	}
-	defer func() { _ = listener.Close() }()
-	_, port, _ := net.SplitHostPort(listener.Addr().String()) // a listener's address always has a port
-	return port
+	t.Fatal("found no free port")
+	return ""
 }
