@@ -4,7 +4,6 @@ package caddymodule
 
 import (
 	"errors"
-	"fmt"
 	"net/http"
 	"net/netip"
 	"time"
@@ -29,15 +28,12 @@ type App struct {
 	config.Config
 
 	gateway  *gateway.Gateway
-	storeKey *storeKey
+	handOver *handOver
+	storeKey *store.Settings
 }
 
 // stores outlive a configuration, so that a reload keeps its connections to Valkey.
 var stores = caddy.NewUsagePool()
-
-type storeKey struct {
-	url, keyPrefix string
-}
 
 type pooledStore struct {
 	*store.Store
@@ -60,22 +56,26 @@ func (a *App) Provision(ctx caddy.Context) error {
 	if err != nil {
 		return err
 	}
-	key := storeKey{cfg.Valkey, cfg.KeyPrefix}
-	pooled, _, err := stores.LoadOrNew(key, func() (caddy.Destructor, error) {
-		opened, err := store.New(key.url, key.keyPrefix)
+	settings, err := store.SettingsFrom(cfg)
+	if err != nil {
+		return err
+	}
+	pooled, _, err := stores.LoadOrNew(settings, func() (caddy.Destructor, error) {
+		opened, err := store.New(settings)
 		return pooledStore{opened}, err
 	})
 	if err != nil {
-		return fmt.Errorf("valkey: %w", err)
+		return err
 	}
-	a.storeKey = &key
+	a.storeKey = &settings
 	a.gateway, err = gateway.New(gateway.Options{
 		Config: cfg, Store: pooled.(pooledStore).Store, Log: ctx.Logger(), ClientAddress: clientAddress, Now: time.Now,
 	})
 	if err != nil {
 		return err
 	}
-	return a.handOverOnReload(ctx)
+	a.handOver = &handOver{gateway: a.gateway}
+	return a.handOver.subscribe(ctx)
 }
 
 // clientAddress is the address that Caddy settled on, by its trusted_proxies setting.
@@ -85,7 +85,7 @@ func clientAddress(r *http.Request) netip.Addr {
 	return address
 }
 
-// provisionedGateway gives a handler the app's gateway.
+// provisionedGateway gives a handler the app's gateway, and enrols its server in the hand-over.
 func provisionedGateway(ctx caddy.Context) (*gateway.Gateway, error) {
 	app, err := ctx.AppIfConfigured(appName)
 	if errors.Is(err, caddy.ErrNotConfigured) {
@@ -93,6 +93,9 @@ func provisionedGateway(ctx caddy.Context) (*gateway.Gateway, error) {
 	}
 	if err != nil {
 		return nil, err
+	}
+	if server, ok := ctx.Value(caddyhttp.ServerCtxKey).(*caddyhttp.Server); ok {
+		server.RegisterConnState(app.(*App).handOver.noteState)
 	}
 	return app.(*App).gateway, nil
 }

@@ -61,6 +61,10 @@ func parseApp(d *caddyfile.Dispenser, earlier any) (any, error) {
 //		valkey               <url>
 //		key_prefix           <prefix>
 //		deadline             <duration>
+//		valkey_options {
+//			ca_file|cert_file|key_file          <path>
+//			sentinel_username|sentinel_password <text>
+//		}
 //		limits {
 //			reads|writes|messages|address <count>
 //		}
@@ -90,6 +94,13 @@ func (a *App) UnmarshalCaddyfile(d *caddyfile.Dispenser) error {
 		"valkey":               text(&a.Valkey),
 		"key_prefix":           text(&a.KeyPrefix),
 		"deadline":             duration(&a.Deadline),
+		"valkey_options": block{
+			"ca_file":           text(&a.ValkeyOptions.CAFile),
+			"cert_file":         text(&a.ValkeyOptions.CertFile),
+			"key_file":          text(&a.ValkeyOptions.KeyFile),
+			"sentinel_username": text(&a.ValkeyOptions.SentinelUsername),
+			"sentinel_password": text(&a.ValkeyOptions.SentinelPassword),
+		}.parse,
 		"limits": block{
 			"reads":    count(&a.Limits.Reads),
 			"writes":   count(&a.Limits.Writes),

@@ -1,15 +1,11 @@
 package caddymodule
 
 import (
-	"context"
 	"errors"
 	"sync"
 	"time"
 
 	"github.com/caddyserver/caddy/v2"
-	"github.com/caddyserver/caddy/v2/modules/caddyevents"
-
-	"github.com/colineapp/coline-gateway/internal/gateway"
 )
 
 // exitPatience bounds the wait at exit for work that outlives its request, such as storing a
@@ -27,27 +23,6 @@ func (a *App) Start() error {
 
 // Stop does nothing: calls in flight still need the gateway, which Cleanup sees to.
 func (*App) Stop() error {
-	return nil
-}
-
-// handOverOnReload uses the "stopping" event, which is the one moment when the new configuration's
-// servers are sure to be up and the old ones' too. Apps start and stop in no fixed order.
-func (a *App) handOverOnReload(ctx caddy.Context) error {
-	events, err := ctx.App("events")
-	if err != nil {
-		return err
-	}
-	return events.(*caddyevents.App).On("stopping", handOver{a.gateway})
-}
-
-type handOver struct {
-	gateway *gateway.Gateway
-}
-
-func (h handOver) Handle(context.Context, caddy.Event) error {
-	if !caddy.Exiting() {
-		h.gateway.HandOver()
-	}
 	return nil
 }
 

@@ -39,6 +39,9 @@ type Config struct {
 	// The URL of Valkey, such as valkey://localhost:6379. Required.
 	Valkey string `json:"valkey,omitempty"`
 
+	// Certificates for Valkey, and the user at its Sentinels.
+	ValkeyOptions ValkeyOptions `json:"valkey_options,omitzero"`
+
 	// Begins every key in Valkey. Default: coline.
 	KeyPrefix string `json:"key_prefix,omitempty"`
 

@@ -9,8 +9,6 @@ import (
 	"regexp"
 	"strings"
 	"time"
-
-	"github.com/valkey-io/valkey-go"
 )
 
 const (
@@ -45,7 +43,7 @@ func (c Config) Resolve(expand func(string) string) (Config, error) {
 		return r.secretKey("previous_secret_keys", key)
 	})
 
-	c.Valkey = r.valkeyURL(c.Valkey)
+	c.Valkey, c.ValkeyOptions = r.valkey(c.Valkey, c.ValkeyOptions)
 	c.KeyPrefix = cmp.Or(r.text(c.KeyPrefix), "coline")
 	if !keyPrefixPattern.MatchString(c.KeyPrefix) {
 		r.refuse("key_prefix", "%q will not do; use up to 64 letters, digits and _ . : -", c.KeyPrefix)
@@ -175,16 +173,6 @@ func (r *resolver) secretKey(setting, key string) string {
 		r.refuse(setting, "holds a comma or a space; %s", makeKey)
 	}
 	return key
-}
-
-func (r *resolver) valkeyURL(written string) string {
-	const remedy = "write it like valkey://localhost:6379, or valkeys://user:password@host:6379 for TLS"
-	value := r.required("valkey", written, remedy)
-	// The parser's own message may quote the password.
-	if _, err := valkey.ParseURL(value); value != "" && err != nil {
-		r.refuse("valkey", "not a Valkey URL; %s", remedy)
-	}
-	return value
 }
 
 func (r *resolver) limit(name string, value, standard int) int {

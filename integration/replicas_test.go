@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -35,26 +34,6 @@ func (a *alternating) RoundTrip(r *http.Request) (*http.Response, error) {
 		response.Request = r
 	}
 	return response, err
-}
-
-// statusCounts makes requests from several goroutines at once and counts the statuses.
-func statusCounts(requests int, request func(i int) reply) map[int]int {
-	var mu sync.Mutex
-	var running sync.WaitGroup
-	var next atomic.Int64
-	counts := map[int]int{}
-	for range 16 {
-		running.Go(func() {
-			for i := int(next.Add(1)); i <= requests; i = int(next.Add(1)) {
-				status := request(i).Status
-				mu.Lock()
-				counts[status]++
-				mu.Unlock()
-			}
-		})
-	}
-	running.Wait()
-	return counts
 }
 
 func TestTwoGatewaysShareASignInAndTheLimit(t *testing.T) {
@@ -179,26 +158,12 @@ func TestAReloadDuringCallsFailsNone(t *testing.T) {
 	go func() { answer <- s.rpc(token, toolCall(1, "update_task", it.with("add_labels", []string{"kept"}))) }()
 	receive(t, "the write to reach Coline", held.arrived)
 
-	var stopping atomic.Bool
-	var load sync.WaitGroup
-	var served atomic.Int64
-	for range 4 {
-		load.Go(func() {
-			for !stopping.Load() {
-				if got := s.rpc(token, toolCall(2, "list_boards", inAcme)); !strings.Contains(got.Body, "Engineering") {
-					t.Errorf("a call during a reload got %d: %s", got.Status, got.Body)
-				}
-				served.Add(1)
-			}
-		})
-	}
-	for range 5 {
-		before := served.Load()
+	load := s.steadyLoad(token)
+	for range 20 {
 		s.reload()
-		eventually(t, "more calls are served", func() bool { return served.Load() > before+20 })
+		load.awaitMore()
 	}
-	stopping.Store(true)
-	load.Wait()
+	load.stop()
 
 	s.coline.ExpireAccessTokens()
 	close(held.release)

@@ -36,9 +36,8 @@ func (t *traffic) waitForNone() {
 	}
 }
 
-// HandOver moves busy keep-alive connections to the server that replaces this one. Call it while
-// both accept connections. net/http's shutdown resets an HTTP/1 connection between two requests,
-// and a client cannot safely repeat the POST that it was just then sending.
+// HandOver moves busy keep-alive connections to the server that replaces this one, by closing each
+// after its next reply. Call it while both accept connections.
 func (g *Gateway) HandOver() {
 	g.traffic.handingOver.Store(true)
 	for giveUp := time.Now().Add(maxHandOver); time.Now().Before(giveUp); {

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/valkey-io/valkey-go"
 	"golang.org/x/sync/singleflight"
@@ -16,12 +15,6 @@ import (
 
 // formatVersion is part of every key. A change to what a key holds needs a new one and a migration.
 const formatVersion = "v1"
-
-const (
-	dialTimeout  = 2 * time.Second
-	replyTimeout = 5 * time.Second
-	bufferSize   = 64 << 10
-)
 
 var (
 	// ErrNotFound is Valkey's nil reply.
@@ -42,24 +35,12 @@ type Store struct {
 }
 
 // New returns a store that connects at its first use, so that it can be made while Valkey is down.
-func New(url, keyPrefix string) (*Store, error) {
-	options, err := valkey.ParseURL(url)
+func New(settings Settings) (*Store, error) {
+	options, err := settings.clientOptions()
 	if err != nil {
-		return nil, errors.New("not a Valkey URL") // the parser's message may quote the password
+		return nil, err
 	}
-	options.DisableCache = true
-	// A retry would hold a request until its deadline, when a quick 503 serves the client better.
-	options.DisableRetry = true
-	// One connection to a node lets concurrent calls share their system calls.
-	options.PipelineMultiplex = -1
-	options.ReadBufferEachConn, options.WriteBufferEachConn = bufferSize, bufferSize
-	if options.Dialer.Timeout == 0 {
-		options.Dialer.Timeout = dialTimeout
-	}
-	if options.ConnWriteTimeout == 0 {
-		options.ConnWriteTimeout = replyTimeout
-	}
-	return &Store{options: options, prefix: keyPrefix + ":" + formatVersion + ":"}, nil
+	return &Store{options: options, prefix: settings.KeyPrefix + ":" + formatVersion + ":"}, nil
 }
 
 // Key names a key. Keys with the same tag share a cluster slot, so one script may use them together.

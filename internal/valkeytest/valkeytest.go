@@ -5,6 +5,7 @@ import (
 	"context"
 	"math/rand/v2"
 	"net"
+	"os"
 	"os/exec"
 	"strconv"
 	"strings"
@@ -20,8 +21,12 @@ import (
 const program = "valkey-server"
 
 // URL starts the valkey-server on PATH, or else an in-process substitute, for the length of the test.
+// With COLINE_TEST_CLUSTER set, it starts a [Cluster].
 func URL(t testing.TB) string {
 	t.Helper()
+	if os.Getenv("COLINE_TEST_CLUSTER") != "" {
+		return Cluster(t)
+	}
 	if _, err := exec.LookPath(program); err == nil {
 		return Start(t).URL()
 	}
@@ -37,7 +42,7 @@ func URL(t testing.TB) string {
 // Open returns a store on the server at url, with the default key prefix.
 func Open(t testing.TB, url string) *store.Store {
 	t.Helper()
-	opened, err := store.New(url, "coline")
+	opened, err := store.New(store.Settings{URL: url, KeyPrefix: "coline"})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -56,13 +61,16 @@ type Server struct {
 // Start runs valkey-server with further arguments, or skips the test where it is not installed.
 func Start(t testing.TB, args ...string) *Server {
 	t.Helper()
+	return start(t, append([]string{"--save", ""}, args...))
+}
+
+func start(t testing.TB, args []string) *Server {
+	t.Helper()
 	if _, err := exec.LookPath(program); err != nil {
 		t.Skip("needs valkey-server on PATH")
 	}
 	port := FreePort(t)
-	server := &Server{t: t, port: port, args: append([]string{
-		"--bind", "127.0.0.1", "--port", port, "--dir", t.TempDir(), "--save", "",
-	}, args...)}
+	server := &Server{t: t, port: port, args: append(args, "--bind", "127.0.0.1", "--port", port, "--dir", t.TempDir())}
 	t.Cleanup(server.Stop)
 	server.Restart()
 	return server
@@ -79,6 +87,14 @@ func (s *Server) Stop() {
 		_ = s.process.Process.Kill() // it may have ended by itself
 		_ = s.process.Wait()         // reports the kill
 		s.process = nil
+	}
+}
+
+// Signal sends the process a signal: SIGSTOP makes it hang, and SIGCONT ends that.
+func (s *Server) Signal(signal os.Signal) {
+	s.t.Helper()
+	if err := s.process.Process.Signal(signal); err != nil {
+		s.t.Fatal(err)
 	}
 }
 
@@ -117,30 +133,6 @@ func (s *Server) await(want string, words ...string) {
 			s.t.Fatalf("%v never answered %q: last reply %q, error %v", words, want, reply, err)
 		}
 	}
-}
-
-// Cluster starts a three-node Valkey Cluster and returns the URL of one node.
-func Cluster(t testing.TB) string {
-	t.Helper()
-	const nodeCount, slotCount = 3, 16384
-	var nodes []*Server
-	var firstBus string
-	for i := range nodeCount {
-		bus := FreePort(t)
-		node := Start(t, "--cluster-enabled", "yes", "--cluster-port", bus)
-		node.await("OK", "CLUSTER", "ADDSLOTSRANGE",
-			strconv.Itoa(i*slotCount/nodeCount), strconv.Itoa((i+1)*slotCount/nodeCount-1))
-		if i == 0 {
-			firstBus = bus
-		} else {
-			node.await("OK", "CLUSTER", "MEET", "127.0.0.1", nodes[0].port, firstBus)
-		}
-		nodes = append(nodes, node)
-	}
-	for _, node := range nodes {
-		node.await("cluster_state:ok", "CLUSTER", "INFO")
-	}
-	return nodes[0].URL()
 }
 
 // FreePort reserves a loopback port for a server that the test will start. It lies below the range
