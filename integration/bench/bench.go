@@ -1,0 +1,88 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+
+	"github.com/colineapp/coline-gateway/internal/secret"
+)
+
+// binDir outlasts a run, so that the next one links only what has changed.
+const binDir = "bin"
+
+// bench is what all measurements share.
+type bench struct {
+	options
+	dir, secretKey string
+	backend        *httptest.Server
+	// usual is the store of all work but that on grants.
+	usual *grantStore
+	// expected holds the gateway's replies, by the name of the work.
+	expected map[string][]byte
+	cleanups []func()
+}
+
+func (b *bench) prepare(ctx context.Context) (err error) {
+	if b.dir, err = os.MkdirTemp("", "coline-bench-"); err != nil {
+		return err
+	}
+	b.secretKey, b.backend = secret.New(), httptest.NewServer(newBackend())
+	b.cleanups = append(b.cleanups, func() { _ = os.RemoveAll(b.dir) }, b.backend.Close)
+	if b.usual, err = b.newGrantStore(ctx, usualGrants); err != nil {
+		return err
+	}
+	if err := build(ctx); err != nil {
+		return err
+	}
+	return b.askGateway(ctx)
+}
+
+func (b *bench) close() {
+	for _, cleanup := range slices.Backward(b.cleanups) {
+		cleanup()
+	}
+}
+
+func build(ctx context.Context) error {
+	log.Print("building")
+	bin, err := filepath.Abs(binDir)
+	if err != nil {
+		return err
+	}
+	for _, args := range [][]string{
+		{"build", "-C", "../..", "-o", bin + "/gateway", "integration/bench/caddy/main.go"},
+		{"build", "-C", "../..", "-o", bin + "/caddy", "github.com/caddyserver/caddy/v2/cmd/caddy"},
+		{"build", "-o", bin + "/", "./peer/mcpgo", "./peer/gosdk"},
+	} {
+		if output, err := exec.CommandContext(ctx, "go", args...).CombinedOutput(); err != nil {
+			return fmt.Errorf("go %v: %w\n%s", args, err, output)
+		}
+	}
+	return nil
+}
+
+// askGateway gets the answers that every stack must give, and the definitions that the peers list.
+func (b *bench) askGateway(ctx context.Context) error {
+	s, err := b.start(ctx, gateway, b.usual)
+	if err != nil {
+		return err
+	}
+	defer s.stop()
+	b.expected = map[string][]byte{}
+	for _, w := range calls {
+		if b.expected[w.name], err = s.ask(ctx, w, b.usual.tokens[0]); err != nil {
+			return fmt.Errorf("%s, gateway: %w", w.name, err)
+		}
+	}
+	return os.WriteFile(b.toolsFile(), b.expected[listTools.name], 0o600)
+}
+
+func (b *bench) toolsFile() string {
+	return filepath.Join(b.dir, "tools.json")
+}

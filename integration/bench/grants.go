@@ -1,0 +1,81 @@
+package main
+
+import (
+	"context"
+	"log"
+	"net"
+	"strconv"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/colineapp/coline-gateway/internal/grant"
+	"github.com/colineapp/coline-gateway/internal/scope"
+	"github.com/colineapp/coline-gateway/internal/seal"
+	"github.com/colineapp/coline-gateway/internal/secret"
+	"github.com/colineapp/coline-gateway/internal/store"
+	"github.com/colineapp/coline-gateway/upstream"
+)
+
+const (
+	usualGrants   = 100
+	keyPrefix     = "coline"
+	signInsAtOnce = 128
+)
+
+// grantStore is a valkey-server, and an access token for each grant in it.
+type grantStore struct {
+	*process
+	address string
+	tokens  []string
+}
+
+func (b *bench) newGrantStore(ctx context.Context, count int) (*grantStore, error) {
+	log.Printf("storing %d grants", count)
+	addresses, err := freeAddresses(1)
+	if err != nil {
+		return nil, err
+	}
+	host, port, _ := net.SplitHostPort(addresses[0])
+	server, err := b.spawn(ctx, "Ready to accept", "valkey-server", "--bind", host, "--port", port, "--dir", b.dir, "--save", "")
+	if err != nil {
+		return nil, err
+	}
+	b.cleanups = append(b.cleanups, server.stop)
+
+	keys, err := seal.NewKeyring(b.secretKey)
+	if err != nil {
+		return nil, err
+	}
+	valkey, err := store.New(store.Settings{URL: "valkey://" + addresses[0], KeyPrefix: keyPrefix})
+	if err != nil {
+		return nil, err
+	}
+	defer valkey.Close()
+	grants, tokens := grant.NewStore(grant.Options{Store: valkey, Keys: keys}), make([]string, count)
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(signInsAtOnce)
+	for i := range tokens {
+		group.Go(func() (err error) {
+			tokens[i], err = signIn(ctx, grants, "usr_"+strconv.Itoa(i))
+			return err
+		})
+	}
+	return &grantStore{server, addresses[0], tokens}, group.Wait()
+}
+
+func signIn(ctx context.Context, grants *grant.Store, personID string) (accessToken string, err error) {
+	const clientID, verifier = "https://client.example/metadata.json", "verifier"
+	code, err := grants.Create(ctx, grant.SignIn{
+		Terms:    grant.Terms{ClientID: clientID, Endpoint: grant.MCP, Scopes: scope.Workspace},
+		PersonID: personID, Challenge: secret.Digest(verifier),
+		Coline: upstream.Tokens{Access: secret.New(), Refresh: secret.New(), Expiry: time.Now().Add(2 * maxRun)},
+	})
+	if err != nil {
+		return "", err
+	}
+	tokens, err := grants.Redeem(ctx, grant.Redemption{
+		Code: code, ClientID: clientID, Verifier: verifier, Check: func(grant.Terms, []byte) error { return nil },
+	})
+	return tokens.Access, err
+}
