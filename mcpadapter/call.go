@@ -11,6 +11,7 @@ import (
 
 	"github.com/colineapp/coline-gateway/internal/cancel"
 	"github.com/colineapp/coline-gateway/internal/grant"
+	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 )
 
@@ -18,10 +19,7 @@ import (
 var resultOptions = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 
 func (s *Server) callTool(ctx context.Context, access *grant.Access, m *message, out *bytes.Buffer) *rpcError {
-	ctx, done := s.options.Calls.Track(ctx, callKey(access, m.ID))
-	defer done()
-
-	result, failure := s.options.Runner.Run(ctx, m.tool, s.caller(access), m.params.Arguments)
+	result, failure := s.run(ctx, access, m, m.tool, m.params.Arguments)
 	if failure == nil {
 		return s.writeResult(out, result)
 	}
@@ -34,8 +32,27 @@ func (s *Server) callTool(ctx context.Context, access *grant.Access, m *message,
 	return nil
 }
 
+// run runs a tool so that the client can cancel the request.
+func (s *Server) run(ctx context.Context, access *grant.Access, m *message, tool *toolkit.Tool, arguments jsontext.Value) (any, *toolkit.Failure) {
+	ctx, done := s.options.Calls.Track(ctx, callKey(access, m.ID))
+	defer done()
+	return s.options.Runner.Run(ctx, tool, s.caller(access), arguments)
+}
+
 func (s *Server) caller(access *grant.Access) toolkit.Caller {
-	return toolkit.Caller{Coline: s.options.Coline.As(access.PersonID, access), Scopes: access.Scopes, ClientID: access.ClientID}
+	scopes := access.Scopes
+	if s.options.Endpoint == grant.Agent {
+		scopes = agentScopes(scopes)
+	}
+	return toolkit.Caller{Coline: s.options.Coline.As(access.PersonID, access), Scopes: scopes, ClientID: access.ClientID}
+}
+
+// agentScopes is what a token may do at /agent, where tools.read and tools.write alone decide.
+func agentScopes(held scope.Set) scope.Set {
+	if held.Has(scope.ToolsWrite) {
+		return scope.ToolsRead | scope.ToolsWrite | scope.Workspace
+	}
+	return scope.ToolsRead | scope.WorkspaceRead | scope.MailRead | scope.MessagesRead | scope.TaskboardsRead | scope.CalendarRead | scope.FilesRead
 }
 
 // connectionError is the refusal for a failure that concerns the connection and not the call, or nil.
@@ -54,8 +71,7 @@ func (s *Server) writeResult(out *bytes.Buffer, result any) *rpcError {
 	out.WriteString(`"structuredContent":`)
 	start := out.Len()
 	if err := json.MarshalWrite(out, result, resultOptions); err != nil {
-		s.options.Log.Error("a result could not be encoded", zap.Error(err))
-		return newError(http.StatusOK, codeInternal, "The tool ran, but its result could not be encoded.")
+		return s.unencodable(err)
 	}
 	size := out.Len() - start
 	out.Grow(size + size/4 + 256) // room for the copy, its escapes and the trailer
@@ -83,4 +99,18 @@ func callKey(access *grant.Access, id jsontext.Value) cancel.Key {
 		_ = id.Canonicalize() // it was parsed already
 	}
 	return cancel.Key{Grant: access.GrantID, Request: string(id)}
+}
+
+func (s *Server) writeMembers(out *bytes.Buffer, result any) *rpcError {
+	encoded, err := encodeMembers(result)
+	if err != nil {
+		return s.unencodable(err)
+	}
+	out.Write(encoded)
+	return nil
+}
+
+func (s *Server) unencodable(err error) *rpcError {
+	s.options.Log.Error("a result could not be encoded", zap.Error(err))
+	return newError(http.StatusOK, codeInternal, "The request was served, but its result could not be encoded.")
 }

@@ -17,6 +17,8 @@ var serverInfo = implementation{Name: "coline", Title: "Coline", Version: releas
 
 type capabilities struct {
 	Tools      struct{}            `json:"tools"`
+	Resources  *struct{}           `json:"resources,omitzero"`
+	Prompts    *struct{}           `json:"prompts,omitzero"`
 	Events     *struct{}           `json:"events,omitzero"`
 	Extensions map[string]struct{} `json:"extensions,omitzero"`
 }

@@ -12,6 +12,7 @@ const (
 	codeMethodNotFound     = -32601
 	codeInvalidParams      = -32602
 	codeInternal           = -32603
+	codeResourceNotFound   = -32002 // in legacy versions only
 	codeHeaderMismatch     = -32020
 	codeUnsupportedVersion = -32022
 )

@@ -46,6 +46,7 @@ type message struct {
 type params struct {
 	Name            string         `json:"name"`
 	Arguments       jsontext.Value `json:"arguments"`
+	URI             string         `json:"uri"`
 	Cursor          string         `json:"cursor"`
 	ProtocolVersion string         `json:"protocolVersion"`
 	RequestID       jsontext.Value `json:"requestId"`

@@ -64,6 +64,12 @@ func (s *Server) prepareMethods() error {
 
 	s.addMethod("tools/list", onePage(members(toolList{describeTools(s.options.Tools)}), members(listCaching)))
 	s.addMethod("tools/call", s.callTool)
+	if s.options.Resources != nil {
+		s.addResourceMethods(members)
+	}
+	if s.options.Prompts != nil {
+		s.addPromptMethods(members)
+	}
 	if s.options.Events != nil {
 		s.addEventMethods()
 	}
@@ -144,7 +150,7 @@ func (s *Server) route(m *message, header http.Header, inBatch bool) *rpcError {
 		if m.tool = s.tools[m.params.Name]; m.tool == nil {
 			return invalidParams("There is no tool %s.%s", suggest.Quote(m.params.Name), suggest.DidYouMean(m.params.Name, s.toolNames))
 		}
-		m.cost = m.tool.Cost()
+		m.cost = m.tool.CostOf(m.params.Arguments)
 	default:
 		m.cost = s.costs[m.Method]
 	}

@@ -13,7 +13,7 @@ import (
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
-// Options are the parts that an endpoint is made from. All but Events are required.
+// Options are the parts that an endpoint is made from. All but Events, Resources and Prompts are required.
 type Options struct {
 	Config   config.Config
 	Endpoint grant.Endpoint
@@ -21,7 +21,9 @@ type Options struct {
 	// Instructions tell a model how to use the tools.
 	Instructions string
 	// Events is nil on an endpoint without them.
-	Events *Events
+	Events    *Events
+	Resources []Resource
+	Prompts   []Prompt
 
 	Runner *toolkit.Runner
 	Grants *grant.Store

@@ -52,8 +52,10 @@ func (m *message) checkModern(header http.Header, stated string) *rpcError {
 		return missingMeta("clientCapabilities")
 	case !mirrors(header[methodHeader], m.Method):
 		return headerMismatch("The Mcp-Method header must equal method.")
-	case m.Method == "tools/call" && !mirrors(header[nameHeader], m.params.Name):
+	case (m.Method == "tools/call" || m.Method == "prompts/get") && !mirrors(header[nameHeader], m.params.Name):
 		return headerMismatch("The Mcp-Name header must equal params.name.")
+	case m.Method == "resources/read" && !mirrors(header[nameHeader], m.params.URI):
+		return headerMismatch("The Mcp-Name header must equal params.uri.")
 	}
 	return nil
 }

@@ -26,6 +26,9 @@ type Route struct {
 	Path     string
 	// Mutates is false for a POST that only reads.
 	Mutates bool
+
+	// imported is set on a route from [Import], which is not in the table.
+	imported *endpoint
 }
 
 var routeTable []*Route
@@ -54,6 +57,9 @@ type endpoint struct {
 }
 
 func (c *Client) endpointOf(route *Route) endpoint {
+	if route.imported != nil {
+		return *route.imported
+	}
 	return c.endpoints[route]
 }
 

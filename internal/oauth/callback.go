@@ -26,8 +26,10 @@ var errDenied = refusal.New(refusal.AccessDenied, "The person did not allow acce
 // trip is a browser's visit to Coline's sign-in.
 type trip struct {
 	Verifier string `json:"verifier"`
-	// Authorization is what the person approved. Without it, they are signing in to see their connections.
+	// Authorization is what the person approved. Without it, they are signing in to the gateway's own pages.
 	Authorization *authorization `json:"authorization,omitempty"`
+	// Approval is the id of the approval that they came to see, if they did.
+	Approval string `json:"approval,omitempty"`
 }
 
 func (s *Server) tripKey(state string) string {
@@ -39,11 +41,16 @@ func tripPurpose(state string) string {
 }
 
 func (s *Server) sendToColine(w http.ResponseWriter, r *http.Request, browser string, a *authorization) error {
-	request := upstream.SignInRequest{State: secret.New(), Verifier: secret.New(), IdentityOnly: a == nil}
-	if a != nil {
-		request.LoginHint = a.LoginHint
+	return s.beginTrip(w, r, browser, trip{Authorization: a})
+}
+
+func (s *Server) beginTrip(w http.ResponseWriter, r *http.Request, browser string, t trip) error {
+	t.Verifier = secret.New()
+	request := upstream.SignInRequest{State: secret.New(), Verifier: t.Verifier, IdentityOnly: t.Authorization == nil}
+	if t.Authorization != nil {
+		request.LoginHint = t.Authorization.LoginHint
 	}
-	wrapped, err := wrap(s, tripPurpose(request.State), browser, tripLifetime, trip{Verifier: request.Verifier, Authorization: a})
+	wrapped, err := wrap(s, tripPurpose(request.State), browser, tripLifetime, t)
 	if err != nil {
 		return err
 	}
@@ -85,10 +92,15 @@ func (s *Server) callback(w http.ResponseWriter, r *http.Request) error {
 	}
 	tokens, profile, err := s.finishAtColine(r.Context(), params, t.Verifier)
 	if t.Authorization == nil {
-		if err != nil {
+		if err == nil {
+			s.grants.RevokeAtColine(r.Context(), tokens.Access) // it has told us who this is, which is all it was for
+		}
+		switch {
+		case t.Approval != "":
+			return s.returnToApproval(w, r, t.Approval, profile, err)
+		case err != nil:
 			return s.showFailedSignIn(w, s.signInRefusal(r, err))
 		}
-		s.grants.RevokeAtColine(r.Context(), tokens.Access) // it has told us who this is, which is all it was for
 		return s.openSession(w, r, profile)
 	}
 

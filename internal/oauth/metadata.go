@@ -21,12 +21,19 @@ type resourceMetadata struct {
 	BearerMethods []string `json:"bearer_methods_supported"`
 }
 
-func (s *Server) resourceMetadata() resourceMetadata {
+func scopesOf(endpoint grant.Endpoint) scope.Set {
+	if endpoint == grant.Agent {
+		return toolScopes
+	}
+	return scope.Workspace
+}
+
+func (s *Server) resourceMetadata(endpoint grant.Endpoint) resourceMetadata {
 	return resourceMetadata{
-		Resource:      s.issuer + string(grant.MCP),
+		Resource:      s.issuer + string(endpoint),
 		Name:          "Coline",
 		Servers:       []string{s.issuer},
-		Scopes:        scope.Workspace.Names(),
+		Scopes:        scopesOf(endpoint).Names(),
 		BearerMethods: []string{"header"},
 	}
 }
@@ -101,11 +108,7 @@ func writePublic(w http.ResponseWriter, document any) error {
 // Challenge returns the WWW-Authenticate value for an endpoint. cause is the error from
 // [grant.Store.Admit], or nil when no token was sent.
 func (s *Server) Challenge(endpoint grant.Endpoint, cause error) string {
-	needed := scope.Workspace
-	if endpoint == grant.Agent {
-		needed = toolScopes
-	}
-	challenge := `Bearer resource_metadata="` + s.issuer + pathResourceMetadata + string(endpoint) + `", scope="` + needed.String() + `"`
+	challenge := `Bearer resource_metadata="` + s.issuer + pathResourceMetadata + string(endpoint) + `", scope="` + scopesOf(endpoint).String() + `"`
 	switch {
 	case cause == nil:
 		return challenge

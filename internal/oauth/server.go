@@ -108,18 +108,19 @@ func New(options Options) (*Server, error) {
 // Routes returns the handlers by exact path. The caller checks Host and sets the deadline.
 func (s *Server) Routes() map[string]http.Handler {
 	const get, post = http.MethodGet, http.MethodPost
-	resource, server := s.api(s.static(s.resourceMetadata()), get), s.api(s.static(s.serverMetadata()), get)
-	mcp := string(grant.MCP)
+	resource, server := s.api(s.static(s.resourceMetadata(grant.MCP)), get), s.api(s.static(s.serverMetadata()), get)
+	mcp, agent := string(grant.MCP), string(grant.Agent)
 	return map[string]http.Handler{
-		pathResourceMetadata:       resource,
-		pathResourceMetadata + mcp: resource,
-		pathServerMetadata:         server,
-		pathOpenIDMetadata:         server,
-		pathKeySet:                 s.api(s.limited(s.keySet), get),
-		pathRegister:               s.api(s.limitedToShare("registrations", s.register), post),
-		pathToken:                  s.api(s.limited(s.token), post),
-		pathRevoke:                 s.api(s.limited(s.revoke), post),
-		pathUserInfo:               s.api(s.limited(s.userInfo), get, post),
+		pathResourceMetadata:         resource,
+		pathResourceMetadata + mcp:   resource,
+		pathResourceMetadata + agent: s.api(s.static(s.resourceMetadata(grant.Agent)), get),
+		pathServerMetadata:           server,
+		pathOpenIDMetadata:           server,
+		pathKeySet:                   s.api(s.limited(s.keySet), get),
+		pathRegister:                 s.api(s.limitedToShare("registrations", s.register), post),
+		pathToken:                    s.api(s.limited(s.token), post),
+		pathRevoke:                   s.api(s.limited(s.revoke), post),
+		pathUserInfo:                 s.api(s.limited(s.userInfo), get, post),
 
 		pathAuthorize:         s.page(s.limited(s.authorize), get, post),
 		pathConsent:           s.page(s.limitedToShare("sign_ins", s.consent), post),

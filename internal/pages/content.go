@@ -57,6 +57,35 @@ type SignIn struct {
 	Form
 }
 
+// Approval asks whether one call may run.
+type Approval struct {
+	App
+	Form
+	Email string
+	// InBrowser is set when the caller is an assistant in the person's own browser, and not an app.
+	InBrowser bool
+
+	Tool, ToolTitle, Description string
+	Arguments                    []Argument
+	Expires                      time.Time
+}
+
+// Argument is one value of a call.
+type Argument struct {
+	Name, Value string
+	// IsJSON tells the number 1 from the text "1".
+	IsJSON bool
+}
+
+// ApprovalSignIn stands in for [Approval] until the person whom it is for has signed in.
+type ApprovalSignIn struct {
+	Form
+	// Email is set when someone is signed in who has no such approval.
+	Email string
+	// Problem is set after a sign-in that failed.
+	Problem string
+}
+
 // Problem says what went wrong and what to do.
 type Problem struct {
 	Title, Advice string
@@ -66,7 +95,9 @@ type Problem struct {
 	Link, LinkText string
 }
 
-func (Consent) template() string     { return "consent.html" }
-func (Connections) template() string { return "connections.html" }
-func (SignIn) template() string      { return "signin.html" }
-func (Problem) template() string     { return "problem.html" }
+func (Consent) template() string        { return "consent.html" }
+func (Connections) template() string    { return "connections.html" }
+func (SignIn) template() string         { return "signin.html" }
+func (Approval) template() string       { return "approval.html" }
+func (ApprovalSignIn) template() string { return "approval_signin.html" }
+func (Problem) template() string        { return "problem.html" }

@@ -20,6 +20,7 @@ var (
 	templates = template.Must(template.New("").Funcs(template.FuncMap{
 		"style":       func() template.CSS { return template.CSS(style) },
 		"permissions": permissions,
+		"visible":     visible,
 		"date":        func(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04 UTC") },
 	}).ParseFS(files, "*.html"))
 

@@ -103,6 +103,9 @@ func (c *conformer) token() (jsontext.Token, *Error) {
 }
 
 func (c *conformer) value(s *jsonschema.Schema) *Error {
+	if s.Type == "object" && s.Properties == nil && s.AdditionalProperties == nil && c.in.PeekKind() == '{' {
+		return c.verbatim()
+	}
 	token, failure := c.token()
 	switch kind := token.Kind(); {
 	case failure != nil, kind == 'n':
@@ -125,6 +128,15 @@ func (c *conformer) value(s *jsonschema.Schema) *Error {
 		return nil
 	}
 	return wrongType(s)
+}
+
+func (c *conformer) verbatim() *Error {
+	value, err := c.in.ReadValue()
+	if err != nil {
+		return problem("is not valid JSON.")
+	}
+	c.out = append(c.out, value...)
+	return nil
 }
 
 func wrongType(s *jsonschema.Schema) *Error {
@@ -214,7 +226,7 @@ func (c *conformer) object(s *jsonschema.Schema) *Error {
 		name := token.String()
 		property := s.Properties[name]
 		if property == nil {
-			return unknown(s, name)
+			return unknown(name, s.PropertyOrder)
 		}
 		present, failure := c.entry(name, property)
 		if failure != nil {
@@ -257,12 +269,12 @@ func (c *conformer) enclose(start int, opening, closing byte) *Error {
 	return failure
 }
 
-func unknown(s *jsonschema.Schema, name string) *Error {
-	if len(s.PropertyOrder) == 0 {
+func unknown(name string, valid []string) *Error {
+	if len(valid) == 0 {
 		return problem("%s is unknown. This tool takes no arguments.", suggest.Quote(name))
 	}
 	return problem("%s is unknown.%s The valid ones are: %s.",
-		suggest.Quote(name), suggest.DidYouMean(name, s.PropertyOrder), strings.Join(s.PropertyOrder, ", "))
+		suggest.Quote(name), suggest.DidYouMean(name, valid), strings.Join(valid, ", "))
 }
 
 func missing(s *jsonschema.Schema, given []string) *Error {

@@ -7,8 +7,17 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/jsonschema-go/jsonschema"
 )
+
+var deriveOptions = jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
+	reflect.TypeFor[jsontext.Value](): {Type: "object"},
+	reflect.TypeFor[AnyObject]():      {Type: "object"},
+}}
+
+// AnyObject is a field of a result that holds something which encodes as an object.
+type AnyObject any
 
 // For derives the schema of a struct. A field is optional if its json tag has omitempty or omitzero.
 // These tags refine it:
@@ -18,10 +27,11 @@ import (
 //	min:"1"         the least value of an integer
 //	max:"100"       the greatest integer, string length or array length
 //
+// A [jsontext.Value] is an object with any members.
 // Every schema has a single type, because some clients drop a tool that has any other kind. For
 // panics on a type that has no schema, since that is a fault in the program.
 func For[T any]() *jsonschema.Schema {
-	derived, err := jsonschema.For[T](nil)
+	derived, err := jsonschema.For[T](&deriveOptions)
 	if err != nil {
 		panic(err)
 	}
@@ -51,6 +61,9 @@ func refine(s *jsonschema.Schema, goType reflect.Type, tag reflect.StructTag) {
 	}
 	switch s.Type {
 	case "object":
+		if goType.Kind() != reflect.Struct {
+			return
+		}
 		for _, field := range reflect.VisibleFields(goType) {
 			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 			if property := s.Properties[name]; property != nil {

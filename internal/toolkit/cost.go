@@ -1,6 +1,8 @@
 package toolkit
 
 import (
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/colineapp/coline-gateway/config"
 	"github.com/colineapp/coline-gateway/internal/ratelimit"
 )
@@ -17,6 +19,14 @@ func (t *Tool) Cost() Cost {
 		return Cost{Writes: 1}
 	}
 	return Cost{Reads: 1}
+}
+
+// CostOf is that of one call with these arguments.
+func (t *Tool) CostOf(arguments jsontext.Value) Cost {
+	if t.Pricing != nil {
+		return t.Pricing(arguments)
+	}
+	return t.Cost()
 }
 
 // Plus adds two costs.

@@ -17,6 +17,9 @@ const (
 
 	outcomeUnknown = " The outcome is unknown: the change may or may not have been made. Read back before you try again."
 	tryAgain       = " Nothing was changed. Try again in a moment."
+
+	// AskAgain ends a message about an approval that cannot be used.
+	AskAgain = " To ask the person again, repeat the call without approvalId."
 )
 
 // Failure is a failed call, worded for the model that made it.
@@ -25,6 +28,8 @@ type Failure struct {
 	// SignedOut and Unavailable concern the connection and not this call. A transport that has
 	// statuses answers them with 401 and 503.
 	SignedOut, Unavailable bool
+	// NotFound means that what the call names does not exist for this person.
+	NotFound bool
 
 	operatorsConcern bool
 }
@@ -66,10 +71,13 @@ func explainCall(call *upstream.Error) *Failure {
 	next := tryAgain
 	switch call.Fault {
 	case upstream.BadID:
-		return &Failure{Message: suggest.Quote(call.Message) + " is not an id. Use one from a list or search result, exactly as given."}
+		return &Failure{Message: suggest.Quote(call.Message) + " is not an id. Use one from a list or search result, exactly as given.", NotFound: true}
 	case upstream.Refused:
 		if call.Status < http.StatusInternalServerError {
-			return &Failure{Message: explainRefusal(call), operatorsConcern: call.Code == upstream.CodeScopeForbidden}
+			return &Failure{
+				Message: explainRefusal(call), NotFound: call.Status == http.StatusNotFound,
+				operatorsConcern: call.Code == upstream.CodeScopeForbidden,
+			}
 		}
 		cause = fmt.Sprintf("Coline failed with HTTP %d.", call.Status)
 	case upstream.NotServed:
@@ -100,6 +108,9 @@ var nextStepByCode = map[string]string{
 	upstream.CodeWorkspaceNotFound: "Call list_workspaces and pass one of its slugs as workspace.",
 	upstream.CodeBoardNotFound:     "Call list_boards and pass one of its ids as board_id.",
 	upstream.CodeTaskNotFound:      "Call find_task or list_tasks and pass a task_id and board_id from there.",
+	upstream.CodeApprovalExpired:   "Nothing ran." + AskAgain,
+	upstream.CodeApprovalMismatch:  "Nothing ran. Repeat the first call exactly." + AskAgain,
+	upstream.CodeApprovalNotFound:  "Nothing ran." + AskAgain,
 	upstream.CodeScopeForbidden:    "Coline has not given the gateway that access. Do not retry; the gateway's operator can add it.",
 }
 

@@ -8,7 +8,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"go.uber.org/zap"
 
-	"github.com/colineapp/coline-gateway/internal/schema"
 	"github.com/colineapp/coline-gateway/internal/store"
 )
 
@@ -23,34 +22,44 @@ type Call struct {
 	Caller
 	// Store is for the few tools that must agree with other replicas.
 	Store *store.Store
+	// ApprovalID is what the caller gave as approvalId, if the tool takes one.
+	ApprovalID string
+
+	log *zap.Logger
 }
 
-// Run checks the caller's scope and the arguments, and runs the tool. The result is a pointer to the
-// tool's output struct. The caller has already been admitted at the tool's [Cost].
+// Run checks the caller's scope and the arguments, and runs the tool. The result encodes as a JSON
+// object. The caller has already been admitted at the tool's [Cost].
 func (r *Runner) Run(ctx context.Context, tool *Tool, caller Caller, arguments jsontext.Value) (any, *Failure) {
-	result, err := r.run(ctx, tool, caller, arguments)
+	return (&Call{Caller: caller, Store: r.Store, log: r.Log}).Run(ctx, tool, arguments)
+}
+
+// Run is [Runner.Run] for a tool that runs another.
+func (c *Call) Run(ctx context.Context, tool *Tool, arguments jsontext.Value) (any, *Failure) {
+	result, err := c.run(ctx, tool, arguments)
 	if err == nil {
 		return result, nil
 	}
 	failure := Explain(err)
 	if failure.operatorsConcern {
-		r.Log.Error("tool call failed", zap.String("tool", tool.Name), zap.Error(err))
+		c.log.Error("tool call failed", zap.String("tool", tool.Name), zap.Error(err))
+		failure.operatorsConcern = false // or a tool around this one would log it again
 	}
 	return nil, failure
 }
 
-func (r *Runner) run(ctx context.Context, tool *Tool, caller Caller, arguments jsontext.Value) (result any, err error) {
+func (c *Call) run(ctx context.Context, tool *Tool, arguments jsontext.Value) (result any, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
 		}
 	}()
-	if !caller.Scopes.Has(tool.Scope) {
+	if !c.Scopes.Has(tool.Scope) {
 		return nil, Refuse("%s needs the scope %s, which this connection lacks. Ask the person to connect again.", tool.Name, tool.Scope)
 	}
-	clean, err := schema.Conform(tool.Input, arguments)
+	clean, err := tool.conform(arguments)
 	if err != nil {
 		return nil, Refuse("%s", err)
 	}
-	return tool.run(ctx, &Call{Caller: caller, Store: r.Store}, clean)
+	return tool.run(ctx, c, clean)
 }

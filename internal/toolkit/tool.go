@@ -44,9 +44,43 @@ type Spec struct {
 // Tool is the one definition from which every interface and the tool reference are made.
 type Tool struct {
 	Spec
+	// Input and Output are nil for a tool from [DefineForeign], which only the catalog offers.
 	Input, Output *jsonschema.Schema
+	// Pricing is set on a tool whose cost depends on its arguments, which have not been checked.
+	Pricing func(arguments jsontext.Value) Cost
 
-	run func(ctx context.Context, call *Call, arguments jsontext.Value) (any, error)
+	foreign *schema.Foreign
+	run     Func
+}
+
+// Func is what a tool does with arguments that fit its schema.
+type Func func(ctx context.Context, call *Call, arguments jsontext.Value) (any, error)
+
+// DefineForeign makes a tool whose input someone else has described.
+func DefineForeign(spec Spec, input *schema.Foreign, run Func) *Tool {
+	return &Tool{Spec: spec, foreign: input, run: run}
+}
+
+// Wrap returns a copy of the tool that runs what wrap makes of its function.
+func (t *Tool) Wrap(wrap func(next Func) Func) *Tool {
+	wrapped := *t
+	wrapped.run = wrap(t.run)
+	return &wrapped
+}
+
+// InputSchema returns the schema of any tool's input, for encoding.
+func (t *Tool) InputSchema() any {
+	if t.foreign != nil {
+		return t.foreign.Plain
+	}
+	return t.Input
+}
+
+func (t *Tool) conform(arguments jsontext.Value) (jsontext.Value, error) {
+	if t.foreign != nil {
+		return t.foreign.Conform(arguments)
+	}
+	return schema.Conform(t.Input, arguments)
 }
 
 // Define makes a tool from a function. In and Out are structs, tagged as [schema.For] describes.

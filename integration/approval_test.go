@@ -1,0 +1,176 @@
+package integration
+
+import (
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/colineapp/coline-gateway/internal/formtest"
+	"github.com/colineapp/coline-gateway/upstream/sandbox"
+)
+
+type approvalAsked struct {
+	Status string `json:"status"`
+	ID     string `json:"approvalId"`
+	URL    string `json:"approvalUrl"`
+}
+
+var deletingContact = executing(sandbox.AppDestructiveTool, args{"email": sandbox.Customer})
+
+func askApproval(a *assistant, tool string, arguments args) approvalAsked {
+	a.t.Helper()
+	asked := result[approvalAsked](a, tool, arguments)
+	equal(a.t, "the status", asked.Status, "requires_approval")
+	return asked
+}
+
+// openApproval signs in at an approval's page, and returns the page that follows.
+func (b browser) openApproval(address, email string) reply {
+	b.t.Helper()
+	return b.press(b.press(b.open(address), "Sign in"), email)
+}
+
+func decideApproval(t *testing.T, asked approvalAsked, button string) {
+	t.Helper()
+	ada := newBrowser(t)
+	ada.press(ada.openApproval(asked.URL, sandbox.Ada), button).expect(t, http.StatusOK)
+}
+
+func TestADestructiveAppActionRunsOnceAfterApproval(t *testing.T) {
+	t.Parallel()
+	s := catalogStack(t, setup{})
+	ada := s.connectAgent(sandbox.Ada)
+	asked := askApproval(ada, executeWrite, deletingContact)
+	approved := deletingContact.with("approvalId", asked.ID)
+	equal(t, "asking again", askApproval(ada, executeWrite, deletingContact.with("workspace", "Acme")), asked)
+	equal(t, "before the decision", askApproval(ada, executeWrite, approved), asked)
+
+	person := newBrowser(t)
+	lacks(t, person.open(asked.URL).Body, sandbox.Customer, "crm")
+	page := person.openApproval(asked.URL, sandbox.Ada)
+	contains(t, page.Body, "Go SDK", sandbox.AppDestructiveTool, sandbox.Customer, ">acme<")
+	contains(t, page.Header.Get("Content-Security-Policy"), "frame-ancestors 'none'")
+	contains(t, person.press(page, "Approve").Body, "<h1>Approved")
+	contains(t, person.press(page, "Deny").Body, "<h1>Approved")
+
+	ada.refused(executeWrite, approved.with("input", args{"email": "other@example.org"}), "does not match", "another input")
+	ada.refused(executeWrite, approved.with("input", args{}), "email: is required")
+	ada.refused(executeWrite, approved.with("approvalId", "apr_1"), "no such approval")
+	s.connectAgent(sandbox.Ada).refused(executeWrite, approved, "another client")
+	s.connectAgent(sandbox.Ben).refused(executeWrite, approved, "no such approval")
+	equal(t, "runs before", s.coline.AppRuns(sandbox.AppDestructiveTool), 0)
+
+	contains(t, ada.call(executeWrite, approved), `"deleted":true`)
+	ada.refused(executeWrite, approved, "already used")
+	equal(t, "runs", s.coline.AppRuns(sandbox.AppDestructiveTool), 1)
+
+	again := askApproval(ada, executeWrite, deletingContact)
+	decideApproval(t, again, "Deny")
+	ada.refused(executeWrite, deletingContact.with("approvalId", again.ID), "denied")
+}
+
+func TestOnlyThePersonCanDecideAndOnlyFromThePage(t *testing.T) {
+	t.Parallel()
+	s := catalogStack(t, setup{})
+	ada := s.connectAgent(sandbox.Ada)
+	asked := askApproval(ada, executeWrite, deletingContact)
+
+	ben, hers := newBrowser(t), newBrowser(t)
+	notHis := ben.openApproval(asked.URL, sandbox.Ben).expect(t, http.StatusNotFound)
+	lacks(t, notHis.Body, sandbox.Customer, "Approve once")
+	page := hers.openApproval(asked.URL, sandbox.Ada)
+	action, fields, err := formtest.Press(page.Body, page.URL, "Approve")
+	must(t, err)
+	post := func(b browser, fields url.Values, headers ...string) reply {
+		return send(t.Context(), b.client, http.MethodPost, action, fields.Encode(), append(headers, "Content-Type", "application/x-www-form-urlencoded")...)
+	}
+	post(ben, fields).expect(t, http.StatusForbidden)
+	post(newBrowser(t), fields).expect(t, http.StatusForbidden)
+	post(hers, fields, "Sec-Fetch-Site", "cross-site").expect(t, http.StatusForbidden)
+	post(hers, url.Values{"decision": {"approve"}, "id": {asked.ID}}).expect(t, http.StatusBadRequest)
+	hers.open(action+"?"+fields.Encode()).expect(t, http.StatusMethodNotAllowed)
+	hers.press(hers.open(s.URL+"/connections"), "Sign out")
+	contains(t, post(hers, fields).Body, "Sign in with Coline")
+	askApproval(ada, executeWrite, deletingContact.with("approvalId", asked.ID))
+}
+
+func TestColinesOwnApprovalIsRelayedAndNotDoubled(t *testing.T) {
+	t.Parallel()
+	s := catalogStack(t, setup{Settings: "policy {\nrequire_approval crm.* execute_write_tool delete_task\n}"})
+	ada := s.connectAgent(sandbox.Ada)
+	emailing := executing(sandbox.AppExternalTool, args{"email": sandbox.Customer, "message": "Hello"})
+	asked := askApproval(ada, executeWrite, emailing)
+	contains(t, asked.URL, s.SiteURL+"/approvals/")
+	decideInColine := send(t.Context(), plainClient, http.MethodPost, asked.URL, "decision=approve", "Content-Type", "application/x-www-form-urlencoded")
+	decideInColine.expect(t, http.StatusSeeOther)
+	ada.refused(executeWrite, emailing.with("approvalId", asked.ID, "input", args{"email": sandbox.Customer, "message": "Bye"}), "APPROVAL_MISMATCH")
+	contains(t, ada.call(executeWrite, emailing.with("approvalId", asked.ID)), `"completed"`)
+	ada.refused(executeWrite, emailing.with("approvalId", asked.ID), "already been used")
+
+	for _, call := range []struct {
+		executor string
+		input    args
+	}{{executeWrite, deletingContact}, {executeWrite, executing("delete_task", policyTask)}, {executeRead, executing(sandbox.AppReadTool, nil)}} {
+		asked := askApproval(ada, call.executor, call.input)
+		decideApproval(t, asked, "Approve")
+		lacks(t, ada.call(call.executor, call.input.with("approvalId", asked.ID)), "requires_approval")
+	}
+}
+
+func TestAToolThatTheOperatorNamesWaitsOnEveryInterface(t *testing.T) {
+	t.Parallel()
+	s := catalogStack(t, setup{Settings: publishedDescription(t) + "allow_writes *\n}\npolicy {\nrequire_approval delete_task send_mail get_task\n}"})
+	atMCP, atAgent := s.connect(sandbox.Ada), s.connectAgent(sandbox.Ada)
+	mail := args{"workspace": "acme", "account_id": sandbox.AdaMailbox, "to": sandbox.Customer, "subject": "Confidential", "body": "Terms"}
+	var deleting, sending approvalAsked
+	equal(t, "requests", len(s.tap.during(func() {
+		deleting, sending = askApproval(atMCP, "delete_task", policyTask), askApproval(atMCP, "send_mail", mail)
+		equal(t, "one approval for both spellings", askApproval(atAgent, "delete_task", policyTask), askApproval(atAgent, executeWrite, executing("delete_task", policyTask)))
+		askApproval(atAgent, executeWrite, batchDeleting(sandbox.LoginBugTask))
+		_, err := readResource(atAgent, loginBugURI)
+		contains(t, fmt.Sprint(err), "There is no resource")
+	})), 0)
+
+	decideApproval(t, deleting, "Approve")
+	atMCP.refused("get_task", policyTask.with("approvalId", deleting.ID), "another tool, delete_task")
+	s.tap.on(http.MethodDelete, sandbox.LoginBugTask, answering(http.StatusTooManyRequests, "application/json", `{"error":{"code":"RATE_LIMIT_EXCEEDED"}}`))
+	atMCP.refused("delete_task", policyTask.with("approvalId", deleting.ID), "rate limit")
+	s.tap.off()
+	contains(t, atMCP.call("delete_task", policyTask.with("approvalId", deleting.ID)), `"deleted":true`)
+	decideApproval(t, sending, "Approve")
+	contains(t, atMCP.call("send_mail", mail.with("approvalId", sending.ID)), "waiting_for_approval")
+	lacks(t, s.log(), "Confidential", deleting.ID)
+}
+
+func TestTwentyUsesOfOneApprovalOverTwoReplicasRunItOnce(t *testing.T) {
+	t.Parallel()
+	s := catalogStack(t, setup{Replicas: 2})
+	token := s.agentToken(sandbox.Ada, "")
+	atOnce := func(arguments args) []string {
+		bodies := make([]string, 20)
+		var calls sync.WaitGroup
+		for i := range bodies {
+			calls.Go(func() { bodies[i] = s.replicas[i%2].agentRPC(token, toolCall(1, executeWrite, arguments)).Body })
+		}
+		calls.Wait()
+		return bodies
+	}
+	first := atOnce(deletingContact)
+	asked := decode[struct {
+		Result struct {
+			Content approvalAsked `json:"structuredContent"`
+		} `json:"result"`
+	}](t, first[0]).Result.Content
+	for _, body := range first {
+		contains(t, body, asked.ID)
+	}
+	decideApproval(t, asked, "Approve")
+
+	all := strings.Join(atOnce(deletingContact.with("approvalId", asked.ID)), "\n")
+	equal(t, "runs", s.coline.AppRuns(sandbox.AppDestructiveTool), 1)
+	equal(t, "results", strings.Count(all, `"status":"completed"`), 1)
+	equal(t, "refusals", strings.Count(all, "already used"), 19)
+}

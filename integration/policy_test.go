@@ -1,0 +1,111 @@
+package integration
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/colineapp/coline-gateway/mcpadapter"
+	"github.com/colineapp/coline-gateway/upstream/sandbox"
+)
+
+var policyTask = args{"workspace": sandbox.Acme, "board_id": sandbox.EngineeringBoard, "task_id": sandbox.LoginBugTask}
+
+func batchDeleting(ids ...string) args {
+	return executing("api_batch_delete_tasks", args{"taskboardId": sandbox.EngineeringBoard, "taskIds": ids})
+}
+
+func TestAHiddenToolIsGoneByEveryRoute(t *testing.T) {
+	t.Parallel()
+	s := catalogStack(t, setup{Settings: publishedDescription(t) + "allow_writes *\n}\npolicy {\nhide Delete_Task, get_task crm.*\n}"})
+	atAgent, token := s.connectAgent(sandbox.Ada), s.signIn(sandbox.Ada, "scope", "workspace.read tools.write")
+	seen := s.tap.during(func() {
+		for _, name := range []string{"delete_task", "get_task"} {
+			contains(t, s.rpc(token, toolCall(1, name, policyTask)).Body, "There is no tool")
+			contains(t, s.agentRPC(token, toolCall(1, name, policyTask)).Body, "There is no tool")
+			atAgent.refused("get_tool_schema", args{"name": name}, "turned it off")
+		}
+		atAgent.refused(executeRead, executing("get_task", policyTask), "turned it off")
+		atAgent.refused(executeWrite, executing("deleteTask", policyTask), "turned it off")
+		atAgent.refused(executeWrite, batchDeleting(sandbox.LoginBugTask), "turned it off")
+		atAgent.refused(executeRead, executing(sandbox.AppReadTool, nil), "turned it off")
+		for _, uri := range []string{loginBugURI, "coline://workspaces/acme/tools/delete_task"} {
+			_, err := readResource(atAgent, uri)
+			contains(t, fmt.Sprint(err), "There is no resource")
+		}
+	})
+	for _, request := range seen {
+		contains(t, request.Line, "GET ", "/app-tools")
+	}
+	listed := strings.Join(catalogNames(atAgent, args{"workspace": "acme", "limit": 100}), " ") + " "
+	lacks(t, listed, "delete_task", "get_task ", "crm.")
+	contains(t, listed, "api_batch_create_tasks", "api_batch_update_tasks", "list_tasks")
+	lacks(t, s.get(mcpadapter.CardPath).Body, `"name":"delete_task"`)
+}
+
+func TestAReadOnlyGatewayChangesNothing(t *testing.T) {
+	t.Parallel()
+	s := catalogStack(t, setup{Settings: liveDescription + "allow_writes *\n}\npolicy {\nread_only\n}"})
+	atMCP, atAgent := s.connect(sandbox.Ada), s.connectAgent(sandbox.Ada)
+	for _, a := range []*assistant{atMCP, atAgent} {
+		for name, tool := range a.tools {
+			equal(t, name+" only reads", tool.Annotations.ReadOnlyHint, true)
+		}
+		contains(t, a.call("get_task", policyTask), "ENG-1")
+	}
+	for _, tool := range result[catalogPage](atAgent, "search_tools", args{"workspace": "acme", "limit": 100}).Tools {
+		equal(t, "the effect of "+tool.Name, tool.Effect, "read")
+	}
+	for _, name := range []string{"delete_task", "api_log_time_entries", sandbox.AppWriteTool} {
+		atAgent.refused(executeRead, executing(name, nil), "turned it off")
+	}
+}
+
+func TestAToolsLimitIsOneCountOverRoutesAndReplicas(t *testing.T) {
+	t.Parallel()
+	s := catalogStack(t, setup{Replicas: 2, Settings: publishedDescription(t) + "allow_writes *\n}\npolicy {\nlimit get_task 3\nlimit create_task 3\n}"})
+	token, other := s.signIn(sandbox.Ada, "scope", "workspace.read tools.write"), s.replicas[1]
+	const read = `{"jsonrpc":"2.0","id":1,"method":"resources/read","params":{"uri":"` + loginBugURI + `"}}`
+	contains(t, s.rpc(token, toolCall(1, "get_task", args{})).Body, "is required") // which costs nothing
+	for _, want := range []string{"ENG-1", "limits get_task to 3 a minute"} {
+		contains(t, s.rpc(token, toolCall(1, "get_task", policyTask)).Body, want)
+		contains(t, other.agentRPC(token, toolCall(1, executeRead, executing("get_task", policyTask))).Body, want)
+		contains(t, s.agentRPC(token, read).Body, want)
+	}
+	contains(t, s.rpc(s.signIn(sandbox.Ada), toolCall(1, "get_task", policyTask)).Body, "ENG-1")
+
+	batch := func(size int) string {
+		tasks := make([]args, size)
+		for i := range tasks {
+			tasks[i] = args{"title": "In a batch"}
+		}
+		return other.agentRPC(token, toolCall(1, executeWrite, executing("api_batch_create_tasks", args{"taskboardId": sandbox.EngineeringBoard, "tasks": tasks}))).Body
+	}
+	contains(t, batch(4), "Send a smaller batch")
+	contains(t, batch(3), "In a batch")
+	seen := s.tap.during(func() {
+		contains(t, s.rpc(token, toolCall(1, "create_task", onEngineering.with("title", "One more"))).Body, "limits create_task to 3")
+	})
+	equal(t, "writes", len(seen.withMethod(http.MethodPost)), 0)
+}
+
+func TestAWrongPolicyOrCatalogStopsStartUp(t *testing.T) {
+	t.Parallel()
+	for setting, want := range map[string]string{
+		"policy {\nhide delete_tsak\n}":                            `Did you mean "delete_task"`,
+		"policy {\nrequire_approval sendmail send_mesage\n}":       `Did you mean "send_message"`,
+		"policy {\nlimit create_tasks 5\n}":                        `Did you mean "create_task"`,
+		"policy {\nlimit create_task 0\n}":                         "is not a count",
+		"policy {\nhide crm.delete_*\n}":                           "like crm.*",
+		"policy {\nhide {env.COLINE_UNSET}\n}":                     "is empty in Caddy's environment",
+		"policy {\nread_only false\n}":                             "takes no value",
+		"catalog {\nopenapi_url https://elsewhere.example/spec\n}": "not a plain address on site_url or upstream",
+		"catalog {\nopenapi_url //elsewhere.example/spec\n}":       "not a plain address on site_url or upstream",
+		"catalog {\nallow_writes batchCreateTasks\n}":              "nothing is imported",
+	} {
+		output, ok := caddyOn(t, "validate", "Caddyfile", strings.Replace(exampleCaddyfile(t), "coline {\n", "coline {\n"+setting+"\n", 1))
+		equal(t, setting+" is valid", ok, false)
+		contains(t, strings.ReplaceAll(output, `\"`, `"`), want)
+	}
+}

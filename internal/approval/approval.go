@@ -1,0 +1,224 @@
+// Package approval keeps the calls that wait for a person's leave, and lets each run once.
+package approval
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/valkey-io/valkey-go"
+
+	"github.com/colineapp/coline-gateway/internal/seal"
+	"github.com/colineapp/coline-gateway/internal/secret"
+	"github.com/colineapp/coline-gateway/internal/store"
+)
+
+const (
+	// Lifetime runs from the call that asked.
+	Lifetime = 5 * time.Minute
+	// MaxOpen is how many approvals one person may have that are neither used, denied nor expired.
+	MaxOpen = 20
+	// PagePath is where a person decides, with the approval's id as the query parameter id.
+	PagePath = "/approvals"
+
+	// memory is how long a late call is told what became of its approval.
+	memory   = time.Hour
+	idPrefix = "cgw_apr_"
+)
+
+// ErrTooMany means that the person has [MaxOpen] approvals open.
+var ErrTooMany = errors.New("too many approvals are open")
+
+// State is where an approval stands.
+type State string
+
+// The states. The first four are stored.
+const (
+	Pending  State = "pending"
+	Approved State = "approved"
+	Denied   State = "denied"
+	Used     State = "used"
+	Expired  State = "expired"
+	// Unknown is also the state of another person's approval.
+	Unknown State = "unknown"
+)
+
+// Action is exactly what would run, and for whom.
+type Action struct {
+	PersonID    string `json:"-"`
+	ClientID    string `json:"client_id"`
+	Tool        string `json:"tool"`
+	Title       string `json:"title"`
+	Description string `json:"description"`
+	Workspace   string `json:"workspace"`
+	// Input is an object with its members in order, so that equal inputs are equal bytes.
+	Input jsontext.Value `json:"input"`
+}
+
+// Digest identifies the client, tool, workspace and input.
+func (a Action) Digest() string {
+	return secret.Digest(fmt.Sprintf("%q%q%q%s", a.ClientID, a.Tool, a.Workspace, a.Input))
+}
+
+// Approval is the record of one [Action].
+type Approval struct {
+	ID      string
+	State   State
+	Expires time.Time
+	// ClientID, Tool and Digest are the action's.
+	ClientID, Tool, Digest string
+
+	personID string
+}
+
+// Store keeps approvals in Valkey. Any number of replicas may share them.
+type Store struct {
+	Valkey    *store.Store
+	Keys      *seal.Keyring
+	PublicURL string
+	Now       func() time.Time
+}
+
+// IsID reports whether text has the form of an id that [Store.Ask] gives.
+func IsID(text string) bool {
+	random, ok := strings.CutPrefix(text, idPrefix)
+	return ok && len(random) == secret.Length && secret.IsBase64URL(random)
+}
+
+// URL is the address of an approval's page.
+func (s *Store) URL(id string) string {
+	return s.PublicURL + PagePath + "?id=" + id
+}
+
+// The keys of an approval, in the order that scripts take them.
+const (
+	_ = iota // the person's open approvals
+	recordKey
+	actionKey
+)
+
+func (s *Store) keys(personID, id string) []string {
+	person := secret.Digest(personID)
+	return []string{s.Valkey.Key(person, "approvals"), s.Valkey.Key(person, "approval", id), s.Valkey.Key(person, "approval", id, "action")}
+}
+
+func sealPurpose(id string) string {
+	return "approval:" + id
+}
+
+var askScript = valkey.NewLuaScript(`
+local now, digest, id, expires = tonumber(ARGV[1]), ARGV[2], ARGV[3], ARGV[4]
+local open = redis.call('HGETALL', KEYS[1])
+for i = 1, #open, 2 do
+	local ends, other = string.match(open[i + 1], '(%d+) (.+)')
+	if tonumber(ends) <= now then
+		redis.call('HDEL', KEYS[1], open[i])
+	elseif open[i] == digest then
+		return other
+	end
+end
+if redis.call('HLEN', KEYS[1]) >= tonumber(ARGV[5]) then return false end
+redis.call('HSET', KEYS[1], digest, expires .. ' ' .. id)
+redis.call('EXPIRE', KEYS[1], ARGV[6])
+redis.call('HSET', KEYS[2], 'state', 'pending', 'expires', expires, 'digest', digest, 'client', ARGV[8], 'tool', ARGV[9])
+redis.call('EXPIRE', KEYS[2], ARGV[7])
+redis.call('SET', KEYS[3], ARGV[10], 'EX', ARGV[6])
+return id`)
+
+// Ask opens an approval for an action, or returns the one that is open for it already.
+func (s *Store) Ask(ctx context.Context, action Action) (Approval, error) {
+	plaintext, err := json.Marshal(action)
+	if err != nil {
+		return Approval{}, err
+	}
+	id, now := idPrefix+secret.New(), s.Now()
+	reply, err := s.Valkey.Run(ctx, askScript, s.keys(action.PersonID, id), []string{
+		unix(now), action.Digest(), id, unix(now.Add(Lifetime)), strconv.Itoa(MaxOpen), seconds(Lifetime), seconds(memory),
+		action.ClientID, action.Tool, string(s.Keys.Seal(plaintext, sealPurpose(id))),
+	})
+	if errors.Is(err, store.ErrNotFound) {
+		return Approval{}, ErrTooMany
+	}
+	if err != nil {
+		return Approval{}, err
+	}
+	id, _ = reply.ToString() // the script gives nothing else
+	return s.Find(ctx, action.PersonID, id)
+}
+
+// Find returns one of a person's approvals. The id may be any text.
+func (s *Store) Find(ctx context.Context, personID, id string) (Approval, error) {
+	if !IsID(id) {
+		return Approval{State: Unknown}, nil
+	}
+	reply, err := s.Valkey.Do(ctx, func(b valkey.Builder) valkey.Completed {
+		return b.Hgetall().Key(s.keys(personID, id)[recordKey]).Build()
+	})
+	if err != nil {
+		return Approval{}, err
+	}
+	fields, err := reply.AsStrMap()
+	if err != nil || len(fields) == 0 {
+		return Approval{State: Unknown}, err
+	}
+	expires, err := strconv.ParseInt(fields["expires"], 10, 64)
+	found := Approval{
+		ID: id, State: State(fields["state"]), Expires: time.Unix(expires, 0).UTC(),
+		ClientID: fields["client"], Tool: fields["tool"], Digest: fields["digest"], personID: personID,
+	}
+	if (found.State == Pending || found.State == Approved) && !s.Now().Before(found.Expires) {
+		found.State = Expired
+	}
+	return found, err
+}
+
+// Action opens what a pending approval is for. It gives [store.ErrNotFound] once that is over.
+func (s *Store) Action(ctx context.Context, a Approval) (Action, error) {
+	reply, err := s.Valkey.Do(ctx, func(b valkey.Builder) valkey.Completed {
+		return b.Get().Key(s.keys(a.personID, a.ID)[actionKey]).Build()
+	})
+	if err != nil {
+		return Action{}, err
+	}
+	sealed, _ := reply.AsBytes() // GET gives nothing else
+	plaintext, err := s.Keys.Open(sealed, sealPurpose(a.ID))
+	if err != nil {
+		return Action{}, err
+	}
+	action := Action{PersonID: a.personID}
+	err = json.Unmarshal(plaintext, &action)
+	return action, err
+}
+
+var moveScript = valkey.NewLuaScript(`
+local record = redis.call('HMGET', KEYS[2], 'state', 'expires', 'digest')
+if record[1] ~= ARGV[1] or tonumber(record[2]) <= tonumber(ARGV[3]) then return 0 end
+redis.call('HSET', KEYS[2], 'state', ARGV[2])
+redis.call('DEL', KEYS[3])
+if ARGV[2] ~= 'approved' and redis.call('HGET', KEYS[1], record[3]) == record[2] .. ' ' .. ARGV[4] then
+	redis.call('HDEL', KEYS[1], record[3])
+end
+return 1`)
+
+// Move changes an approval's state, unless it has expired or is no longer in the state from. Of any
+// number of callers at once, one succeeds.
+func (s *Store) Move(ctx context.Context, a Approval, from, to State) (moved bool, err error) {
+	reply, err := s.Valkey.Run(ctx, moveScript, s.keys(a.personID, a.ID), []string{string(from), string(to), unix(s.Now()), a.ID})
+	if err != nil {
+		return false, err
+	}
+	return reply.AsBool()
+}
+
+func unix(t time.Time) string {
+	return strconv.FormatInt(t.Unix(), 10)
+}
+
+func seconds(d time.Duration) string {
+	return strconv.Itoa(int(d / time.Second))
+}

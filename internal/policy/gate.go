@@ -1,0 +1,181 @@
+package policy
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/colineapp/coline-gateway/internal/approval"
+	"github.com/colineapp/coline-gateway/internal/schema"
+	"github.com/colineapp/coline-gateway/internal/toolkit"
+	"github.com/colineapp/coline-gateway/upstream"
+)
+
+// Waiting is the result of a call that needs the person's approval, whether the gateway or Coline asks.
+type Waiting struct {
+	Status      string `json:"status"`
+	ApprovalID  string `json:"approvalId" jsonschema:"Set when status is requires_approval: nothing has run."`
+	ApprovalURL string `json:"approvalUrl" jsonschema:"Where the person approves or denies."`
+	ExpiresAt   string `json:"expiresAt,omitzero"`
+	Message     string `json:"message"`
+}
+
+// Wait returns the result for an approval that is open.
+func Wait(id, url, expiresAt string) *Waiting {
+	return &Waiting{
+		Status: "requires_approval", ApprovalID: id, ApprovalURL: url, ExpiresAt: expiresAt,
+		Message: "Nothing has run. Show approvalUrl to the person and wait until they have approved, then repeat this exact call with approvalId.",
+	}
+}
+
+// ApprovalArgument is embedded in the input of a tool that may wait for approval.
+type ApprovalArgument struct {
+	ApprovalID string `json:"approvalId,omitzero" jsonschema:"Only when repeating a call that answered requires_approval, once the person has approved."`
+}
+
+func (g guard) gated(next toolkit.Func) toolkit.Func {
+	return func(ctx context.Context, call *toolkit.Call, arguments jsontext.Value) (any, error) {
+		action, err := g.action(ctx, call, arguments)
+		if err != nil {
+			return nil, err
+		}
+		found, err := g.approvalFor(ctx, action, call.ApprovalID)
+		switch {
+		case err != nil:
+			return nil, err
+		case call.ApprovalID == "" || found.State == approval.Pending:
+			return Wait(found.ID, g.approvals.URL(found.ID), found.Expires.Format(time.RFC3339)), nil
+		case found.State != approval.Approved:
+			return nil, unusable(found.State)
+		}
+		if err := g.spend(ctx, call, action.Input); err != nil {
+			return nil, err
+		}
+		if err := g.use(ctx, action, found); err != nil {
+			return nil, err
+		}
+		call.ApprovalID = "" // it means nothing to Coline
+		result, err := next(ctx, call, action.Input)
+		if upstream.HasStatus(err, http.StatusTooManyRequests) {
+			// Coline's limit refuses before it acts. If this fails too, the person is asked again.
+			_, _ = g.approvals.Move(ctx, found, approval.Used, approval.Approved)
+		}
+		return result, err
+	}
+}
+
+// action settles the workspace and the order of the arguments, so that what the person is shown is
+// what runs, however the call was spelt.
+func (g guard) action(ctx context.Context, call *toolkit.Call, arguments jsontext.Value) (approval.Action, error) {
+	action := approval.Action{
+		PersonID: call.Coline.PersonID(), ClientID: call.ClientID,
+		Tool: g.Tool.Name, Title: g.Tool.Title, Description: g.Tool.Description, Workspace: g.Workspace,
+	}
+	var input struct {
+		Workspace string         `json:"workspace,omitzero"`
+		Rest      jsontext.Value `json:",embed"`
+	}
+	if g.Workspace == "" && json.Unmarshal(arguments, &input) == nil && input.Workspace != "" {
+		var err error
+		if input.Workspace, err = toolkit.WorkspaceSlug(ctx, call.Coline, input.Workspace); err != nil {
+			return action, err
+		}
+		if arguments, err = json.Marshal(input); err != nil {
+			return action, err
+		}
+	}
+	action.Input = arguments.Clone()
+	err := action.Input.Format(jsontext.ReorderRawObjects(true))
+	return action, err
+}
+
+func (g guard) approvalFor(ctx context.Context, action approval.Action, id string) (approval.Approval, error) {
+	if id == "" {
+		asked, err := g.approvals.Ask(ctx, action)
+		if errors.Is(err, approval.ErrTooMany) {
+			err = toolkit.Refuse("This person already has %d approvals open. Nothing ran. Finish those first, or wait five minutes for them to expire.", approval.MaxOpen)
+		}
+		return asked, err
+	}
+	switch found, err := g.approvals.Find(ctx, action.PersonID, id); {
+	case err != nil || found.State == approval.Unknown || found.Digest == action.Digest():
+		return found, err
+	case found.ClientID != action.ClientID:
+		return found, toolkit.Refuse("approvalId: this approval does not match: it was given to another client. Nothing ran." + toolkit.AskAgain)
+	case found.Tool != action.Tool:
+		return found, toolkit.Refuse("approvalId: this approval does not match: it is for another tool, %s. Nothing ran."+toolkit.AskAgain, found.Tool)
+	default:
+		return found, toolkit.Refuse("approvalId: this approval does not match: it is for another input or workspace. Nothing ran. Repeat the first call exactly." + toolkit.AskAgain)
+	}
+}
+
+func (g guard) use(ctx context.Context, action approval.Action, found approval.Approval) error {
+	won, err := g.approvals.Move(ctx, found, approval.Approved, approval.Used)
+	if err != nil || won {
+		return err
+	}
+	if found, err = g.approvals.Find(ctx, action.PersonID, found.ID); err != nil {
+		return err
+	}
+	return unusable(found.State)
+}
+
+func unusable(state approval.State) error {
+	switch state {
+	case approval.Unknown:
+		return toolkit.Refuse("approvalId: this person has no such approval. It is mistyped, is someone else's, or expired long ago. Nothing ran." + toolkit.AskAgain)
+	case approval.Expired:
+		return toolkit.Refuse("approvalId: this approval has expired; each lasts five minutes. Nothing ran." + toolkit.AskAgain)
+	case approval.Denied:
+		return toolkit.Refuse("approvalId: the person denied this action. Nothing ran. Do not ask again unless they tell you to.")
+	}
+	return toolkit.Refuse("approvalId: this approval was already used; each works once. Nothing ran this time. Read back to see what the earlier call did.")
+}
+
+// takingApprovalID publishes a gated tool: its input takes approvalId, and its output may be [Waiting].
+func takingApprovalID(gated *toolkit.Tool) *toolkit.Tool {
+	tool := gated.Wrap(func(next toolkit.Func) toolkit.Func {
+		return func(ctx context.Context, call *toolkit.Call, arguments jsontext.Value) (any, error) {
+			var input struct {
+				ApprovalArgument
+				Rest jsontext.Value `json:",embed"`
+			}
+			if err := json.Unmarshal(arguments, &input); err != nil {
+				return nil, err
+			}
+			if call.ApprovalID = input.ApprovalID; input.Rest == nil {
+				input.Rest = jsontext.Value("{}")
+			}
+			return next(ctx, call, input.Rest)
+		}
+	})
+	tool.Description += " Needs the person's approval: the first call runs nothing and answers requires_approval."
+	tool.Input = withProperties(tool.Input, schema.For[ApprovalArgument]())
+	tool.Output = withProperties(tool.Output, schema.For[Waiting]())
+	tool.Output.Required = nil // a call gives the one set of fields or the other
+	return tool
+}
+
+// withProperties returns a copy of an object's schema that allows another's properties too.
+func withProperties(object, more *jsonschema.Schema) *jsonschema.Schema {
+	wider := *object
+	wider.Properties = maps.Clone(more.Properties)
+	maps.Copy(wider.Properties, object.Properties)
+	wider.PropertyOrder = slices.Clone(object.PropertyOrder)
+	for _, name := range more.PropertyOrder {
+		switch own := object.Properties[name]; {
+		case own == nil:
+			wider.PropertyOrder = append(wider.PropertyOrder, name)
+		case own.Type != "string" || own.Enum != nil:
+			wider.Properties[name] = &jsonschema.Schema{AnyOf: []*jsonschema.Schema{own, more.Properties[name]}}
+		}
+	}
+	return &wider
+}

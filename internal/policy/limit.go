@@ -1,0 +1,69 @@
+package policy
+
+import (
+	"context"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/valkey-io/valkey-go"
+
+	"github.com/colineapp/coline-gateway/internal/ratelimit"
+	"github.com/colineapp/coline-gateway/internal/secret"
+	"github.com/colineapp/coline-gateway/internal/toolkit"
+)
+
+var spendScript = valkey.NewLuaScript(ratelimit.Lua + `return spend(KEYS[1], 1)`)
+
+func (g guard) limited(next toolkit.Func) toolkit.Func {
+	return func(ctx context.Context, call *toolkit.Call, arguments jsontext.Value) (any, error) {
+		if err := g.spend(ctx, call, arguments); err != nil {
+			return nil, err
+		}
+		return next(ctx, call, arguments)
+	}
+}
+
+// spend charges a call to its agent's limits for the tool.
+func (g guard) spend(ctx context.Context, call *toolkit.Call, arguments jsontext.Value) error {
+	if g.limits == nil {
+		return nil
+	}
+	count := 1
+	if g.Batch {
+		count = max(count, longestList(arguments))
+	}
+	charges := make([]ratelimit.Charge, len(g.limits))
+	for i, l := range g.limits {
+		charges[i] = ratelimit.Charge{Budget: l.tool, Count: count, Limit: l.perMinute}
+	}
+	key := call.Store.Key(secret.Digest(call.Coline.PersonID()+"\n"+call.ClientID), "tool_rate")
+	reply, err := call.Store.Run(ctx, spendScript, []string{key}, ratelimit.AppendArgs(nil, charges))
+	if err != nil {
+		return err
+	}
+	switch verdict, err := ratelimit.ReadVerdict(reply, charges); {
+	case err != nil || verdict.Allowed:
+		return err
+	case count > verdict.Limit:
+		return toolkit.Refuse("This batch has %d items, and the gateway's operator limits %s to %d a minute. Nothing ran. Send a smaller batch.",
+			count, verdict.Budget, verdict.Limit)
+	default:
+		return toolkit.Refuse("The gateway's operator limits %s to %d a minute. Nothing ran. Wait %d seconds, then try again.",
+			verdict.Budget, verdict.Limit, verdict.RetryAfter())
+	}
+}
+
+// longestList looks through objects, but not into the items of a list.
+func longestList(value jsontext.Value) int {
+	var items []jsontext.Value
+	if json.Unmarshal(value, &items) == nil {
+		return len(items)
+	}
+	var members map[string]jsontext.Value
+	_ = json.Unmarshal(value, &members) // anything else holds no list
+	longest := 0
+	for _, member := range members {
+		longest = max(longest, longestList(member))
+	}
+	return longest
+}

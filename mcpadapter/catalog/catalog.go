@@ -1,0 +1,254 @@
+// Package catalog is what /agent offers: the gateway's own tools, the operations in Coline's OpenAPI
+// description and installed apps' tools, behind four tools that find and run them.
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"go.uber.org/zap"
+
+	"github.com/colineapp/coline-gateway/config"
+	"github.com/colineapp/coline-gateway/internal/policy"
+	"github.com/colineapp/coline-gateway/internal/rank"
+	"github.com/colineapp/coline-gateway/internal/scope"
+	"github.com/colineapp/coline-gateway/internal/suggest"
+	"github.com/colineapp/coline-gateway/internal/toolkit"
+	"github.com/colineapp/coline-gateway/mcpadapter/tools"
+	"github.com/colineapp/coline-gateway/upstream"
+)
+
+const (
+	searchToolsName  = "search_tools"
+	getSchemaName    = "get_tool_schema"
+	executeReadName  = "execute_read_tool"
+	executeWriteName = "execute_write_tool"
+
+	appsArea = "apps"
+	// otherArea holds the imported operations that fit no other.
+	otherArea = "other"
+)
+
+// BuiltInNames lists every tool that the gateway defines.
+func BuiltInNames() []string {
+	names := []string{searchToolsName, getSchemaName, executeReadName, executeWriteName}
+	for _, area := range tools.Areas() {
+		for _, tool := range area.Tools {
+			names = append(names, tool.Name)
+		}
+	}
+	return names
+}
+
+// Options are what a [Catalog] works with. All are required.
+type Options struct {
+	// Config has been resolved.
+	Config config.Config
+	Policy *policy.Policy
+	Coline *upstream.Client
+	Log    *zap.Logger
+}
+
+// Catalog is safe for concurrent use.
+type Catalog struct {
+	options Options
+	builtIn []*entry
+	// shelf holds the built-in and imported tools. An import replaces it.
+	shelf atomic.Pointer[shelf]
+	// settled is closed once the first import has succeeded or failed, or if there is none to make.
+	settled chan struct{}
+	apps    *appShelves
+}
+
+// entry is a tool as the catalog holds it.
+type entry struct {
+	// tool runs under the operator's policy.
+	tool *toolkit.Tool
+	area string
+	// off says why the tool cannot be run, if it cannot.
+	off            string
+	needsApproval  bool
+	takesWorkspace bool
+	// text and detail are what a search reads, beside the name.
+	text, detail string
+}
+
+// shelf is an immutable set of entries.
+type shelf struct {
+	// listed holds those that are not off, in the order of the index.
+	listed []*entry
+	index  *rank.Index
+	byName map[string]*entry // folded
+}
+
+// New touches no network. Imported operations appear once [Catalog.KeepImporting] runs.
+func New(options Options) *Catalog {
+	c := &Catalog{options: options, settled: make(chan struct{}), apps: newAppShelves()}
+	for _, area := range tools.Areas() {
+		for _, tool := range area.Tools {
+			e := c.newEntry(area.Name, policy.Subject{Tool: tool})
+			e.takesWorkspace = tool.Input.Properties["workspace"] != nil
+			for name, property := range tool.Input.Properties {
+				e.detail += fmt.Sprintln(name, property.Enum)
+			}
+			c.builtIn = append(c.builtIn, e)
+		}
+	}
+	c.shelf.Store(newShelf(c.builtIn))
+	if !c.imports() {
+		close(c.settled)
+	}
+	return c
+}
+
+// Close ends the catalog's caches.
+func (c *Catalog) Close() {
+	c.apps.StopAllGoroutines()
+}
+
+func (c *Catalog) newEntry(area string, subject policy.Subject) *entry {
+	rules, tool := c.options.Policy, subject.Tool
+	// The rules for execute_* are applied here, to the tool inside, so that a call never asks twice.
+	subject.Also = append(subject.Also, executorOf(tool))
+	e := &entry{
+		tool: rules.Guard(subject), area: area, needsApproval: subject.ColineAsks || rules.Gates(subject),
+		text: tool.Title + " " + tool.Description + " " + area,
+	}
+	if rules.Hides(subject) {
+		e.off = "The gateway's operator has turned it off."
+	}
+	return e
+}
+
+func executorOf(tool *toolkit.Tool) string {
+	if tool.Hints.ReadOnly {
+		return executeReadName
+	}
+	return executeWriteName
+}
+
+func newShelf(entries []*entry) *shelf {
+	s := &shelf{byName: make(map[string]*entry, len(entries))}
+	var documents []rank.Document
+	for _, e := range entries {
+		s.byName[policy.Fold(e.tool.Name)] = e
+		if e.off == "" {
+			s.listed = append(s.listed, e)
+			documents = append(documents, rank.Document{Name: strings.TrimPrefix(e.tool.Name, policy.ImportedPrefix), Text: e.text, Detail: e.detail})
+		}
+	}
+	s.index = rank.NewIndex(documents)
+	return s
+}
+
+// lookUp takes a name in any letter case or style, and an imported operation's without its prefix.
+func (s *shelf) lookUp(name string) *entry {
+	return cmp.Or(s.byName[policy.Fold(name)], s.byName[policy.Fold(policy.ImportedPrefix+name)])
+}
+
+// settledShelf waits, briefly, for the first import, so that a reload does not make tools vanish.
+func (c *Catalog) settledShelf(ctx context.Context) *shelf {
+	select {
+	case <-c.settled:
+	default:
+		ctx, cancel := context.WithTimeout(ctx, firstImportPatience)
+		defer cancel()
+		select {
+		case <-c.settled:
+		case <-ctx.Done():
+		}
+	}
+	return c.shelf.Load()
+}
+
+// find returns a tool that may be run, or says why there is none. With fresh, it trusts no cached list.
+func (c *Catalog) find(ctx context.Context, call *toolkit.Call, workspace, name string, fresh bool) (*entry, error) {
+	found := c.shelf.Load().lookUp(name)
+	var err error
+	switch {
+	case isAppName(name):
+		found, err = c.findAppTool(ctx, call, workspace, name, fresh)
+	case found == nil:
+		found = c.settledShelf(ctx).lookUp(name)
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case found == nil:
+		return nil, c.unknownTool(ctx, call, workspace, name)
+	case found.off != "":
+		return nil, notFound("name: %s is not available. %s Do not retry or look for another way; tell the person.", found.tool.Name, found.off)
+	}
+	return found, nil
+}
+
+func notFound(format string, args ...any) error {
+	return &toolkit.Failure{Message: fmt.Sprintf(format, args...), NotFound: true}
+}
+
+func (c *Catalog) unknownTool(ctx context.Context, call *toolkit.Call, workspace, name string) error {
+	const suggestions = 3
+	apps, _ := c.appShelf(ctx, call, workspace) // the other names are worth giving without them
+	shelves := []*shelf{c.shelf.Load(), apps}
+	var nearest []string
+	if spelt := suggest.Nearest(name, namesOf(matching(shelves, ""))); spelt != "" {
+		nearest = append(nearest, spelt)
+	}
+	for _, related := range namesOf(matching(shelves, name)) {
+		if len(nearest) < suggestions && !slices.Contains(nearest, related) {
+			nearest = append(nearest, related)
+		}
+	}
+	advice := "Find one with search_tools."
+	if nearest != nil {
+		advice = "The nearest are: " + strings.Join(nearest, ", ") + ". search_tools finds others."
+	}
+	return notFound("name: the catalog has no tool %s. %s", suggest.Quote(name), advice)
+}
+
+func namesOf(entries []*entry) []string {
+	names := make([]string, len(entries))
+	for i, e := range entries {
+		names[i] = e.tool.Name
+	}
+	return names
+}
+
+// Tools returns what /agent lists: the catalog's own four, and the tools that coding work needs most.
+func (c *Catalog) Tools() []*toolkit.Tool {
+	rules := c.options.Policy
+	listed := rules.Offer([]*toolkit.Tool{c.searchTool(), c.schemaTool()})
+	for _, executor := range c.executors() {
+		if !rules.Hides(policy.Subject{Tool: executor}) {
+			listed = append(listed, executor)
+		}
+	}
+	atMCP := tools.All()
+	for _, area := range tools.Areas() {
+		for _, tool := range area.Tools {
+			if tool.Name == "list_workspaces" || tool.Name == "search_code" ||
+				(area.Name == "taskboards" || area.Name == "calendar") && slices.Contains(atMCP, tool) {
+				listed = append(listed, rules.Offer([]*toolkit.Tool{underToolScopes(tool)})...)
+			}
+		}
+	}
+	return listed
+}
+
+// underToolScopes returns a copy of a tool that asks for the scope which a client of /agent can get.
+func underToolScopes(tool *toolkit.Tool) *toolkit.Tool {
+	scoped := *tool
+	scoped.Scope = scopeFor(tool.Hints.ReadOnly)
+	return &scoped
+}
+
+func scopeFor(readOnly bool) scope.Set {
+	if readOnly {
+		return scope.ToolsRead
+	}
+	return scope.ToolsWrite
+}

@@ -1,0 +1,51 @@
+package catalog
+
+import (
+	_ "embed"
+	"slices"
+
+	"github.com/colineapp/coline-gateway/internal/policy"
+	"github.com/colineapp/coline-gateway/internal/toolkit"
+	"github.com/colineapp/coline-gateway/mcpadapter"
+	"github.com/colineapp/coline-gateway/mcpadapter/tools"
+)
+
+// Instructions tell a model how to use /agent.
+const Instructions = tools.Instructions + " For anything but tasks, the calendar and code search, find a tool with search_tools, " +
+	"read its input with get_tool_schema, and run it with execute_read_tool or execute_write_tool. The resource coline://guide says more."
+
+//go:embed guide.md
+var guide string
+
+// Resources returns the resources that policy allows. Each is a tool's result, under that tool's
+// rules. A read of a resource cannot carry an approval, so one whose tool needs it is left out.
+func (c *Catalog) Resources() []mcpadapter.Resource {
+	const workspace = "coline://workspaces/{workspaceSlug}"
+	named := func(name string) *toolkit.Tool {
+		all := tools.All()
+		return all[slices.IndexFunc(all, func(tool *toolkit.Tool) bool { return tool.Name == name })]
+	}
+	resources := []mcpadapter.Resource{{
+		URI: "coline://guide", Name: "guide", Title: "Working in Coline", Text: guide,
+		Description: "How to find and run tools, handle approvals and recover from failures. Read this first.",
+	}}
+	for _, r := range []mcpadapter.Resource{{
+		URI: "coline://workspaces", Name: "workspaces", Title: "Workspaces",
+		Description: "The workspaces that the person belongs to, with their slugs.", Tool: named("list_workspaces"),
+	}, {
+		URI: workspace + "/taskboards", Name: "taskboards", Title: "Taskboards",
+		Description: "A workspace's boards and their statuses.", Tool: named("list_boards"), Arguments: []string{"workspace"},
+	}, {
+		URI: workspace + "/taskboards/{taskboardId}/tasks/{taskId}", Name: "task", Title: "Task",
+		Description: "One task in full.", Tool: named("get_task"), Arguments: []string{"workspace", "board_id", "task_id"},
+	}, {
+		URI: workspace + "/tools/{name}", Name: "tool", Title: "Tool schema",
+		Description: "What a catalog tool does, and its input.", Tool: c.schemaTool(), Arguments: []string{"workspace", "name"},
+	}} {
+		if rules, subject := c.options.Policy, (policy.Subject{Tool: r.Tool}); !rules.Hides(subject) && !rules.Gates(subject) {
+			r.Tool = rules.Guard(subject)
+			resources = append(resources, r)
+		}
+	}
+	return resources
+}

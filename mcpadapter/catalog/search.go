@@ -1,0 +1,186 @@
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/colineapp/coline-gateway/internal/rank"
+	"github.com/colineapp/coline-gateway/internal/schema"
+	"github.com/colineapp/coline-gateway/internal/scope"
+	"github.com/colineapp/coline-gateway/internal/suggest"
+	"github.com/colineapp/coline-gateway/internal/toolkit"
+	"github.com/colineapp/coline-gateway/mcpadapter/tools"
+	"github.com/colineapp/coline-gateway/upstream"
+)
+
+const maxListedDescription = 400
+
+type searchInput struct {
+	Query     string `json:"query,omitzero" jsonschema:"What you want to do, in a few plain words. Without it, every tool."`
+	Workspace string `json:"workspace,omitzero" jsonschema:"Slug from list_workspaces. Adds the tools of its installed apps."`
+	Area      string `json:"area,omitzero" jsonschema:"Only this area's tools."`
+	Limit     int    `json:"limit,omitzero" min:"1" max:"100" jsonschema:"Default 10."`
+	Cursor    string `json:"cursor,omitzero" jsonschema:"next_cursor of the previous page."`
+}
+
+type searchResult struct {
+	Tools      []summary `json:"tools"`
+	Total      int       `json:"total"`
+	NextCursor string    `json:"next_cursor,omitzero"`
+	Note       string    `json:"note,omitzero"`
+}
+
+type summary struct {
+	Name             string `json:"name"`
+	Description      string `json:"description"`
+	Area             string `json:"area"`
+	Effect           string `json:"effect" enum:"read,write,destructive,external"`
+	RunWith          string `json:"run_with"`
+	RequiresApproval bool   `json:"requires_approval,omitzero"`
+}
+
+func (e *entry) summary() summary {
+	effect := "write"
+	switch hints := e.tool.Hints; {
+	case hints.ReadOnly:
+		effect = "read"
+	case hints.OpenWorld:
+		effect = "external"
+	case hints.Destructive:
+		effect = "destructive"
+	}
+	return summary{
+		Name: e.tool.Name, Description: e.tool.Description, Area: e.area, Effect: effect,
+		RunWith: executorOf(e.tool), RequiresApproval: e.needsApproval,
+	}
+}
+
+func (c *Catalog) searchTool() *toolkit.Tool {
+	tool := toolkit.Define(toolkit.Spec{
+		Name:  searchToolsName,
+		Title: "Search tools",
+		Description: "Find a tool for anything in Coline: mail, messages, docs, notes, sheets, files, tasks, calendar, code and installed apps. " +
+			"Best matches come first. Then read its input with get_tool_schema, and run it with the tool in run_with.",
+		Scope:     scope.ToolsRead,
+		Hints:     toolkit.Reads,
+		MoreCalls: "With workspace: one a minute, for its apps.",
+	}, c.search)
+	areas := tool.Input.Properties["area"]
+	for _, area := range tools.Areas() {
+		areas.Enum = append(areas.Enum, area.Name)
+	}
+	areas.Enum = append(areas.Enum, appsArea, otherArea)
+	return tool
+}
+
+func (c *Catalog) search(ctx context.Context, call *toolkit.Call, in searchInput) (searchResult, error) {
+	start, err := strconv.Atoi(cmp.Or(in.Cursor, "0"))
+	if err != nil || start < 0 {
+		return searchResult{}, toolkit.Refuse("cursor: %s is not a next_cursor that this tool gave. Leave it out to start again.", suggest.Quote(in.Cursor))
+	}
+	var result searchResult
+	apps := emptyShelf
+	if in.Area == "" || in.Area == appsArea {
+		if apps, result.Note, err = c.appsToSearch(ctx, call, in.Workspace); err != nil {
+			return searchResult{}, err
+		}
+	}
+	mayWrite := call.Scopes.Has(scope.ToolsWrite)
+	if !mayWrite {
+		result.Note = strings.TrimSpace(result.Note + " Tools that write are left out, because this connection lacks tools.write.")
+	}
+	found := slices.DeleteFunc(matching([]*shelf{c.settledShelf(ctx), apps}, in.Query), func(e *entry) bool {
+		return in.Area != "" && e.area != in.Area || !mayWrite && !e.tool.Hints.ReadOnly
+	})
+
+	start = min(start, len(found))
+	end := min(start+cmp.Or(in.Limit, 10), len(found))
+	if result.Total = len(found); end < len(found) {
+		result.NextCursor = strconv.Itoa(end)
+	}
+	for _, e := range found[start:end] {
+		listed := e.summary()
+		if len(listed.Description) > maxListedDescription {
+			listed.Description = fmt.Sprintf("%.*s…", maxListedDescription-1, listed.Description)
+		}
+		result.Tools = append(result.Tools, listed)
+	}
+	return result, nil
+}
+
+// appsToSearch gives a note in place of the apps when they cannot be listed, so that the rest still works.
+func (c *Catalog) appsToSearch(ctx context.Context, call *toolkit.Call, workspace string) (apps *shelf, note string, err error) {
+	apps, err = c.appShelf(ctx, call, workspace)
+	switch {
+	case workspace == "":
+		return apps, "Pass workspace to search its installed apps too.", nil
+	case err == nil:
+		return apps, "", nil
+	}
+	failure := toolkit.Explain(err)
+	if _, fromColine := errors.AsType[*upstream.Error](err); !fromColine || failure.SignedOut || failure.NotFound {
+		return nil, "", err
+	}
+	return apps, "Installed apps are left out: " + failure.Message, nil
+}
+
+// matching returns the listed tools that answer a query, best first; or all, if there is no query.
+func matching(shelves []*shelf, query string) []*entry {
+	var all []*entry
+	indexes := make([]*rank.Index, len(shelves))
+	var named *entry
+	for i, s := range shelves {
+		all, indexes[i], named = append(all, s.listed...), s.index, cmp.Or(named, s.lookUp(query))
+	}
+	if query == "" {
+		return all
+	}
+	ranked := rank.Search(query, indexes...)
+	found := make([]*entry, 0, len(ranked)+1)
+	if named != nil && named.off == "" {
+		found = append(found, named)
+	}
+	for _, number := range ranked {
+		if all[number] != named {
+			found = append(found, all[number])
+		}
+	}
+	return found
+}
+
+type toolName struct {
+	Name      string `json:"name" max:"128" jsonschema:"From search_tools."`
+	Workspace string `json:"workspace,omitzero" jsonschema:"Slug from list_workspaces."`
+}
+
+type toolSchema struct {
+	summary
+	InputSchema  schema.AnyObject `json:"input_schema"`
+	OutputSchema schema.AnyObject `json:"output_schema,omitzero"`
+}
+
+func (c *Catalog) schemaTool() *toolkit.Tool {
+	return toolkit.Define(toolkit.Spec{
+		Name:        getSchemaName,
+		Title:       "Get tool schema",
+		Description: "What a catalog tool does, and the JSON Schema of its input. An installed app's tool needs workspace.",
+		Scope:       scope.ToolsRead,
+		Hints:       toolkit.Reads,
+		MoreCalls:   "For an app's tool: one a minute.",
+	}, func(ctx context.Context, call *toolkit.Call, in toolName) (toolSchema, error) {
+		found, err := c.find(ctx, call, in.Workspace, in.Name, false)
+		if err != nil {
+			return toolSchema{}, err
+		}
+		described := toolSchema{summary: found.summary(), InputSchema: found.tool.InputSchema()}
+		if found.tool.Output != nil {
+			described.OutputSchema = found.tool.Output
+		}
+		return described, nil
+	})
+}

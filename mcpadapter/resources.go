@@ -1,0 +1,154 @@
+package mcpadapter
+
+import (
+	"bytes"
+	"context"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/colineapp/coline-gateway/internal/grant"
+	"github.com/colineapp/coline-gateway/internal/suggest"
+	"github.com/colineapp/coline-gateway/internal/toolkit"
+)
+
+// Resource is a fixed Markdown text, or a tool's result under a URI.
+type Resource struct {
+	// URI is a template if some of its segments are {variables}.
+	URI                      string
+	Name, Title, Description string
+
+	Text string
+	Tool *toolkit.Tool
+	// Arguments names the tool's argument for each variable, in order.
+	Arguments []string
+}
+
+type resourceDescription struct {
+	URI         string `json:"uri,omitzero"`
+	URITemplate string `json:"uriTemplate,omitzero"`
+	Name        string `json:"name"`
+	Title       string `json:"title"`
+	Description string `json:"description"`
+	MIMEType    string `json:"mimeType"`
+}
+
+type resourceContent struct {
+	URI      string `json:"uri"`
+	MIMEType string `json:"mimeType"`
+	Text     string `json:"text"`
+}
+
+type resourceContents struct {
+	Contents []resourceContent `json:"contents"`
+	*caching
+}
+
+func (s *Server) addResourceMethods(members func(any) []byte) {
+	var resources struct {
+		List []resourceDescription `json:"resources"`
+	}
+	var templates struct {
+		List []resourceDescription `json:"resourceTemplates"`
+	}
+	for _, r := range s.options.Resources {
+		described := resourceDescription{Name: r.Name, Title: r.Title, Description: r.Description, MIMEType: r.mimeType()}
+		if r.Arguments == nil {
+			described.URI = r.URI
+			resources.List = append(resources.List, described)
+		} else {
+			described.URITemplate = r.URI
+			templates.List = append(templates.List, described)
+		}
+	}
+	s.capabilities.Resources = &struct{}{}
+	s.addMethod("resources/list", onePage(members(resources), members(listCaching)))
+	s.addMethod("resources/templates/list", onePage(members(templates), members(listCaching)))
+	s.addMethod("resources/read", s.readResource)
+	s.costs["resources/read"] = toolkit.Cost{Reads: 1}
+}
+
+func (r Resource) mimeType() string {
+	if r.Tool == nil {
+		return "text/markdown"
+	}
+	return "application/json"
+}
+
+// match returns the arguments that a URI gives the resource's tool.
+func (r Resource) match(uri string) (arguments map[string]string, ok bool) {
+	wanted := strings.Split(r.URI, "/")
+	given := strings.SplitN(strings.TrimSuffix(uri, "/"), "/", len(wanted)+1)
+	if len(given) != len(wanted) {
+		return nil, false
+	}
+	arguments = map[string]string{}
+	for i, segment := range wanted {
+		value, err := url.PathUnescape(given[i])
+		switch {
+		case err == nil && value != "" && strings.HasPrefix(segment, "{"):
+			arguments[r.Arguments[len(arguments)]] = value
+		case !strings.EqualFold(given[i], segment):
+			return nil, false
+		}
+	}
+	return arguments, true
+}
+
+func (s *Server) readResource(ctx context.Context, access *grant.Access, m *message, out *bytes.Buffer) *rpcError {
+	for _, r := range s.options.Resources {
+		arguments, ok := r.match(m.params.URI)
+		if !ok {
+			continue
+		}
+		content, life := resourceContent{URI: m.params.URI, MIMEType: r.mimeType(), Text: r.Text}, listCaching
+		if r.Tool != nil {
+			var refusal *rpcError
+			if content.Text, refusal = s.readThroughTool(ctx, access, m, r.Tool, arguments); refusal != nil {
+				return refusal
+			}
+			life.TTLMs = 0
+		}
+		result := resourceContents{Contents: []resourceContent{content}}
+		if m.modern {
+			result.caching = &life
+		}
+		return s.writeMembers(out, result)
+	}
+	return resourceNotFound(m, "See resources/list and resources/templates/list.")
+}
+
+func (s *Server) readThroughTool(ctx context.Context, access *grant.Access, m *message, tool *toolkit.Tool, arguments map[string]string) (string, *rpcError) {
+	encoded, err := json.Marshal(arguments)
+	if err != nil {
+		return "", resourceNotFound(m, "Its escapes are not UTF-8.")
+	}
+	result, failure := s.run(ctx, access, m, tool, encoded)
+	switch {
+	case failure == nil:
+	case failure.NotFound:
+		return "", resourceNotFound(m, failure.Message)
+	case failure.SignedOut, failure.Unavailable:
+		return "", connectionError(failure)
+	default:
+		return "", newError(http.StatusOK, codeInternal, "%s", failure.Message)
+	}
+	text, err := json.Marshal(result, resultOptions)
+	if err != nil {
+		return "", s.unencodable(err)
+	}
+	return string(text), nil
+}
+
+func resourceNotFound(m *message, advice string) *rpcError {
+	refusal := invalidParams("There is no resource %s. %s", suggest.Quote(m.params.URI), advice)
+	if !m.modern {
+		refusal.Code = codeResourceNotFound
+	}
+	refusal.Data = struct {
+		URI string `json:"uri"`
+	}{m.params.URI}
+	return refusal
+}
