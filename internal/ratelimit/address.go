@@ -23,12 +23,7 @@ type ByAddress struct {
 
 // Spend makes all of the charges against the request's address, or none.
 func (l ByAddress) Spend(r *http.Request, charges ...Charge) (Verdict, error) {
-	key := l.Store.Key(network(l.ClientAddress(r)), "rate")
-	reply, err := l.Store.Run(r.Context(), spendScript, []string{key}, AppendArgs(nil, charges))
-	if err != nil {
-		return Verdict{}, err
-	}
-	return ReadVerdict(reply, charges)
+	return spend(r.Context(), l.Store, l.Store.Key(network(l.ClientAddress(r)), "rate"), charges)
 }
 
 func network(address netip.Addr) string {

@@ -1,0 +1,82 @@
+package webmcp
+
+import (
+	"context"
+	"net/http"
+	"strings"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/colineapp/coline-gateway/internal/ratelimit"
+	"github.com/colineapp/coline-gateway/internal/secret"
+	"github.com/colineapp/coline-gateway/internal/toolkit"
+)
+
+// visitorPatience is how long a public tool waits for Valkey, which it can do without.
+const visitorPatience = 250 * time.Millisecond
+
+// admit finds whose the cookies are, nil if nobody's, and spends the cost from their budget. Unless
+// the answer that was kept suffices, it asks Coline afresh.
+func (x *exchange) admit(cost toolkit.Cost, suffices func(*person) bool) (*person, *refusal) {
+	cookies := strings.Join(x.r.Header["Cookie"], "; ")
+	if cookies == "" {
+		return nil, nil
+	}
+	x.signIn = x.options.Coline.Browser(cookies, x.options.Config.SiteURL)
+	digest := secret.Digest(cookies)
+
+	known, _ := x.people.byCookies.GetIfPresent(digest)
+	if known == nil {
+		if refused := x.enforce(x.spendByAddress(x.r)); refused != nil {
+			return nil, refused
+		}
+	} else if refused := x.spend(known, cost); refused != nil || suffices(known) {
+		return known, refused
+	}
+	current, err := x.people.ask(x.r.Context(), x.signIn.As(""), digest)
+	switch {
+	case err != nil:
+		return nil, x.unavailable("Coline could not say who is signed in", err)
+	case current != nil && (known == nil || known.id != current.id):
+		return current, x.spend(current, cost)
+	}
+	return current, nil
+}
+
+// admitVisitor charges a public tool to the caller's address.
+func (x *exchange) admitVisitor() *refusal {
+	ctx, cancel := context.WithTimeout(x.r.Context(), visitorPatience)
+	defer cancel()
+	if verdict, err := x.spendByAddress(x.r.WithContext(ctx)); err == nil {
+		return x.enforce(verdict, nil)
+	}
+	return nil
+}
+
+func (x *exchange) spendByAddress(r *http.Request) (ratelimit.Verdict, error) {
+	return x.options.Limiter.Spend(r, ratelimit.Charge{Budget: "requests", Count: 1, Limit: x.options.Config.Limits.Address})
+}
+
+func (x *exchange) spend(p *person, cost toolkit.Cost) *refusal {
+	return x.enforce(ratelimit.SpendInBrowser(x.r.Context(), x.options.Store, p.id, cost.Charges(x.options.Config.Limits)))
+}
+
+func (x *exchange) enforce(verdict ratelimit.Verdict, err error) *refusal {
+	if err != nil {
+		return x.unavailable("The gateway's storage is unavailable", err)
+	}
+	verdict.SetHeaders(x.header)
+	if verdict.Allowed {
+		return nil
+	}
+	return refuse(http.StatusTooManyRequests, "The limit of %d %s a minute is used up. Nothing ran. Wait %d seconds, then try again.",
+		verdict.Limit, verdict.Budget, verdict.RetryAfter())
+}
+
+func (x *exchange) unavailable(cause string, err error) *refusal {
+	if x.r.Context().Err() == nil {
+		x.options.Log.Error("a browser's request could not be admitted", zap.Error(err))
+	}
+	return refuse(http.StatusServiceUnavailable, "%s just now. Nothing ran. Try again in a moment.", cause)
+}

@@ -1,0 +1,175 @@
+// Package webmcp offers tools to an agent in the person's browser: the script that registers them,
+// and the endpoints that it calls.
+package webmcp
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strconv"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"go.uber.org/zap"
+
+	"github.com/colineapp/coline-gateway/config"
+	"github.com/colineapp/coline-gateway/internal/buffers"
+	"github.com/colineapp/coline-gateway/internal/ratelimit"
+	"github.com/colineapp/coline-gateway/internal/store"
+	"github.com/colineapp/coline-gateway/internal/toolkit"
+	"github.com/colineapp/coline-gateway/upstream"
+)
+
+const (
+	// ScriptPath is where pages load the script from. It finds the endpoints beside itself.
+	ScriptPath = "/_webmcp/script.js"
+	toolsPath  = "/_webmcp/tools"
+	callPath   = "/_webmcp/call"
+
+	// ClientID stands for the browser wherever an MCP client would be named.
+	ClientID = "webmcp"
+
+	maxBodySize = 4 << 20
+)
+
+var replyOptions = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+
+// Options are the parts that the endpoint stands on. All are required.
+type Options struct {
+	Config config.Config
+	// WorkspaceTools are for people who are signed in, and PublicTools for everyone else.
+	WorkspaceTools, PublicTools []*toolkit.Tool
+
+	Runner  *toolkit.Runner
+	Coline  *upstream.Client
+	Store   *store.Store
+	Limiter ratelimit.ByAddress
+	Log     *zap.Logger
+}
+
+// Endpoint serves the script and its calls.
+type Endpoint struct {
+	options           Options
+	workspace, public *toolSet
+	people            people
+}
+
+// New touches no network.
+func New(options Options) (*Endpoint, error) {
+	workspace, workspaceErr := newToolSet(options.WorkspaceTools, true)
+	public, publicErr := newToolSet(options.PublicTools, false)
+	if err := errors.Join(workspaceErr, publicErr); err != nil {
+		return nil, err
+	}
+	return &Endpoint{options: options, workspace: workspace, public: public, people: newPeople()}, nil
+}
+
+// Routes returns the handlers, by exact path.
+func (e *Endpoint) Routes() map[string]http.Handler {
+	return map[string]http.Handler{
+		ScriptPath: http.HandlerFunc(serveScript),
+		toolsPath:  e.sameOrigin((*exchange).list),
+		callPath:   e.sameOrigin((*exchange).call),
+	}
+}
+
+// Close drops what is cached.
+func (e *Endpoint) Close() {
+	e.people.close()
+}
+
+// exchange is one request from the script.
+type exchange struct {
+	*Endpoint
+	r      *http.Request
+	header http.Header
+	// signIn is set once the request is known to have cookies and to need them.
+	signIn *upstream.Browser
+}
+
+// refusal is a failure with its HTTP status. The script hands its JSON to the agent.
+type refusal struct {
+	IsError bool   `json:"isError"`
+	Message string `json:"error"`
+
+	status int
+}
+
+func refuse(status int, format string, args ...any) *refusal {
+	return &refusal{IsError: true, Message: fmt.Sprintf(format, args...), status: status}
+}
+
+func (e *Endpoint) sameOrigin(answer func(*exchange) (any, *refusal)) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		x := &exchange{Endpoint: e, r: r, header: w.Header()}
+		var reply any
+		refused := x.checkOrigin()
+		if refused == nil {
+			reply, refused = answer(x)
+		}
+		x.send(w, reply, refused)
+	})
+}
+
+// checkOrigin stops other sites from using the person's cookies. Browsers send Origin with every POST.
+func (x *exchange) checkOrigin() *refusal {
+	if x.r.Method != http.MethodPost {
+		x.header.Set("Allow", http.MethodPost)
+		return refuse(http.StatusMethodNotAllowed, "Use POST.")
+	}
+	site, relation := x.options.Config.SiteURL, x.r.Header.Get("Sec-Fetch-Site")
+	if x.r.Header.Get("Origin") != site || relation != "" && relation != "same-origin" {
+		return refuse(http.StatusForbidden, "Only pages of %s, the gateway's site_url, may call this.", site)
+	}
+	return nil
+}
+
+func (x *exchange) read(request any) *refusal {
+	body := buffers.Get()
+	defer buffers.Put(body)
+	var err error
+	if x.r.ContentLength <= maxBodySize {
+		_, err = body.ReadFrom(io.LimitReader(x.r.Body, maxBodySize+1))
+	}
+	if x.r.ContentLength > maxBodySize || body.Len() > maxBodySize {
+		x.header.Set("Connection", "close") // or net/http waits for more of the body before it answers
+		return refuse(http.StatusRequestEntityTooLarge, "The request is larger than %d MiB. Nothing ran.", maxBodySize>>20)
+	}
+	if err != nil {
+		return refuse(http.StatusBadRequest, "The request did not arrive whole. Nothing ran.")
+	}
+	if err := json.Unmarshal(body.Bytes(), request); err != nil {
+		return refuse(http.StatusBadRequest, "The request is not the JSON that was expected (%.200s). Nothing ran.", err)
+	}
+	return nil
+}
+
+func (x *exchange) send(w http.ResponseWriter, reply any, refused *refusal) {
+	out := buffers.Get()
+	defer buffers.Put(out)
+	if refused == nil {
+		if err := json.MarshalWrite(out, reply, replyOptions); err != nil {
+			x.options.Log.Error("a result could not be encoded", zap.Error(err))
+			refused = refuse(http.StatusInternalServerError, "The tool ran, but its result could not be encoded.")
+		}
+	}
+	status := http.StatusOK
+	if refused != nil {
+		status = refused.status
+		out.Reset()
+		_ = json.MarshalWrite(out, refused, replyOptions) // neither the buffer nor the type can fail
+	}
+	if x.signIn != nil {
+		x.header["Set-Cookie"] = append(x.header["Set-Cookie"], x.signIn.SetCookies()...)
+	}
+	if status == http.StatusServiceUnavailable {
+		x.header.Set("Retry-After", "5")
+	}
+	x.header.Set("Content-Type", "application/json")
+	x.header.Set("Content-Length", strconv.Itoa(out.Len()))
+	x.header.Set("Cache-Control", "no-store")
+	x.header.Set("X-Content-Type-Options", "nosniff")
+	w.WriteHeader(status)
+	_, _ = w.Write(out.Bytes()) // a client that has left cannot be told
+}

@@ -1,0 +1,94 @@
+package webmcp
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/maypok86/otter/v2"
+
+	"github.com/colineapp/coline-gateway/internal/secret"
+	"github.com/colineapp/coline-gateway/upstream"
+)
+
+const (
+	signInLife, userIDLife = time.Minute, time.Hour
+	// maxCached counts memberships, in each cache.
+	maxCached = 100_000
+)
+
+// person is whom a browser's cookies belong to.
+type person struct {
+	id         string
+	workspaces []upstream.Membership
+}
+
+// people remembers what Coline has said of cookies. It decides whose limits and directories apply,
+// never what is allowed: Coline checks the cookies on each call.
+type people struct {
+	byCookies *otter.Cache[string, *person]
+	// userIDs are by membership, which never passes to another person.
+	userIDs *otter.Cache[string, string]
+}
+
+func newPeople() people {
+	return people{
+		byCookies: otter.Must(&otter.Options[string, *person]{
+			MaximumWeight:    maxCached,
+			Weigher:          func(_ string, p *person) uint32 { return uint32(len(p.workspaces)) + 1 },
+			ExpiryCalculator: otter.ExpiryWriting[string, *person](signInLife),
+		}),
+		userIDs: otter.Must(&otter.Options[string, string]{
+			MaximumSize: maxCached, ExpiryCalculator: otter.ExpiryWriting[string, string](userIDLife),
+		}),
+	}
+}
+
+func (p people) close() {
+	p.byCookies.StopAllGoroutines()
+	p.userIDs.StopAllGoroutines()
+}
+
+// ask finds out whose the cookies with this digest are now, and gives nil if nobody's. That answer is
+// not kept, because a sign-in need not change the cookies.
+func (p people) ask(ctx context.Context, coline *upstream.Session, digest string) (*person, error) {
+	memberships, err := coline.Memberships(ctx)
+	var id string
+	if err == nil {
+		id, err = p.userID(ctx, coline, memberships)
+	}
+	switch {
+	case errors.Is(err, upstream.ErrSignedOut):
+		p.byCookies.Invalidate(digest)
+		return nil, nil
+	case err != nil:
+		return nil, err
+	case id == "":
+		id = "cookies:" + digest
+	}
+	found := &person{id: id, workspaces: memberships}
+	p.byCookies.Set(digest, found)
+	return found, nil
+}
+
+// userID is the id that the person has on /mcp, or failing that a name for their first membership.
+func (p people) userID(ctx context.Context, coline *upstream.Session, memberships []upstream.Membership) (string, error) {
+	if len(memberships) == 0 || memberships[0].MemberID == "" {
+		return "", nil
+	}
+	membership := "member:" + secret.Digest(memberships[0].ID+"\n"+memberships[0].MemberID)
+	if id, ok := p.userIDs.GetIfPresent(membership); ok {
+		return id, nil
+	}
+	member, err := coline.Member(ctx, memberships)
+	if member.ID == "" {
+		return membership, err
+	}
+	p.userIDs.Set(membership, member.ID)
+	return member.ID, nil
+}
+
+// handle lets a page tell one person from another, without learning their id.
+func (p *person) handle() string {
+	return secret.Digest("webmcp\n" + p.id)
+}
