@@ -1,0 +1,47 @@
+package upstream
+
+import "context"
+
+// SourceKind is what a search hit points to. Coline may send kinds that are not listed here.
+type SourceKind string
+
+// The known kinds. That of mail is assumed.
+const (
+	FileSource    SourceKind = "file"
+	TaskSource    SourceKind = "task"
+	MessageSource SourceKind = "container_message"
+	KairoSource   SourceKind = "kairo_message"
+	AppSource     SourceKind = "app_document"
+	MailSource    SourceKind = "mail_thread"
+)
+
+// SearchQuery asks for one page of hits. With no kinds it covers all.
+type SearchQuery struct {
+	Words  string       `json:"query"`
+	Kinds  []SourceKind `json:"sourceKinds,omitempty"`
+	Limit  int          `json:"limit"`
+	Cursor string       `json:"cursor,omitzero"`
+}
+
+// SearchPage is one page of hits, the best first.
+type SearchPage struct {
+	Hits       []SearchHit `json:"results"`
+	NextCursor string      `json:"nextCursor"`
+}
+
+// SearchHit is something that a search found. Its title, snippet and URL may be empty.
+type SearchHit struct {
+	Kind     SourceKind `json:"sourceKind"`
+	SourceID string     `json:"sourceId"`
+	// AccountID is the mail account of a mail hit.
+	AccountID string  `json:"accountId"`
+	Score     float64 `json:"score"`
+	Title     string  `json:"title"`
+	Snippet   string  `json:"snippet"`
+	URL       string  `json:"url"`
+}
+
+// Search looks through one workspace.
+func (s *Session) Search(ctx context.Context, workspace string, query SearchQuery) (SearchPage, error) {
+	return fetch[SearchPage](ctx, s, routeSearch.at(workspace).sending(query))
+}
