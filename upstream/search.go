@@ -1,17 +1,19 @@
 package upstream
 
-import "context"
+import (
+	"context"
+	"errors"
+	"strings"
+)
 
 // SourceKind is what a search hit points to. Coline may send kinds that are not listed here.
 type SourceKind string
 
-// The known kinds. That of mail is assumed.
+// The kinds that a route can open. That of mail is assumed.
 const (
 	FileSource    SourceKind = "file"
 	TaskSource    SourceKind = "task"
 	MessageSource SourceKind = "container_message"
-	KairoSource   SourceKind = "kairo_message"
-	AppSource     SourceKind = "app_document"
 	MailSource    SourceKind = "mail_thread"
 )
 
@@ -44,4 +46,10 @@ type SearchHit struct {
 // Search looks through one workspace.
 func (s *Session) Search(ctx context.Context, workspace string, query SearchQuery) (SearchPage, error) {
 	return fetch[SearchPage](ctx, s, routeSearch.at(workspace).sending(query))
+}
+
+// RefusesKinds reports whether Coline refused a search for the kinds that it named.
+func RefusesKinds(err error) bool {
+	failure, ok := errors.AsType[*Error](err)
+	return ok && failure.Code == CodeValidation && strings.Contains(failure.Message, "sourceKinds")
 }

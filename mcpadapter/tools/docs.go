@@ -1,5 +1,173 @@
 package tools
 
-import "github.com/colineapp/coline-gateway/internal/toolkit"
+import (
+	"cmp"
+	"context"
 
-var docTools []*toolkit.Tool
+	"github.com/colineapp/coline-gateway/internal/markdown"
+	"github.com/colineapp/coline-gateway/internal/scope"
+	"github.com/colineapp/coline-gateway/internal/toolkit"
+	"github.com/colineapp/coline-gateway/upstream"
+)
+
+var docTools = []*toolkit.Tool{createDoc, createNote, updateNote}
+
+type newFileInput struct {
+	toolkit.InWorkspace
+	Title    string `json:"title,omitzero"`
+	DriveID  string `json:"drive_id,omitzero" jsonschema:"Default: the person's usual drive."`
+	ParentID string `json:"parent_id,omitzero" jsonschema:"A folder in that drive."`
+}
+
+// file refuses to make a file with neither title nor text.
+func (in newFileInput) file(textField, text string) (upstream.NewFile, error) {
+	if in.Title == "" && text == "" {
+		return upstream.NewFile{}, toolkit.Refuse("%s: is required unless a title is given.", textField)
+	}
+	parentID, err := bareID("parent_id", in.ParentID, in.Workspace, fileItem)
+	return upstream.NewFile{Title: in.Title, DriveID: in.DriveID, ParentID: parentID}, err
+}
+
+type createDocInput struct {
+	newFileInput
+	Content string `json:"content,omitzero" max:"500000" jsonschema:"Markdown."`
+}
+
+type writtenDoc struct {
+	ID    string `json:"id" jsonschema:"For fetch."`
+	DocID string `json:"doc_id"`
+	Title string `json:"title"`
+	URL   string `json:"url"`
+}
+
+var createDoc = toolkit.Define(toolkit.Spec{
+	Name:  "create_doc",
+	Title: "Create doc",
+	Description: "Write a new doc. It keeps all of the Markdown's text, as plain paragraphs without styling. " +
+		"Each call makes a new doc: after a timeout, search before you retry.",
+	Scope: scope.FilesWrite,
+	Hints: toolkit.Hints{},
+	Calls: 1,
+}, func(ctx context.Context, call *toolkit.Call, in createDocInput) (writtenDoc, error) {
+	file, err := in.file("content", in.Content)
+	if err != nil {
+		return writtenDoc{}, err
+	}
+	doc, err := call.Coline.CreateDoc(ctx, in.Workspace, file, markdown.Paragraphs(in.Content))
+	return writtenDoc{
+		ID: itemRef{kind: docItem, workspace: in.Workspace, id: doc.ID}.String(), DocID: doc.ID, Title: doc.Title,
+		URL: call.Coline.Link(upstream.DocLink, in.Workspace, doc.ID),
+	}, err
+})
+
+type createNoteInput struct {
+	newFileInput
+	Body string `json:"body,omitzero" max:"500000" jsonschema:"Markdown."`
+}
+
+type writtenNote struct {
+	ID      string `json:"id" jsonschema:"For fetch."`
+	NoteID  string `json:"note_id"`
+	Title   string `json:"title"`
+	Version string `json:"version,omitzero" jsonschema:"For the next update_note."`
+	URL     string `json:"url"`
+}
+
+func asWrittenNote(call *toolkit.Call, workspace string, note upstream.Note) writtenNote {
+	return writtenNote{
+		ID: itemRef{kind: noteItem, workspace: workspace, id: note.ID}.String(), NoteID: note.ID, Title: note.Title,
+		Version: noteVersion(note.NoteText), URL: call.Coline.Link(upstream.NoteLink, workspace, note.ID),
+	}
+}
+
+// noteVersion stands in for a revision, which Coline's API lacks.
+func noteVersion(note upstream.NoteText) string {
+	return fingerprint("note", note.Title, note.Body)
+}
+
+var createNote = toolkit.Define(toolkit.Spec{
+	Name:        "create_note",
+	Title:       "Create note",
+	Description: "Write a new note. Each call makes a new note: after a timeout, search before you retry.",
+	Scope:       scope.FilesWrite,
+	Hints:       toolkit.Hints{},
+	Calls:       1,
+}, func(ctx context.Context, call *toolkit.Call, in createNoteInput) (writtenNote, error) {
+	file, err := in.file("body", in.Body)
+	if err != nil {
+		return writtenNote{}, err
+	}
+	note, err := call.Coline.CreateNote(ctx, in.Workspace, file, in.Body)
+	return asWrittenNote(call, in.Workspace, note), err
+})
+
+type updateNoteInput struct {
+	toolkit.InWorkspace
+	NoteID  string    `json:"note_id" jsonschema:"Or the note's id from search."`
+	Title   string    `json:"title,omitzero"`
+	Body    string    `json:"body,omitzero" max:"500000" jsonschema:"All of the new text, in Markdown."`
+	Version string    `json:"version,omitzero" jsonschema:"From fetch's last page. Refuses if the note has changed since. Needed to replace a note of several pages."`
+	Clear   clearList `json:"clear,omitzero" enum:"title,body" jsonschema:"Fields to empty."`
+}
+
+var updateNote = toolkit.Define(toolkit.Spec{
+	Name:        "update_note",
+	Title:       "Update note",
+	Description: "Replace a note's whole body, its title or both. Fetch it first and keep what should stay. A field left out or empty stays as it is.",
+	Scope:       scope.FilesWrite,
+	Hints:       toolkit.Hints{Destructive: true, Idempotent: true},
+	Calls:       2,
+}, func(ctx context.Context, call *toolkit.Call, in updateNoteInput) (writtenNote, error) {
+	noteID, err := bareID("note_id", in.NoteID, in.Workspace, noteItem, fileItem)
+	if err = cmp.Or(err, in.check()); err != nil {
+		return writtenNote{}, err
+	}
+	// Coline has no conditional write, so two updates could both pass the check.
+	unlock, err := call.Store.Lock(ctx, "note "+noteID)
+	if err != nil {
+		return writtenNote{}, err
+	}
+	defer unlock()
+	note, err := call.Coline.Note(ctx, in.Workspace, noteID)
+	if err != nil {
+		return writtenNote{}, err
+	}
+	isCurrent := in.Version == noteVersion(note.NoteText)
+	mayBeUnread := !isCurrent && !fitsOnePage(note.Body)
+	switch wanted := in.applyTo(note.NoteText); {
+	case wanted == note.NoteText: // as when a call is repeated
+	case in.Version != "" && !isCurrent:
+		err = toolkit.Refuse("version: the note has changed since that version. Nothing was changed. Fetch it again, and make your edit to the new text.")
+	case in.replacesBody() && mayBeUnread:
+		err = toolkit.Refuse("version: is required, because this note is longer than one page of fetch and body replaces all of it. " +
+			"Nothing was changed. Fetch every page; the last one has the version.")
+	default:
+		note, err = call.Coline.ReplaceNote(ctx, in.Workspace, noteID, wanted)
+	}
+	written := asWrittenNote(call, in.Workspace, note)
+	if mayBeUnread && !in.replacesBody() {
+		written.Version = "" // or renaming would be a way round reading
+	}
+	return written, err
+})
+
+func (in updateNoteInput) check() error {
+	if in.Title == "" && in.Body == "" && len(in.Clear) == 0 {
+		return nothingToChange()
+	}
+	return in.Clear.check(map[string]bool{"title": in.Title != "", "body": in.Body != ""})
+}
+
+func (in updateNoteInput) replacesBody() bool {
+	return in.Body != "" || in.Clear.has("body")
+}
+
+func (in updateNoteInput) applyTo(note upstream.NoteText) upstream.NoteText {
+	if in.Title != "" || in.Clear.has("title") {
+		note.Title = in.Title
+	}
+	if in.replacesBody() {
+		note.Body = in.Body
+	}
+	return note
+}

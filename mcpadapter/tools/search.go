@@ -1,5 +1,117 @@
 package tools
 
-import "github.com/colineapp/coline-gateway/internal/toolkit"
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
 
-var searchTools []*toolkit.Tool
+	"github.com/colineapp/coline-gateway/internal/fanout"
+	"github.com/colineapp/coline-gateway/internal/scope"
+	"github.com/colineapp/coline-gateway/internal/toolkit"
+	"github.com/colineapp/coline-gateway/upstream"
+)
+
+var searchTools = []*toolkit.Tool{searchItems, fetchItem}
+
+const (
+	maxWorkspacesPerPage = 2 * fanout.Width
+	// Without a limit, a page has defaultHits, or more if each workspace would get fewer than leastDefaultShare.
+	defaultHits       = 20
+	leastDefaultShare = 5
+)
+
+type searchInput struct {
+	Query     string     `json:"query" jsonschema:"Keywords."`
+	Workspace string     `json:"workspace,omitzero" jsonschema:"A slug. Default: all of the person's workspaces."`
+	Types     []itemKind `json:"types,omitzero" enum:"file,task,message,mail" jsonschema:"Docs and notes are files. Default: all."`
+	Limit     int        `json:"limit,omitzero" min:"1" max:"50" jsonschema:"Default about 20."`
+	Cursor    string     `json:"cursor,omitzero" max:"100000" jsonschema:"next_cursor of the previous page."`
+}
+
+type searchResults struct {
+	Results    []searchResult `json:"results"`
+	Complete   bool           `json:"complete" jsonschema:"False if more may match."`
+	NextCursor string         `json:"next_cursor,omitzero"`
+	Note       string         `json:"note,omitzero"`
+}
+
+var searchItems = toolkit.Define(toolkit.Spec{
+	Name:  "search",
+	Title: "Search",
+	Description: "Find docs, notes, files, tasks, messages and mail by keyword; not calendar events. " +
+		"Open a result with fetch. If complete is false, more may match: see note and next_cursor.",
+	Scope:       scope.WorkspaceRead,
+	Hints:       toolkit.Reads,
+	Calls:       1,
+	MoreCalls:   fmt.Sprintf("Without workspace: one for each workspace, up to %d a page.", maxWorkspacesPerPage),
+	ReadsByPost: true,
+}, func(ctx context.Context, call *toolkit.Call, in searchInput) (searchResults, error) {
+	query, err := in.query(call)
+	if err != nil {
+		return searchResults{}, err
+	}
+	progress, err := in.progress(ctx, call, query)
+	if err != nil {
+		return searchResults{}, err
+	}
+	// Each workspace is asked for its share of the page and all that it gives is returned, so Coline's
+	// own cursors say exactly where to go on.
+	asked := progress.take(min(maxWorkspacesPerPage, cmp.Or(in.Limit, maxWorkspacesPerPage)))
+	query.Limit = cmp.Or(in.Limit, max(defaultHits, leastDefaultShare*len(asked))) / max(len(asked), 1)
+	pages := fanout.Each(asked, func(at searchPlace) (upstream.SearchPage, error) {
+		query := query
+		query.Cursor = at.Cursor
+		return call.Coline.Search(ctx, at.Workspace, query)
+	})
+	if err := fanout.ErrIfAllFailed(pages); err != nil && !progress.hasHope() {
+		return searchResults{}, in.explain(err)
+	}
+	notes := progress.advance(asked, pages)
+	if lacking := itemScopes[otherItem] &^ call.Scopes; lacking != scope.None && len(in.Types) == 0 {
+		notes = append(notes, fmt.Sprintf("Results that need %s are left out, because this connection lacks it.", lacking))
+	}
+	next, err := progress.cursor()
+	return searchResults{
+		Results: mergeHits(call, asked, pages), Complete: next == "" && len(notes) == 0, NextCursor: next, Note: strings.Join(notes, " "),
+	}, err
+})
+
+func (in searchInput) query(call *toolkit.Call) (upstream.SearchQuery, error) {
+	query := upstream.SearchQuery{Words: onOneLine(in.Query)}
+	for _, kind := range slices.Compact(slices.Sorted(slices.Values(in.Types))) {
+		if err := kind.allow(call, "types"); err != nil {
+			return query, err
+		}
+		query.Kinds = append(query.Kinds, sourceKinds[kind])
+	}
+	return query, nil
+}
+
+// progress returns where the search stands: at the cursor, or at the start of each workspace.
+func (in searchInput) progress(ctx context.Context, call *toolkit.Call, query upstream.SearchQuery) (*searchProgress, error) {
+	workspace, err := toolkit.WorkspaceSlug(ctx, call.Coline, in.Workspace)
+	if err != nil {
+		return nil, err
+	}
+	progress := &searchProgress{Search: fingerprint(searchable(query.Words), fmt.Sprint(query.Kinds), workspace)}
+	switch {
+	case in.Cursor != "":
+		err = progress.resume(in.Cursor)
+	case workspace != "":
+		progress.Waiting = []searchPlace{{Workspace: workspace}}
+	default:
+		var all []upstream.Workspace
+		all, err = call.Coline.Workspaces().Consult(ctx, anyCopy)
+		progress.Waiting = convert(all, func(w upstream.Workspace) searchPlace { return searchPlace{Workspace: w.Slug} })
+	}
+	return progress, err
+}
+
+func (in searchInput) explain(err error) error {
+	if slices.Contains(in.Types, mailItem) && upstream.RefusesKinds(err) {
+		return toolkit.Refuse("types: this Coline cannot search by the type mail. Leave types out; any mail that it finds is then among the results.")
+	}
+	return err
+}

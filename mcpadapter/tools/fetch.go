@@ -1,0 +1,110 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/colineapp/coline-gateway/internal/scope"
+	"github.com/colineapp/coline-gateway/internal/suggest"
+	"github.com/colineapp/coline-gateway/internal/toolkit"
+	"github.com/colineapp/coline-gateway/upstream"
+)
+
+type fetchInput struct {
+	ID        string `json:"id" jsonschema:"From search, create_doc or create_note."`
+	Cursor    string `json:"cursor,omitzero" jsonschema:"next_cursor of the previous page."`
+	Workspace string `json:"workspace,omitzero" jsonschema:"Not needed: the id carries it."`
+}
+
+type fetchedItem struct {
+	ID         string       `json:"id"`
+	Type       string       `json:"type"`
+	Title      string       `json:"title"`
+	Text       string       `json:"text"`
+	URL        string       `json:"url"`
+	NextCursor string       `json:"next_cursor,omitzero" jsonschema:"Set if more text follows."`
+	Version    string       `json:"version,omitzero" jsonschema:"For update_note. Only on a note's last page."`
+	Unopened   bool         `json:"unopened,omitzero" jsonschema:"The content cannot be read here; text says what is known."`
+	Note       string       `json:"note,omitzero"`
+	Metadata   itemMetadata `json:"metadata"`
+}
+
+// itemMetadata holds the arguments by which other tools name an item.
+type itemMetadata struct {
+	Workspace      string `json:"workspace"`
+	NoteID         string `json:"note_id,omitzero"`
+	BoardID        string `json:"board_id,omitzero"`
+	TaskID         string `json:"task_id,omitzero"`
+	ConversationID string `json:"conversation_id,omitzero"`
+	AccountID      string `json:"account_id,omitzero"`
+	ThreadID       string `json:"thread_id,omitzero"`
+	UpdatedAt      string `json:"updated_at,omitzero"`
+}
+
+var fetchItem = toolkit.Define(toolkit.Spec{
+	Name:  "fetch",
+	Title: "Fetch",
+	Description: "The full text of a search result: a doc, note, sheet, task, message thread or mail thread. " +
+		"If next_cursor is set, more text follows. A note's last page has its version.",
+	Scope: scope.WorkspaceRead,
+	Hints: toolkit.Reads,
+	Calls: 1,
+	MoreCalls: fmt.Sprintf("For a file that search found: one more, to learn its type. "+
+		"For a task: one for each board tried, up to %d.", maxBoardsTried),
+}, func(ctx context.Context, call *toolkit.Call, in fetchInput) (fetchedItem, error) {
+	ref, ok := parseItemRef(in.ID)
+	if !ok {
+		return fetchedItem{}, toolkit.Refuse("id: %s is not an id from search, which looks like file:acme:123. Search first, and pass a result's id exactly as given.",
+			suggest.Quote(in.ID))
+	}
+	cursor, err := parseTextCursor(in.Cursor, ref)
+	if err != nil {
+		return fetchedItem{}, err
+	}
+	found := cursor.ref
+	item, err := found.open(ctx, call)
+	if err != nil {
+		return fetchedItem{}, err
+	}
+	item.ID, item.Metadata.Workspace = ref.String(), ref.workspace
+	item.Title = cmp.Or(item.Title, untitled)
+	item.Text, item.NextCursor, err = cursor.page(item.Text, found)
+	if item.NextCursor != "" {
+		item.Version = "" // it vouches that the whole text was read
+	}
+	return item, err
+})
+
+// open reads an item with all of its text, and adds to r what it had to look up.
+func (r *itemRef) open(ctx context.Context, call *toolkit.Call) (fetchedItem, error) {
+	if err := r.kind.allow(call, "id"); err != nil {
+		return fetchedItem{}, err
+	}
+	switch r.kind {
+	case fileItem:
+		return r.openFile(ctx, call)
+	case docItem:
+		return r.openDoc(ctx, call)
+	case noteItem:
+		return r.openNote(ctx, call)
+	case taskItem:
+		return r.openTask(ctx, call)
+	case messageItem:
+		return r.openThread(ctx, call)
+	case mailItem:
+		return r.openMail(ctx, call)
+	}
+	return fetchedItem{
+		Type: r.within, Title: "An item of the kind " + r.within, Unopened: true,
+		Text: "Coline's API has no way to open this item. Its title and snippet in search are all that can be read here; the person can open it in Coline.",
+		URL:  call.Coline.Link(upstream.WorkspaceLink, r.workspace),
+	}, nil
+}
+
+func (k itemKind) allow(call *toolkit.Call, field string) error {
+	if lacking := itemScopes[k] &^ call.Scopes; lacking != scope.None {
+		return toolkit.Refuse("%s: the type %s needs the scope %s, which this connection lacks. Ask the person to connect again.", field, k, lacking)
+	}
+	return nil
+}

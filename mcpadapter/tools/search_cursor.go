@@ -1,0 +1,89 @@
+package tools
+
+import (
+	"encoding/base64"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/colineapp/coline-gateway/internal/fanout"
+	"github.com/colineapp/coline-gateway/internal/toolkit"
+	"github.com/colineapp/coline-gateway/upstream"
+)
+
+// searchProgress is what a search's cursor holds.
+type searchProgress struct {
+	// Search is a fingerprint of the arguments.
+	Search string `json:"s"`
+	// Waiting are the workspaces that may have more hits, in the order of their turns.
+	Waiting []searchPlace `json:"w"`
+	// Closed are the workspaces that refused this person, which every later page names too.
+	Closed []string `json:"x,omitempty"`
+}
+
+// searchPlace is where the search stands in one workspace.
+type searchPlace struct {
+	Workspace string `json:"w"`
+	Cursor    string `json:"c,omitzero"`
+	Failed    bool   `json:"f,omitzero"`
+}
+
+func (p *searchProgress) resume(cursor string) error {
+	search := p.Search
+	decoded, err := base64.RawURLEncoding.DecodeString(strings.TrimSpace(cursor))
+	if err != nil || json.Unmarshal(decoded, p) != nil || len(p.Waiting) == 0 {
+		return badCursor(cursor)
+	}
+	if p.Search != search {
+		return toolkit.Refuse("cursor: it belongs to another search. Pass the same query, workspace and types, or leave cursor out.")
+	}
+	return nil
+}
+
+// cursor is empty when no workspace has more to give.
+func (p *searchProgress) cursor() (string, error) {
+	if len(p.Waiting) == 0 {
+		return "", nil
+	}
+	encoded, err := json.Marshal(p)
+	return base64.RawURLEncoding.EncodeToString(encoded), err
+}
+
+// take removes the workspaces whose turn it is.
+func (p *searchProgress) take(most int) []searchPlace {
+	count := min(most, len(p.Waiting))
+	taken := p.Waiting[:count]
+	p.Waiting = p.Waiting[count:]
+	return taken
+}
+
+// hasHope reports whether a waiting workspace has not failed.
+func (p *searchProgress) hasHope() bool {
+	return slices.ContainsFunc(p.Waiting, func(at searchPlace) bool { return !at.Failed })
+}
+
+// advance records what the workspaces answered, and says which of them this page leaves out.
+func (p *searchProgress) advance(asked []searchPlace, pages []fanout.Outcome[upstream.SearchPage]) (notes []string) {
+	if len(p.Waiting) > 0 {
+		slugs := convert(p.Waiting, func(at searchPlace) string { return at.Workspace })
+		notes = append(notes, fmt.Sprintf("Not on this page: the workspaces %s. next_cursor goes on with them.", strings.Join(slugs, ", ")))
+	}
+	for i, at := range asked {
+		switch page, err := pages[i].Result, pages[i].Err; {
+		case upstream.HasStatus(err, http.StatusForbidden), upstream.HasStatus(err, http.StatusNotFound):
+			p.Closed = append(p.Closed, at.Workspace)
+		case err != nil:
+			p.Waiting = append(p.Waiting, searchPlace{at.Workspace, at.Cursor, true})
+			notes = append(notes, fmt.Sprintf("The workspace %s could not be searched; next_cursor tries it again. %s", at.Workspace, toolkit.Explain(err).Message))
+		case page.NextCursor != "":
+			p.Waiting = append(p.Waiting, searchPlace{at.Workspace, page.NextCursor, false})
+		}
+	}
+	if len(p.Closed) > 0 {
+		notes = append(notes, fmt.Sprintf("Left out, because Coline refused this person's search there: the workspaces %s.", strings.Join(p.Closed, ", ")))
+	}
+	return notes
+}
