@@ -16,6 +16,8 @@ type conversation struct {
 	name, topic string // a channel's name is also its slug
 	public      bool
 	members     []*person
+	agents      []*agent
+	withAgent   string               // in a DM with an agent, its id
 	messages    []*message           // oldest first, thread replies included
 	readUntil   map[string]time.Time // by user id
 	created     time.Time

@@ -146,10 +146,17 @@ func (c *call) post(v *conversation, m message) (any, error) {
 	if err := c.checkContent(m.Content); err != nil {
 		return nil, err
 	}
-	m.ID, m.AuthorID = c.server.newID("msg"), c.person.ID
+	m.AuthorID = c.person.ID
+	posted := c.publish(v, m)
+	c.tellAgents(posted)
+	return created{named[*message]{"message": posted}}, nil
+}
+
+func (c *call) publish(v *conversation, m message) *message {
+	m.ID = c.server.newID("msg")
 	posted := v.add(m, c.server.stamp())
 	c.announceMessage("created", posted)
-	return created{named[*message]{"message": posted}}, nil
+	return posted
 }
 
 func (c *call) checkContent(content []messagePart) error {

@@ -34,6 +34,8 @@ type workspace struct {
 	events         []*event
 	files          []*file
 	conversations  []*conversation
+	agents         []*agent
+	formerAgents   []*agent
 	mailAccounts   []*mailAccount
 	sends          []*send
 	repositories   []*repository

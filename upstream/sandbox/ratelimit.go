@@ -10,6 +10,7 @@ var errRateLimited = &apiError{http.StatusTooManyRequests, "RATE_LIMIT_EXCEEDED"
 
 type rateKey struct {
 	person    *person
+	agent     *agent
 	workspace *workspace
 	write     bool
 }
@@ -22,10 +23,13 @@ type rateWindow struct {
 // rateLimited answers if the minute's budget allows. Like Coline, it sends no Retry-After.
 func (c *call) rateLimited(answer func() reply) reply {
 	s := c.server
-	key := rateKey{c.person, c.workspace, c.Method != http.MethodGet}
-	limit := s.opts.ReadLimit
+	key := rateKey{c.person, c.agent, c.workspace, c.Method != http.MethodGet}
+	limit, writeLimit := s.opts.ReadLimit, s.opts.WriteLimit
+	if c.agent != nil {
+		limit, writeLimit = s.opts.AgentReadLimit, s.opts.AgentPostLimit
+	}
 	if key.write {
-		limit = s.opts.WriteLimit
+		limit = writeLimit
 	}
 	window := s.windows[key]
 	if now := s.opts.Now(); !now.Before(window.ends) {

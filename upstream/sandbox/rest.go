@@ -6,11 +6,12 @@ import (
 	"net/url"
 )
 
-// call is one REST request from a signed-in person.
+// call is one REST request from a signed-in person or an outside agent.
 type call struct {
 	*request
 	server    *Server
 	person    *person
+	agent     *agent // set in place of person
 	scope     string
 	workspace *workspace // nil on routes outside a workspace
 	query     url.Values

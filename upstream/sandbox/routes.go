@@ -124,6 +124,9 @@ func (s *Server) newMux() *http.ServeMux {
 	for _, rt := range routes {
 		mux.Handle(rt.method+" "+apiPrefix+rt.path, s.locked(s.rest(rt)))
 	}
+	for _, rt := range agentRoutes {
+		mux.Handle(rt.method+" "+apiPrefix+rt.path, s.locked(s.agentREST(rt)))
+	}
 	for pattern, h := range map[string]handler{
 		"GET /.well-known/oauth-authorization-server": s.metadata,
 
@@ -146,6 +149,15 @@ func (s *Server) newMux() *http.ServeMux {
 		"GET /login":   s.showLogin,
 		"POST /login":  s.logIn,
 		"POST /logout": s.logOut,
+
+		"GET " + crewPath:               s.memberPage((*call).showCrew),
+		"POST " + crewPath:              s.memberPage((*call).connectAgentFromForm),
+		"GET " + crewPath + "/{agent}":  s.memberPage((*call).showAgent),
+		"POST " + crewPath + "/{agent}": s.memberPage((*call).changeAgent),
+		"GET " + channelPagePath:        s.memberPage((*call).showChat),
+		"POST " + channelPagePath:       s.memberPage((*call).postFromChat),
+		"GET " + dmPagePath:             s.memberPage((*call).showChat),
+		"POST " + dmPagePath:            s.memberPage((*call).postFromChat),
 
 		"GET /llms.txt":                s.helpIndex,
 		"GET /docs/{page}":             showHelp,

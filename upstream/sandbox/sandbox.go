@@ -18,6 +18,9 @@
 // Signed out they have the link #sign-in. Signed in they have #visitor, the button #sign-out, the
 // workspace's tasks, and links in #workspaces that change workspace with pushState.
 //
+// Members connect and change outside agents at /{workspace}/kairo/crew, and talk to them at
+// /{workspace}/channels/{name} and /{workspace}/dms/{agent id}; see [Server.ConnectAgent].
+//
 // Anyone can read /llms.txt, the /docs/NAME.md pages that it lists, /pricing,
 // /.well-known/api-catalog and the status endpoint that it links to.
 package sandbox
@@ -30,6 +33,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/colineapp/coline-gateway/internal/webhook"
 )
 
 const apiPrefix = "/api/v1"
@@ -50,6 +55,10 @@ type Options struct {
 	// ReadLimit and WriteLimit are requests a minute for each person and workspace. Zero means
 	// Coline's own 200 and 40.
 	ReadLimit, WriteLimit int
+	// AgentReadLimit and AgentPostLimit are the same for each outside agent. Zero means 240 and 60.
+	AgentReadLimit, AgentPostLimit int
+	// AgentRetries are the pauses between attempts to deliver to an outside agent. Nil means about a day.
+	AgentRetries []time.Duration
 	// TaskListCap silently cuts a task list short, whatever limit was asked for. Zero means 100.
 	TaskListCap int
 	// Now is the clock. Nil means [time.Now].
@@ -61,16 +70,17 @@ type Server struct {
 	opts Options
 	mux  *http.ServeMux
 
-	mu         sync.Mutex // guards everything below
-	people     []*person
-	workspaces []*workspace
-	tokens     tokenStore
-	windows    map[rateKey]rateWindow
-	webhooks   *webhookSender // nil until an app is installed
-	approvals  map[string]*approval
-	appRuns    map[string]int // by tool name
-	idsMade    int
-	lastStamp  time.Time
+	mu          sync.Mutex // guards everything below
+	people      []*person
+	workspaces  []*workspace
+	tokens      tokenStore
+	windows     map[rateKey]rateWindow
+	webhooks    *webhookSender // nil until an app is installed
+	agentSender *agentSender   // nil until the first delivery
+	approvals   map[string]*approval
+	appRuns     map[string]int // by tool name
+	idsMade     int
+	lastStamp   time.Time
 }
 
 // New returns a server filled with the sample data. It panics if opts.URL is empty.
@@ -82,6 +92,11 @@ func New(opts Options) *Server {
 	opts.ReadLimit = cmp.Or(opts.ReadLimit, 200)
 	opts.WriteLimit = cmp.Or(opts.WriteLimit, 40)
 	opts.TaskListCap = cmp.Or(opts.TaskListCap, 100)
+	opts.AgentReadLimit = cmp.Or(opts.AgentReadLimit, 240)
+	opts.AgentPostLimit = cmp.Or(opts.AgentPostLimit, 60)
+	if opts.AgentRetries == nil {
+		opts.AgentRetries = webhook.AboutADay
+	}
 	if opts.Now == nil {
 		opts.Now = time.Now
 	}

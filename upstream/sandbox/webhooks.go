@@ -48,9 +48,13 @@ func (s *Server) InstallApp(baseURL, secret string) {
 	s.replaceWebhooks(sender)
 }
 
-// Close turns app webhooks off, drops those not yet delivered, and waits for their goroutines.
-// The server still answers requests, and [Server.InstallApp] may be called again.
-func (s *Server) Close() { s.replaceWebhooks(nil) }
+// Close turns app webhooks off, drops those and outside agents' events that are not yet delivered,
+// and waits for their goroutines. The server still answers requests, and [Server.InstallApp] may be
+// called again.
+func (s *Server) Close() {
+	s.replaceWebhooks(nil)
+	s.stopAgentDeliveries()
+}
 
 func (s *Server) replaceWebhooks(next *webhookSender) {
 	s.mu.Lock()
