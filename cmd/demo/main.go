@@ -17,6 +17,7 @@ import (
 	"github.com/caddyserver/caddy/v2"
 
 	"github.com/colineapp/coline-gateway/config"
+	"github.com/colineapp/coline-gateway/examples/agent/scout"
 	"github.com/colineapp/coline-gateway/internal/localvalkey"
 	"github.com/colineapp/coline-gateway/upstream"
 	"github.com/colineapp/coline-gateway/upstream/sandbox"
@@ -70,11 +71,11 @@ func (d *demo) run(ctx context.Context) (err error) {
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(d.Storage)) }()
 
-	coline, err := d.startSandbox()
+	stopSandbox, err := d.startSandbox()
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, coline.Close()) }()
+	defer func() { err = errors.Join(err, stopSandbox()) }()
 	if err := d.startCaddy(); err != nil {
 		return err
 	}
@@ -101,17 +102,34 @@ func freeLoopback(option, address string) (string, error) {
 	return net.JoinHostPort(host, fmt.Sprint(listener.Addr().(*net.TCPAddr).Port)), listener.Close()
 }
 
-func (d *demo) startSandbox() (*http.Server, error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+// startSandbox also runs the example agent, as a member of the sandbox's crew.
+func (d *demo) startSandbox() (stop func() error, err error) {
+	colineListener, colineErr := net.Listen("tcp", "127.0.0.1:0")
+	agentListener, agentErr := net.Listen("tcp", "127.0.0.1:0")
+	if err := errors.Join(colineErr, agentErr); err != nil {
+		return nil, err
+	}
+	d.SandboxAddr = colineListener.Addr().String()
+	site := "http://" + d.SiteAddr
+	coline := sandbox.New(sandbox.Options{
+		URL: site, ClientID: d.ClientID, ClientSecret: d.ClientSecret,
+		RedirectURIs:  []string{"http://" + d.MCPAddr + upstream.CallbackPath},
+		PublishedOnly: d.PublishedOnly,
+	})
+	connected := coline.ConnectAgent("Scout", "The example agent. It counts your words.", "http://"+agentListener.Addr().String())
+	agent, err := scout.New(site, connected.Token, connected.Secret)
 	if err != nil {
 		return nil, err
 	}
-	d.SandboxAddr = listener.Addr().String()
-	server := &http.Server{ReadHeaderTimeout: time.Minute, Handler: sandbox.New(sandbox.Options{
-		URL: "http://" + d.SiteAddr, ClientID: d.ClientID, ClientSecret: d.ClientSecret,
-		RedirectURIs:  []string{"http://" + d.MCPAddr + upstream.CallbackPath},
-		PublishedOnly: d.PublishedOnly,
-	})}
+	colineServer, agentServer := serve(colineListener, coline), serve(agentListener, agent)
+	return func() error {
+		coline.Close()
+		return errors.Join(agentServer.Close(), colineServer.Close())
+	}, nil
+}
+
+func serve(listener net.Listener, handler http.Handler) *http.Server {
+	server := &http.Server{ReadHeaderTimeout: time.Minute, Handler: handler}
 	go func() { _ = server.Serve(listener) }() // it ends only when closed
-	return server, nil
+	return server
 }

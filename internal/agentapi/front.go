@@ -1,0 +1,128 @@
+// Package agentapi fronts Coline's Agent API: it limits each outside agent, and otherwise passes
+// its calls and their replies on unchanged.
+package agentapi
+
+import (
+	"bytes"
+	"errors"
+	"net/http"
+	"net/url"
+	"os"
+
+	"go.uber.org/zap"
+
+	"github.com/colineapp/coline-gateway/config"
+	"github.com/colineapp/coline-gateway/internal/buffers"
+	"github.com/colineapp/coline-gateway/internal/ratelimit"
+	"github.com/colineapp/coline-gateway/internal/store"
+	"github.com/colineapp/coline-gateway/upstream"
+)
+
+const maxBodySize = 1 << 20
+
+// Options are the parts that a [Front] stands on. All are required.
+type Options struct {
+	// Config has been resolved.
+	Config    config.Config
+	Store     *store.Store
+	ByAddress ratelimit.ByAddress
+	Coline    *upstream.Client
+	Log       *zap.Logger
+}
+
+// Front serves the Agent API.
+type Front struct {
+	root    root
+	limiter *limiter
+	coline  *upstream.Client
+	log     *zap.Logger
+}
+
+// New touches no network.
+func New(o Options) *Front {
+	return &Front{
+		root:    newRoot(o.Config.APIPrefix),
+		limiter: &limiter{limits: o.Config.AgentAPI, store: o.Store, byAddress: o.ByAddress, log: o.Log},
+		coline:  o.Coline,
+		log:     o.Log,
+	}
+}
+
+// Handler returns what answers at target, or nil if no server could take that for the Agent API.
+// The handler ends with its request's context.
+func (f *Front) Handler(target *url.URL, viaTrustedProxy bool) http.Handler {
+	switch f.root.place(target) {
+	case inside:
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if refused := f.serve(w, r, viaTrustedProxy); refused != nil {
+				refused.ServeHTTP(w, r)
+			}
+		})
+	case ambiguous:
+		return ambiguousPath(f.root.path)
+	default:
+		return nil
+	}
+}
+
+func (f *Front) serve(w http.ResponseWriter, r *http.Request, viaTrustedProxy bool) *problem {
+	if hasLooped(r.Header) {
+		f.log.Error("an Agent API call came back to the gateway; set upstream to the origin behind it")
+		return loop
+	}
+	token, ok := bearerToken(r.Header)
+	if !ok {
+		w.Header().Set("WWW-Authenticate", "Bearer")
+		return badAuthorization
+	}
+	body := buffers.Get()
+	defer buffers.Put(body)
+	if refused := readBody(w, r, body); refused != nil {
+		return refused
+	}
+	call := upstream.AgentCall{Method: r.Method, Target: r.URL, Header: requestHeader(r, token, viaTrustedProxy), Body: body.Bytes()}
+
+	replyBody := buffers.Get()
+	defer buffers.Put(replyBody)
+	var reply upstream.AgentReply
+	var failure *upstream.Error
+	verdict := f.limiter.run(r, token, call.IsRead(), func() upstream.AgentReply {
+		reply, failure = f.coline.PassAgentCall(r.Context(), call, replyBody)
+		return reply
+	})
+
+	setReplyHeader(w.Header(), reply, verdict)
+	switch {
+	case verdict != nil && !verdict.Allowed:
+		return tooMany(verdict)
+	case failure != nil:
+		if failure.Fault != upstream.Cancelled {
+			f.log.Warn("an Agent API call got no whole reply", zap.Error(failure))
+		}
+		return unanswered(failure)
+	}
+	w.WriteHeader(reply.Status)
+	_, _ = w.Write(replyBody.Bytes()) // an agent that has left cannot be told
+	return nil
+}
+
+// readBody takes the whole body first, so that Coline never sees part of a post.
+func readBody(w http.ResponseWriter, r *http.Request, into *bytes.Buffer) *problem {
+	switch {
+	case r.ContentLength == 0:
+		return nil
+	case r.ContentLength > maxBodySize:
+		return bodyTooLarge
+	}
+	_, err := into.ReadFrom(http.MaxBytesReader(w, r.Body, maxBodySize))
+	_, tooLarge := errors.AsType[*http.MaxBytesError](err)
+	switch {
+	case tooLarge:
+		return bodyTooLarge
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		return bodyTooSlow
+	case err != nil:
+		return bodyCutOff
+	}
+	return nil
+}

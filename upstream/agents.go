@@ -1,0 +1,119 @@
+package upstream
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"net/http"
+	"net/http/httptrace"
+	"net/url"
+	"sync"
+	"sync/atomic"
+)
+
+// AgentAPISegment follows the API prefix in the path of every Agent API route.
+const AgentAPISegment = "agent-api"
+
+// These name a failure. The agent chooses the method and path, so they are not in the route table.
+var (
+	agentRead = &Route{Name: "agent_api_read"}
+	agentPost = &Route{Name: "agent_api_post", Mutates: true}
+)
+
+// AgentCall is an outside agent's request, to be passed on as it is.
+type AgentCall struct {
+	Method string
+	// Target gives the path and query.
+	Target *url.URL
+	// Header holds end-to-end headers only. Sending may alter it.
+	Header http.Header
+	// Body may be reused once the call has returned.
+	Body []byte
+}
+
+// IsRead reports whether the call changes nothing.
+func (c AgentCall) IsRead() bool {
+	return c.Method == http.MethodGet || c.Method == http.MethodHead
+}
+
+// AgentReply is Coline's answer, whatever its status.
+type AgentReply struct {
+	Status int
+	Header http.Header
+}
+
+// ProvesToken reports whether Coline gives this reply only to a token that it knows. Other methods,
+// such as OPTIONS, may succeed without one.
+func (r AgentReply) ProvesToken(method string) bool {
+	code := r.Header.Get("X-Coline-Error-Code")
+	return code == "AGENT_PAUSED" || code == "NOT_IN_CONVERSATION" ||
+		r.Status/100 == 2 && (method == http.MethodGet || method == http.MethodPost)
+}
+
+// PassAgentCall sends a call, never twice unless it is a read, and writes the whole reply's body to into.
+func (c *Client) PassAgentCall(ctx context.Context, call AgentCall, into *bytes.Buffer) (AgentReply, *Error) {
+	route := agentRead
+	var connected atomic.Bool
+	if !call.IsRead() {
+		route = agentPost
+		ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
+			GotConn: func(httptrace.GotConnInfo) { connected.Store(true) },
+		})
+	}
+	// The transport repeats a request that has one of these keys. In lower case it sends the header
+	// without noticing it.
+	for name, unnoticed := range map[string]string{"Idempotency-Key": "idempotency-key", "X-Idempotency-Key": "x-idempotency-key"} {
+		if values, given := call.Header[name]; given {
+			delete(call.Header, name)
+			call.Header[unnoticed] = values
+		}
+	}
+	if _, given := call.Header["User-Agent"]; !given {
+		call.Header["User-Agent"] = nil // or Go's own is sent
+	}
+	target := url.URL{
+		Scheme: c.origin.Scheme, Host: c.origin.Host,
+		Path: call.Target.Path, RawPath: call.Target.RawPath, RawQuery: call.Target.RawQuery, ForceQuery: call.Target.ForceQuery,
+	}
+	outgoing := &http.Request{Method: call.Method, URL: &target, Host: c.site.Host, Header: call.Header}
+	if len(call.Body) > 0 {
+		body := &lentBody{content: call.Body}
+		defer body.takeBack()
+		outgoing.ContentLength = int64(len(call.Body))
+		outgoing.GetBody = func() (io.ReadCloser, error) {
+			return io.NopCloser(io.NewSectionReader(body, 0, outgoing.ContentLength)), nil
+		}
+		outgoing.Body, _ = outgoing.GetBody() // it cannot fail
+	}
+	response, err := c.transport.RoundTrip(outgoing.WithContext(ctx))
+	if err != nil {
+		return AgentReply{}, interruption(ctx, route, NoAnswer, err, connected.Load())
+	}
+	defer func() { _ = response.Body.Close() }()
+	if _, err := into.ReadFrom(io.LimitReader(response.Body, MaxReplySize+1)); err != nil {
+		return AgentReply{}, interruption(ctx, route, CutOff, err, true)
+	}
+	if into.Len() > MaxReplySize {
+		return AgentReply{}, &Error{Route: route, Fault: TooLarge, Status: response.StatusCode, MayHaveApplied: route.Mutates}
+	}
+	return AgentReply{response.StatusCode, response.Header}, nil
+}
+
+// lentBody keeps the transport, which may go on sending after an early reply, from reading bytes
+// that by then belong to another request.
+type lentBody struct {
+	mu      sync.Mutex
+	content []byte
+}
+
+func (b *lentBody) ReadAt(p []byte, offset int64) (int, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return bytes.NewReader(b.content).ReadAt(p, offset)
+}
+
+func (b *lentBody) takeBack() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.content = nil
+}
