@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/colineapp/coline-gateway/upstream"
 )
@@ -24,13 +25,7 @@ func describedRoutes(t *testing.T) map[string]describedRoute {
 		t.Fatal(err)
 	}
 	var file struct {
-		Paths map[string]struct {
-			Parameters []struct{} `json:"parameters"`
-			Operations map[string]struct {
-				ID      string `json:"operationId"`
-				Assumed string `json:"x-coline-assumed"`
-			} `json:",embed"`
-		} `json:"paths"`
+		Paths map[string]map[string]jsontext.Value `json:"paths"`
 	}
 	if err := json.Unmarshal(text, &file); err != nil {
 		t.Fatal(err)
@@ -38,7 +33,15 @@ func describedRoutes(t *testing.T) map[string]describedRoute {
 	grades := map[string]upstream.Evidence{"route": upstream.Assumed, "fields": upstream.Published}
 	described := map[string]describedRoute{}
 	for path, item := range file.Paths {
-		for method, operation := range item.Operations {
+		delete(item, "parameters")
+		for method, value := range item {
+			var operation struct {
+				ID      string `json:"operationId"`
+				Assumed string `json:"x-coline-assumed"`
+			}
+			if err := json.Unmarshal(value, &operation); err != nil {
+				t.Fatal(err)
+			}
 			described[operation.ID] = describedRoute{strings.ToUpper(method), path, grades[operation.Assumed]}
 		}
 	}

@@ -24,10 +24,15 @@ func Areas() []Area {
 	return []Area{
 		{"workspace", slices.Concat(workspaceTools, searchTools)},
 		{"mail", mailTools},
-		{"taskboards", taskTools},
-		{"calendar", calendarTools},
-		{"docs", docTools},
-		{"messages", messageTools},
+		{"notes", []*toolkit.Tool{listNotes, createNote, updateNote, deleteNote}},
+		{"docs", []*toolkit.Tool{listDocs, readDoc, createDoc, updateDoc, deleteDoc}},
+		{"sheets", sheetTools},
+		{"messages", slices.Concat(messageTools, []*toolkit.Tool{editMessage, deleteMessage, addReaction, removeReaction, pinMessage, unpinMessage})},
+		{"calendar", slices.Concat(calendarTools, []*toolkit.Tool{deleteEvent})},
+		{"taskboards", slices.Concat(taskTools, taskRelationTools)},
+		{"drive", driveTools},
+		{"code", codeTools},
+		{"upstream", repositoryTools},
 	}
 }
 

@@ -1,0 +1,109 @@
+package tools
+
+import (
+	"context"
+
+	"github.com/colineapp/coline-gateway/internal/scope"
+	"github.com/colineapp/coline-gateway/internal/toolkit"
+	"github.com/colineapp/coline-gateway/upstream"
+)
+
+var codeTools = []*toolkit.Tool{startCodeSession, getCodeSession, listCodeSessions, stopCodeSession}
+
+type onCodeSession struct {
+	toolkit.InWorkspace
+	SessionID string `json:"session_id" jsonschema:"From start_code_session or list_code_sessions."`
+}
+
+type codeSession struct {
+	SessionID        string `json:"session_id"`
+	RepositoryID     string `json:"repository_id"`
+	Task             string `json:"task"`
+	State            string `json:"state" jsonschema:"queued, running, completed, failed or stopped."`
+	Ended            bool   `json:"ended" jsonschema:"If false, ask get_code_session again later."`
+	StatusLine       string `json:"status_line,omitzero"`
+	ChangeRequestURL string `json:"change_request_url,omitzero" jsonschema:"Set once there is a change to review."`
+	CreatedAt        string `json:"created_at,omitzero"`
+	URL              string `json:"url"`
+}
+
+func asCodeSession(call *toolkit.Call, workspace string, s upstream.CodeSession) codeSession {
+	return codeSession{
+		SessionID: s.ID, RepositoryID: s.RepositoryID, Task: s.Task, State: s.State, Ended: s.HasEnded(),
+		StatusLine: s.StatusLine, ChangeRequestURL: call.Coline.Absolute(s.ChangeRequestURL), CreatedAt: s.CreatedAt,
+		URL: call.Coline.Link(upstream.CodeSessionLink, workspace, s.ID),
+	}
+}
+
+type startCodeSessionInput struct {
+	toolkit.InWorkspace
+	RepositoryID string `json:"repository_id" jsonschema:"From list_repositories or search_code."`
+	Task         string `json:"task" max:"50000" jsonschema:"What to do, in plain words."`
+}
+
+var startCodeSession = toolkit.Define(toolkit.Spec{
+	Name:  "start_code_session",
+	Title: "Start Code session",
+	Description: "Have Coline's coding agent fix a bug, build a feature or make another change in a repository. " +
+		"Returns at once, before the work is done: poll with get_code_session. " +
+		"Each call starts a new session: after a timeout, look in list_code_sessions before you retry.",
+	Scope:   scope.ToolsWrite,
+	Hints:   toolkit.Hints{},
+	Calls:   1,
+	Assumed: true,
+}, func(ctx context.Context, call *toolkit.Call, in startCodeSessionInput) (codeSession, error) {
+	session, err := call.Coline.StartCodeSession(ctx, in.Workspace, in.RepositoryID, in.Task)
+	return asCodeSession(call, in.Workspace, session), err
+})
+
+var getCodeSession = toolkit.Define(toolkit.Spec{
+	Name:        "get_code_session",
+	Title:       "Get Code session",
+	Description: "Check the status and progress of a coding agent's session: whether it is still running or has finished, and its change request (pull request) to review.",
+	Scope:       scope.ToolsRead,
+	Hints:       toolkit.Reads,
+	Calls:       1,
+	Assumed:     true,
+}, func(ctx context.Context, call *toolkit.Call, in onCodeSession) (codeSession, error) {
+	session, err := call.Coline.CodeSession(ctx, in.Workspace, in.SessionID)
+	return asCodeSession(call, in.Workspace, session), err
+})
+
+type listCodeSessionsInput struct {
+	toolkit.InWorkspace
+	pagedInput
+}
+
+type codeSessionList struct {
+	Sessions []codeSession `json:"sessions"`
+	listEnd
+}
+
+var listCodeSessions = toolkit.Define(toolkit.Spec{
+	Name:        "list_code_sessions",
+	Title:       "List Code sessions",
+	Description: "The coding agent sessions that the person started, running or past, newest first, each with the start of its task.",
+	Scope:       scope.ToolsRead,
+	Hints:       toolkit.Reads,
+	Calls:       1,
+	Assumed:     true,
+}, func(ctx context.Context, call *toolkit.Call, in listCodeSessionsInput) (codeSessionList, error) {
+	found, err := call.Coline.CodeSessions(ctx, in.Workspace, in.paging())
+	return codeSessionList{convert(found.Items, func(s upstream.CodeSession) codeSession {
+		s.Task = excerpt(s.Task)
+		return asCodeSession(call, in.Workspace, s)
+	}), endOf(found)}, err
+})
+
+var stopCodeSession = toolkit.Define(toolkit.Spec{
+	Name:        "stop_code_session",
+	Title:       "Stop Code session",
+	Description: "Stop, cancel or abort a coding agent's session. One that has already ended stays as it is; state says which happened.",
+	Scope:       scope.ToolsWrite,
+	Hints:       toolkit.Hints{Destructive: true, Idempotent: true},
+	Calls:       1,
+	Assumed:     true,
+}, func(ctx context.Context, call *toolkit.Call, in onCodeSession) (codeSession, error) {
+	session, err := call.Coline.StopCodeSession(ctx, in.Workspace, in.SessionID)
+	return asCodeSession(call, in.Workspace, session), err
+})

@@ -1,0 +1,119 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/colineapp/coline-gateway/internal/scope"
+	"github.com/colineapp/coline-gateway/internal/toolkit"
+	"github.com/colineapp/coline-gateway/upstream"
+)
+
+type onFile struct {
+	toolkit.InWorkspace
+	FileID string `json:"file_id" jsonschema:"From list_files, or the file's id from search."`
+}
+
+func (on onFile) id() (string, error) {
+	return bareID("file_id", on.FileID, on.Workspace, fileItem, docItem, noteItem)
+}
+
+func (on onFile) read(ctx context.Context, call *toolkit.Call) (upstream.DriveFile, error) {
+	fileID, err := on.id()
+	if err != nil {
+		return upstream.DriveFile{}, err
+	}
+	return call.Coline.DriveFile(ctx, on.Workspace, fileID)
+}
+
+type driveFile struct {
+	ID        string `json:"id" jsonschema:"For fetch."`
+	FileID    string `json:"file_id"`
+	Name      string `json:"name"`
+	Type      string `json:"type"`
+	MIMEType  string `json:"mime_type,omitzero"`
+	SizeBytes int64  `json:"size_bytes,omitzero"`
+	DriveID   string `json:"drive_id"`
+	ParentID  string `json:"parent_id,omitzero" jsonschema:"The folder that it is in."`
+	Color     string `json:"color,omitzero"`
+	Trashed   bool   `json:"trashed,omitzero"`
+	UpdatedAt string `json:"updated_at,omitzero"`
+	URL       string `json:"url"`
+}
+
+var linkByFileType = map[string]*upstream.LinkKind{
+	upstream.DocFile: upstream.DocLink, upstream.NoteFile: upstream.NoteLink, upstream.SheetFile: upstream.SheetLink,
+}
+
+func asDriveFile(call *toolkit.Call, workspace string, f upstream.DriveFile) driveFile {
+	link := linkByFileType[f.Type]
+	if link == nil || !call.Coline.HasLink(link) {
+		link = upstream.FileLink
+	}
+	return driveFile{
+		ID: itemRef{kind: fileItem, workspace: workspace, id: f.ID}.String(), FileID: f.ID, Name: f.Name, Type: f.Type,
+		MIMEType: f.MIMEType, SizeBytes: f.Size, DriveID: f.DriveID, ParentID: f.ParentID, Color: f.Color,
+		Trashed: f.IsTrashed, UpdatedAt: f.UpdatedAt, URL: call.Coline.Link(link, workspace, f.ID),
+	}
+}
+
+var getFile = toolkit.Define(toolkit.Spec{
+	Name:        "get_file",
+	Title:       "Get file details",
+	Description: "A file's details: its name, type and size, where it is, when it last changed and whether it is in the trash. For its text, use fetch.",
+	Scope:       scope.FilesRead,
+	Hints:       toolkit.Reads,
+	Calls:       1,
+}, func(ctx context.Context, call *toolkit.Call, in onFile) (driveFile, error) {
+	file, err := in.read(ctx, call)
+	return asDriveFile(call, in.Workspace, file), err
+})
+
+type updateFileInput struct {
+	onFile
+	Name     string    `json:"name,omitzero"`
+	ParentID string    `json:"parent_id,omitzero" jsonschema:"The file_id of a folder to move it to."`
+	Color    string    `json:"color,omitzero" enum:"red,orange,yellow,green,blue,purple,pink,gray"`
+	Clear    clearList `json:"clear,omitzero" enum:"parent_id,color" jsonschema:"Fields to empty. parent_id moves it to the top of its drive."`
+}
+
+var updateFile = toolkit.Define(toolkit.Spec{
+	Name:        "update_file",
+	Title:       "Rename or move file",
+	Description: "Rename a file, folder, doc, note or sheet, move it to another folder, or set its color. Its content, and fields left out or empty, stay as they are.",
+	Scope:       scope.FilesWrite,
+	Hints:       toolkit.Hints{Destructive: true, Idempotent: true},
+	Calls:       1,
+}, func(ctx context.Context, call *toolkit.Call, in updateFileInput) (driveFile, error) {
+	fileID, idErr := in.id()
+	parentID, parentErr := bareID("parent_id", in.ParentID, in.Workspace, fileItem)
+	if err := cmp.Or(idErr, parentErr, in.Clear.check(map[string]bool{"parent_id": in.ParentID != "", "color": in.Color != ""})); err != nil {
+		return driveFile{}, err
+	}
+	input := upstream.FileInput{
+		Name:     in.Name,
+		ParentID: upstream.Clearable{Value: parentID, Clear: in.Clear.has("parent_id")},
+		Color:    upstream.Clearable{Value: in.Color, Clear: in.Clear.has("color")},
+	}
+	if input == (upstream.FileInput{}) {
+		return driveFile{}, nothingToChange()
+	}
+	file, err := call.Coline.UpdateFile(ctx, in.Workspace, fileID, input)
+	return asDriveFile(call, in.Workspace, file), err
+})
+
+var trashFile = toolkit.Define(toolkit.Spec{
+	Name:        "trash_file",
+	Title:       "Move file to trash",
+	Description: "Delete or remove a file, upload, sheet or whole folder by moving it to the trash. Only the person can restore it, in Coline itself.",
+	Scope:       scope.FilesWrite,
+	Hints:       toolkit.Hints{Destructive: true, Idempotent: true},
+	Calls:       2,
+}, func(ctx context.Context, call *toolkit.Call, in onFile) (driveFile, error) {
+	file, err := in.read(ctx, call)
+	if err == nil && !file.IsTrashed { // Coline does not say that a second delete is harmless
+		err = call.Coline.TrashFile(ctx, in.Workspace, file.ID)
+	}
+	file.IsTrashed = true
+	return asDriveFile(call, in.Workspace, file), err
+})

@@ -1,0 +1,125 @@
+package tools
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/colineapp/coline-gateway/internal/scope"
+	"github.com/colineapp/coline-gateway/internal/suggest"
+	"github.com/colineapp/coline-gateway/internal/toolkit"
+	"github.com/colineapp/coline-gateway/upstream"
+)
+
+type onMessage struct {
+	toolkit.InWorkspace
+	MessageID string `json:"message_id" jsonschema:"From read_conversation or send_message, or the message's id from search."`
+}
+
+// placedMessage is a message with its thread and conversation.
+type placedMessage struct {
+	upstream.Message
+	place messagePlace
+}
+
+type messageLink struct {
+	MessageID string `json:"message_id"`
+	URL       string `json:"url"`
+}
+
+func (m placedMessage) link(call *toolkit.Call) messageLink {
+	return messageLink{m.ID, m.place.link(call, m.ID)}
+}
+
+func (on onMessage) find(ctx context.Context, call *toolkit.Call) (placedMessage, error) {
+	messageID, err := bareID("message_id", on.MessageID, on.Workspace, messageItem)
+	if err != nil {
+		return placedMessage{}, err
+	}
+	place, err := inConversation{InWorkspace: on.InWorkspace, ThreadID: messageID}.locate(ctx, call)
+	if err != nil {
+		return placedMessage{}, err
+	}
+	for _, message := range place.thread.Messages() {
+		if message.ID == messageID {
+			return placedMessage{message, place}, nil
+		}
+	}
+	return placedMessage{}, toolkit.Refuse("message_id: Coline gave a thread without %s. Nothing was changed. Take an id from read_conversation.", suggest.Quote(messageID))
+}
+
+func (on onMessage) findOwn(ctx context.Context, call *toolkit.Call) (placedMessage, error) {
+	message, err := on.find(ctx, call)
+	if err == nil && message.AuthorID != call.Coline.PersonID() {
+		err = toolkit.Refuse("message_id: someone else wrote this message, and only its author can edit or delete it. Nothing was changed.")
+	}
+	return message, err
+}
+
+type editMessageInput struct {
+	onMessage
+	Text string `json:"text" max:"40000" jsonschema:"All of the new text, in Markdown. Mention with @ada@example.com or @Ada Okafor."`
+}
+
+type editedMessage struct {
+	messageLink
+	Text         string   `json:"text" jsonschema:"As it now reads."`
+	NotMentioned []string `json:"not_mentioned,omitempty" jsonschema:"@words that name no member, kept as plain text."`
+}
+
+var editMessage = toolkit.Define(toolkit.Spec{
+	Name:        "edit_message",
+	Title:       "Edit message",
+	Description: "Change or correct a chat message that the person posted in a channel, DM or thread, as to fix a typo. Replaces its whole text; attachments stay.",
+	Scope:       scope.MessagesWrite,
+	Hints:       toolkit.Hints{Destructive: true, Idempotent: true},
+	Calls:       2,
+	MoreCalls:   "One more if an @word names no known member.",
+}, func(ctx context.Context, call *toolkit.Call, in editMessageInput) (editedMessage, error) {
+	message, err := in.findOwn(ctx, call)
+	if err != nil {
+		return editedMessage{}, err
+	}
+	attachments := slices.DeleteFunc(slices.Clone(message.Content), func(p upstream.Part) bool { return p.Other == "" })
+	for _, part := range attachments {
+		// read_conversation shows each as a line of the text, which a model may hand back.
+		in.Text = strings.Replace(in.Text, "\n"+part.Other, "", 1)
+	}
+	written, err := composeMessage(ctx, call, in.Workspace, in.Text)
+	if err != nil {
+		return editedMessage{}, err
+	}
+	stored, err := call.Coline.EditMessage(ctx, in.Workspace, message.ID, append(written.parts, attachments...))
+	return editedMessage{message.link(call), stored.Text(), written.unknown}, err
+})
+
+type deleteMessageInput struct {
+	onMessage
+	WithReplies bool `json:"with_replies,omitzero" jsonschema:"Required for a message that has replies, which may be deleted with it."`
+}
+
+type deletedMessage struct {
+	MessageID string `json:"message_id"`
+	Deleted   bool   `json:"deleted"`
+	URL       string `json:"url" jsonschema:"The conversation that it was in."`
+}
+
+var deleteMessage = toolkit.Define(toolkit.Spec{
+	Name:        "delete_message",
+	Title:       "Delete message",
+	Description: "Delete, unsend or take back a chat message that the person posted in a channel, DM or thread.",
+	Scope:       scope.MessagesWrite,
+	Hints:       toolkit.Hints{Destructive: true, Idempotent: true},
+	Calls:       2,
+}, func(ctx context.Context, call *toolkit.Call, in deleteMessageInput) (deletedMessage, error) {
+	message, err := in.findOwn(ctx, call)
+	if err != nil {
+		return deletedMessage{}, err
+	}
+	if thread := message.place.thread; thread.Root.ID == message.ID && len(thread.Replies) > 0 && !in.WithReplies {
+		return deletedMessage{}, toolkit.Refuse("with_replies: this message begins a thread, whose replies (%d) may be deleted with it. Nothing was changed. "+
+			"Pass with_replies: true only if the person agrees, or change its text with edit_message.", len(thread.Replies))
+	}
+	err = call.Coline.DeleteMessage(ctx, in.Workspace, message.ID)
+	return deletedMessage{MessageID: message.ID, Deleted: true, URL: message.place.link(call, "")}, err
+})

@@ -1,0 +1,98 @@
+package tools
+
+import (
+	"context"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/colineapp/coline-gateway/internal/scope"
+	"github.com/colineapp/coline-gateway/internal/suggest"
+	"github.com/colineapp/coline-gateway/internal/toolkit"
+)
+
+type reactionInput struct {
+	onMessage
+	Emoji string `json:"emoji" max:"32" jsonschema:"One emoji itself, like 👍; not its name."`
+}
+
+type messageReaction struct {
+	messageLink
+	Emoji   string `json:"emoji"`
+	Reacted bool   `json:"reacted" jsonschema:"Whether the person now has this reaction on the message."`
+	Count   int    `json:"count,omitzero" jsonschema:"After adding: how many people have it."`
+}
+
+var addReaction = toolkit.Define(toolkit.Spec{
+	Name:        "add_reaction",
+	Title:       "React to message",
+	Description: "React to a chat message with an emoji, such as a thumbs up to like it or a heart.",
+	Scope:       scope.MessagesWrite,
+	Hints:       toolkit.Hints{Idempotent: true},
+	Calls:       2,
+}, func(ctx context.Context, call *toolkit.Call, in reactionInput) (messageReaction, error) {
+	// Coline may store any text as a reaction, and show ":tada:" to everyone as written.
+	if len(in.Emoji) == utf8.RuneCountInString(in.Emoji) || strings.ContainsFunc(in.Emoji, isNoPartOfEmoji) {
+		return messageReaction{}, toolkit.Refuse("emoji: %s is not an emoji. Pass the character itself, like 👍 or 🎉.", suggest.Quote(in.Emoji))
+	}
+	message, err := in.find(ctx, call)
+	if err != nil {
+		return messageReaction{}, err
+	}
+	count, err := call.Coline.AddReaction(ctx, in.Workspace, message.ID, in.Emoji)
+	return messageReaction{message.link(call), in.Emoji, true, count}, err
+})
+
+func isNoPartOfEmoji(r rune) bool {
+	return unicode.IsSpace(r) || unicode.IsLetter(r) && r != 'ℹ' // the one emoji that is a letter
+}
+
+var removeReaction = toolkit.Define(toolkit.Spec{
+	Name:        "remove_reaction",
+	Title:       "Remove reaction",
+	Description: "Take back or undo the person's own emoji reaction to a chat message. Other people's reactions stay.",
+	Scope:       scope.MessagesWrite,
+	Hints:       toolkit.Hints{Destructive: true, Idempotent: true},
+	Calls:       2,
+}, func(ctx context.Context, call *toolkit.Call, in reactionInput) (messageReaction, error) {
+	message, err := in.find(ctx, call)
+	if err != nil {
+		return messageReaction{}, err
+	}
+	err = call.Coline.RemoveReaction(ctx, in.Workspace, message.ID, in.Emoji)
+	return messageReaction{messageLink: message.link(call), Emoji: in.Emoji}, err
+})
+
+type messagePin struct {
+	messageLink
+	Pinned bool `json:"pinned"`
+}
+
+var pinMessage = toolkit.Define(toolkit.Spec{
+	Name:        "pin_message",
+	Title:       "Pin message",
+	Description: "Pin a chat message in its channel or DM, so that everyone there finds it easily.",
+	Scope:       scope.MessagesWrite,
+	Hints:       toolkit.Hints{Idempotent: true},
+	Calls:       2,
+}, settingPinned(true))
+
+var unpinMessage = toolkit.Define(toolkit.Spec{
+	Name:        "unpin_message",
+	Title:       "Unpin message",
+	Description: "Remove a chat message from the pinned ones of its channel or DM, for everyone. The message stays.",
+	Scope:       scope.MessagesWrite,
+	Hints:       toolkit.Hints{Destructive: true, Idempotent: true},
+	Calls:       2,
+}, settingPinned(false))
+
+func settingPinned(wanted bool) func(context.Context, *toolkit.Call, onMessage) (messagePin, error) {
+	return func(ctx context.Context, call *toolkit.Call, in onMessage) (messagePin, error) {
+		message, err := in.find(ctx, call)
+		if err != nil {
+			return messagePin{}, err
+		}
+		pinned, err := call.Coline.SetPinned(ctx, in.Workspace, message.ID, wanted)
+		return messagePin{message.link(call), pinned}, err
+	}
+}

@@ -1,0 +1,89 @@
+package tools
+
+import (
+	"context"
+
+	"github.com/colineapp/coline-gateway/internal/scope"
+	"github.com/colineapp/coline-gateway/internal/toolkit"
+	"github.com/colineapp/coline-gateway/upstream"
+)
+
+var repositoryTools = []*toolkit.Tool{listRepositories, searchCode}
+
+type listRepositoriesInput struct {
+	toolkit.InWorkspace
+	Query string `json:"query,omitzero" jsonschema:"Part of a name."`
+	pagedInput
+}
+
+type repositoryList struct {
+	Repositories []repository `json:"repositories"`
+	listEnd
+}
+
+type repository struct {
+	RepositoryID  string `json:"repository_id"`
+	Name          string `json:"name"`
+	Description   string `json:"description,omitzero"`
+	DefaultBranch string `json:"default_branch,omitzero"`
+	UpdatedAt     string `json:"updated_at,omitzero"`
+	URL           string `json:"url"`
+}
+
+var listRepositories = toolkit.Define(toolkit.Spec{
+	Name:        "list_repositories",
+	Title:       "List repositories",
+	Description: "The workspace's git repositories (repos) in Upstream, the most recently changed first. Gives the repository_id for a code search or a Code session.",
+	Scope:       scope.ToolsRead,
+	Hints:       toolkit.Reads,
+	Calls:       1,
+	Assumed:     true,
+}, func(ctx context.Context, call *toolkit.Call, in listRepositoriesInput) (repositoryList, error) {
+	found, err := call.Coline.Repositories(ctx, in.Workspace, in.Query, in.paging())
+	return repositoryList{convert(found.Items, func(r upstream.Repository) repository {
+		return repository{
+			RepositoryID: r.ID, Name: r.Name, Description: r.Description, DefaultBranch: r.DefaultBranch, UpdatedAt: r.UpdatedAt,
+			URL: call.Coline.Link(upstream.RepositoryLink, in.Workspace, r.ID, r.Name),
+		}
+	}), endOf(found)}, err
+})
+
+type searchCodeInput struct {
+	toolkit.InWorkspace
+	Query        string `json:"query"`
+	Mode         string `json:"mode,omitzero" enum:"literal,semantic" jsonschema:"literal, the default, finds the exact text in any letter case. semantic takes a description."`
+	RepositoryID string `json:"repository_id,omitzero" jsonschema:"From list_repositories. Default: all of them."`
+	pagedInput
+}
+
+type codeMatchList struct {
+	Matches []codeMatch `json:"matches"`
+	listEnd
+}
+
+type codeMatch struct {
+	RepositoryID string `json:"repository_id"`
+	Repository   string `json:"repository"`
+	Path         string `json:"path"`
+	Line         int    `json:"line"`
+	Text         string `json:"text" jsonschema:"The line. A long one is cut, and ends in an ellipsis."`
+	URL          string `json:"url" jsonschema:"The repository's."`
+}
+
+var searchCode = toolkit.Define(toolkit.Spec{
+	Name:        "search_code",
+	Title:       "Search code",
+	Description: "Find where a function, symbol or text is defined or used in the source code of the workspace's repositories, like grep, or by meaning. Searches default branches.",
+	Scope:       scope.ToolsRead,
+	Hints:       toolkit.Reads,
+	Calls:       1,
+	Assumed:     true,
+}, func(ctx context.Context, call *toolkit.Call, in searchCodeInput) (codeMatchList, error) {
+	found, err := call.Coline.SearchCode(ctx, in.Workspace, upstream.CodeQuery{Text: in.Query, Mode: in.Mode, RepositoryID: in.RepositoryID}, in.paging())
+	return codeMatchList{convert(found.Items, func(m upstream.CodeMatch) codeMatch {
+		return codeMatch{
+			RepositoryID: m.RepositoryID, Repository: m.RepositoryName, Path: m.Path, Line: m.Line, Text: excerpt(m.Text),
+			URL: call.Coline.Link(upstream.RepositoryLink, in.Workspace, m.RepositoryID, m.RepositoryName),
+		}
+	}), endOf(found)}, err
+})

@@ -1,0 +1,53 @@
+package upstream
+
+import "context"
+
+// CodeSession is a coding agent's work on one task.
+type CodeSession struct {
+	ID               string `json:"id"`
+	RepositoryID     string `json:"repositoryId"`
+	Task             string `json:"task"`
+	State            string `json:"state"`
+	StatusLine       string `json:"statusLine"`
+	ChangeRequestURL string `json:"changeRequestUrl"`
+	CreatedAt        string `json:"createdAt"`
+}
+
+// HasEnded reports whether the session is in a state that is known to be final.
+func (c CodeSession) HasEnded() bool {
+	return c.State == "completed" || c.State == "failed" || c.State == "stopped"
+}
+
+// CodeSessions lists the sessions that the person started, newest first.
+func (s *Session) CodeSessions(ctx context.Context, workspace string, paging Paging) (Listing[CodeSession], error) {
+	data, err := fetch[struct {
+		Sessions []CodeSession `json:"sessions"`
+		Page     *Page         `json:"page"`
+	}](ctx, s, routeCodeSessions.at(workspace).paged(paging))
+	return listing(data.Sessions, data.Page), err
+}
+
+// CodeSession reads one session.
+func (s *Session) CodeSession(ctx context.Context, workspace, sessionID string) (CodeSession, error) {
+	return s.oneCodeSession(ctx, routeCodeSession.at(workspace, sessionID))
+}
+
+// StartCodeSession queues a session, and does not wait for its work.
+func (s *Session) StartCodeSession(ctx context.Context, workspace, repositoryID, task string) (CodeSession, error) {
+	return s.oneCodeSession(ctx, routeStartCodeSession.at(workspace).sending(struct {
+		RepositoryID string `json:"repositoryId"`
+		Task         string `json:"task"`
+	}{repositoryID, task}))
+}
+
+// StopCodeSession ends a session. One that has already ended stays as it is.
+func (s *Session) StopCodeSession(ctx context.Context, workspace, sessionID string) (CodeSession, error) {
+	return s.oneCodeSession(ctx, routeStopCodeSession.at(workspace, sessionID))
+}
+
+func (s *Session) oneCodeSession(ctx context.Context, r request) (CodeSession, error) {
+	data, err := fetch[struct {
+		Session CodeSession `json:"session"`
+	}](ctx, s, r)
+	return data.Session, err
+}

@@ -1,0 +1,98 @@
+package upstream
+
+import (
+	"context"
+	"strings"
+)
+
+// Drive holds files.
+type Drive struct {
+	ID        string `json:"id"`
+	Name      string `json:"name"`
+	Kind      string `json:"kind"`
+	IsDefault bool   `json:"isDefault"`
+}
+
+// Drives lists the drives that the person can see.
+func (s *Session) Drives(workspace string) Directory[Drive] {
+	return directory(s, routeDrives, workspace, func(ctx context.Context) ([]Drive, error) {
+		data, err := fetch[struct {
+			Drives []Drive `json:"drives"`
+		}](ctx, s, routeDrives.at(workspace))
+		return data.Drives, err
+	})
+}
+
+// DriveFile is a file with its place in a drive.
+type DriveFile struct {
+	File
+	ParentID string `json:"parentId"`
+	Color    string `json:"color"`
+}
+
+func (f *DriveFile) dropTypeDot() {
+	f.Type = strings.TrimPrefix(f.Type, ".")
+}
+
+// FileFilter selects files in a drive. Empty fields leave the choice to Coline.
+type FileFilter struct {
+	ParentID string
+	// Type has no leading dot.
+	Type    string
+	Trashed bool
+}
+
+// DriveFiles lists a drive's files.
+func (s *Session) DriveFiles(ctx context.Context, workspace, driveID string, filter FileFilter, paging Paging) (Listing[DriveFile], error) {
+	list := func(fileType string) (Listing[DriveFile], error) {
+		r := routeDriveFiles.at(workspace, driveID).where("parentId", filter.ParentID).where("fileType", fileType).paged(paging)
+		if filter.Trashed {
+			r = r.where("trashed", "true")
+		}
+		data, err := fetch[struct {
+			Files []DriveFile `json:"files"`
+			Page  *Page       `json:"page"`
+		}](ctx, s, r)
+		for i := range data.Files {
+			data.Files[i].dropTypeDot()
+			data.Files[i].IsTrashed = filter.Trashed
+		}
+		return listing(data.Files, data.Page), err
+	}
+	found, err := list(filter.Type)
+	if err == nil && filter.Type != "" && len(found.Items) == 0 && found.NextCursor == "" {
+		// Coline's sources spell types both ways, and the wrong way would look like an empty drive.
+		return list("." + filter.Type)
+	}
+	return found, err
+}
+
+// DriveFile reads a file's details, also in the trash.
+func (s *Session) DriveFile(ctx context.Context, workspace, fileID string) (DriveFile, error) {
+	return s.oneDriveFile(ctx, routeFile.at(workspace, fileID))
+}
+
+// FileInput sets fields of a file. Zero fields are left as they are.
+type FileInput struct {
+	Name     string    `json:"name,omitzero"`
+	ParentID Clearable `json:"parentId,omitzero"`
+	Color    Clearable `json:"color,omitzero"`
+}
+
+// UpdateFile renames, moves or colours a file.
+func (s *Session) UpdateFile(ctx context.Context, workspace, fileID string, input FileInput) (DriveFile, error) {
+	return s.oneDriveFile(ctx, routeUpdateFile.at(workspace, fileID).sending(input))
+}
+
+// TrashFile moves a file to the trash.
+func (s *Session) TrashFile(ctx context.Context, workspace, fileID string) error {
+	return s.perform(ctx, routeTrashFile.at(workspace, fileID))
+}
+
+func (s *Session) oneDriveFile(ctx context.Context, r request) (DriveFile, error) {
+	data, err := fetch[struct {
+		File DriveFile `json:"file"`
+	}](ctx, s, r)
+	data.File.dropTypeDot()
+	return data.File, err
+}
