@@ -191,10 +191,10 @@ func TestWebMCPInChromium(t *testing.T) {
 
 	step("signing out and in within the document", func() {
 		b.postForm("/logout", "")
-		b.evaluate(`history.pushState(null, "", "/")`)
+		b.evaluate(`history.replaceState(null, "")`)
 		b.awaitVisitorTools()
 		b.postForm("/login", "person="+sandbox.Ben)
-		b.evaluate(`history.pushState(null, "", "/acme")`)
+		b.evaluate(`history.pushState(null, "", "/acme/home")`)
 		b.awaitWorkspaceTools()
 		contains(t, b.call("get_profile", args{}), sandbox.Ben)
 		contains(t, b.call("create_task", webMCPTask), "ENG-10")
@@ -204,7 +204,8 @@ func TestWebMCPInChromium(t *testing.T) {
 		other := b.newTab()
 		other.signIn(sandbox.Chloe)
 		must(t, chromedp.Cancel(other.ctx))
-		b.evaluate(`history.pushState(null, "", "/acme/tasks")`)
+		b.evaluate(`performance.clearResourceTimings(), history.pushState(null, "", "/acme/tasks")`)
+		b.await(`performance.getEntriesByType("resource").map(entry => entry.name)`, "/_webmcp/tools")
 		contains(t, b.call("create_task", webMCPTask), "Someone else has signed in")
 	})
 

@@ -12,6 +12,7 @@ import (
 	"net/textproto"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -256,37 +257,54 @@ func TestWebMCPSettingsAreChecked(t *testing.T) {
 	}
 }
 
-// BenchmarkWebMCPPages pairs each way of serving a page with Caddy's own. Where the origin compresses,
-// "caddy" is Caddy compressing the page, and "relay" is Caddy passing the origin's bytes on unread.
+// BenchmarkWebMCPPages has one Caddy serve a page with and without coline_webmcp, in alternating
+// batches so that a busy machine slows both alike. Give it -benchtime 20x.
 func BenchmarkWebMCPPages(b *testing.B) {
-	s := newStack(b, setup{Site: "encode /encode/* zstd gzip\nhandle /*/webmcp {\n" + webMCPSite + "\n}\nreverse_proxy ORIGIN"})
+	s := newStack(b, setup{Site: "encode /encode/* zstd gzip\nhandle /*/webmcp/* {\n" + webMCPSite + "\n}\nreverse_proxy ORIGIN"})
 	s.tap.stopRecording()
-	for _, size := range []int{20_000, 2_000_000} {
-		page := webPage(size)
-		plain, packed := servingWebPage(page), servingWebPage(gzipWebPage(page), "Content-Encoding", "gzip")
-		for _, c := range []struct {
-			name, path, coding string
-			origin             http.HandlerFunc
-		}{
-			{"identity/caddy", "/plain/caddy", "identity", plain},
-			{"identity/webmcp", "/plain/webmcp", "identity", plain},
-			{"zstd/caddy", "/encode/caddy", "zstd", plain},
-			{"zstd/webmcp", "/encode/webmcp", "zstd", plain},
-			{"gzip/caddy", "/encode/caddy", "gzip", plain},
-			{"gzip/webmcp", "/encode/webmcp", "gzip", plain},
-			{"gzip/webmcp_gzipped_origin", "/plain/webmcp", "gzip", packed},
-			{"gzip/relay_gzipped_origin", "/plain/caddy", "gzip", packed},
+	for _, load := range []struct{ size, batch int }{{20_000, 400}, {2_000_000, 24}} {
+		page := webPage(load.size)
+		origin := http.NewServeMux()
+		origin.Handle("/{front}/{handler}/page", servingWebPage(page))
+		origin.Handle("/{front}/{handler}/gzipped", servingWebPage(gzipWebPage(page), "Content-Encoding", "gzip"))
+		s.tap.on(http.MethodGet, "", origin.ServeHTTP)
+		for _, c := range []struct{ name, coding, without, with string }{
+			{"identity", "identity", "/plain/caddy/page", "/plain/webmcp/page"},
+			{"encode_zstd", "zstd", "/encode/caddy/page", "/encode/webmcp/page"},
+			{"encode_gzip", "gzip", "/encode/caddy/page", "/encode/webmcp/page"},
+			{"origin_gzip_against_encode", "gzip", "/encode/caddy/page", "/plain/webmcp/gzipped"},
+			{"origin_gzip_against_relay", "gzip", "/plain/caddy/gzipped", "/plain/webmcp/gzipped"},
 		} {
-			s.tap.on(http.MethodGet, c.path, c.origin)
-			visit := func() reply { return s.visit(http.MethodGet, c.path, "Accept-Encoding", c.coding) }
-			sample := visit().Body
-			unpacked, err := io.ReadAll(unpackWebPage(b, c.coding, strings.NewReader(sample)))
-			must(b, err)
-			equal(b, c.name+" has the tag", strings.Contains(string(unpacked), webMCPTag), strings.Contains(c.name, "webmcp"))
-			b.Run(fmt.Sprintf("%dKB/%s", size/1000, c.name), func(b *testing.B) {
-				measure(b, s.replica, sample[:4], visit)
-				b.ReportMetric(float64(len(sample)), "bytes")
+			b.Run(fmt.Sprintf("%dKB/%s", load.size/1000, c.name), func(b *testing.B) {
+				var without, with time.Duration
+				for b.Loop() {
+					without += webPageBatchCost(b, s, c.without, c.coding, load.batch)
+					with += webPageBatchCost(b, s, c.with, c.coding, load.batch)
+				}
+				b.ReportMetric(float64(without.Microseconds())/float64(b.N*load.batch), "caddy-µs/page")
+				b.ReportMetric(float64(with.Microseconds())/float64(b.N*load.batch), "webmcp-µs/page")
+				b.ReportMetric(float64(with)/float64(without), "ratio")
 			})
 		}
 	}
+}
+
+// webPageBatchCost is Caddy's CPU time for so many visits, eight at a time.
+func webPageBatchCost(b *testing.B, s *stack, path, coding string, visits int) time.Duration {
+	b.Helper()
+	visit := func() reply { return s.visit(http.MethodGet, path, "Accept-Encoding", coding) }
+	sample, err := io.ReadAll(unpackWebPage(b, coding, strings.NewReader(visit().Body)))
+	must(b, err)
+	equal(b, path+" has the tag", strings.Contains(string(sample), webMCPTag), strings.Contains(path, "webmcp"))
+	before := s.cpuTime()
+	var clients sync.WaitGroup
+	for range 8 {
+		clients.Go(func() {
+			for range visits / 8 {
+				equal(b, "the status", visit().Status, http.StatusOK)
+			}
+		})
+	}
+	clients.Wait()
+	return s.cpuTime() - before
 }

@@ -13,6 +13,7 @@
   // Whom the page shows. A sign-in in another tab changes the cookies, but not this.
   let person = "";
   let path = location.pathname;
+  let settling = 0;
 
   /** @type {(endpoint: string, body: object, signal?: AbortSignal) => Promise<Response>} */
   const post = (endpoint, body, signal) =>
@@ -37,7 +38,7 @@
     context?.registerTool({ ...tool, execute }, { signal: registration.signal }).catch(() => {});
   }
 
-  /** @param {boolean} moved whether the page has itself gone to another address */
+  /** @param {boolean} moved whether the page has itself navigated */
   async function refresh(moved, wait = 1000) {
     listing.abort();
     const { signal } = (listing = new AbortController());
@@ -82,6 +83,7 @@
 
   const recheck = () => document.hidden || refresh(false);
   addEventListener("pagehide", () => {
+    clearTimeout(settling);
     listing.abort();
     unregister();
   });
@@ -89,9 +91,10 @@
   addEventListener("focus", recheck);
   document.addEventListener("visibilitychange", recheck);
   window.navigation?.addEventListener("currententrychange", () => {
-    if (path === location.pathname) return;
+    // An app may replace its entry after a sign-in, but also at each key pressed in a search box.
+    clearTimeout(settling);
+    settling = setTimeout(() => refresh(true), path === location.pathname ? 1000 : 0);
     path = location.pathname;
-    refresh(true);
   });
   refresh(false);
 })();

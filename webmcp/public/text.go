@@ -30,7 +30,7 @@ func visibleText(source []byte) string {
 		case atom.Script, atom.Style, atom.Noscript, atom.Title, atom.Iframe:
 			hidden = kind != html.EndTagToken
 		case atom.Td, atom.Th:
-			if kind == html.EndTagToken {
+			if kind != html.EndTagToken {
 				text.WriteString(" | ")
 			}
 		case 0, atom.A, atom.B, atom.Code, atom.Em, atom.I, atom.Span, atom.Strong:
