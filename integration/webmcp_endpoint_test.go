@@ -136,6 +136,21 @@ func TestWebMCPLimitsAPersonAcrossTheirCookiesAndStrangersByAddress(t *testing.T
 	webMCPPage{s: s}.call("get_pricing", nil).expect(t, http.StatusTooManyRequests)
 }
 
+func TestWebMCPIsUnderTheOperatorsPolicy(t *testing.T) {
+	t.Parallel()
+	s := newStack(t, setup{Site: webMCPSite, Settings: "policy {\nhide delete_task\nrequire_approval create_task\nlimit get_profile 1\n}"})
+	ada := s.openWebMCPPage(sandbox.Ada, "/acme")
+	lacks(t, ada.post("tools", "{}").Body, `"name":"delete_task"`)
+	ada.call("delete_task", nil).expect(t, http.StatusNotFound)
+	contains(t, ada.call("get_profile", nil).Body, sandbox.Ada)
+	contains(t, ada.call("get_profile", nil).Body, `"isError":true`)
+
+	asked := decode[approvalAsked](t, ada.call("create_task", webMCPTask).Body)
+	equal(t, "the status", asked.Status, "requires_approval")
+	decideApproval(t, asked, "Approve")
+	contains(t, ada.call("create_task", webMCPTask.with("approvalId", asked.ID)).Body, "ENG-9")
+}
+
 func TestWebMCPOutagesSignNobodyOutAndStopNoPage(t *testing.T) {
 	t.Parallel()
 	valkey := valkeytest.Start(t)

@@ -260,7 +260,7 @@ func TestWebMCPSettingsAreChecked(t *testing.T) {
 // BenchmarkWebMCPPages has one Caddy serve a page with and without coline_webmcp, in alternating
 // batches so that a busy machine slows both alike. Give it -benchtime 20x.
 func BenchmarkWebMCPPages(b *testing.B) {
-	s := newStack(b, setup{Site: "encode /encode/* zstd gzip\nhandle /*/webmcp/* {\n" + webMCPSite + "\n}\nreverse_proxy ORIGIN"})
+	s := newStack(b, setup{Site: "encode /encode/* zstd gzip\nhandle /*/webmcp/* {\n" + webMCPSite + "\n}\nhandle {\nreverse_proxy ORIGIN\n}"})
 	s.tap.stopRecording()
 	for _, load := range []struct{ size, batch int }{{20_000, 400}, {2_000_000, 24}} {
 		page := webPage(load.size)

@@ -2,7 +2,9 @@ package webmcp
 
 import (
 	"context"
+	"errors"
 	"maps"
+	"net/http"
 	"slices"
 
 	"github.com/go-json-experiment/json"
@@ -79,16 +81,23 @@ type profile struct {
 	Email string `json:"email"`
 }
 
-// forCookies gives get_profile another source, since user info is not known to take cookies.
+// forCookies gives get_profile a second source, since user info is not known to take cookies. The
+// tool itself runs first, so the operator's rules on it hold.
 func forCookies(tool *toolkit.Tool) *toolkit.Tool {
 	if tool.Name != "get_profile" {
 		return tool
 	}
-	return toolkit.Define(tool.Spec, func(ctx context.Context, call *toolkit.Call, _ struct{}) (profile, error) {
-		me, err := call.Coline.Self(ctx)
-		if err == nil && me == (upstream.Person{}) {
-			err = toolkit.Refuse("Coline lists this person among the members of no workspace, so their name and email are unknown.")
+	return tool.Wrap(func(next toolkit.Func) toolkit.Func {
+		return func(ctx context.Context, call *toolkit.Call, arguments jsontext.Value) (any, error) {
+			result, err := next(ctx, call, arguments)
+			if !errors.Is(err, upstream.ErrSignedOut) && !upstream.HasStatus(err, http.StatusForbidden) {
+				return result, err
+			}
+			me, err := call.Coline.Self(ctx)
+			if err == nil && me.ID == "" {
+				err = toolkit.Refuse("Coline lists this person among the members of no workspace, so their name and email are unknown.")
+			}
+			return profile{me.Name(), me.Email}, err
 		}
-		return profile{me.Name(), me.Email}, err
 	})
 }

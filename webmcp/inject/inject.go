@@ -3,7 +3,7 @@
 package inject
 
 import (
-	"mime"
+	"maps"
 	"net/http"
 	"net/url"
 	"slices"
@@ -48,7 +48,7 @@ func isNavigation(request http.Header) bool {
 // forOrigin gives the origin its own ETags back, and asks for a page in a coding that can be read.
 func forOrigin(r *http.Request, validators string) *http.Request {
 	r = r.WithContext(r.Context())
-	r.Header = r.Header.Clone()
+	r.Header = maps.Clone(r.Header)
 	if strings.Contains(validators, etagMark) {
 		r.Header.Set("If-None-Match", strings.ReplaceAll(validators, etagMark, `"`))
 	}
@@ -67,10 +67,10 @@ func isHTML(response http.Header) bool {
 
 // mayChange reports whether the status and headers of an HTML response allow a tag.
 func mayChange(status int, response http.Header) bool {
-	_, parameters, err := mime.ParseMediaType(response.Get("Content-Type"))
+	_, charset, _ := strings.Cut(strings.ToLower(response.Get("Content-Type")), "charset=")
 	disposition, _, _ := strings.Cut(response.Get("Content-Disposition"), ";")
 	return (status == http.StatusOK || status >= http.StatusBadRequest) &&
-		err == nil && (parameters["charset"] == "" || isUTF8(parameters["charset"])) &&
+		(charset == "" || isUTF8(charset)) &&
 		(disposition == "" || strings.EqualFold(disposition, "inline")) &&
 		!httpguts.HeaderValuesContainsToken(response["Cache-Control"], "no-transform")
 }

@@ -61,7 +61,7 @@ func (w *writer) WriteHeader(status int) {
 	if w.phase == beforeHeader && status >= http.StatusOK {
 		w.status, w.phase = status, passing
 		if w.inspect() {
-			w.phase, w.prefix, w.encoded = seeking, buffers.Get(), buffers.Get()
+			w.phase, w.prefix = seeking, buffers.Get()
 			return
 		}
 	}
@@ -97,7 +97,7 @@ func (w *writer) inspect() bool {
 		markChanged(header)
 		return false
 	case pool != nil:
-		w.transcoder = newTranscoder(pool)
+		w.transcoder, w.encoded = newTranscoder(pool), buffers.Get()
 	}
 	return true
 }
@@ -253,9 +253,9 @@ func (w *writer) finish() {
 func (w *writer) release() {
 	if w.prefix != nil {
 		buffers.Put(w.prefix)
-		buffers.Put(w.encoded)
 	}
 	if w.transcoder != nil {
+		buffers.Put(w.encoded)
 		w.transcoder.release()
 	}
 }
