@@ -42,6 +42,7 @@ var kept = []string{
 	"Title\n=====\n\n* * *",
 	strings.Repeat("> ", maxDepth+1) + "```\n" + strings.Repeat("> ", maxDepth+1) + "*deep* code",
 	strings.Repeat("*a* ", maxMarks),
+	"- - *a*" + strings.Repeat("\n", 5000) + "b",
 }
 
 func TestWhatMarkdownBecomes(t *testing.T) {
