@@ -114,7 +114,7 @@ func appendLink(out []byte, opening string, label ast.Node, closing string, targ
 // /*/ or calls[0](x), which would say something else without it.
 func withinWord(before []byte) bool {
 	last := before[len(before)-1]
-	return last < utf8.RuneSelf && !strings.Contains(" \t\n([\"'|>~_", string(last))
+	return last < utf8.RuneSelf && !strings.ContainsRune(" \t\n([\"'|>~_", rune(last))
 }
 
 func appendUnescaped(out, written []byte) []byte {

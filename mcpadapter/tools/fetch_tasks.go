@@ -49,7 +49,7 @@ func (r *itemRef) openTask(ctx context.Context, call *toolkit.Call) (fetchedItem
 
 // writeField writes a line like "Labels: a, b", unless there is no value.
 func writeField(text *strings.Builder, name string, values ...string) {
-	if value := strings.Join(values, ", "); value != "" {
+	if value := onOneLine(strings.Join(values, ", ")); value != "" {
 		text.WriteString(name + ": " + value + "\n")
 	}
 }

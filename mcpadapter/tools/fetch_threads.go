@@ -3,7 +3,6 @@ package tools
 import (
 	"cmp"
 	"context"
-	"slices"
 	"strings"
 	"time"
 
@@ -19,19 +18,21 @@ func (r *itemRef) openThread(ctx context.Context, call *toolkit.Call) (fetchedIt
 	}
 	root, messages := thread.Root, thread.Messages()
 	item := fetchedItem{Type: string(messageItem), Title: titleFrom(root.Text()), Metadata: itemMetadata{ThreadID: root.ID}}
-	if root.ContainerKind == upstream.ChannelKind || root.ContainerKind == upstream.DMKind {
-		item.Metadata.ConversationID = root.ContainerID
-	}
+	place := messagePlace{workspace: r.workspace}
 	var members []upstream.Person
 	// The thread is worth having without names or an exact link. Bots and guests are never members, so
 	// an unknown author is no reason to read the members again.
 	_ = fanout.All(
 		func() (err error) { members, err = call.Coline.Members(r.workspace).Consult(ctx, anyCopy); return err },
-		func() error { item.URL = r.threadLink(ctx, call, root); return nil },
+		func() error { place.conversation = threadContainer(ctx, call, r.workspace, root); return nil },
 	)
+	item.URL = place.link(call, root.ID)
+	if place.conversation.IsChannelOrDM() {
+		item.Metadata.ConversationID = root.ContainerID
+	}
 	authors := make(map[string]string, len(members))
 	for _, member := range members {
-		authors[member.ID] = nameAndEmail(member.Name(), member.Email)
+		authors[member.ID] = writtenContact(upstream.MailContact{Name: member.Name(), Email: member.Email})
 	}
 	item.Text = strings.Join(convert(messages, func(m upstream.Message) string {
 		return cmp.Or(authors[m.AuthorID], "Unknown author") + ", " + m.CreatedAt.UTC().Format(time.RFC3339) + "\n" + quoted(m.Text())
@@ -41,44 +42,21 @@ func (r *itemRef) openThread(ctx context.Context, call *toolkit.Call) (fetchedIt
 
 func anyCopy[Item any]([]Item) bool { return true }
 
-func (r *itemRef) threadLink(ctx context.Context, call *toolkit.Call, root upstream.ThreadRoot) string {
-	switch {
-	case call.Coline.HasLink(upstream.MessageLink):
-		return call.Coline.Link(upstream.MessageLink, r.workspace, root.ContainerID, root.ID)
-	case root.ContainerKind == upstream.DMKind:
-		return call.Coline.Link(upstream.DMLink, r.workspace, root.ContainerID)
-	case root.ContainerKind == upstream.ChannelKind:
-		holdsRoot := func(c upstream.Conversation) bool { return c.ID == root.ContainerID }
-		channels, _ := call.Coline.Channels(r.workspace).Consult(ctx, func(known []upstream.Conversation) bool {
-			return slices.ContainsFunc(known, holdsRoot)
-		})
-		if i := slices.IndexFunc(channels, holdsRoot); i >= 0 {
-			return call.Coline.Link(upstream.ChannelLink, r.workspace, root.ContainerID, channels[i].Slug)
-		}
-	}
-	return call.Coline.Link(upstream.WorkspaceLink, r.workspace)
-}
-
 func (r *itemRef) openMail(ctx context.Context, call *toolkit.Call) (fetchedItem, error) {
 	thread, err := call.Coline.MailThread(ctx, r.workspace, r.within, r.id)
-	contact := func(c upstream.MailContact) string { return nameAndEmail(c.Name, c.Email) }
 	return fetchedItem{
 		Type: string(mailItem), Title: thread.Subject, URL: call.Coline.Link(upstream.MailThreadLink, r.workspace, r.within, r.id),
 		Metadata: itemMetadata{AccountID: r.within, ThreadID: r.id, UpdatedAt: thread.LastMessageAt},
 		Text: strings.Join(convert(thread.Messages, func(m upstream.MailMessage) string {
 			var text strings.Builder
-			writeField(&text, "From", contact(m.From))
-			writeField(&text, "To", convert(m.To, contact)...)
-			writeField(&text, "Cc", convert(m.Cc, contact)...)
+			writeField(&text, "From", writtenContact(m.From))
+			writeField(&text, "To", convert(m.To, writtenContact)...)
+			writeField(&text, "Cc", convert(m.Cc, writtenContact)...)
 			writeField(&text, "Date", m.SentAt)
-			writeField(&text, "Subject", onOneLine(m.Subject))
+			writeField(&text, "Subject", m.Subject)
 			return text.String() + quoted(m.Body)
 		}), "\n\n"),
 	}, err
-}
-
-func nameAndEmail(name, email string) string {
-	return onOneLine(name + " <" + email + ">")
 }
 
 func onOneLine(text string) string {
