@@ -223,11 +223,11 @@ func TestAnySplitGivesThePageAndAtMostOneTag(t *testing.T) {
 	tags := 0
 	for seed := range uint64(2000) {
 		random := rand.New(rand.NewPCG(seed, 1))
-		page := pieces[random.IntN(4)]
+		page := []string{pieces[random.IntN(4)]}
 		for range random.IntN(12) {
-			page += pieces[random.IntN(len(pieces))]
+			page = append(page, pieces[random.IntN(len(pieces))])
 		}
-		tags += checkSplit(t, page, seed)
+		tags += checkSplit(t, strings.Join(page, ""), seed)
 	}
 	if tags < 500 {
 		t.Errorf("only %d of the made-up pages got a tag", tags)

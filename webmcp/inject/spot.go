@@ -79,7 +79,7 @@ func scan(prefix []byte, stopAtHead bool) (s spot) {
 		case kind == html.CommentToken:
 		case kind == html.TextToken:
 			// What ends the prefix may be the start of a tag.
-			if rest := string(bytes.TrimLeft(raw, htmlSpace)); rest != "" && (end < len(prefix) || !strings.HasPrefix("</", rest)) {
+			if rest := string(bytes.TrimLeft(raw, htmlSpace)); rest != "" && (end < len(prefix) || rest != "<" && rest != "</") {
 				s.leaveHead(tokens, end)
 			}
 		case kind == html.DoctypeToken && s.at > 0:
