@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -143,6 +144,18 @@ func TestAToolThatTheOperatorNamesWaitsOnEveryInterface(t *testing.T) {
 	decideApproval(t, sending, "Approve")
 	contains(t, atMCP.call("send_mail", mail.with("approvalId", sending.ID)), "waiting_for_approval")
 	lacks(t, s.log(), "Confidential", deleting.ID)
+}
+
+func TestAnApprovalHoldsForToolsInTheBrowser(t *testing.T) {
+	t.Parallel()
+	s := newStack(t, setup{Site: webMCPSite, Settings: "policy {\nrequire_approval create_task\n}"})
+	tab, person := s.openWebMCPPage(sandbox.Ada, "/acme"), newBrowser(t)
+	id := regexp.MustCompile(`cgw_apr_[\w-]+`).FindString(tab.call("create_task", webMCPTask).Body)
+	page := person.openApproval(s.URL+"/approvals?id="+id, sandbox.Ada)
+	contains(t, page.Body, "An assistant in your browser", "Made in the browser", ">acme<")
+	person.press(page, "Approve")
+	contains(t, tab.call("create_task", webMCPTask.with("approvalId", id)).Body, "task_id")
+	contains(t, tab.call("create_task", webMCPTask.with("approvalId", id)).Body, "already used")
 }
 
 func TestTwentyUsesOfOneApprovalOverTwoReplicasRunItOnce(t *testing.T) {

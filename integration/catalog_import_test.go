@@ -95,10 +95,11 @@ func TestADescriptionIsRefreshedAndTheLastGoodOneKept(t *testing.T) {
 
 	s.tap.on(http.MethodGet, sandbox.DescriptionPath, answering(http.StatusOK, "application/json", `{"openapi":"3.0.3",
 		"servers":[{"url":"`+s.AdminURL+`"}],"paths":{"/api/v1/workspaces/{slug}/polls/{pollId}":{"servers":[{"url":"`+s.AdminURL+`"}],
-		"get":{"operationId":"getPoll","parameters":[{"in":"query","name":"q"}]}}}}`))
+		"get":{"operationId":"getPoll","parameters":[{"in":"query","name":"q"}]}},"/api/v1/workspaces/{w}/polls/secrets":{"get":{}}}}`))
 	eventually(t, "the new description is imported", func() bool { return slices.Equal(importedNames(ada), []string{"api_get_poll"}) })
 	seen := s.tap.during(func() {
 		ada.refused(executeRead, executing("api_get_poll", args{"pollId": "../../apps"}), "is not an id")
+		ada.refused(executeRead, executing("api_get_poll", args{"pollId": " Secrets"}), "pollId: is part of another route")
 		ada.refused(executeRead, executing("api_get_poll", args{"pollId": "a?b#c", "q": "x&y=z"}), "does not serve")
 	})
 	seen = slices.DeleteFunc(seen, func(r seenRequest) bool { return strings.HasSuffix(r.Line, sandbox.DescriptionPath) })

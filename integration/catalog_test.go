@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -90,7 +91,7 @@ func TestAgentFindsDescribesAndRunsToolsInEveryVersion(t *testing.T) {
 	s := catalogStack(t, setup{})
 	for _, version := range protocolVersions {
 		ada := s.connectTo("/agent", sandbox.Ada, version)
-		for _, name := range []string{"search_tools", "get_tool_schema", executeRead, executeWrite, "list_tasks", "delete_task", "create_event"} {
+		for _, name := range []string{"search_tools", "get_tool_schema", "search_code", executeRead, executeWrite, "list_tasks", "delete_task", "create_event"} {
 			equal(t, name+" is listed", ada.tools[name] != nil, true)
 		}
 		equal(t, "send_mail is listed", ada.tools["send_mail"] != nil, false)
@@ -239,6 +240,17 @@ func TestInstalledAppsRunAndCannotPassForSomethingElse(t *testing.T) {
 		lacks(t, ada.call("search_tools", args{"workspace": "acme", "query": "get_task impostor"}), "impostor")
 	})
 	equal(t, "other requests", slices.DeleteFunc(seen, func(r seenRequest) bool { return strings.HasSuffix(r.Line, "/app-tools") }), seenRequests{})
+}
+
+func TestACodeSessionStartsAtOnceAndIsPolledAndStopped(t *testing.T) {
+	t.Parallel()
+	ada := catalogStack(t, setup{}).connectAgent(sandbox.Ada)
+	started := ada.call(executeWrite, executing("start_code_session", args{"repository_id": sandbox.WebRepository, "task": "Fix the login loop"}))
+	contains(t, started, "queued")
+	session := args{"session_id": regexp.MustCompile(`"session_id":"([^"]+)`).FindStringSubmatch(started)[1]}
+	contains(t, ada.call(executeRead, executing("get_code_session", session)), "Fix the login loop")
+	contains(t, ada.call(executeWrite, executing("stop_code_session", session)), "stopped")
+	contains(t, ada.call("search_code", inAcme.with("query", "redirectToLogin")), "src/auth/session.ts")
 }
 
 func TestTheCatalogWorksWhereColineServesNoApps(t *testing.T) {

@@ -51,12 +51,12 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (x exchange) read() (envelope, *rpcError) {
-	tooLarge := func() (envelope, *rpcError) {
+	tooLarge := func() *rpcError {
 		x.w.Header().Set("Connection", "close") // or net/http waits for more of the body before it answers
-		return envelope{}, newError(http.StatusRequestEntityTooLarge, codeInvalidRequest, "The body is larger than %d MiB.", maxBodySize>>20)
+		return newError(http.StatusRequestEntityTooLarge, codeInvalidRequest, "The body is larger than %d MiB.", maxBodySize>>20)
 	}
 	if x.r.ContentLength > maxBodySize {
-		return tooLarge()
+		return envelope{}, tooLarge()
 	}
 	body := buffers.Get()
 	defer buffers.Put(body)
@@ -66,7 +66,7 @@ func (x exchange) read() (envelope, *rpcError) {
 	case err != nil:
 		return envelope{}, invalidRequest("The body could not be read to its end.")
 	case body.Len() > maxBodySize:
-		return tooLarge()
+		return envelope{}, tooLarge()
 	}
 
 	request := parseEnvelope(body.Bytes())

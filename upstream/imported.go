@@ -74,7 +74,7 @@ func (s *Session) CallImported(ctx context.Context, route *Route, call ImportedC
 		var envelope struct {
 			Data jsontext.Value `json:"data"`
 			// More is what lies beside the data, such as a cursor, and must not be lost.
-			More jsontext.Value `json:",embed"`
+			More jsontext.Value `json:",embed"` //nolint:staticcheck // it knows only the option's old name
 		}
 		switch reply := jsontext.Value(bytes.TrimSpace(body)); {
 		case len(reply) == 0:

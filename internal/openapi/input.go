@@ -32,6 +32,44 @@ const (
 	wholeBody
 )
 
+type pathArgument struct {
+	name string
+	// place is where the argument stands among all the paths.
+	place *pathTree
+}
+
+// pathTree holds paths by their segments, in lower case. Every parameter is the segment anyParameter.
+type pathTree struct {
+	next map[string]*pathTree
+}
+
+const anyParameter = "{}"
+
+func newPathTree(paths object) *pathTree {
+	root := new(pathTree)
+	for path := range paths {
+		at := root
+		for segment := range strings.SplitSeq(path[:min(len(path), maxPathSize)], "/") {
+			at = at.step(segment)
+		}
+	}
+	return root
+}
+
+// step returns the branch for a segment, which it adds if need be.
+func (t *pathTree) step(segment string) *pathTree {
+	if segment = strings.ToLower(segment); strings.HasPrefix(segment, "{") {
+		segment = anyParameter
+	}
+	if t.next == nil {
+		t.next = map[string]*pathTree{}
+	}
+	if t.next[segment] == nil {
+		t.next[segment] = new(pathTree)
+	}
+	return t.next[segment]
+}
+
 type queryArgument struct {
 	name string
 	// joined lists go as one value with commas.
@@ -102,7 +140,7 @@ func (r *reader) parameterSchema(parameter object) (schema.Plain, error) {
 }
 
 func (r *reader) readPath(op *Operation, input *inputBuilder, parameters map[[2]string]object) error {
-	previous := ""
+	previous, place := "", r.tree
 	for segment := range strings.SplitSeq(op.Path, "/") {
 		if name := strings.Trim(segment, "{}"); name != segment {
 			property, err := r.parameterSchema(parameters[[2]string{"path", name}])
@@ -115,9 +153,9 @@ func (r *reader) readPath(op *Operation, input *inputBuilder, parameters map[[2]
 			if err := input.add(name, property, true); err != nil {
 				return err
 			}
-			op.pathArguments = append(op.pathArguments, name)
+			op.pathArguments = append(op.pathArguments, pathArgument{name, place})
 		}
-		previous = segment
+		previous, place = segment, place.step(segment)
 	}
 	return nil
 }
@@ -194,12 +232,16 @@ func (op *Operation) Request(input jsontext.Value) (request Request, err error) 
 	if err := json.Unmarshal(input, &arguments); err != nil {
 		return request, err
 	}
-	for _, name := range op.pathArguments {
-		request.PathValues = append(request.PathValues, strings.TrimSpace(strings.Join(texts(arguments[name]), ",")))
-		delete(arguments, name)
-	}
-	if i := slices.Index(op.pathArguments, WorkspaceArgument); i >= 0 {
-		request.Workspace = &request.PathValues[i]
+	request.PathValues = make([]string, len(op.pathArguments))
+	for i, argument := range op.pathArguments {
+		value := strings.TrimSpace(strings.Join(texts(arguments[argument.name]), ","))
+		if argument.place.next[strings.ToLower(value)] != nil {
+			return request, &schema.Error{Field: argument.name, Problem: "is part of another route, and not an id. Use one from a list or search result."}
+		}
+		if request.PathValues[i] = value; argument.name == WorkspaceArgument {
+			request.Workspace = &request.PathValues[i]
+		}
+		delete(arguments, argument.name)
 	}
 	request.Query = url.Values{}
 	for _, argument := range op.queryArguments {

@@ -23,10 +23,12 @@ const (
 	MaxSize       = 16 << 20
 	maxOperations = 5000
 	// maxSchemas counts them with their references written out.
-	maxSchemas = 500_000
+	maxSchemas = 1_000_000
 	maxHops    = 10
 	maxName    = 100
 )
+
+var errTooMany = fmt.Errorf("it has more than %d operations", maxOperations)
 
 // Operation is one that can be a tool.
 type Operation struct {
@@ -39,7 +41,7 @@ type Operation struct {
 	// Input is one object that holds the parameters and the body.
 	Input schema.Plain
 
-	pathArguments  []string
+	pathArguments  []pathArgument
 	queryArguments []queryArgument
 	body           bodyForm
 }
@@ -55,6 +57,7 @@ type object = map[string]any
 type reader struct {
 	schemas schema.Flattener
 	prefix  string
+	tree    *pathTree
 }
 
 // Read returns the operations under an API prefix, in the order of their paths.
@@ -70,7 +73,10 @@ func Read(description []byte, prefix string) ([]Operation, []LeftOut, error) {
 	if !strings.HasPrefix(member[string](document, "openapi"), "3.") || paths == nil {
 		return nil, nil, errors.New("it is not an OpenAPI 3 description with paths")
 	}
-	r := reader{schemas: schema.Flattener{Document: document, Budget: maxSchemas}, prefix: prefix}
+	if len(paths) > maxOperations {
+		return nil, nil, errTooMany
+	}
+	r := reader{schemas: schema.Flattener{Document: document, Budget: maxSchemas}, prefix: prefix, tree: newPathTree(paths)}
 	var operations []Operation
 	var leftOut []LeftOut
 	for _, path := range slices.Sorted(maps.Keys(paths)) {
@@ -91,7 +97,7 @@ func Read(description []byte, prefix string) ([]Operation, []LeftOut, error) {
 			}
 		}
 		if len(operations)+len(leftOut) > maxOperations {
-			return nil, nil, fmt.Errorf("it has more than %d operations", maxOperations)
+			return nil, nil, errTooMany
 		}
 	}
 	return operations, leftOut, nil

@@ -78,10 +78,7 @@ func (g guard) action(ctx context.Context, call *toolkit.Call, arguments jsontex
 		PersonID: call.Coline.PersonID(), ClientID: call.ClientID,
 		Tool: g.Tool.Name, Title: g.Tool.Title, Description: g.Tool.Description, Workspace: g.Workspace,
 	}
-	var input struct {
-		Workspace string         `json:"workspace,omitzero"`
-		Rest      jsontext.Value `json:",embed"`
-	}
+	var input toolkit.AnyArguments
 	if g.Workspace == "" && json.Unmarshal(arguments, &input) == nil && input.Workspace != "" {
 		var err error
 		if input.Workspace, err = toolkit.WorkspaceSlug(ctx, call.Coline, input.Workspace); err != nil {
@@ -145,7 +142,7 @@ func takingApprovalID(gated *toolkit.Tool) *toolkit.Tool {
 		return func(ctx context.Context, call *toolkit.Call, arguments jsontext.Value) (any, error) {
 			var input struct {
 				ApprovalArgument
-				Rest jsontext.Value `json:",embed"`
+				Rest jsontext.Value `json:",embed"` //nolint:staticcheck // it knows only the option's old name
 			}
 			if err := json.Unmarshal(arguments, &input); err != nil {
 				return nil, err

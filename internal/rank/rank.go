@@ -21,6 +21,7 @@ const (
 	wholeNameBonus = 0.6
 
 	maxRequestWords = 32
+	maxTypoReadings = 5
 	shortestTypo    = 5
 )
 
@@ -78,7 +79,12 @@ func NewIndex(documents []Document) *Index {
 
 // terms returns the stems of a text that carry meaning, each once.
 func terms(text string) []string {
-	stems := slices.DeleteFunc(words.Stems(text), func(stem string) bool { return fillers[stem] })
+	var stems []string
+	for _, word := range words.Split(text) {
+		if !fillers[word] {
+			stems = append(stems, words.Stem(word))
+		}
+	}
 	slices.Sort(stems)
 	return slices.Compact(stems)
 }
@@ -99,13 +105,18 @@ func Search(request string, indexes ...*Index) []int {
 	}
 	tallies := make([]tally, size)
 	stems := terms(request)
-	for word, stem := range stems[:min(len(stems), maxRequestWords)] {
-		for i, reading := range readings(stem, indexes) {
-			weight := float32(1)
-			if i > 0 {
-				weight = relatedWeight
+	stems = stems[:min(len(stems), maxRequestWords)]
+	// Two words for one thing, such as "show" and "view", are no more evidence than one.
+	credited := slices.Clone(stems)
+	for i, stem := range stems {
+		word := int32(i + 1)
+		credit(tallies, indexes, word, stem, 1, rarity(indexes, size, stem))
+		others := otherReadings(stem, indexes)
+		for _, reading := range others {
+			if !slices.Contains(credited, reading) {
+				credited = append(credited, reading)
+				credit(tallies, indexes, word, reading, relatedWeight, rarity(indexes, size, others...))
 			}
-			credit(tallies, indexes, int32(word+1), reading, weight)
 		}
 	}
 
@@ -125,12 +136,21 @@ func Search(request string, indexes ...*Index) []int {
 	return found
 }
 
-func credit(tallies []tally, indexes []*Index, word int32, stem string, weight float32) {
-	holders := 0
-	for _, index := range indexes {
-		holders += len(index.postings[stem])
+// rarity is the inverse document frequency of the commonest stem, so that a word's least likely
+// reading does not count for most.
+func rarity(indexes []*Index, size int, stems ...string) float32 {
+	most := 0
+	for _, stem := range stems {
+		holders := 0
+		for _, index := range indexes {
+			holders += len(index.postings[stem])
+		}
+		most = max(most, holders)
 	}
-	rarity := float32(math.Log(1 + (float64(len(tallies)-holders)+0.5)/(float64(holders)+0.5)))
+	return float32(math.Log(1 + (float64(size-most)+0.5)/(float64(most)+0.5)))
+}
+
+func credit(tallies []tally, indexes []*Index, word int32, stem string, weight, rarity float32) {
 	for _, index := range indexes {
 		for _, p := range index.postings[stem] {
 			t := &tallies[p.document]
@@ -148,16 +168,16 @@ func credit(tallies []tally, indexes []*Index, word int32, stem string, weight f
 	}
 }
 
-// readings returns a stem, and then what else it may stand for.
-func readings(stem string, indexes []*Index) []string {
-	found := append([]string{stem}, thesaurus[stem]...)
-	if len(found) > 1 || len(stem) < shortestTypo || slices.ContainsFunc(indexes, func(index *Index) bool { return index.postings[stem] != nil }) {
+// otherReadings returns what else a stem may stand for.
+func otherReadings(stem string, indexes []*Index) []string {
+	found := thesaurus[stem]
+	if found != nil || len(stem) < shortestTypo || slices.ContainsFunc(indexes, func(index *Index) bool { return index.postings[stem] != nil }) {
 		return found
 	}
 	tolerance := min(len(stem)/4, 2)
 	for _, index := range indexes {
 		for _, known := range index.byInitial[stem[0]] {
-			if gap := len(known) - len(stem); max(gap, -gap) <= 1 && levenshtein.ComputeDistance(stem, known) <= tolerance {
+			if gap := len(known) - len(stem); max(gap, -gap) <= 1 && len(found) < maxTypoReadings && levenshtein.ComputeDistance(stem, known) <= tolerance {
 				found = append(found, known)
 			}
 		}

@@ -7,8 +7,15 @@ import (
 	"github.com/colineapp/coline-gateway/internal/words"
 )
 
-var fillers = words.NewSet(`a about all an and any are as at be by can could do does for from has have how i if in into is it its
-	just me my of on one or our please s should so that the their them there these they this to up us want was we will with would you your`)
+// fillers are whole words and not stems, since "not" is also the stem of "note".
+var fillers = func() map[string]bool {
+	set := map[string]bool{}
+	for word := range strings.FieldsSeq(`a about an and any are as at be by can could do does for from has have how i if in into is it its just
+		me my not of on one or our out please s should so that the their them there these they this to up us want was we will with would you your`) {
+		set[word] = true
+	}
+	return set
+}()
 
 //go:embed thesaurus.txt
 var thesaurusText string

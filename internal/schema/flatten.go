@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -14,7 +15,9 @@ import (
 
 // Limits on one schema, with its references written out.
 const (
-	maxPlainNodes  = 5000
+	maxPlainWeight = 10_000
+	// choiceWeight is high because the validator may try every choice on every item.
+	choiceWeight   = 30
 	maxPlainDepth  = 40
 	maxPatternSize = 1000
 	// MaxDescription is the most characters kept of any text that someone else wrote about a tool.
@@ -28,7 +31,7 @@ type Plain = map[string]any
 type Flattener struct {
 	// Document is decoded JSON, which references point into.
 	Document any
-	// Budget is how many more schemas and listed values may be written, over all calls.
+	// Budget is roughly how many more schemas and values may be written, over all calls.
 	Budget int
 
 	left int
@@ -47,7 +50,7 @@ var errTooLarge = errors.New("its schema is too large or too deep once its refer
 // Flatten returns a schema of OpenAPI 3.0, OpenAPI 3.1 or JSON Schema in plain form: allOf is merged,
 // nullable becomes a type, and where a schema contains itself it allows anything of its type.
 func (f *Flattener) Flatten(schema any) (Plain, error) {
-	allowed := min(f.Budget, maxPlainNodes)
+	allowed := min(f.Budget, maxPlainWeight)
 	f.left = allowed
 	plain, err := f.flatten(schema, 0)
 	f.Budget -= allowed - f.left
@@ -61,10 +64,16 @@ func (f *Flattener) Resolve(reference string) (map[string]any, error) {
 		return nil, fmt.Errorf("it refers to another document, %.100q, and none is ever fetched", reference)
 	}
 	pointer, err := url.PathUnescape(fragment)
-	target, _ := f.Document.(map[string]any)
+	found := f.Document
 	for token := range jsontext.Pointer(pointer).Tokens() {
-		target, _ = target[token].(map[string]any)
+		members, _ := found.(map[string]any)
+		if index, err := strconv.Atoi(token); err == nil && index >= 0 && index < len(list(found)) {
+			found = list(found)[index]
+		} else {
+			found = members[token]
+		}
 	}
+	target, _ := found.(map[string]any)
 	if err != nil || target == nil {
 		return nil, fmt.Errorf("its reference %.100q leads nowhere", reference)
 	}
@@ -74,7 +83,7 @@ func (f *Flattener) Resolve(reference string) (map[string]any, error) {
 func (f *Flattener) flatten(schema any, depth int) (Plain, error) {
 	written, _ := schema.(map[string]any)
 	plain := keptValues(written)
-	f.left -= 1 + len(list(plain["enum"])) + len(list(plain["required"]))
+	f.left -= weight(plain)
 	if f.left < 0 || depth > maxPlainDepth {
 		return nil, errTooLarge
 	}
@@ -107,6 +116,25 @@ func (f *Flattener) flatten(schema any, depth int) (Plain, error) {
 	return plain, nil
 }
 
+// weight is what a value takes of a budget: one for each list, object and item, and for each stretch of text.
+func weight(value any) int {
+	const stretch = 100
+	total := 1
+	switch value := value.(type) {
+	case string:
+		return len(value) / stretch
+	case []any:
+		for _, item := range value {
+			total += 1 + weight(item)
+		}
+	case map[string]any:
+		for name, member := range value {
+			total += weight(name) + weight(member)
+		}
+	}
+	return total
+}
+
 func keptValues(written map[string]any) Plain {
 	plain := Plain{}
 	for _, keyword := range valueKeywords {
@@ -137,8 +165,9 @@ func keptValues(written map[string]any) Plain {
 
 func (f *Flattener) flattenParts(written map[string]any, plain Plain, depth int) (err error) {
 	if properties, ok := written["properties"].(map[string]any); ok {
-		flat := make(Plain, len(properties))
+		flat := Plain{}
 		for name, property := range properties {
+			f.left -= weight(name)
 			if flat[name], err = f.flatten(property, depth); err != nil {
 				return err
 			}
@@ -161,6 +190,7 @@ func (f *Flattener) flattenParts(written map[string]any, plain Plain, depth int)
 	}
 	// oneOf becomes anyOf: with keywords dropped, a value may fit more than one choice.
 	for _, choice := range slices.Concat(list(written["anyOf"]), list(written["oneOf"])) {
+		f.left -= choiceWeight
 		flat, err := f.flatten(choice, depth)
 		if err != nil {
 			return err

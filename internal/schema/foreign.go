@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"maps"
@@ -18,6 +19,9 @@ import (
 
 	"github.com/colineapp/coline-gateway/internal/suggest"
 )
+
+// maxForeignTokens bounds the validator's work, and the errors that it collects: one for every bad item.
+const maxForeignTokens = 20_000
 
 // Foreign is the schema of an input that someone else has described.
 type Foreign struct {
@@ -45,9 +49,12 @@ func NewForeign(plain Plain) *Foreign {
 func (f *Foreign) Conform(arguments jsontext.Value) (jsontext.Value, error) {
 	compiled, err := f.compiled()
 	if err != nil {
-		return nil, errors.New("This tool's own input schema is not valid, so it cannot be run.")
+		return nil, problem("cannot be checked, because the tool's own schema is not valid. Nothing ran.")
 	}
-	clean, failure := forgive(f.Plain, arguments)
+	clean, failure := forgiveDocument(f.Plain, arguments)
+	if failure == nil {
+		failure = checkSize(clean) // again, for what strings spelt
+	}
 	if failure != nil {
 		return nil, failure
 	}
@@ -62,6 +69,26 @@ func (f *Foreign) Conform(arguments jsontext.Value) (jsontext.Value, error) {
 		return nil, firstProblem(invalid)
 	}
 	return clean, nil
+}
+
+func forgiveDocument(s Plain, value jsontext.Value) (jsontext.Value, *Error) {
+	if failure := checkSize(value); failure != nil {
+		return nil, failure
+	}
+	return forgive(s, value)
+}
+
+func checkSize(value jsontext.Value) *Error {
+	if len(value) <= maxForeignTokens {
+		return nil
+	}
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(value))
+	for range maxForeignTokens + 1 {
+		if _, err := decoder.ReadToken(); err != nil {
+			return nil //nolint:nilerr // the end, or a fault that the parse reports
+		}
+	}
+	return problem("has more than %d names, values and brackets. Send less at once.", maxForeignTokens)
 }
 
 // forgive returns a value in clean form, or nil if it counts as left out. Numbers keep their digits.
@@ -95,7 +122,7 @@ func forgiveString(s Plain, value jsontext.Value) (jsontext.Value, *Error) {
 	case text == "" && (!Allows(s, "string") || values != nil || s["format"] != nil):
 		return nil, nil
 	case !Allows(s, "string") && spelled.Kind() != '"' && spelled.IsValid():
-		return forgive(s, spelled)
+		return forgiveDocument(s, spelled)
 	case values != nil:
 		same := slices.DeleteFunc(slices.Clone(values), func(value any) bool {
 			valid, ok := value.(string)

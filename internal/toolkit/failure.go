@@ -23,7 +23,7 @@ const (
 )
 
 // Failure is a failed call, worded for the model that made it.
-type Failure struct {
+type Failure struct { //nolint:errname // it is a result as much as an error
 	Message string
 	// SignedOut and Unavailable concern the connection and not this call. A transport that has
 	// statuses answers them with 401 and 503.

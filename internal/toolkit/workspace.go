@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/colineapp/coline-gateway/internal/suggest"
 	"github.com/colineapp/coline-gateway/upstream"
 )
@@ -13,6 +15,12 @@ import (
 // runs, Workspace holds a slug.
 type InWorkspace struct {
 	Workspace string `json:"workspace" jsonschema:"Slug from list_workspaces."`
+}
+
+// AnyArguments are those of any tool, with the workspace set apart so that it can be read or replaced.
+type AnyArguments struct {
+	Workspace string         `json:"workspace,omitzero"`
+	Rest      jsontext.Value `json:",embed"` //nolint:staticcheck // it knows only the option's old name
 }
 
 type workspaceScoped interface {

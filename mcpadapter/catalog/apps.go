@@ -3,6 +3,7 @@ package catalog
 import (
 	"context"
 	"fmt"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -21,7 +22,6 @@ import (
 const (
 	maxIndexedAppTools = 50_000
 	appShelfLife       = time.Minute
-	maxAppSchemas      = 5000
 )
 
 // The dot keeps an app from taking the name of one of the gateway's own tools.
@@ -89,7 +89,7 @@ func (c *Catalog) findAppTool(ctx context.Context, call *toolkit.Call, workspace
 	}
 	var written any
 	_ = json.Unmarshal(tool.InputSchema, &written) // without a schema, any object will do
-	plain, err := (&schema.Flattener{Document: written, Budget: maxAppSchemas}).Flatten(written)
+	plain, err := (&schema.Flattener{Document: written, Budget: math.MaxInt}).Flatten(written)
 	if err != nil {
 		return nil, toolkit.Refuse("name: %s cannot be used: %s. Only the app's maker can mend that.", tool.Name, err)
 	}

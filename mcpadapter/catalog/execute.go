@@ -92,10 +92,7 @@ func (c *Catalog) execute(ctx context.Context, call *toolkit.Call, executor stri
 
 // withWorkspace adds the executor's workspace to an input that names no other.
 func withWorkspace(ctx context.Context, call *toolkit.Call, input jsontext.Value, workspace string) (jsontext.Value, error) {
-	var arguments struct {
-		Workspace string         `json:"workspace"`
-		Rest      jsontext.Value `json:",embed"`
-	}
+	var arguments toolkit.AnyArguments
 	if input != nil && json.Unmarshal(input, &arguments) != nil {
 		return nil, toolkit.Refuse("input.workspace: must be a string.")
 	}

@@ -159,11 +159,13 @@ func (c *Catalog) importedEntry(op openapi.Operation, relatives []relative) (*en
 		Name: name, Title: op.Method + " " + op.Path, Description: strings.TrimSpace(description), Scope: scopeFor(!op.Writes), Hints: hints,
 	}, schema.NewForeign(op.Input), func(ctx context.Context, call *toolkit.Call, arguments jsontext.Value) (any, error) {
 		request, err := op.Request(arguments)
-		if err == nil && request.Workspace != nil {
-			*request.Workspace, err = toolkit.WorkspaceSlug(ctx, call.Coline, *request.Workspace)
-		}
 		if err != nil {
-			return nil, err
+			return nil, toolkit.Refuse("%s", err)
+		}
+		if request.Workspace != nil {
+			if *request.Workspace, err = toolkit.WorkspaceSlug(ctx, call.Coline, *request.Workspace); err != nil {
+				return nil, err
+			}
 		}
 		data, err := call.Coline.CallImported(ctx, route, upstream.ImportedCall{IDs: request.PathValues, Query: request.Query, Body: request.Body})
 		return complete(data), err
