@@ -165,3 +165,18 @@ func TestMessagesAndMailCost(t *testing.T) {
 	equal(t, "posting in a thread", calls("send_message", inThread.with("text", "Yes")), 2)
 	equal(t, "posting an unknown @word", calls("send_message", chatIn("general").with("text", "@here")), 2)
 }
+
+func TestAMessageForAPersonNeverGoesToAChannel(t *testing.T) {
+	t.Parallel()
+	s := newStack(t, setup{})
+	ada := s.connect(sandbox.Ada)
+	sent := s.tap.during(func() {
+		for _, name := range []string{"@general", "@Gene ral", "#" + sandbox.Ben} {
+			ada.refused("send_message", chatIn(name).with("text", "Between us"), "conversation_id", "list_conversations")
+		}
+	})
+	equal(t, "posts", len(sent.withMethod(http.MethodPost)), 0)
+	for _, name := range []string{"@" + sandbox.Ben, "Ben Carter <BEN@example.com>"} {
+		equal(t, name, result[chatPage](ada, "read_conversation", chatIn(name)).ConversationID, sandbox.AdaBenDM)
+	}
+}

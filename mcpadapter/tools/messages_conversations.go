@@ -121,7 +121,8 @@ func findConversation(ctx context.Context, call *toolkit.Call, workspace, typed 
 
 // conversationsMatching returns the matches of the strictest reading that has any.
 func conversationsMatching(call *toolkit.Call, all []upstream.Conversation, typed string) (matching []upstream.Conversation) {
-	name := strings.TrimLeft(typed, "#@")
+	name := bareEmail(strings.TrimLeft(typed, "#@"))
+	ruledOut := kindRuledOutBy(typed)
 	for _, fits := range []func(upstream.Conversation) bool{
 		func(c upstream.Conversation) bool { return c.ID == typed },
 		func(c upstream.Conversation) bool {
@@ -132,7 +133,7 @@ func conversationsMatching(call *toolkit.Call, all []upstream.Conversation, type
 		},
 	} {
 		for _, c := range all {
-			if fits(c) {
+			if c.Kind != ruledOut && fits(c) {
 				matching = append(matching, c)
 			}
 		}
@@ -141,6 +142,17 @@ func conversationsMatching(call *toolkit.Call, all []upstream.Conversation, type
 		}
 	}
 	return matching
+}
+
+// kindRuledOutBy keeps a message for @dev, a person, out of the channel #dev.
+func kindRuledOutBy(typed string) string {
+	switch {
+	case strings.HasPrefix(typed, "@"):
+		return upstream.ChannelKind
+	case strings.HasPrefix(typed, "#"):
+		return upstream.DMKind
+	}
+	return ""
 }
 
 // conversationAlias is what may stand for a conversation's id. A group DM has none.
