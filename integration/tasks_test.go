@@ -276,3 +276,31 @@ func TestAFailedReadBackIsNotAFailedWrite(t *testing.T) {
 	s.tap.off()
 	equal(t, "priority", result[taskResult](ada, "get_task", onEngineering.with("task_id", created.Task.ID)).Task.Priority, "low")
 }
+
+func TestFindTaskTakesTitleWordsInAnyOrder(t *testing.T) {
+	t.Parallel()
+	const silentCap = 20
+	ada := newStack(t, setup{Sandbox: sandbox.Options{TaskListCap: silentCap}}).connect(sandbox.Ada)
+	find := func(reference string) (titles []string, complete bool) {
+		found := result[taskList](ada, "find_task", inAcme.with("reference", reference))
+		for _, match := range found.Matches {
+			titles = append(titles, match.Title)
+		}
+		return titles, found.Complete
+	}
+	for _, reference := range []string{"login loop", "redirect LOGIN", `"Fix login redirect loop".`, "Safari"} {
+		titles, complete := find(reference)
+		equal(t, reference, titles, []string{"Fix login redirect loop"})
+		equal(t, "complete", complete, true)
+	}
+
+	for i := range silentCap + 1 {
+		ada.call("create_task", onEngineering.with("title", fmt.Sprintf("Migration %c.", 'a'+i)))
+	}
+	for _, title := range []string{"Migration a.", "Migration u."} {
+		titles, complete := find(title)
+		equal(t, "the best match on a list that was cut", titles[:1], []string{title})
+		equal(t, "copies", strings.Count(fmt.Sprint(titles), title), 1)
+		equal(t, "complete", complete, false)
+	}
+}

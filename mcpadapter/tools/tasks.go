@@ -47,7 +47,7 @@ type taskResult struct {
 
 type listTasksInput struct {
 	onBoard
-	Query         string `json:"query,omitzero" jsonschema:"Words in the title or description."`
+	Query         string `json:"query,omitzero" jsonschema:"A word or exact phrase in the title or description."`
 	StatusID      string `json:"status_id,omitzero" jsonschema:"A status's id or name."`
 	AssigneeEmail string `json:"assignee_email,omitzero"`
 	Limit         int    `json:"limit,omitzero" min:"1" max:"1000" jsonschema:"Default 100."`

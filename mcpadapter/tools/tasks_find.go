@@ -47,7 +47,7 @@ var findTask = toolkit.Define(toolkit.Spec{
 	Scope:       scope.TaskboardsRead,
 	Hints:       toolkit.Reads,
 	Calls:       1,
-	MoreCalls:   "For words: the boards, then one for each board, up to 25. For a key on a long board: one for each status.",
+	MoreCalls:   "For words: the boards, then one for each board, up to 25, and again for those left in doubt. For a key on a long board: one for each status.",
 }, func(ctx context.Context, call *toolkit.Call, in findTaskInput) (taskMatches, error) {
 	boards, err := call.Coline.Boards(in.Workspace).Consult(ctx, func(known []upstream.Board) bool {
 		return len(keyedBoards(known, in.Reference)) > 0 && (in.BoardID == "" || boardWithID(known, in.BoardID) != nil)
@@ -132,16 +132,23 @@ func searchBoards(ctx context.Context, call *toolkit.Call, workspace string, boa
 }
 
 func searchByWords(ctx context.Context, call *toolkit.Call, workspace string, boards []upstream.Board, text string) (taskSearch, error) {
-	words := strings.Fields(searchable(text))
-	queries := queriesFor(boards, upstream.TaskFilter{Words: strings.Join(strings.Fields(text), " ")})
-	search, err := runQueries(ctx, call, workspace, queries, func(*upstream.Board, *upstream.Task) bool { return true })
+	typed := wordsOf(text)
+	words := convert(typed, searchable)
+	// Coline may take several words as one phrase, so it is asked for one and the rest are checked here.
+	longest := slices.MaxFunc(typed, func(a, b string) int { return cmp.Compare(len(a), len(b)) })
+	search, err := runQueries(ctx, call, workspace, queriesFor(boards, upstream.TaskFilter{Words: longest}), func(_ *upstream.Board, t *upstream.Task) bool {
+		return len(words) == 1 || containsAll(searchable(t.Title), words)
+	})
+	if err == nil && len(words) > 1 {
+		search.addPhraseHits(ctx, call, workspace, strings.Join(strings.Fields(text), " "))
+	}
 
 	// Coline matches descriptions too. The closer the title, the earlier; open tasks come first.
 	var ranks [6][]taskHit
 	for _, hit := range search.hits {
 		rank := 4
 		switch title := searchable(hit.task.Title); {
-		case slices.Equal(strings.Fields(title), words):
+		case slices.Equal(wordsOf(title), words):
 			rank = 0
 		case containsAll(title, words):
 			rank = 2
@@ -153,6 +160,18 @@ func searchByWords(ctx context.Context, call *toolkit.Call, workspace string, bo
 	}
 	search.hits = slices.Concat(ranks[:]...)
 	return search, err
+}
+
+// addPhraseHits asks the boards in doubt for a phrase, whose list is shorter than any one word's.
+func (s *taskSearch) addPhraseHits(ctx context.Context, call *toolkit.Call, workspace, phrase string) {
+	seen := make(map[string]bool, len(s.hits))
+	for _, hit := range s.hits {
+		seen[hit.task.ID] = true
+	}
+	queries := convert(s.unsure, func(b *upstream.Board) boardQuery { return boardQuery{b, upstream.TaskFilter{Words: phrase}} })
+	// The boards stay in doubt, whatever this gives.
+	more, _ := runQueries(ctx, call, workspace, queries, func(_ *upstream.Board, t *upstream.Task) bool { return !seen[t.ID] })
+	s.hits = append(s.hits, more.hits...)
 }
 
 func queriesFor(boards []upstream.Board, filter upstream.TaskFilter) []boardQuery {

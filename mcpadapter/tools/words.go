@@ -17,6 +17,19 @@ func searchable(text string) string {
 	}, norm.NFD.String(text))
 }
 
+// wordsOf drops the punctuation around each word. A text without any word is one itself.
+func wordsOf(text string) (words []string) {
+	for word := range strings.FieldsSeq(text) {
+		if word = strings.TrimFunc(word, unicode.IsPunct); word != "" {
+			words = append(words, word)
+		}
+	}
+	if words == nil {
+		return []string{text}
+	}
+	return words
+}
+
 func containsAll(text string, words []string) bool {
 	for _, word := range words {
 		if !strings.Contains(text, word) {
