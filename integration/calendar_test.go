@@ -263,7 +263,8 @@ func TestCalendarSeriesChangeOnlyAsAWhole(t *testing.T) {
 		moved := ada.changeEvent(series, "series", true, "start", "2031-03-10T08:00", "recurrence_rule", series.Rule)
 		contains(t, moved.Note, "it began at 2031-03-07T23:00")
 		equal(t, "from a new date", starts(), []string{"2031-03-10T08:00:00-04:00", "2031-03-14T08:00:00-04:00"})
-		ada.changeEvent(series, "series", true, "clear", []string{"recurrence_rule"})
+		sent := s.tap.during(func() { ada.changeEvent(series, "series", true, "clear", []string{"recurrence_rule"}) })
+		equal(t, "the change", sent.withMethod(http.MethodPatch)[0].Body, `{"recurrenceRule":null}`)
 		equal(t, "no longer repeating", starts(), []string{"2031-03-10T08:00:00-04:00"})
 	})
 }

@@ -7,6 +7,9 @@ import (
 	"net/http"
 	"slices"
 	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // The statuses of an event.
@@ -41,6 +44,15 @@ type Recurrence struct {
 // Repeats reports whether the event is a series.
 func (r Recurrence) Repeats() bool {
 	return r.Frequency != ""
+}
+
+// MarshalJSONTo implements json.MarshalerTo. Coline gives "no rule" as {}, but takes it only as null.
+func (r Recurrence) MarshalJSONTo(encoder *jsontext.Encoder) error {
+	if !r.Repeats() {
+		return encoder.WriteToken(jsontext.Null)
+	}
+	type fields Recurrence
+	return json.MarshalEncode(encoder, fields(r))
 }
 
 // Occurrence is one time at which an event takes place. Those of a series may share its ID.
