@@ -340,3 +340,24 @@ func BenchmarkListEvents(b *testing.B) {
 		}
 	}
 }
+
+func TestCalendarListsAnAllDayEventAtEveryHourOfItsDate(t *testing.T) {
+	t.Parallel()
+	ada := newStack(t, setup{}).connect(sandbox.Ada)
+	holiday := ada.schedule("start", "2031-03-07", "end", "2031-03-07", "time_zone", calendarBerlin).Event
+	meeting := ada.schedule().Event
+	for _, c := range []struct {
+		start, end, zone   string
+		holidays, meetings int
+	}{
+		{"2031-03-07T16:00", "2031-03-07T18:00", "America/Los_Angeles", 1, 0},
+		{"2031-03-07T06:00", "2031-03-07T07:00", "Asia/Tokyo", 1, 0},
+		{"2031-03-06T20:00", "2031-03-07T00:00", calendarNewYork, 0, 0},
+		{"2031-03-07T08:00", "2031-03-07T09:00", calendarNewYork, 1, 0},
+		{"2031-03-07T10:00", "2031-03-07T11:00", calendarNewYork, 1, 1},
+		{"2031-03-07T10:30", "2031-03-07T11:00", calendarNewYork, 1, 0},
+	} {
+		page := ada.agenda(c.start, c.end, "time_zone", c.zone)
+		equal(t, c.start+" in "+c.zone, []int{len(page.only(holiday.ID)), len(page.only(meeting.ID))}, []int{c.holidays, c.meetings})
+	}
+}

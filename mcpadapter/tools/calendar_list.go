@@ -111,9 +111,10 @@ func checkRangeLength(r eventTimes) error {
 	return toolkit.Refuse("end: one call covers at most %d days, so the latest end for this start is %s. Ask for the rest in another call.", maxRangeDays, end)
 }
 
+// toAsk reaches the range's dates in every zone, wherever an event may be placed by its date.
 func (r eventRange) toAsk() (start, end time.Time) {
-	if r.allDay {
-		return r.start.Add(-widestOffset), r.end.Add(widestOffset)
+	if r.allDay || r.zone != nil {
+		return when.Clock(r.start).Add(-widestOffset), when.Clock(r.end).Add(widestOffset)
 	}
 	return r.start, r.end
 }
@@ -143,8 +144,12 @@ func (r eventRange) choose(found []upstream.Occurrence, everyones bool) (chosen 
 // holds narrows Coline's answer where dates count rather than moments: Tuesday's holiday in Berlin is
 // not on Monday in New York.
 func (r eventRange) holds(o *upstream.Occurrence) bool {
-	if !r.allDay && (!o.IsAllDay || r.zone == nil) {
+	switch {
+	case r.allDay:
+	case r.zone == nil:
 		return true
+	case !o.IsAllDay:
+		return o.StartsAt.Before(r.end) && (o.EndsAt.After(r.start) || o.StartsAt.Equal(r.start))
 	}
 	days := timesOf(&o.EventBasics).wholeDays()
 	return days.start.Before(when.Clock(r.end)) && days.end.After(when.Clock(r.start))
