@@ -200,6 +200,9 @@ func TestCalendarRefusesBadInputBeforeWriting(t *testing.T) {
 		create("time_zone", "time_zone", "Local")
 		create(`attendees: "ben@example" is not one email address. Did you mean "ben@example.com"?`, "attendees", []string{"ben@example"})
 		create("not one email address", "attendees", []string{"a@b.test\r\nBcc: c@d.test"})
+		for _, pasted := range []string{"ben@example.com\u200b", "“ben@example.com”", "'ben@example.com'"} {
+			create(`Did you mean "ben@example.com"?`, "attendees", []string{pasted})
+		}
 		create("recurrence_rule.frequency", "recurrence_rule", args{"count": 3})
 		create("recurrence_rule.until", "recurrence_rule", args{"frequency": "daily", "until": "2031-03-06"})
 

@@ -2,7 +2,6 @@ package tools
 
 import (
 	"cmp"
-	"net/mail"
 	"slices"
 	"strings"
 
@@ -99,18 +98,12 @@ func (e attendeeEdit) result(current map[string]upstream.Attendee) ([]upstream.A
 
 func (e attendeeEdit) checkNew(field string, emails []string, current map[string]upstream.Attendee) error {
 	for _, email := range emails {
-		if _, listed := current[strings.ToLower(email)]; !listed && !isGuestAddress(email) && e.members.withEmail(email) == nil {
+		if _, listed := current[strings.ToLower(email)]; !listed && !isPlainAddress(email) && e.members.withEmail(email) == nil {
 			return toolkit.Refuse("%s: %s is not one email address.%s find_people lists teammates.",
 				field, suggest.Quote(email), suggest.DidYouMean(email, e.members.emails()))
 		}
 	}
 	return nil
-}
-
-func isGuestAddress(email string) bool {
-	address, err := mail.ParseAddress(email)
-	_, domain, _ := strings.Cut(email, "@")
-	return err == nil && address.Address == email && strings.Contains(domain, ".")
 }
 
 func (e attendeeEdit) checkRemovals(current map[string]upstream.Attendee) error {

@@ -75,12 +75,13 @@ func splitAddressList(list string) (entries []string) {
 }
 
 // isPlainAddress rules out what net/mail allows and no recipient has: a local part that needed quotes,
-// invisible characters, and a domain without a dot.
+// invisible characters, the punctuation of a sentence around it, and a domain without a dot.
 func isPlainAddress(address string) bool {
 	parsed, err := mail.ParseAddress(address)
 	_, domain, _ := strings.Cut(address, "@")
 	return err == nil && parsed.Address == address && strings.Contains(domain, ".") &&
-		!strings.ContainsFunc(address, func(r rune) bool { return !unicode.IsPrint(r) })
+		!strings.ContainsFunc(address, func(r rune) bool { return r > unicode.MaxASCII && !isWordRune(r) }) &&
+		!strings.ContainsFunc(domain, func(r rune) bool { return r != '.' && r != '-' && !isWordRune(r) })
 }
 
 var displayNameEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`)

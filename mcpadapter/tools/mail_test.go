@@ -25,8 +25,17 @@ func TestMailAddresses(t *testing.T) {
 	for _, typed := range []string{
 		"ada", "ada@example", "ada@example.com ben@example.org", "ada@example.com\nBcc: x@example.org", "Bcc: x@example.org;",
 		`"a b"@example.com`, `"x@example.org,a"@example.com`, "a\u2028@example.com", "a\u200b@example.com", `"Ada <ada@example.com>`, "a\x00@example.com",
+		"'ada@example.com'", "“ada@example.com”", "ada@example.com。", "ada@example.com?", "收件人：ada@example.com",
 	} {
 		if got, err := mailAddresses("cc", typed); err == nil || !strings.HasPrefix(err.Error(), "cc: ") {
+			t.Errorf("%q: got %q, %v", typed, got, err)
+		}
+	}
+}
+
+func TestUnusualAddressesAreKept(t *testing.T) {
+	for _, typed := range []string{"o'brien+x@my-mail.example", "chloé@müller.example", "डाक@उदाहरण.example"} {
+		if got, err := mailAddresses("to", typed); !slices.Equal(got, []string{typed}) || err != nil {
 			t.Errorf("%q: got %q, %v", typed, got, err)
 		}
 	}
