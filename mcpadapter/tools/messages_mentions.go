@@ -103,27 +103,32 @@ func opensMention(before string) bool {
 		tail := before[max(0, len(before)-maxMentionBytes):]
 		return strings.HasPrefix(tail[strings.LastIndexAny(tail, " \n(")+1:], "@")
 	}
-	return !isWordRune(last) && !strings.ContainsRune(wordJoiners+`\=[`, last)
+	return isUnspaced(last) || !isWordRune(last) && !strings.ContainsRune(wordJoiners+`\=[`, last)
 }
 
 func isWordRune(r rune) bool {
 	return unicode.In(r, unicode.L, unicode.N, unicode.M)
 }
 
+// isUnspaced is true for scripts that put no space between a name and the words around it.
+func isUnspaced(r rune) bool {
+	return unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai)
+}
+
 func beginsWithWord(text string) bool {
 	first, _ := utf8.DecodeRuneInString(text)
-	return isWordRune(first)
+	return unicode.In(first, unicode.L, unicode.N)
 }
 
 // nameEnds returns the offsets at which a name or an email that begins the text could end.
 func nameEnds(text string) (ends []int) {
-	inWord := false
+	inWord, unspaced := false, false
 	for i, r := range text {
 		joins := strings.ContainsRune(wordJoiners, r) && beginsWithWord(text[i+1:])
-		if inWord && !joins && !isWordRune(r) {
+		if inWord && !joins && (!isWordRune(r) || isUnspaced(r) && !unspaced) {
 			ends = append(ends, i)
 		}
-		inWord = isWordRune(r)
+		inWord, unspaced = isWordRune(r), unspaced || isUnspaced(r)
 		if i > maxMentionBytes || len(ends) == maxMentionWords || !inWord && !joins && !strings.ContainsRune(" \u00a0.'’", r) {
 			return ends
 		}

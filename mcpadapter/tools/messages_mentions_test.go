@@ -41,6 +41,8 @@ func TestMentions(t *testing.T) {
 		"`@Ada` @Ben ``a ` @Ada``":                "`@Ada` {ben} ``a ` @Ada``",
 		"```go\n@Ada\n```\n@Ben":                  "```go\n@Ada\n```\n{ben}",
 		"1. a\n\n    - @Ada":                      "1. a\n\n    - {ada}",
+		"请@ada@example.com看一下":                    "请{ada}看一下",
+		"これは@Ben Carterさんへ、@Ada님":                 "これは{ben}さんへ、{ada}님",
 		"a lone ` and @Ada":                       "a lone ` and {ada}",
 	} {
 		if got, err := markMentions(text); got != want || err != nil {
@@ -50,6 +52,7 @@ func TestMentions(t *testing.T) {
 	for _, text := range []string{
 		"ada@example.com", "x@Ada", "x_@Ada", "@Adam", "@ada.dev", "@ada/pkg", "@Ben-Hur", `\@Ada`, "https://example.com/@ada", "?to=@ada",
 		"[@Ada](https://example.com)", "~~~\n@Ada", "    @Ada", "> ```\n> @Ada\n> ```", "@here", "@", "@ Ada", "@types/node@1.2",
+		"田中@example.com", "@\ufe0f",
 	} {
 		if got, err := markMentions(text); got != text || err != nil {
 			t.Errorf("%q should be left alone: got %q, %v", text, got, err)
