@@ -304,3 +304,18 @@ func TestFindTaskTakesTitleWordsInAnyOrder(t *testing.T) {
 		equal(t, "complete", complete, false)
 	}
 }
+
+func TestFindTaskOnAListOfBareTasks(t *testing.T) {
+	t.Parallel()
+	s := newStack(t, setup{})
+	ada := s.connect(sandbox.Ada)
+	bare := `{"id":"t","title":"Tidy up","assigneeUserIds":["usr_who_left"]}`
+	s.tap.on(http.MethodGet, sandbox.LaunchBoard+"/tasks",
+		answering(http.StatusOK, "application/json", `{"data":{"tasks":[`+strings.Repeat(bare+",", 11)+bare+`]}}`))
+	launch := inAcme.with("board_id", sandbox.LaunchBoard)
+
+	sent := s.tap.during(func() {
+		equal(t, "matches", len(result[taskList](ada, "find_task", launch.with("reference", "tidy", "limit", 50)).Matches), 12)
+	})
+	equal(t, "calls for the boards, the tasks and the members", len(sent), 3)
+}

@@ -144,6 +144,16 @@ func (on onBoard) inFull(ctx context.Context, call *toolkit.Call, detail upstrea
 }
 
 func (on onBoard) rows(ctx context.Context, call *toolkit.Call, tasks []upstream.Task) []taskRow {
+	members := unnamedAssignees(ctx, call, on.Workspace, tasks)
+	rows := make([]taskRow, len(tasks))
+	for i := range tasks {
+		rows[i] = on.row(call, &tasks[i], members)
+	}
+	return rows
+}
+
+// unnamedAssignees looks up the assignees whom Coline gave by id alone.
+func unnamedAssignees(ctx context.Context, call *toolkit.Call, workspace string, tasks []upstream.Task) map[string]upstream.Person {
 	var unnamed []string
 	for i := range tasks {
 		for _, assignee := range tasks[i].Assignees {
@@ -153,26 +163,25 @@ func (on onBoard) rows(ctx context.Context, call *toolkit.Call, tasks []upstream
 		}
 	}
 	// Tasks are worth having without the emails, and other_assignees shows the gap.
-	members, _ := membersByID(ctx, call, on.Workspace, unnamed)
+	members, _ := membersByID(ctx, call, workspace, unnamed)
+	return members
+}
 
-	rows := make([]taskRow, len(tasks))
-	for i := range tasks {
-		t, row := &tasks[i], &rows[i]
-		*row = taskRow{
-			TaskID: t.ID, Identifier: t.Identifier, Title: t.Title, Status: t.Status.Name,
-			Completed: t.IsCompleted, Priority: t.Priority, DueDate: t.DueDate,
-			URL: call.Coline.Link(upstream.TaskLink, on.Workspace, on.BoardID, t.ID),
-		}
-		if len(t.Labels) > 0 {
-			row.Labels = t.Labels
-		}
-		for _, assignee := range t.Assignees {
-			if email := cmp.Or(assignee.Email, members[assignee.ID].Email); email != "" {
-				row.AssigneeEmails = append(row.AssigneeEmails, email)
-			} else {
-				row.OtherAssignees++
-			}
+func (on onBoard) row(call *toolkit.Call, t *upstream.Task, members map[string]upstream.Person) taskRow {
+	row := taskRow{
+		TaskID: t.ID, Identifier: t.Identifier, Title: t.Title, Status: t.Status.Name,
+		Completed: t.IsCompleted, Priority: t.Priority, DueDate: t.DueDate,
+		URL: call.Coline.Link(upstream.TaskLink, on.Workspace, on.BoardID, t.ID),
+	}
+	if len(t.Labels) > 0 {
+		row.Labels = t.Labels
+	}
+	for _, assignee := range t.Assignees {
+		if email := cmp.Or(assignee.Email, members[assignee.ID].Email); email != "" {
+			row.AssigneeEmails = append(row.AssigneeEmails, email)
+		} else {
+			row.OtherAssignees++
 		}
 	}
-	return rows
+	return row
 }

@@ -212,8 +212,9 @@ func runQueries(ctx context.Context, call *toolkit.Call, workspace string, queri
 
 func (s taskSearch) matches(ctx context.Context, call *toolkit.Call, in findTaskInput) taskMatches {
 	shown := s.hits[:min(len(s.hits), cmp.Or(in.Limit, 5))]
+	members := unnamedAssignees(ctx, call, in.Workspace, convert(shown, func(hit taskHit) upstream.Task { return hit.task }))
 	result := taskMatches{Matches: convert(shown, func(hit taskHit) taskMatch {
-		row := onBoard{in.InWorkspace, hit.board.ID}.rows(ctx, call, []upstream.Task{hit.task})[0]
+		row := onBoard{in.InWorkspace, hit.board.ID}.row(call, &hit.task, members)
 		return taskMatch{taskRow: row, BoardID: hit.board.ID, Board: hit.board.Name}
 	})}
 	switch {
