@@ -319,3 +319,23 @@ func TestFindTaskOnAListOfBareTasks(t *testing.T) {
 	})
 	equal(t, "calls for the boards, the tasks and the members", len(sent), 3)
 }
+
+func TestAListAtColinesOwnDefaultLengthIsNotComplete(t *testing.T) {
+	t.Parallel()
+	s := newStack(t, setup{})
+	ada := s.connect(sandbox.Ada)
+	for i := range 3 {
+		ada.call("create_task", onEngineering.with("title", fmt.Sprint("Filler ", i)))
+	}
+	s.tap.on(http.MethodGet, "/tasks", func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Query().Has("limit") {
+			answering(http.StatusBadRequest, "application/json", `{"error":{"code":"VALIDATION_ERROR","message":"limit is too large"}}`)(w, r)
+			return
+		}
+		r.URL.RawQuery = "limit=10"
+		s.coline.ServeHTTP(w, r)
+	})
+	list := result[taskList](ada, "list_tasks", onEngineering)
+	equal(t, "tasks", len(list.Tasks), 10)
+	equal(t, "complete", list.Complete, false)
+}

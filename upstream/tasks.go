@@ -110,14 +110,16 @@ func (s *Session) Tasks(ctx context.Context, workspace, boardID string, filter T
 		return data.Tasks, err
 	}
 	tasks, err := list(strconv.Itoa(filter.Limit))
+	mayBeDefault := false
 	if HasStatus(err, http.StatusBadRequest) {
 		// Coline's largest limit is not published, and it may refuse a larger one.
 		tasks, err = list("")
+		mayBeDefault = len(tasks) == 10 || len(tasks) == 15 // usual page sizes below any likely maximum
 	}
 	for i := range tasks {
 		tasks[i].foldFlatFields()
 	}
-	return TaskList{Tasks: tasks, MayBeCut: len(tasks) >= filter.Limit || looksLikeCap(len(tasks))}, err
+	return TaskList{Tasks: tasks, MayBeCut: len(tasks) >= filter.Limit || mayBeDefault || looksLikeCap(len(tasks))}, err
 }
 
 // looksLikeCap reports whether a list's length could be a server's silent maximum. The route gives
