@@ -339,3 +339,16 @@ func TestAListAtColinesOwnDefaultLengthIsNotComplete(t *testing.T) {
 	equal(t, "tasks", len(list.Tasks), 10)
 	equal(t, "complete", list.Complete, false)
 }
+
+func TestFindPeopleFoldsLettersThatHaveNoAccentToDrop(t *testing.T) {
+	t.Parallel()
+	s := newStack(t, setup{})
+	ada := s.connect(sandbox.Ada)
+	s.tap.on(http.MethodGet, "/members", answering(http.StatusOK, "application/json", `{"data":{"members":[
+		{"id":"1","email":"1@example.com","firstName":"Søren","lastName":"Weiß"},
+		{"id":"2","email":"2@example.com","firstName":"Łukasz","lastName":"Yıldız"},
+		{"id":"3","email":"3@example.com","firstName":"Νίκος","lastName":"Đặng"}]}}`))
+	for query, email := range map[string]string{"soren WEISS": "1@", "lukasz YILDIZ": "2@", "ΝΙΚΟΣ dang": "3@"} {
+		contains(t, ada.call("find_people", inAcme.with("query", query)), email)
+	}
+}

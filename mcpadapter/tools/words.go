@@ -7,14 +7,17 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
+// plainLetters covers the letters that Unicode does not take apart into a letter and an accent.
+var plainLetters = strings.NewReplacer("ø", "o", "ł", "l", "đ", "d", "ı", "i", "ß", "ss", "æ", "ae", "œ", "oe", "ς", "σ")
+
 // searchable drops letter case and accents, so that "chloe" finds "Chloé".
 func searchable(text string) string {
-	return strings.Map(func(r rune) rune {
+	return plainLetters.Replace(strings.Map(func(r rune) rune {
 		if unicode.Is(unicode.Mn, r) {
 			return -1
 		}
 		return unicode.ToLower(r)
-	}, norm.NFD.String(text))
+	}, norm.NFD.String(text)))
 }
 
 // wordsOf drops the punctuation around each word. A text without any word is one itself.
