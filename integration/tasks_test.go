@@ -118,7 +118,8 @@ func TestInputAsPeopleTypeItGivesTheSameResult(t *testing.T) {
 	same("find_people", inAcme.with("query", "Chloé"), inAcme.with("query", "muller CHLOE"), inAcme.with("query", "Chloe\u0301"))
 	contains(t, ada.call("find_people", inAcme.with("query", "muller")), sandbox.Chloe)
 	same("find_task", inAcme.with("reference", "COL-42"),
-		inAcme.with("reference", "col-42"), inAcme.with("reference", "#COL 042"), inAcme.with("reference", "COL–42"))
+		inAcme.with("reference", "col-42"), inAcme.with("reference", "#COL 042"), inAcme.with("reference", "COL–42"),
+		inAcme.with("reference", "[COL-42]."), inAcme.with("reference", "ＣＯＬ－４２"), inAcme.with("reference", "COL-42: Write the launch announcement"))
 	contains(t, ada.call("find_task", inAcme.with("reference", "COL-42")), sandbox.AnnouncementTask)
 	same("list_tasks", onEngineering.with("limit", 2, "status_id", "In progress"),
 		onEngineering.with("limit", "2", "status_id", "in_progress", "query", "", "assignee_email", nil, "cursor", []string{}))

@@ -7,6 +7,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/colineapp/coline-gateway/internal/fanout"
 	"github.com/colineapp/coline-gateway/internal/scope"
@@ -63,12 +66,15 @@ var findTask = toolkit.Define(toolkit.Spec{
 		boards = []upstream.Board{*only}
 	}
 	var search taskSearch
-	if keyed := keyedBoards(boards, in.Reference); len(keyed) > 0 {
-		search, err = searchBoards(ctx, call, in.Workspace, keyed, func(b *upstream.Board, t *upstream.Task) bool {
-			return strings.EqualFold(t.Identifier, in.Reference) || t.Number == numberInKey(b.Prefix, in.Reference)
-		})
-	} else {
+	key := in.Reference
+	if len(keyedBoards(boards, key)) == 0 {
 		search, err = searchByWords(ctx, call, in.Workspace, boards, in.Reference)
+		key = wordsOf(in.Reference)[0] // as in "COL-42: Write the announcement"
+	}
+	if keyed := keyedBoards(boards, key); err == nil && len(search.hits) == 0 && len(keyed) > 0 {
+		search, err = searchBoards(ctx, call, in.Workspace, keyed, func(b *upstream.Board, t *upstream.Task) bool {
+			return strings.EqualFold(t.Identifier, key) || t.Number == numberInKey(b.Prefix, key)
+		})
 	}
 	if err != nil {
 		return taskMatches{}, err
@@ -83,7 +89,8 @@ func keyedBoards(boards []upstream.Board, reference string) []upstream.Board {
 // numberInKey returns 42 for prefix COL and a reference like "COL-42", "col 42" or "#COL42", and
 // otherwise -1.
 func numberInKey(prefix, reference string) int {
-	rest, ok := strings.CutPrefix(strings.ToUpper(strings.TrimPrefix(reference, "#")), strings.ToUpper(prefix))
+	key := strings.TrimFunc(norm.NFKC.String(reference), unicode.IsPunct)
+	rest, ok := strings.CutPrefix(strings.ToUpper(key), strings.ToUpper(prefix))
 	number, err := strconv.ParseUint(strings.TrimLeft(rest, " _-‐‑–—"), 10, 31)
 	if prefix == "" || !ok || err != nil {
 		return -1
