@@ -116,6 +116,8 @@ func TestInputAsPeopleTypeItGivesTheSameResult(t *testing.T) {
 	same("list_boards", args{"workspace": "side-project"},
 		args{"workspace": " Side-Project\n"}, args{"workspace": "Side Project"}, args{"workspace": sandbox.SideProjectID})
 	same("find_people", inAcme.with("query", "Chloé"), inAcme.with("query", "muller CHLOE"), inAcme.with("query", "Chloe\u0301"))
+	same("find_people", inAcme.with("query", "Ben"),
+		inAcme.with("query", "@ben"), inAcme.with("query", "Carter, Ben"), inAcme.with("query", "Ben Carter <ben@example.com>"))
 	contains(t, ada.call("find_people", inAcme.with("query", "muller")), sandbox.Chloe)
 	same("find_task", inAcme.with("reference", "COL-42"),
 		inAcme.with("reference", "col-42"), inAcme.with("reference", "#COL 042"), inAcme.with("reference", "COL–42"),

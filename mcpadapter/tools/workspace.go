@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
@@ -90,7 +89,7 @@ var findPeople = toolkit.Define(toolkit.Spec{
 	if err != nil {
 		return peopleList{}, err
 	}
-	words := strings.Fields(searchable(in.Query))
+	words := wordsOf(searchable(bareEmail(in.Query)))
 	var found []person
 	for _, member := range members {
 		if containsAll(searchable(member.Name()+" "+member.Email), words) {
