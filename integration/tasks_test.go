@@ -146,6 +146,7 @@ func TestBadTaskInputNamesItsCauseAndWritesNothing(t *testing.T) {
 		{it.with("dueDate", "2027-01-01"), []string{`"dueDate" is unknown`, `Did you mean "due_date"`, "add_labels"}},
 		{it.with("due_date", "01/02/2027"), []string{"due_date", "day or the month"}},
 		{it.with("due_date", "2027-02-30"), []string{"due_date", "not a date that exists"}},
+		{it.with("due_date", "0027-02-03"), []string{"due_date", "year must be"}},
 		{it.with("due_date", "2027-02-03T09:00"), []string{"due_date", "no offset"}},
 		{it.with("status_id", "In progres"), []string{"status_id", `Did you mean "In progress"`, "Backlog"}},
 		{it.with("priority", "urgnt"), []string{"priority", `Did you mean "urgent"`}},

@@ -36,6 +36,9 @@ func (f taskFields) plainInput(title string) (upstream.TaskInput, error) {
 		return input, nil
 	}
 	due, err := when.Parse(f.DueDate)
+	if err == nil {
+		due.Time, err = due.In(time.UTC)
+	}
 	switch {
 	case err != nil:
 		return input, toolkit.Refuse("due_date: %s.", err)
