@@ -186,3 +186,10 @@ func TestMailFailsClearlyWhereItIsNotServed(t *testing.T) {
 		}
 	}
 }
+
+func TestAMailSearchWithOperatorsSaysWhyItFoundNothing(t *testing.T) {
+	t.Parallel()
+	ada := newStack(t, setup{}).connect(sandbox.Ada)
+	contains(t, ada.call("search_mail", inAcme.with("query", "From:morgan is:unread")), `"threads":[]`, "plain words")
+	lacks(t, ada.call("search_mail", inAcme.with("query", "zebra 10:30")), "plain words")
+}

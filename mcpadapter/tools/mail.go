@@ -3,6 +3,7 @@ package tools
 import (
 	"cmp"
 	"context"
+	"regexp"
 	"strings"
 
 	"github.com/colineapp/coline-gateway/internal/scope"
@@ -75,6 +76,7 @@ type mailListing struct {
 type mailThreadList struct {
 	Threads    []mailThreadRow `json:"threads"`
 	NextCursor string          `json:"next_cursor,omitzero"`
+	Note       string          `json:"note,omitzero"`
 }
 
 type mailThreadRow struct {
@@ -125,8 +127,15 @@ var searchMail = toolkit.Define(toolkit.Spec{
 	Calls:       1,
 	Assumed:     true,
 }, func(ctx context.Context, call *toolkit.Call, in searchMailInput) (mailThreadList, error) {
-	return in.list(ctx, call, "", in.Query)
+	found, err := in.list(ctx, call, "", in.Query)
+	if len(found.Threads) == 0 && mailOperator.MatchString(in.Query) {
+		found.Note = "Such mail may exist: the query is read as plain words, and operators like from: mean nothing. Search again without them."
+	}
+	return found, err
 })
+
+// mailOperator matches the syntax that models know from other mail services.
+var mailOperator = regexp.MustCompile(`(?i)\b(from|to|cc|bcc|subject|label|is|in|has|before|after|newer_than|older_than):`)
 
 func (in mailListing) list(ctx context.Context, call *toolkit.Call, view, words string) (mailThreadList, error) {
 	found, err := call.Coline.MailThreads(ctx, in.Workspace,
