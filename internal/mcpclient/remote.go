@@ -1,6 +1,7 @@
 package mcpclient
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -28,6 +29,10 @@ const (
 
 // ErrUnreachable means that a client's own host did not answer. That says nothing against the client.
 var ErrUnreachable = errors.New("the client's host did not serve its document")
+
+// errStandIn is a web page or a temporary redirect, as a host gives during maintenance. It is no
+// document, but neither does it withdraw one that was fetched before.
+var errStandIn = errors.New("something stands in for the document")
 
 // remote fetches and caches one kind of document that clients publish. It caches no failure.
 type remote[T any] struct {
@@ -70,7 +75,7 @@ func (r *remote[T]) getNewerThan(ctx context.Context, url string, maxAge time.Du
 	value, err, _ := r.fetching.Do(url, func() (any, error) { return r.fetch(context.WithoutCancel(ctx), url) })
 	switch {
 	case err == nil:
-	case !errors.Is(err, ErrUnreachable):
+	case !errors.Is(err, ErrUnreachable) && !errors.Is(err, errStandIn):
 		r.cache.Invalidate(url)
 	case isCached && age < maxFreshness:
 		r.log.Warn("using an old copy of a client's "+r.kind, zap.Error(err))
@@ -81,21 +86,29 @@ func (r *remote[T]) getNewerThan(ctx context.Context, url string, maxAge time.Du
 
 func (r *remote[T]) fetch(ctx context.Context, url string) (T, error) {
 	var value T
-	body, header, err := r.download(ctx, url)
+	body, response, err := r.download(ctx, url)
 	if err == nil {
 		value, err = r.parse(url, body)
 	}
 	switch {
 	case err == nil:
-		r.cache.Set(url, fetched[T]{value: value, at: r.now(), freshness: freshness(header.Get("Cache-Control"))})
+		r.cache.Set(url, fetched[T]{value: value, at: r.now(), freshness: freshness(response.Header.Get("Cache-Control"))})
 	case !errors.Is(err, ErrUnreachable):
 		err = refusal.New(refusal.InvalidClient, "The client's %s cannot be used: %v.", r.kind, err)
+		if response != nil && standsIn(response.StatusCode, body) {
+			err = errors.Join(err, errStandIn)
+		}
 	}
 	return value, err
 }
 
+func standsIn(status int, body []byte) bool {
+	return status == http.StatusFound || status == http.StatusSeeOther || status == http.StatusTemporaryRedirect ||
+		bytes.HasPrefix(bytes.TrimSpace(body), []byte("<"))
+}
+
 // download's errors, other than [ErrUnreachable], are fit to show: they tell nothing of our network.
-func (r *remote[T]) download(ctx context.Context, url string) ([]byte, http.Header, error) {
+func (r *remote[T]) download(ctx context.Context, url string) ([]byte, *http.Response, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
 	if err != nil {
 		return nil, nil, errors.New("its URL is malformed")
@@ -114,7 +127,7 @@ func (r *remote[T]) download(ctx context.Context, url string) ([]byte, http.Head
 	switch status := response.StatusCode; {
 	case status == http.StatusOK:
 	case status < http.StatusBadRequest, status == http.StatusNotFound, status == http.StatusGone:
-		return nil, nil, fmt.Errorf("its URL answers with status %d", status)
+		return nil, response, fmt.Errorf("its URL answers with status %d", status)
 	default: // a firewall's 403 passes like an outage, and must not sign anyone out
 		return nil, nil, fmt.Errorf("%w: %s answers with status %d", ErrUnreachable, url, status)
 	}
@@ -123,9 +136,9 @@ func (r *remote[T]) download(ctx context.Context, url string) ([]byte, http.Head
 		return nil, nil, fmt.Errorf("%w: %w", ErrUnreachable, err)
 	}
 	if len(body) > r.maxBytes {
-		return nil, nil, fmt.Errorf("it is larger than %d KiB", r.maxBytes>>10)
+		return body, response, fmt.Errorf("it is larger than %d KiB", r.maxBytes>>10)
 	}
-	return body, response.Header, nil
+	return body, response, nil
 }
 
 // freshness reads a Cache-Control header, within the gateway's own bounds.
