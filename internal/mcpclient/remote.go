@@ -86,59 +86,66 @@ func (r *remote[T]) getNewerThan(ctx context.Context, url string, maxAge time.Du
 
 func (r *remote[T]) fetch(ctx context.Context, url string) (T, error) {
 	var value T
-	body, response, err := r.download(ctx, url)
+	got, err := r.download(ctx, url)
 	if err == nil {
-		value, err = r.parse(url, body)
+		value, err = r.parse(url, got.body)
 	}
 	switch {
 	case err == nil:
-		r.cache.Set(url, fetched[T]{value: value, at: r.now(), freshness: freshness(response.Header.Get("Cache-Control"))})
+		r.cache.Set(url, fetched[T]{value: value, at: r.now(), freshness: freshness(got.cacheControl)})
 	case !errors.Is(err, ErrUnreachable):
 		err = refusal.New(refusal.InvalidClient, "The client's %s cannot be used: %v.", r.kind, err)
-		if response != nil && standsIn(response.StatusCode, body) {
+		if got.standsIn() {
 			err = errors.Join(err, errStandIn)
 		}
 	}
 	return value, err
 }
 
-func standsIn(status int, body []byte) bool {
-	return status == http.StatusFound || status == http.StatusSeeOther || status == http.StatusTemporaryRedirect ||
-		bytes.HasPrefix(bytes.TrimSpace(body), []byte("<"))
+// served is as much as was read of a host's answer.
+type served struct {
+	status       int
+	cacheControl string
+	body         []byte
+}
+
+func (s served) standsIn() bool {
+	return s.status == http.StatusFound || s.status == http.StatusSeeOther || s.status == http.StatusTemporaryRedirect ||
+		bytes.HasPrefix(bytes.TrimSpace(s.body), []byte("<"))
 }
 
 // download's errors, other than [ErrUnreachable], are fit to show: they tell nothing of our network.
-func (r *remote[T]) download(ctx context.Context, url string) ([]byte, *http.Response, error) {
+func (r *remote[T]) download(ctx context.Context, url string) (served, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
 	if err != nil {
-		return nil, nil, errors.New("its URL is malformed")
+		return served{}, errors.New("its URL is malformed")
 	}
 	request.Header.Set("Accept", "application/json")
 	request.Header.Set("User-Agent", "coline-gateway")
 	response, err := r.http.Do(request)
 	if errors.Is(err, outbound.ErrForbidden) {
-		return nil, nil, outbound.ErrForbidden
+		return served{}, outbound.ErrForbidden
 	}
 	if err != nil {
-		return nil, nil, fmt.Errorf("%w: %w", ErrUnreachable, err)
+		return served{}, fmt.Errorf("%w: %w", ErrUnreachable, err)
 	}
 	defer func() { _ = response.Body.Close() }()
 
 	switch status := response.StatusCode; {
 	case status == http.StatusOK:
 	case status < http.StatusBadRequest, status == http.StatusNotFound, status == http.StatusGone:
-		return nil, response, fmt.Errorf("its URL answers with status %d", status)
+		return served{status: status}, fmt.Errorf("its URL answers with status %d", status)
 	default: // a firewall's 403 passes like an outage, and must not sign anyone out
-		return nil, nil, fmt.Errorf("%w: %s answers with status %d", ErrUnreachable, url, status)
+		return served{}, fmt.Errorf("%w: %s answers with status %d", ErrUnreachable, url, status)
 	}
 	body, err := io.ReadAll(io.LimitReader(response.Body, int64(r.maxBytes)+1))
 	if err != nil {
-		return nil, nil, fmt.Errorf("%w: %w", ErrUnreachable, err)
+		return served{}, fmt.Errorf("%w: %w", ErrUnreachable, err)
 	}
 	if len(body) > r.maxBytes {
-		return body, response, fmt.Errorf("it is larger than %d KiB", r.maxBytes>>10)
+		return served{body: body}, fmt.Errorf("it is larger than %d KiB", r.maxBytes>>10)
 	}
-	return body, response, nil
+	return served{status: response.StatusCode, cacheControl: response.Header.Get("Cache-Control"), body: body}, nil
 }
 
 // freshness reads a Cache-Control header, within the gateway's own bounds.
