@@ -25,7 +25,7 @@ const (
 type bodyForm int
 
 const (
-	noBody bodyForm = iota
+	_ bodyForm = iota // no body
 	// The body's properties stand beside the parameters.
 	spreadBody
 	// The body is the argument named body.
