@@ -1,13 +1,139 @@
 package mcpadapter
 
+import (
+	"bytes"
+	"context"
+	"errors"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/jsonschema-go/jsonschema"
+	"go.uber.org/zap"
+
+	"github.com/colineapp/coline-gateway/internal/events"
+	"github.com/colineapp/coline-gateway/internal/grant"
+	"github.com/colineapp/coline-gateway/internal/toolkit"
+	"github.com/colineapp/coline-gateway/internal/watch"
+)
+
 // Events is what the events methods are served by.
-type Events struct{}
+type Events = events.Service
 
-func (s *Server) addEventMethods() {}
+type eventDescription struct {
+	Name          string             `json:"name"`
+	Description   string             `json:"description"`
+	Delivery      []string           `json:"delivery"`
+	InputSchema   *jsonschema.Schema `json:"inputSchema"`
+	PayloadSchema *jsonschema.Schema `json:"payloadSchema"`
+}
 
-type eventDescription struct{}
+type subscribed struct {
+	ID            string    `json:"id"`
+	RefreshBefore time.Time `json:"refreshBefore"`
+	// There is no replay, so these are always null and false.
+	Cursor    *string        `json:"cursor"`
+	Truncated bool           `json:"truncated"`
+	Status    deliveryStatus `json:"deliveryStatus"`
+}
 
-// describeEvents lists every event, for the server card.
-func (s *Server) describeEvents() []eventDescription {
-	return nil
+type deliveryStatus struct {
+	Active         bool      `json:"active"`
+	LastDeliveryAt time.Time `json:"lastDeliveryAt,omitzero"`
+	LastError      string    `json:"lastError,omitzero"`
+	FailedSince    time.Time `json:"failedSince,omitzero"`
+	// No draft has these two.
+	Degraded string `json:"degraded,omitzero"`
+	Dropped  int    `json:"dropped,omitzero"`
+}
+
+func (s *Server) addEventMethods() {
+	// The two drafts of Events look for the capability in different places.
+	s.capabilities.Events = &struct{}{}
+	s.capabilities.Extensions = map[string]struct{}{"io.modelcontextprotocol/events": {}}
+
+	// Every token for /mcp has the scopes of all events. The server card fails if these cannot be encoded.
+	list, _ := encodeMembers(struct {
+		Events []eventDescription `json:"events"`
+	}{s.describeEvents()})
+	caching, _ := encodeMembers(listCaching)
+	s.addMethod("events/list", onePage(list, caching))
+	for name, serve := range map[string]eventMethod{"events/subscribe": s.subscribe, "events/unsubscribe": s.unsubscribe} {
+		s.addMethod(name, s.serveEventMethod(serve))
+		s.costs[name] = toolkit.Cost{Reads: 1}
+	}
+}
+
+// describeEvents lists every event, for events/list and the server card.
+func (s *Server) describeEvents() (described []eventDescription) {
+	if s.options.Events == nil {
+		return nil
+	}
+	for _, event := range watch.Definitions {
+		described = append(described, eventDescription{event.Name, event.Description, []string{events.WebhookMode}, event.Input, event.Payload})
+	}
+	return described
+}
+
+type eventMethod func(context.Context, *grant.Access, events.Request) (result any, err error)
+
+func (s *Server) subscribe(ctx context.Context, access *grant.Access, request events.Request) (any, error) {
+	sub, err := s.options.Events.Subscribe(ctx, access, request)
+	if err != nil {
+		return nil, err
+	}
+	return subscribed{ID: sub.ID, RefreshBefore: sub.Expires.UTC(), Status: deliveryStatus{
+		Active: true, LastDeliveryAt: sub.LastDelivery.UTC(), LastError: sub.LastError, FailedSince: sub.FailingSince.UTC(),
+		Degraded: sub.Degraded, Dropped: sub.Dropped,
+	}}, nil
+}
+
+func (s *Server) unsubscribe(ctx context.Context, access *grant.Access, request events.Request) (any, error) {
+	return struct{}{}, s.options.Events.Unsubscribe(ctx, access, request)
+}
+
+func (s *Server) serveEventMethod(serve eventMethod) method {
+	return func(ctx context.Context, access *grant.Access, m *message, out *bytes.Buffer) *rpcError {
+		request, refusal := readEventRequest(m.RawParams)
+		if refusal != nil {
+			return refusal
+		}
+		result, err := serve(ctx, access, request)
+		if err != nil {
+			return s.eventError(ctx, m.Method, err)
+		}
+		members, err := encodeMembers(result)
+		if err != nil {
+			return s.eventError(ctx, m.Method, err)
+		}
+		out.Write(members)
+		return nil
+	}
+}
+
+func readEventRequest(params jsontext.Value) (request events.Request, refusal *rpcError) {
+	if wrong, ok := errors.AsType[*json.SemanticError](json.Unmarshal(params, &request)); ok {
+		refusal = invalidParams("params%s has the wrong JSON type.", strings.ReplaceAll(string(wrong.JSONPointer), "/", "."))
+	}
+	return request, refusal
+}
+
+func (s *Server) eventError(ctx context.Context, method string, err error) *rpcError {
+	if refusal, ok := errors.AsType[*events.Refusal](err); ok {
+		answer := newError(http.StatusOK, refusal.Code, "%s", refusal.Message)
+		if refusal.Detail != (events.Detail{}) {
+			answer.Data = refusal.Detail
+		}
+		return answer
+	}
+	failure := toolkit.Explain(err)
+	if !failure.SignedOut && ctx.Err() == nil {
+		s.options.Log.Error("an events request failed", zap.String("method", method), zap.Error(err))
+	}
+	if refusal := connectionError(failure); refusal != nil {
+		return refusal
+	}
+	return newError(http.StatusOK, codeInternal, "%s", failure.Message)
 }

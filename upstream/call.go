@@ -79,7 +79,6 @@ type acknowledgement struct {
 }
 
 // call sends a request and hands a successful reply to understand, which must not keep the bytes.
-// The only repeat is after a 401, which Coline gives before it acts.
 func (s *Session) call(ctx context.Context, r request, understand func(body []byte) bool) error {
 	target, err := s.client.target(r)
 	if err != nil {
@@ -91,6 +90,16 @@ func (s *Session) call(ctx context.Context, r request, understand func(body []by
 			return err
 		}
 	}
+	if r.route.Mutates && s.client.witness != nil {
+		return s.witnessed(ctx, r, body, understand, func(understand func([]byte) bool) error {
+			return s.exchange(ctx, r, target, body, understand)
+		})
+	}
+	return s.exchange(ctx, r, target, body, understand)
+}
+
+// exchange repeats a request only after a 401, which Coline gives before it acts.
+func (s *Session) exchange(ctx context.Context, r request, target *url.URL, body []byte, understand func([]byte) bool) error {
 	token, err := s.credential.Token(ctx)
 	for renewed := false; err == nil; renewed = true {
 		header := s.identify(token)

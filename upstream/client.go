@@ -32,6 +32,7 @@ type Client struct {
 	links       map[*LinkKind]pattern
 	directories *directoryCache
 	signIn      oauth2.Config
+	witness     Witness
 }
 
 // New takes a resolved configuration. Its errors name the setting at fault.

@@ -58,7 +58,11 @@ func (s *Store) Disconnect(ctx context.Context, personID, agentID string) error 
 	if err != nil {
 		return err
 	}
-	return s.end(ctx, "the person disconnected it", slices.DeleteFunc(refs, func(r ref) bool { return r.agent != agentID })...)
+	if err := s.end(ctx, "the person disconnected it", slices.DeleteFunc(refs, func(r ref) bool { return r.agent != agentID })...); err != nil {
+		return err
+	}
+	// The person must not be told that it is done while anything of the app's goes on.
+	return s.afterEnd(context.WithoutCancel(ctx), personID)
 }
 
 // trim ends the grants that the newest one has pushed past the limits.
@@ -114,7 +118,7 @@ type listedGrant struct {
 	record
 }
 
-var listedFields = []string{fieldCaller, fieldAudience, fieldClientName, fieldRedirectURI, fieldCreated, fieldUsed, fieldFamily}
+var listedFields = []string{fieldCaller, fieldAudience, fieldClientName, fieldRedirectURI, fieldCreated, fieldUsed, fieldFamily, fieldColineAccess}
 
 // grantsOf reads a person's grants, the most recently used first, and drops ended ones from the index.
 func (s *Store) grantsOf(ctx context.Context, personID string) ([]listedGrant, error) {

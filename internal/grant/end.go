@@ -21,13 +21,14 @@ const (
 	revokePause    = time.Second
 )
 
-// endScript deletes a grant and returns Coline's refresh token. Given a version that is not the pair's,
-// it deletes nothing and returns 0.
+// endScript deletes a grant and returns Coline's refresh token and the caller. Given a version that is
+// not the pair's, it deletes nothing and returns 0.
 var endScript = valkey.NewLuaScript(`
-local pair = redis.call('HMGET', KEYS[1], 'coline_version', 'coline_refresh')
-if pair[1] and ARGV[1] and pair[1] ~= ARGV[1] then return 0 end
+local pair = redis.call('HMGET', KEYS[1], 'coline_version', 'coline_refresh', 'caller')
+if not pair[1] then return false end
+if ARGV[1] and pair[1] ~= ARGV[1] then return 0 end
 redis.call('DEL', KEYS[1])
-return pair[2]`)
+return {pair[2], pair[3]}`)
 
 // Revoke ends the grant that an access or refresh token belongs to. An unknown token is no error.
 func (s *Store) Revoke(ctx context.Context, token, clientID string) error {
@@ -65,8 +66,7 @@ func (s *Store) end(ctx context.Context, reason string, refs ...ref) error {
 		if err != nil {
 			return err
 		}
-		s.logEnd(r, reason)
-		sealed, _ := reply.AsBytes() // anything else fails to open
+		sealed := s.noteEnd(ctx, r, reason, reply)
 		if refreshToken, err := s.open(r, fieldColineRefresh, sealed); err == nil {
 			revocations.Go(func() { s.RevokeAtColine(ctx, string(refreshToken)) })
 		}
@@ -83,12 +83,19 @@ func (s *Store) endSignedOut(ctx context.Context, r ref, version string) error {
 	if reply.IsInt64() {
 		return errors.New("another replica refreshed this sign-in at Coline meanwhile")
 	}
-	s.logEnd(r, "Coline ended the sign-in")
+	s.noteEnd(ctx, r, "Coline ended the sign-in", reply)
 	return upstream.ErrSignedOut
 }
 
-func (s *Store) logEnd(r ref, reason string) {
+// noteEnd takes what endScript returned, and gives the sealed refresh token in it.
+func (s *Store) noteEnd(ctx context.Context, r ref, reason string, reply valkey.ValkeyMessage) []byte {
 	s.log.Info("grant ended", r.logField(), zap.String("reason", reason))
+	fields, _ := reply.AsStrSlice() // the script returns two strings
+	_, _, personID := splitCaller(fields[1])
+	if err := s.afterEnd(ctx, personID); err != nil {
+		s.log.Warn("what depended on a grant will end at its next check", r.logField(), zap.Error(err))
+	}
+	return []byte(fields[0])
 }
 
 // RevokeAtColine ends a Coline token pair that the gateway has no more use for. It waits for the first

@@ -4,6 +4,7 @@ package grant
 
 import (
 	"cmp"
+	"context"
 	"strings"
 	"sync"
 	"time"
@@ -70,6 +71,8 @@ type Store struct {
 	log    *zap.Logger
 	now    func() time.Time
 
+	afterEnd func(ctx context.Context, personID string) error
+
 	renewals singleflight.Group
 	detached sync.WaitGroup
 }
@@ -85,6 +88,8 @@ func NewStore(options Options) *Store {
 		coline: options.Coline,
 		log:    cmp.Or(options.Log, zap.NewNop()),
 		now:    options.Now,
+
+		afterEnd: func(context.Context, string) error { return nil },
 	}
 }
 

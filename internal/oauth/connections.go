@@ -55,9 +55,10 @@ func (s *Server) connections(w http.ResponseWriter, r *http.Request) error {
 	}
 
 	connections, listErr := s.grants.Connections(r.Context(), person.PersonID)
+	subscriptions, subscriptionsErr := s.subscriptionsByAgent(r.Context(), person.PersonID)
 	disconnect, disconnectErr := newForm(s, pathDisconnect, browser, person)
 	signOut, signOutErr := newForm(s, pathSignOut, browser, struct{}{})
-	if err := errors.Join(listErr, disconnectErr, signOutErr); err != nil {
+	if err := errors.Join(listErr, subscriptionsErr, disconnectErr, signOutErr); err != nil {
 		return err
 	}
 	page := pages.Connections{Email: person.Email, Disconnect: disconnect, SignOut: signOut}
@@ -68,6 +69,7 @@ func (s *Server) connections(w http.ResponseWriter, r *http.Request) error {
 	for _, connection := range connections {
 		page.Apps = append(page.Apps, pages.Connection{
 			App: describeApp(connection.Terms), ID: connection.AgentID, Connected: connection.Connected, LastUsed: connection.LastUsed,
+			Subscriptions: subscriptions[connection.AgentID],
 		})
 	}
 	return pages.Write(w, http.StatusOK, page)

@@ -67,6 +67,7 @@ func New(settings config.Outbound) (*Client, error) {
 			TLSHandshakeTimeout:    requestTimeout,
 			ForceAttemptHTTP2:      true,
 			MaxIdleConns:           256,
+			MaxIdleConnsPerHost:    64, // most deliveries go to a few hosts
 			IdleConnTimeout:        30 * time.Second,
 			MaxResponseHeaderBytes: maxHeaderBytes,
 		},

@@ -42,6 +42,7 @@ type Connection struct {
 	App
 	ID                  string
 	Connected, LastUsed time.Time
+	Subscriptions       []Subscription
 }
 
 // Connections lists a person's connected apps.

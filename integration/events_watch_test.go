@@ -1,0 +1,388 @@
+package integration
+
+import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/colineapp/coline-gateway/config"
+	"github.com/colineapp/coline-gateway/internal/localvalkey"
+	"github.com/colineapp/coline-gateway/internal/valkeytest"
+	"github.com/colineapp/coline-gateway/upstream/sandbox"
+)
+
+func (s *eventStack) changeEverythingAsBen(word string) {
+	s.say(sandbox.Ben, "/dms/"+sandbox.AdaBenDM+"/messages", word)
+	s.addTask(sandbox.Ben, sandbox.LaunchBoard, args{"title": word, "assigneeUserIds": []string{sandbox.AdaID}})
+	s.editTask(sandbox.Ben, sandbox.LoginBugTask, args{"title": word})
+	s.addMeeting(sandbox.Ben, word, 3, sandbox.AdaID)
+	s.inColine(sandbox.Ben, http.MethodPatch, "/calendar/events/"+sandbox.DemoPracticeEvent, args{"title": word})
+	s.coline.ReceiveMail(sandbox.AdaMailbox, sandbox.Customer, word, word)
+}
+
+func TestWhatCameBeforeASubscriptionIsNotReported(t *testing.T) {
+	t.Parallel()
+	for name, start := range map[string]func(t *testing.T) string{
+		"one node": func(t *testing.T) string { return valkeytest.URL(t) },
+		"cluster":  func(t *testing.T) string { return valkeytest.Cluster(t) },
+		"substitute": func(t *testing.T) string {
+			url, err := localvalkey.Start(t.Context())
+			must(t, err)
+			return url
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := newClockedEventStack(t, setup{Valkey: start(t)}, config.Events{})
+			token, once := s.signIn(sandbox.Ada), slices.Sorted(slices.Values(allEventNames))
+			s.changeEverythingAsBen("first")
+			s.pass(time.Second)
+			s.subscribe(token, "/early", allEventNames...)
+			s.changeEverythingAsBen("second")
+			s.pass(time.Second)
+			s.subscribe(token, "/late", allEventNames...)
+			s.poll()
+			equal(t, "the earlier subscriptions' events", s.delivered("/early"), once)
+			equal(t, "the later subscriptions' events", s.delivered("/late"), nil)
+
+			s.changeEverythingAsBen("third")
+			s.poll()
+			s.poll()
+			equal(t, "the later subscriptions' events", s.delivered("/late"), once)
+			equal(t, "deliveries of what came first", len(s.receiver.with("first")), 0)
+
+			// Days go by, the calendar's range moves on, and nothing happens.
+			s.addMeeting(sandbox.Ben, "far off", 95, sandbox.AdaID)
+			for range 2 {
+				s.pass(3 * 24 * time.Hour)
+			}
+			equal(t, "the later subscriptions' events", s.delivered("/late"), once)
+		})
+	}
+}
+
+func TestOnlyWhatASubscriberCanSeeIsSent(t *testing.T) {
+	t.Parallel()
+	s := newClockedEventStack(t, setup{Sandbox: sandbox.Options{PublishedOnly: true}}, config.Events{})
+	s.coline.InstallApp(s.URL, appWebhookSecret)
+	s.subscribe(s.signIn(sandbox.Dev), "/dev", allEventNames[:7]...)
+	ben := s.signIn(sandbox.Ben)
+	s.subscribe(ben, "/ben", "message.created")
+	s.subscribeWith(ben, s.eventParams("message.created", eventsInAcme.with("conversation_id", sandbox.GeneralChannel), "/filtered"))
+
+	mention := args{"type": "mention", "userId": sandbox.DevID, "displayName": "Dev"}
+	s.say(sandbox.Ada, inLeadership, "hush", mention)
+	s.say(sandbox.Ada, "/dms/"+sandbox.AdaBenDM+"/messages", "hush")
+	s.say(sandbox.Ada, "/channels/"+sandbox.DeploysChannel+"/messages", "hush")
+	s.addTask(sandbox.Ada, sandbox.HiringBoard, args{"title": "hush"})
+	s.addMeeting(sandbox.Ada, "hush", 1, sandbox.BenID)
+	s.inColine(sandbox.Ada, http.MethodPatch, "/calendar/events/"+sandbox.DentistEvent, args{"title": "hush"})
+	s.say(sandbox.Ada, inGeneral, "aloud")
+	s.receiver.await("/dev", "aloud")
+	s.poll()
+	equal(t, "Dev's events", s.delivered("/dev"), []string{"message.created"})
+	equal(t, "Ben's events", len(s.delivered("/ben")), 4)
+	equal(t, "Ben's filtered events", len(s.delivered("/filtered")), 1)
+}
+
+func TestWebhooksTriggerAWatchAtOnce(t *testing.T) {
+	t.Parallel()
+	s := newClockedEventStack(t, setup{}, config.Events{PollInterval: config.Duration(time.Hour)})
+	s.subscribe(s.signIn(sandbox.Ada), "/ada", "message.created", "task.created", "task.updated", "calendar.event_created")
+	s.coline.InstallApp(s.URL, appWebhookSecret)
+	s.changeEverythingAsBen("news")
+	s.say(sandbox.Ben, "/messages/"+sandbox.ThreadRootMessage+"/thread", "a reply")
+	s.addMeeting(sandbox.Ben, "next year", 200, sandbox.AdaID)
+	want := []string{"calendar.event_created", "calendar.event_created", "message.created", "message.created", "task.created", "task.updated"}
+	eventually(t, "every change is delivered", func() bool { return len(s.delivered("/ada")) >= len(want) })
+	contains(t, s.receiver.await("a reply").body, `"thread_id":"`+sandbox.ThreadRootMessage)
+	s.pass(time.Hour + time.Minute)
+	equal(t, "events after a poll has seen the same changes", s.delivered("/ada"), want)
+}
+
+func (s *eventStack) postAppWebhook(body, secret string, at time.Time) reply {
+	timestamp := at.UTC().Format(time.RFC3339Nano)
+	mac := hmac.New(sha256.New, []byte(secret))
+	mac.Write([]byte(timestamp + "." + body))
+	return send(s.t.Context(), plainClient, http.MethodPost, s.URL+"/coline/events", body,
+		"x-coline-timestamp", timestamp, "x-coline-signature", fmt.Sprintf("%x", mac.Sum(nil)))
+}
+
+func TestAppWebhooksAreChecked(t *testing.T) {
+	t.Parallel()
+	valkey := valkeytest.Start(t)
+	s := newClockedEventStack(t, setup{Valkey: valkey.URL()}, config.Events{})
+	s.subscribe(s.signIn(sandbox.Ada), "/ada", "task.created", "message.created")
+	event := func(kind, field, id string) string {
+		return fmt.Sprintf(`{"type":%q,"deliveryId":%[3]q,"workspaceId":%[4]q,"data":{%[2]q:%[3]q}}`, kind, field, id, sandbox.AcmeID)
+	}
+	task := event("task.created", "taskId", s.addTask(sandbox.Ben, sandbox.LaunchBoard, args{"title": "by id alone"}))
+	reply := event("message.created", "messageId", s.say(sandbox.Ben, "/messages/"+sandbox.ThreadRootMessage+"/thread", "by id alone"))
+	readsAfter := func(body, secret string, at time.Time, status int) int {
+		return len(s.tap.during(func() {
+			s.postAppWebhook(body, secret, at).expect(t, status)
+			s.rest()
+		}))
+	}
+	equal(t, "reads", readsAfter(task, "another secret", s.now(), http.StatusUnauthorized), 0)
+	equal(t, "reads", readsAfter(task, appWebhookSecret, s.now().Add(-6*time.Minute), http.StatusUnauthorized), 0)
+	equal(t, "reads", readsAfter(task, appWebhookSecret, s.now().Add(6*time.Minute), http.StatusUnauthorized), 0)
+	equal(t, "reads", readsAfter("[]", appWebhookSecret, s.now(), http.StatusBadRequest), 0)
+	equal(t, "reads", readsAfter(event("note.created", "noteId", "n"), appWebhookSecret, s.now(), http.StatusNoContent), 0)
+	readsAfter(task, appWebhookSecret, s.now(), http.StatusNoContent)
+	readsAfter(reply, appWebhookSecret, s.now(), http.StatusNoContent)
+	equal(t, "events", s.delivered("/ada"), []string{"message.created", "task.created"})
+	equal(t, "reads after a repeat", readsAfter(task, appWebhookSecret, s.now(), http.StatusNoContent), 0)
+
+	valkey.Stop()
+	s.postAppWebhook(event("task.created", "taskId", "t"), appWebhookSecret, s.now()).expect(t, http.StatusServiceUnavailable)
+	s.config.Events.AppWebhookSecret = ""
+	s.restart()
+	s.postAppWebhook(task, "", s.now()).expect(t, http.StatusNotFound)
+}
+
+func TestABurstIsNotLostThoughTheBudgetInterruptsIt(t *testing.T) {
+	t.Parallel()
+	s := newClockedEventStack(t, setup{}, config.Events{BackgroundReads: 10})
+	s.subscribeWith(s.signIn(sandbox.Ada), s.eventParams("message.created", eventsInAcme.with("conversation_id", sandbox.GeneralChannel), "/"))
+	for i := range 620 {
+		s.say(sandbox.Ben, inGeneral, fmt.Sprint("burst ", i))
+	}
+	s.poll()
+	if sent := len(s.receiver.with()); sent == 0 || sent >= 620 {
+		t.Fatalf("%d were sent on one minute's budget", sent)
+	}
+	s.say(sandbox.Ben, inGeneral, "meanwhile")
+	s.poll()
+	texts := map[string]bool{}
+	for _, d := range s.receiver.with() {
+		texts[string(d.Data)] = true
+	}
+	equal(t, "deliveries and distinct ones", []int{len(s.receiver.with()), len(texts)}, []int{621, 621})
+}
+
+func TestBackgroundReadsAreSharedAndBounded(t *testing.T) {
+	t.Parallel()
+	s := newClockedEventStack(t, setup{}, config.Events{PollInterval: config.Duration(time.Second), BackgroundReads: 50})
+	s.subscribe(s.signIn(sandbox.Ada), "/one", "message.created", "task.updated")
+	s.subscribe(s.signIn(sandbox.Ada), "/two", "message.created", "message.mentioned", "task.created")
+	s.pass(time.Minute + time.Second)
+	s.say(sandbox.Ben, inLeadership, "hello")
+	once := s.tap.during(func() { s.pass(time.Minute + time.Second) })
+	equal(t, "subscriptions served", len(s.receiver.with("hello")), 2)
+	equal(t, "reads of the channel", len(slices.DeleteFunc(once, func(r seenRequest) bool { return !strings.Contains(r.Line, inLeadership) })), 1)
+
+	s.coline.InstallApp(s.URL, appWebhookSecret)
+	reads := s.tap.during(func() {
+		s.pass(time.Minute + time.Second)
+		for i := range 50 {
+			s.say(sandbox.Ben, inGeneral, "chatter")
+			s.ahead.Add(int64(time.Second / 2))
+			if i%5 == 0 {
+				s.rest()
+			}
+		}
+		s.rest()
+	})
+	if len(reads) > 50 || len(reads) < 40 {
+		t.Errorf("%d reads within a minute", len(reads))
+	}
+	s.pass(time.Minute)
+	equal(t, "deliveries", len(s.receiver.with("/one", "chatter")), 50)
+}
+
+func TestTheRecentlyActiveAreVisitedFirst(t *testing.T) {
+	t.Parallel()
+	s := newClockedEventStack(t, setup{}, config.Events{})
+	s.subscribe(s.signIn(sandbox.Ada), "/", "message.created", "task.updated")
+	s.pass(48 * time.Hour)
+	s.say(sandbox.Ben, inLeadership, "hello")
+	s.poll()
+	contains(t, s.tap.during(s.poll)[0].Line, inLeadership)
+}
+
+func TestPollingYieldsWhenColinesBudgetRunsLow(t *testing.T) {
+	t.Parallel()
+	s := newClockedEventStack(t, setup{}, config.Events{})
+	s.subscribe(s.signIn(sandbox.Ada), "/", "message.created")
+	s.tap.on(http.MethodGet, "", func(w http.ResponseWriter, r *http.Request) {
+		answer := httptest.NewRecorder()
+		s.tap.next.ServeHTTP(answer, r)
+		w.Header().Set("X-RateLimit-Limit", "200")
+		w.Header().Set("X-RateLimit-Remaining", "49")
+		answering(answer.Code, "application/json", answer.Body.String())(w, r)
+	})
+	s.say(sandbox.Ben, inGeneral, "hello")
+	equal(t, "reads", len(s.tap.during(s.poll)), 1)
+	s.tap.on(http.MethodGet, "", answering(http.StatusTooManyRequests, "application/json", `{"error":{"code":"RATE_LIMIT_EXCEEDED"}}`))
+	equal(t, "reads", len(s.tap.during(s.poll)), 1)
+	s.tap.off()
+	s.poll()
+	equal(t, "deliveries", len(s.receiver.with("hello")), 1)
+}
+
+func TestFailedAndEmptyReadsAreNoChanges(t *testing.T) {
+	t.Parallel()
+	s := newClockedEventStack(t, setup{}, config.Events{})
+	token := s.signIn(sandbox.Ada)
+	s.subscribe(token, "/ada", allEventNames...)
+	s.changeEverythingAsBen("before")
+	s.poll()
+
+	s.tap.on(http.MethodGet, "", answering(http.StatusInternalServerError, "text/plain", "down"))
+	s.changeEverythingAsBen("during")
+	s.poll()
+	for _, sub := range s.subscriptions(sandbox.AdaID) {
+		contains(t, sub.Degraded, "could not be read")
+	}
+	for suffix, field := range map[string]string{"/tasks": "tasks", "/events": "items", "/messages": "messages", "/dms": "dms", "/taskboards": "taskboards"} {
+		s.tap.on(http.MethodGet, suffix, answering(http.StatusOK, "application/json", `{"data":{"`+field+`":[]}}`))
+		s.poll()
+	}
+	s.tap.off()
+	s.poll()
+	equal(t, "events from before, during and in all", []int{len(s.receiver.with("before")), len(s.receiver.with("during")), len(s.receiver.with())}, []int{8, 8, 16})
+	for _, sub := range s.subscriptions(sandbox.AdaID) {
+		equal(t, "degraded", sub.Degraded, "")
+	}
+}
+
+func TestACappedBoardIsReadByStatusAndThenDegraded(t *testing.T) {
+	t.Parallel()
+	s := newClockedEventStack(t, setup{Sandbox: sandbox.Options{TaskListCap: 20}}, config.Events{})
+	token := s.signIn(sandbox.Ada)
+	var last string
+	fill := func(count int, title string) {
+		for range count {
+			last = s.addTask(sandbox.Ben, sandbox.EngineeringBoard, args{"title": title})
+		}
+	}
+	fill(14, "old")
+	s.pass(time.Second)
+	s.subscribe(token, "/ada", "task.created", "task.assigned")
+	fill(1, "past the cap")
+	s.poll()
+	equal(t, "events", s.delivered("/ada"), []string{"task.created"})
+	equal(t, "degraded", s.subscriptions(sandbox.AdaID)[0].Degraded, "")
+
+	fill(10, "past the cap of its status")
+	s.poll()
+	contains(t, s.subscribeWith(token, s.eventParams("task.created", eventsInAcme, "/ada")).Status.Degraded, "only part of board:"+sandbox.EngineeringBoard)
+	s.editTask(sandbox.Ben, last, args{"assigneeUserIds": []string{sandbox.AdaID}})
+	s.poll()
+	equal(t, "assignments", len(s.receiver.with("task.assigned", last)), 1)
+	equal(t, "events about old tasks", len(s.receiver.with(`"old"`)), 0)
+}
+
+func TestOwnActionsTriggerNothing(t *testing.T) {
+	t.Parallel()
+	for name, flat := range map[string]bool{"nested tasks": false, "flat tasks": true} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := newClockedEventStack(t, setup{Sandbox: sandbox.Options{FlatTasks: flat}}, config.Events{})
+			tomorrow := s.hourInDays(1)
+			series := s.inColine(sandbox.Ada, http.MethodPost, "/calendar/events", tomorrow.with(
+				"title", "Weekly", "attendeeUserIds", []string{sandbox.BenID}, "recurrenceRule", args{"frequency": "weekly", "interval": 1}))
+			s.coline.InstallApp(s.URL, appWebhookSecret)
+			s.subscribe(s.signIn(sandbox.Ada), "/ada", allEventNames...)
+			s.subscribe(s.signIn(sandbox.Ben), "/ben", "task.updated", "calendar.event_updated")
+			// The watch looks at each change before the gateway has Coline's answer.
+			s.tap.on(http.MethodPatch, "", func(w http.ResponseWriter, r *http.Request) {
+				answer := httptest.NewRecorder()
+				s.tap.next.ServeHTTP(answer, r)
+				s.poll()
+				answering(answer.Code, "application/json", answer.Body.String())(w, r)
+			})
+			other := s.signIn(sandbox.Ada)
+			s.useTool(other, "send_message", args{"conversation_id": sandbox.AdaBenDM, "text": "hello"})
+			s.useTool(other, "create_task", args{"board_id": sandbox.LaunchBoard, "title": "mine", "assignee_emails": []string{sandbox.Ada}})
+			s.useTool(other, "update_task", args{
+				"board_id": sandbox.LaunchBoard, "task_id": sandbox.AnnouncementTask, "title": "new", "status_id": "Done", "due_date": "2031-01-05",
+				"description": "two\n\nlines", "add_assignee_emails": []string{sandbox.Ada}, "add_labels": []string{"b", "a"},
+			})
+			s.useTool(other, "create_event", args{"title": "mine", "start": tomorrow["startsAt"], "end": tomorrow["endsAt"], "time_zone": "UTC"})
+			s.useTool(other, "update_event", args{"event_id": series, "title": "Shorter", "series": true, "start": tomorrow["startsAt"].(time.Time).Add(time.Minute), "end": tomorrow["endsAt"]})
+			s.tap.off()
+			s.useTool(other, "update_task", args{"board_id": sandbox.EngineeringBoard, "task_id": sandbox.LoginBugTask, "clear": []string{"due_date", "labels"}})
+			s.useTool(other, "respond_to_event", args{"event_id": sandbox.DesignReviewEvent, "response": "accepted"})
+			s.say(sandbox.Ada, inGeneral, "in Coline itself", mentionOfAda)
+			s.addTask(sandbox.Ada, sandbox.LaunchBoard, args{"title": "in Coline itself", "assigneeUserIds": []string{sandbox.AdaID}})
+			s.addMeeting(sandbox.Ada, "in Coline itself", 2)
+			s.coline.ReceiveMail(sandbox.SupportMailbox, sandbox.AdaAlias, "a note to ourselves", "hello")
+			s.poll()
+			equal(t, "Ada's events", s.delivered("/ada"), nil)
+			equal(t, "Ben's events", s.delivered("/ben"), []string{"calendar.event_updated", "task.updated", "task.updated"})
+		})
+	}
+}
+
+func TestHoldingBackAnOwnWriteHidesNoColleaguesChange(t *testing.T) {
+	t.Parallel()
+	s := newClockedEventStack(t, setup{}, config.Events{})
+	token := s.signIn(sandbox.Ada)
+	task := s.addTask(sandbox.Ben, sandbox.EngineeringBoard, args{"title": "A"})
+	s.pass(time.Second)
+	s.subscribe(token, "/ada", "task.updated", "task.assigned")
+	ada := func(fields args) {
+		s.useTool(token, "update_task", fields.with("board_id", sandbox.EngineeringBoard, "task_id", task))
+	}
+	ben := func(fields args) { s.editTask(sandbox.Ben, task, fields) }
+	expect := func(what string, parts ...string) {
+		t.Helper()
+		before := len(s.receiver.with())
+		s.poll()
+		sent := s.receiver.with()[before:]
+		equal(t, what, len(sent), len(parts))
+		contains(t, fmt.Sprint(sent), parts...)
+	}
+
+	ada(args{"title": "B"})
+	ben(args{"priority": "high"})
+	expect("another field", `"changed":["priority"]`)
+	ada(args{"title": "C"})
+	ben(args{"title": "B"})
+	expect("undoing it", `"changed":["title"]`)
+	ben(args{"title": "C"})
+	expect("the same change later", `"changed":["title"]`)
+	ben(args{"assigneeUserIds": []string{sandbox.AdaID}})
+	ada(args{"add_assignee_emails": []string{sandbox.Chloe}})
+	expect("a list that Ada then added to", "task.assigned", `"changed":["assignees"]`)
+
+	s.tap.on(http.MethodPatch, task, answering(http.StatusConflict, "application/json", `{"error":{"code":"CONFLICT"}}`))
+	s.rpc(token, toolCall(1, "update_task", eventsInAcme.with("board_id", sandbox.EngineeringBoard, "task_id", task, "title", "D")))
+	ben(args{"title": "D"})
+	expect("what Ada was refused", `"changed":["title"]`)
+	s.tap.on(http.MethodPatch, task, s.tap.cutAfterActing)
+	s.rpc(token, toolCall(1, "update_task", eventsInAcme.with("board_id", sandbox.EngineeringBoard, "task_id", task, "title", "E")))
+	expect("a write whose answer was lost")
+
+	_, created, _ := strings.Cut(s.useTool(token, "create_task", args{"board_id": sandbox.EngineeringBoard, "title": "new"}), `"task_id":"`)
+	task, _, _ = strings.Cut(created, `"`)
+	ben(args{"assigneeUserIds": []string{sandbox.AdaID}})
+	expect("a task that Ada had just made", "task.assigned", `"changed":["assignees"]`)
+}
+
+func TestCalendarChangesAreToldApart(t *testing.T) {
+	t.Parallel()
+	s := newClockedEventStack(t, setup{}, config.Events{})
+	s.subscribe(s.signIn(sandbox.Chloe), "/chloe", "calendar.event_created", "calendar.event_updated")
+	moved := s.addMeeting(sandbox.Ben, "moved", 5, sandbox.ChloeID)
+	deleted := s.addMeeting(sandbox.Ben, "deleted", 5, sandbox.ChloeID)
+	s.poll()
+	s.inColine(sandbox.Ben, http.MethodPatch, "/calendar/events/"+moved, s.hourInDays(200))
+	s.inColine(sandbox.Ben, http.MethodDelete, "/calendar/events/"+deleted, nil)
+	s.inColine(sandbox.Ben, http.MethodPatch, "/calendar/events/"+sandbox.DemoPracticeEvent, args{"attendeeUserIds": []string{sandbox.ChloeID}})
+	s.inColine(sandbox.Ada, http.MethodPatch, "/calendar/events/"+sandbox.OffsiteEvent, args{"location": "elsewhere"})
+	s.poll()
+	s.inColine(sandbox.Ben, http.MethodPatch, "/calendar/events/"+moved, s.hourInDays(6))
+	s.poll()
+	equal(t, "out of the range and back", len(s.receiver.with("event_updated", moved, `"changed":["time"]`)), 2)
+	equal(t, "a later invitation", len(s.receiver.with("event_created", sandbox.DemoPracticeEvent)), 1)
+	equal(t, "events in all", len(s.receiver.with()), 5)
+}

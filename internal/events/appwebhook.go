@@ -1,0 +1,62 @@
+package events
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+
+	"go.uber.org/zap"
+
+	"github.com/colineapp/coline-gateway/internal/eventstore"
+	"github.com/colineapp/coline-gateway/internal/watch"
+	"github.com/colineapp/coline-gateway/upstream"
+)
+
+const maxAppWebhookSize = 1 << 20
+
+// ServeAppWebhook takes Coline's word that something has changed. It only makes watches look sooner:
+// nothing in it reaches a subscriber.
+func (s *Service) ServeAppWebhook(w http.ResponseWriter, r *http.Request) {
+	if s.settings.AppWebhookSecret == "" {
+		http.Error(w, "This gateway takes no app webhooks. Its operator can set app_webhook_secret in the events block.", http.StatusNotFound)
+		return
+	}
+	if r.Method != http.MethodPost {
+		w.Header().Set("Allow", http.MethodPost)
+		http.Error(w, "Use POST.", http.StatusMethodNotAllowed)
+		return
+	}
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxAppWebhookSize))
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		http.Error(w, "The body is larger than 1 MiB.", http.StatusRequestEntityTooLarge)
+		return
+	}
+	// A body that was cut short fails the signature.
+	event, err := upstream.ReadAppEvent(r.Header, body, s.settings.AppWebhookSecret, s.now())
+	switch {
+	case errors.Is(err, upstream.ErrNotAppEvent):
+		http.Error(w, err.Error(), http.StatusBadRequest)
+	case err != nil:
+		http.Error(w, err.Error(), http.StatusUnauthorized)
+	default:
+		if err := s.hear(r.Context(), event); err != nil {
+			s.log.Error("an app webhook could not be stored", zap.Error(err))
+			http.Error(w, "The event could not be stored. Send it again.", http.StatusServiceUnavailable)
+			return
+		}
+		w.WriteHeader(http.StatusNoContent)
+	}
+}
+
+func (s *Service) hear(ctx context.Context, event upstream.AppEvent) error {
+	if event.Subject == upstream.AboutDeparture {
+		return s.endForDeparture(ctx, eventstore.WatchID(event.ItemID, event.WorkspaceID), event.At)
+	}
+	trigger, ok := watch.TriggerFor(event)
+	if !ok {
+		return nil
+	}
+	defer s.watches.Poke()
+	return s.store.Trigger(ctx, event.WorkspaceID, event.ID, trigger, s.now())
+}

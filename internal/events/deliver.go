@@ -1,0 +1,183 @@
+package events
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"go.uber.org/zap"
+
+	"github.com/colineapp/coline-gateway/internal/eventstore"
+	"github.com/colineapp/coline-gateway/internal/watch"
+	"github.com/colineapp/coline-gateway/internal/webhook"
+	"github.com/colineapp/coline-gateway/upstream"
+)
+
+const (
+	// No attempt begins later than drainTime after the subscription was seen to stand.
+	drainTime = 100 * time.Millisecond
+	// freshFor is how long the read that found an event shows that the subscriber may see it.
+	freshFor = time.Minute
+)
+
+// errEnded means that the subscription was ended while its queue was being worked on.
+var errEnded = errors.New("the subscription has ended")
+
+type eventBody struct {
+	EventID   string    `json:"eventId"`
+	Name      string    `json:"name"`
+	Timestamp time.Time `json:"timestamp"`
+	Data      any       `json:"data"`
+	Cursor    *string   `json:"cursor"`
+}
+
+// enqueue queues changes that were found in a source, for a subscription that wants them.
+func (s *Service) enqueue(ctx context.Context, sub *eventstore.Subscription, source watch.Source, changes []watch.Change) (err error) {
+	now := s.now()
+	deliveries := make([]eventstore.Delivery, len(changes))
+	for i, change := range changes {
+		d := eventstore.Delivery{
+			EventID: "evt_" + eventstore.Hash(sub.ID, sub.Since.UTC().String(), change.Key), Source: string(source), Item: change.Item, Happened: change.At,
+		}
+		if d.Happened.IsZero() {
+			d.Happened = now.Truncate(time.Millisecond)
+		}
+		if d.Body, err = json.Marshal(eventBody{EventID: d.EventID, Name: sub.Event, Timestamp: d.Happened.UTC(), Data: change.Data}); err != nil {
+			return err
+		}
+		deliveries[i] = d
+	}
+	dropped, err := s.store.Enqueue(ctx, sub.ID, deliveries, now)
+	if dropped > 0 {
+		s.log.Warn("deliveries dropped", logField(sub), zap.String("reason", "the queue is full"), zap.Int64("count", dropped))
+	}
+	s.queues.Poke()
+	return err
+}
+
+func (s *Service) send(ctx context.Context, subscriptionID string, target eventstore.Target, id string, body []byte) (webhook.Result, error) {
+	now := s.now()
+	return webhook.Send(ctx, s.outbound, webhook.Message{
+		URL: target.URL, ID: id, Body: body, Secrets: target.Secrets(now), Header: http.Header{"X-Mcp-Subscription-Id": {subscriptionID}},
+	}, now)
+}
+
+// round is one replica's work on the due deliveries of one subscription.
+type round struct {
+	*Service
+	sub     *eventstore.Subscription
+	target  eventstore.Target
+	settled eventstore.Settlement
+	reader  *upstream.Session // made at the first check of access
+}
+
+// drain attempts some of a subscription's due deliveries, oldest first, and returns when the next is due.
+func (s *Service) drain(ctx context.Context, id string) (time.Time, error) {
+	sub, deliveries, err := s.store.Due(ctx, id, s.now())
+	if err != nil || sub == nil {
+		return time.Time{}, err
+	}
+	if !s.now().Before(sub.Expires) {
+		return time.Time{}, s.end(ctx, "it expired", sub)
+	}
+	r := round{Service: s, sub: sub}
+	if r.target, err = s.store.Target(sub); err != nil {
+		return time.Time{}, err
+	}
+	began := time.Now()
+	for i := range deliveries {
+		if err = r.attempt(ctx, &deliveries[i]); err != nil || ctx.Err() != nil || time.Since(began) > drainTime {
+			break
+		}
+	}
+	if errors.Is(err, errEnded) {
+		return time.Time{}, nil
+	}
+	next, settleErr := s.store.Settle(context.WithoutCancel(ctx), id, r.settled)
+	return next, errors.Join(err, settleErr)
+}
+
+func (r *round) attempt(ctx context.Context, d *eventstore.Delivery) error {
+	if d.Unreadable != nil {
+		r.log.Error("a delivery cannot be read; put the key that sealed it in previous_secret_keys", logField(r.sub), zap.Error(d.Unreadable))
+		r.retry(d)
+		return nil
+	}
+	if d.Failures > 0 || r.now().Sub(d.Queued) > freshFor {
+		if visible, err := r.stillVisible(ctx, d); !visible {
+			return err
+		}
+	}
+	// An attempt that a reload cut short would be repeated, though it may have arrived.
+	result, err := r.send(context.WithoutCancel(ctx), r.sub.ID, r.target, d.EventID, d.Body)
+	switch {
+	case err != nil:
+		return err
+	case result.Outcome == webhook.Delivered:
+		r.settled.Delivered(d, r.now())
+		return nil
+	case result.Outcome == webhook.Gone:
+		return ended(r.end(ctx, "its receiver answered 410", r.sub))
+	}
+	r.settled.Failed(string(result.Reason), r.now())
+	if result.Outcome == webhook.TooLarge {
+		r.drop(d, "its receiver answered 413")
+	} else {
+		r.retry(d)
+	}
+	return nil
+}
+
+func ended(err error) error {
+	if err == nil {
+		return errEnded
+	}
+	return err
+}
+
+// stillVisible asks Coline whether the subscriber can read the event's item. Unless they can, it settles
+// the delivery or returns an error.
+func (r *round) stillVisible(ctx context.Context, d *eventstore.Delivery) (bool, error) {
+	watchID := r.sub.WatchID()
+	if r.reader == nil {
+		_, access, err := r.keepStanding(ctx, []*eventstore.Subscription{r.sub})
+		if access == nil {
+			return false, ended(err)
+		}
+		r.reader = r.Service.reader(ctx, access, watchID, true)
+	}
+	limited, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
+	err := watch.Recheck(limited, r.reader, r.sub.WorkspaceID, watch.Source(d.Source), d.Item)
+	switch until := r.postponement(ctx, watchID, err); {
+	case err == nil:
+		return true, nil
+	case !until.IsZero():
+		r.settled.Postpone(d, until)
+	case watch.LeftWorkspace(err):
+		return false, ended(r.endForDeparture(ctx, watchID, r.now()))
+	case watch.Hidden(err):
+		r.drop(d, "the subscriber can no longer see its item")
+	case ctx.Err() != nil:
+		return false, err
+	default:
+		r.retry(d)
+	}
+	return false, nil
+}
+
+func (r *round) retry(d *eventstore.Delivery) {
+	d.Failures++
+	if pause, again := r.retries.Pause(d.Failures); again {
+		r.settled.Postpone(d, r.now().Add(pause))
+	} else {
+		r.drop(d, "every attempt failed")
+	}
+}
+
+func (r *round) drop(d *eventstore.Delivery, reason string) {
+	r.settled.Drop(d)
+	r.log.Warn("deliveries dropped", logField(r.sub), zap.String("reason", reason), zap.Int64("count", 1), zap.String("event", d.EventID))
+}

@@ -1,0 +1,54 @@
+package events
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"slices"
+
+	"go.uber.org/zap"
+
+	"github.com/colineapp/coline-gateway/internal/eventstore"
+	"github.com/colineapp/coline-gateway/internal/watch"
+	"github.com/colineapp/coline-gateway/upstream"
+)
+
+// NoteWrite is an [upstream.Witness]. It tells a person's watch what they are about to change, before
+// the change can be seen.
+func (s *Service) NoteWrite(ctx context.Context, coline *upstream.Session, write upstream.Write) (finish func(upstream.Item, error), err error) {
+	note := watch.Note{Source: watch.SourceOfWrite(write), Begun: s.now()}
+	subs, err := s.store.OfPerson(ctx, coline.PersonID())
+	subs = slices.DeleteFunc(subs, func(sub *eventstore.Subscription) bool { return !wants(sub, note.Source) })
+	i := indexInWorkspace(subs, write.Workspace)
+	if i < 0 {
+		return nil, err
+	}
+	watchID, id := subs[i].WatchID(), rand.Text()
+
+	if write.ItemID != "" {
+		before, after, err := write.Preview(ctx, coline)
+		if err != nil {
+			// The write will most likely fail too. If not, a note with a guess could hide a colleague's change.
+			return nil, nil //nolint:nilerr // the write must get its own answer
+		}
+		note.Describe(coline.PersonID(), before, after)
+		if err := s.store.SetNote(ctx, watchID, id, &note); err != nil {
+			return nil, err
+		}
+	}
+	return func(created upstream.Item, err error) {
+		if failure, ok := errors.AsType[*upstream.Error](err); ok && failure.MayHaveApplied {
+			return // the note allows for either outcome
+		}
+		var final *watch.Note
+		if err == nil {
+			if write.ItemID == "" {
+				note.Describe(coline.PersonID(), upstream.Item{}, created)
+			}
+			note.Applied, final = true, &note
+		}
+		if err := s.store.SetNote(context.WithoutCancel(ctx), watchID, id, final); err != nil {
+			s.log.Warn("the outcome of a write was not noted", zap.Error(err))
+		}
+	}, nil
+}

@@ -1,0 +1,158 @@
+package events
+
+import (
+	"fmt"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/colineapp/coline-gateway/config"
+	"github.com/colineapp/coline-gateway/internal/eventstore"
+	"github.com/colineapp/coline-gateway/internal/grant"
+	"github.com/colineapp/coline-gateway/internal/schema"
+	"github.com/colineapp/coline-gateway/internal/suggest"
+	"github.com/colineapp/coline-gateway/internal/watch"
+)
+
+// WebhookMode is the one way in which events are delivered.
+const WebhookMode = "webhook"
+
+const (
+	defaultLifetime = 7 * 24 * time.Hour
+	minLifetime     = time.Minute
+	maxLifetime     = 30 * 24 * time.Hour
+	maxURLLength    = 2048
+)
+
+// JSON-RPC's code for bad params, and those of MCP Events.
+const (
+	codeInvalidParams = -32602
+	codeNotFound      = -32011
+	codeForbidden     = -32012
+	codeExhausted     = -32013
+	codeUnsupported   = -32014
+	codeCallback      = -32015
+)
+
+// Request is the params of events/subscribe and events/unsubscribe.
+type Request struct {
+	Name      string         `json:"name"`
+	Arguments jsontext.Value `json:"arguments"`
+	TTLMs     jsontext.Value `json:"ttlMs"`
+	Delivery  struct {
+		Mode   string `json:"mode"`
+		URL    string `json:"url"`
+		Secret string `json:"secret"`
+	} `json:"delivery"`
+}
+
+// Refusal is an error for the client, with its JSON-RPC code.
+type Refusal struct {
+	Code    int
+	Message string
+	Detail  Detail
+}
+
+// Detail is a refusal's data. Each code has its own members.
+type Detail struct {
+	Kind    string `json:"kind,omitzero"`
+	Limit   string `json:"limit,omitzero"`
+	Max     int    `json:"max,omitzero"`
+	Feature string `json:"feature,omitzero"`
+	Value   string `json:"value,omitzero"`
+	Reason  string `json:"reason,omitzero"`
+}
+
+func (r *Refusal) Error() string {
+	return r.Message
+}
+
+func refuse(code int, detail Detail, format string, args ...any) error {
+	return &Refusal{Code: code, Message: fmt.Sprintf(format, args...), Detail: detail}
+}
+
+func invalid(format string, args ...any) error {
+	return refuse(codeInvalidParams, Detail{}, format, args...)
+}
+
+// wish is a request in canonical form, but for its workspace.
+type wish struct {
+	event     *watch.Definition
+	arguments watch.Arguments
+	url, host string
+}
+
+func (w wish) subscriptionID(access *grant.Access, workspaceID string) string {
+	return "sub_" + eventstore.Hash(access.AgentID, w.event.Name, workspaceID, w.arguments.Filter(), w.url)
+}
+
+func (r Request) read() (w wish, err error) {
+	if w.event, err = r.event(); err != nil {
+		return w, err
+	}
+	clean, err := schema.Conform(w.event.Input, r.Arguments)
+	if err != nil {
+		return w, invalid("%s", err)
+	}
+	if err := json.Unmarshal(clean, &w.arguments); err != nil {
+		return w, err
+	}
+	if mode := strings.TrimSpace(r.Delivery.Mode); mode != "" && !strings.EqualFold(mode, WebhookMode) {
+		return w, refuse(codeUnsupported, Detail{Feature: "deliveryMode", Value: fmt.Sprintf("%.64s", mode)}, "Events are delivered only by webhook. Set delivery.mode to %q.", WebhookMode)
+	}
+	w.url, w.host, err = callbackURL(r.Delivery.URL)
+	return w, err
+}
+
+func (r Request) event() (*watch.Definition, error) {
+	name := strings.ToLower(strings.TrimSpace(r.Name))
+	if name == "" {
+		return nil, invalid("name: missing. Give one from events/list.")
+	}
+	if event := watch.Named(name); event != nil {
+		return event, nil
+	}
+	names := make([]string, len(watch.Definitions))
+	for i, event := range watch.Definitions {
+		names[i] = event.Name
+	}
+	return nil, refuse(codeNotFound, Detail{Kind: "event"}, "There is no event %s.%s", suggest.Quote(r.Name), suggest.DidYouMean(name, names))
+}
+
+// callbackURL never quotes the URL, which may hold a secret.
+func callbackURL(written string) (canonical, host string, err error) {
+	if len(written) > maxURLLength {
+		return "", "", invalid("delivery.url: longer than %d bytes.", maxURLLength)
+	}
+	u, err := url.Parse(strings.TrimSpace(written))
+	switch {
+	case err != nil || u.Scheme != "https" || u.Hostname() == "" || strings.Contains(u.RawQuery, " "):
+		return "", "", invalid("delivery.url: give an absolute https URL, such as https://example.com/events.")
+	case u.User != nil:
+		return "", "", invalid("delivery.url: leave out the user name and password. The signature shows who sends.")
+	}
+	origin := config.Origin(u)
+	u.Host, u.Fragment = strings.TrimPrefix(origin, "https://"), ""
+	if u.Path == "" {
+		u.Path = "/"
+	}
+	return u.String(), u.Host, nil
+}
+
+// lifetime grants what it can of ttlMs, where null asks for no end.
+func (r Request) lifetime() (time.Duration, error) {
+	switch r.TTLMs.Kind() {
+	case 0:
+		return defaultLifetime, nil
+	case 'n':
+		return maxLifetime, nil
+	case '0':
+		asked, _ := strconv.ParseFloat(string(r.TTLMs), 64) // one that is out of range is infinite
+		return max(time.Duration(min(max(asked, 0), float64(maxLifetime.Milliseconds())))*time.Millisecond, minLifetime), nil
+	}
+	return 0, invalid("ttlMs: give a number of milliseconds, or leave it out for seven days.")
+}

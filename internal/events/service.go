@@ -1,0 +1,145 @@
+// Package events is MCP Events: it takes subscriptions, runs the watches that find events, and delivers
+// them.
+package events
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/colineapp/coline-gateway/config"
+	"github.com/colineapp/coline-gateway/internal/due"
+	"github.com/colineapp/coline-gateway/internal/eventstore"
+	"github.com/colineapp/coline-gateway/internal/grant"
+	"github.com/colineapp/coline-gateway/internal/outbound"
+	"github.com/colineapp/coline-gateway/internal/seal"
+	"github.com/colineapp/coline-gateway/internal/store"
+	"github.com/colineapp/coline-gateway/internal/webhook"
+	"github.com/colineapp/coline-gateway/upstream"
+)
+
+// The most watches and queues that one replica works on at once. A slow receiver holds only its own
+// queue's place.
+const (
+	watchWidth = 128
+	queueWidth = 2048
+)
+
+// Options are what a [Service] works with. All are required, and Config is resolved.
+type Options struct {
+	Config config.Config
+	Store  *store.Store
+	Keys   *seal.Keyring
+	Grants *grant.Store
+	Coline *upstream.Client
+	Log    *zap.Logger
+	Now    func() time.Time
+}
+
+// Service holds nothing that another replica needs.
+type Service struct {
+	settings config.Events
+	retries  webhook.Schedule
+
+	valkey          *store.Store
+	store           *eventstore.Store
+	grants          *grant.Store
+	coline          *upstream.Client
+	outbound        *outbound.Client
+	watches, queues *due.Pool
+	log             *zap.Logger
+	now             func() time.Time
+}
+
+// New touches no network.
+func New(o Options) (*Service, error) {
+	guarded, err := outbound.New(o.Config.Outbound)
+	if err != nil {
+		return nil, err
+	}
+	s := &Service{
+		settings: o.Config.Events, valkey: o.Store, store: eventstore.New(o.Store, o.Keys), grants: o.Grants, coline: o.Coline,
+		outbound: guarded, log: o.Log, now: o.Now,
+	}
+	for _, pause := range s.settings.RetrySchedule {
+		s.retries = append(s.retries, time.Duration(pause))
+	}
+	if s.retries == nil {
+		s.retries = webhook.AboutADay
+	}
+	s.watches = due.NewPool(due.Options{Store: o.Store, Key: s.store.DueWatches(), Width: watchWidth, Work: s.takeTurn, Now: o.Now, Log: o.Log})
+	s.queues = due.NewPool(due.Options{Store: o.Store, Key: s.store.DueQueues(), Width: queueWidth, Work: s.drain, Now: o.Now, Log: o.Log})
+	return s, nil
+}
+
+// Poll looks for events until ctx ends.
+func (s *Service) Poll(ctx context.Context) {
+	s.watches.Run(ctx)
+}
+
+// Deliver sends queued events until ctx ends and the attempts in flight have been recorded.
+func (s *Service) Deliver(ctx context.Context) {
+	s.queues.Run(ctx)
+}
+
+// Close ends the connections that are kept for reuse.
+func (s *Service) Close() {
+	s.outbound.Close()
+}
+
+// EndDisconnected ends the subscriptions of a person's apps that are no longer connected.
+func (s *Service) EndDisconnected(ctx context.Context, personID string) error {
+	subs, err := s.store.OfPerson(ctx, personID)
+	if err == nil {
+		_, _, err = s.keepStanding(ctx, subs)
+	}
+	return err
+}
+
+// keepStanding ends those of one person's subscriptions that have expired or lost their app. It returns
+// the rest, and an access with which to read for them.
+func (s *Service) keepStanding(ctx context.Context, subs []*eventstore.Subscription) (kept []*eventstore.Subscription, access *grant.Access, err error) {
+	if len(subs) == 0 {
+		return nil, nil, nil
+	}
+	standing, err := s.grants.Standing(ctx, subs[0].PersonID)
+	for _, sub := range subs {
+		switch {
+		case err != nil:
+			return nil, nil, err
+		case standing[sub.AgentID] == nil:
+			err = s.end(ctx, "its app is no longer connected", sub)
+		case !s.now().Before(sub.Expires):
+			err = s.end(ctx, "it expired", sub)
+		default:
+			kept, access = append(kept, sub), standing[sub.AgentID]
+		}
+	}
+	return kept, access, err
+}
+
+// endForDeparture ends the subscriptions that a person had made in a workspace by the time they left it.
+func (s *Service) endForDeparture(ctx context.Context, watchID string, left time.Time) error {
+	subs, err := s.store.OfWatch(ctx, watchID)
+	if err != nil {
+		return err
+	}
+	return s.end(ctx, "the person left the workspace", slices.DeleteFunc(subs, func(sub *eventstore.Subscription) bool { return sub.Since.After(left) })...)
+}
+
+func (s *Service) end(ctx context.Context, reason string, subs ...*eventstore.Subscription) error {
+	for _, sub := range subs {
+		queued, err := s.store.End(context.WithoutCancel(ctx), sub)
+		if err != nil {
+			return err
+		}
+		s.log.Info("subscription ended", logField(sub), zap.String("reason", reason), zap.Int64("dropped", queued))
+	}
+	return nil
+}
+
+func logField(sub *eventstore.Subscription) zap.Field {
+	return zap.String("subscription", sub.ID)
+}

@@ -1,0 +1,197 @@
+package events
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/colineapp/coline-gateway/internal/eventstore"
+	"github.com/colineapp/coline-gateway/internal/grant"
+	"github.com/colineapp/coline-gateway/internal/suggest"
+	"github.com/colineapp/coline-gateway/internal/toolkit"
+	"github.com/colineapp/coline-gateway/internal/watch"
+	"github.com/colineapp/coline-gateway/internal/webhook"
+	"github.com/colineapp/coline-gateway/upstream"
+)
+
+const (
+	// secretOverlap is how long a replaced secret goes on signing.
+	secretOverlap = 24 * time.Hour
+	// firstTurnPatience is how long subscribing waits for the watch to note how things stand.
+	firstTurnPatience = 10 * time.Second
+	firstTurnPoll     = 20 * time.Millisecond
+)
+
+// Subscribe makes or refreshes a subscription. What the client got wrong is a [*Refusal].
+func (s *Service) Subscribe(ctx context.Context, access *grant.Access, request Request) (*eventstore.Subscription, error) {
+	w, err := request.read()
+	if err != nil {
+		return nil, err
+	}
+	lifetime, err := request.lifetime()
+	if err != nil {
+		return nil, err
+	}
+	target := eventstore.Target{URL: w.url, Secret: strings.TrimSpace(request.Delivery.Secret)}
+	if err := webhook.CheckSecret(target.Secret); err != nil {
+		return nil, invalid("delivery.secret: %v.", err)
+	}
+	if !access.Scopes.Has(w.event.Scope) {
+		return nil, refuse(codeForbidden, Detail{}, "%s needs the scope %s, which this connection lacks.", w.event.Name, w.event.Scope)
+	}
+
+	coline := s.coline.As(access.PersonID, access)
+	workspace, err := findWorkspace(ctx, coline, w.arguments.Workspace)
+	if err != nil {
+		return nil, err
+	}
+	source, err := w.event.Check(ctx, coline, workspace.ID, w.arguments.Filter())
+	if err != nil {
+		return nil, w.explainCheck(err)
+	}
+	id := w.subscriptionID(access, workspace.ID)
+	terms := eventstore.Terms{
+		PersonID: access.PersonID, AgentID: access.AgentID, WorkspaceID: workspace.ID, WorkspaceSlug: workspace.Slug,
+		Event: w.event.Name, Filter: w.arguments.Filter(), Source: string(source), Host: w.host,
+	}
+	if err := s.verify(ctx, id, terms, target); err != nil {
+		return nil, err
+	}
+	if err := s.save(ctx, id, terms, target, lifetime); err != nil {
+		return nil, err
+	}
+	s.watches.Poke()
+	return s.awaitFirstTurn(ctx, id)
+}
+
+var errNotYourWorkspace = refuse(codeForbidden, Detail{}, "workspace: this person is not a member of it. Pass a slug from list_workspaces.")
+
+// findWorkspace gives the id, which subscriptions go by because a slug can change.
+func findWorkspace(ctx context.Context, coline *upstream.Session, typed string) (upstream.Workspace, error) {
+	slug, err := toolkit.WorkspaceSlug(ctx, coline, typed)
+	if failure, ok := errors.AsType[*toolkit.Failure](err); ok {
+		err = refuse(codeForbidden, Detail{}, "%s", failure.Message)
+	}
+	if err != nil {
+		return upstream.Workspace{}, err
+	}
+	isIt := func(w upstream.Workspace) bool { return w.Slug == slug || w.ID == slug }
+	all, err := coline.Workspaces().Consult(ctx, func(known []upstream.Workspace) bool { return slices.ContainsFunc(known, isIt) })
+	if i := slices.IndexFunc(all, isIt); i >= 0 {
+		return all[i], nil
+	}
+	if err == nil {
+		err = errNotYourWorkspace
+	}
+	return upstream.Workspace{}, err
+}
+
+func (w wish) explainCheck(err error) error {
+	failure, fromColine := errors.AsType[*upstream.Error](err)
+	switch {
+	case watch.LeftWorkspace(err):
+		return errNotYourWorkspace
+	case watch.Hidden(err) && w.arguments.Filter() != "":
+		return refuse(codeForbidden, Detail{}, "%s: this person cannot see %s, or it does not exist. Use an id from a list result.", w.event.Filter, suggest.Quote(w.arguments.Filter()))
+	case fromColine && failure.Fault == upstream.NotServed:
+		return refuse(codeUnsupported, Detail{Feature: "event", Value: w.event.Name},
+			"This Coline does not serve the route %s, which %s needs. Do not retry.", failure.Route.Name, w.event.Name)
+	case watch.Hidden(err), upstream.HasStatus(err, http.StatusForbidden):
+		return refuse(codeForbidden, Detail{}, "%s", toolkit.Explain(err).Message)
+	}
+	return err
+}
+
+func (s *Service) save(ctx context.Context, id string, terms eventstore.Terms, target eventstore.Target, lifetime time.Duration) error {
+	unlock, err := s.valkey.Lock(ctx, id)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	old, err := s.store.Subscription(ctx, id)
+	if err != nil {
+		return err
+	}
+	now := s.now()
+	// Coline's times are in milliseconds, and one in this very millisecond may be later.
+	terms.Since, terms.Expires = now.Add(-time.Millisecond), now.Add(lifetime).Truncate(time.Second)
+	switch {
+	case old == nil:
+	case !now.Before(old.Expires):
+		if err := s.end(ctx, "it expired", old); err != nil {
+			return err
+		}
+	default:
+		terms.Since = old.Since
+		switch former, err := s.store.Target(old); {
+		case err != nil: // its key is gone, and this refresh mends that
+		case former.Secret == target.Secret:
+			target = former
+		default:
+			target.Previous, target.PreviousUntil = former.Secret, now.Add(secretOverlap)
+		}
+	}
+	err = s.store.Save(ctx, id, terms, target, now)
+	if errors.Is(err, eventstore.ErrTooMany) {
+		return refuse(codeExhausted, Detail{Limit: "subscriptions", Max: eventstore.MaxSubscriptions},
+			"This person has %d subscriptions, which is the most. Unsubscribe from one first.", eventstore.MaxSubscriptions)
+	}
+	if err == nil {
+		s.log.Info("subscribed", zap.String("subscription", id), zap.String("person", terms.PersonID), zap.String("event", terms.Event), zap.Bool("refresh", old != nil))
+	}
+	return err
+}
+
+// awaitFirstTurn holds the answer until a change made right after it would be noticed.
+func (s *Service) awaitFirstTurn(ctx context.Context, id string) (*eventstore.Subscription, error) {
+	patience := firstTurnPatience
+	if deadline, ok := ctx.Deadline(); ok {
+		patience = min(patience, time.Until(deadline)/2)
+	}
+	for giveUp := time.Now().Add(patience); ; time.Sleep(firstTurnPoll) {
+		switch sub, err := s.store.Subscription(ctx, id); {
+		case err != nil:
+			return nil, err
+		case sub == nil:
+			return nil, refuse(codeForbidden, Detail{}, "The subscription ended as it was being made.")
+		case sub.Watched || time.Now().After(giveUp):
+			return sub, nil
+		}
+	}
+}
+
+// Unsubscribe ends a subscription, if there is one.
+func (s *Service) Unsubscribe(ctx context.Context, access *grant.Access, request Request) error {
+	w, err := request.read()
+	if err != nil {
+		return err
+	}
+	subs, err := s.store.OfPerson(ctx, access.PersonID)
+	subs = slices.DeleteFunc(subs, func(sub *eventstore.Subscription) bool { return sub.ID != w.subscriptionID(access, sub.WorkspaceID) })
+	if len(subs) == 0 {
+		return err
+	}
+	// Coline is asked only about a spelling that is not stored, so unsubscribing works while it is down.
+	i := indexInWorkspace(subs, w.arguments.Workspace)
+	if i < 0 {
+		workspace, err := findWorkspace(ctx, s.coline.As(access.PersonID, access), w.arguments.Workspace)
+		if _, foreign := errors.AsType[*Refusal](err); err != nil && !foreign {
+			return err
+		}
+		if i = indexInWorkspace(subs, workspace.ID); i < 0 {
+			return nil
+		}
+	}
+	return s.end(ctx, "the client unsubscribed", subs[i])
+}
+
+func indexInWorkspace(subs []*eventstore.Subscription, slugOrID string) int {
+	return slices.IndexFunc(subs, func(sub *eventstore.Subscription) bool {
+		return sub.WorkspaceID == slugOrID || strings.EqualFold(sub.WorkspaceSlug, slugOrID)
+	})
+}

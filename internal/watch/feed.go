@@ -1,0 +1,74 @@
+package watch
+
+import (
+	"maps"
+	"time"
+)
+
+const (
+	pageSize = 50
+	// maxPages keeps one visit's events well within a queue.
+	maxPages = 10
+	// maxSkew is how far Coline's clock may be behind the gateway's before a quiet feed loses items.
+	maxSkew = 10 * time.Minute
+)
+
+// feed is the place reached in a list that grows at its newest end.
+type feed struct {
+	// All items up to Through have been read, but one after Floor may still turn up late.
+	Through time.Time `json:"through,omitzero"`
+	Floor   time.Time `json:"floor,omitzero"`
+	// Known holds the items after Floor that have been dealt with.
+	Known map[string]time.Time `json:"known,omitempty"`
+	// Cursor and Top are set while a burst is being read: the next page, and the newest item's time.
+	Cursor string    `json:"cursor,omitzero"`
+	Top    time.Time `json:"top,omitzero"`
+}
+
+// page is the times of a page's oldest and newest items, and the cursor of the one before.
+type page struct {
+	oldest, newest time.Time
+	next           string
+}
+
+func (f *feed) isNews(id string, at time.Time) bool {
+	_, known := f.Known[id]
+	return !known && at.After(f.Floor)
+}
+
+func (f *feed) note(id string, at time.Time) {
+	if f.Known == nil {
+		f.Known = map[string]time.Time{}
+	}
+	f.Known[id] = at
+}
+
+// catchUp reads pages, from the newest, until it reaches what it has read before. If it is stopped, the
+// next visit first finishes the burst.
+func (f *feed) catchUp(v *Visit, read func(cursor string) (page, error)) error {
+	f.Floor, f.Through = later(f.Floor, v.From), later(f.Through, v.From)
+	resumed := f.Cursor != ""
+	for range maxPages {
+		p, err := read(f.Cursor)
+		if resumed && refusedAsInvalid(err) {
+			f.Cursor = "" // it has expired; Known keeps a fresh start from repeating anything
+		}
+		if err != nil {
+			return err
+		}
+		f.Top, v.Latest = later(f.Top, p.newest), later(v.Latest, p.newest)
+		if f.Cursor = p.next; p.next != "" && !p.oldest.Before(f.Through) {
+			continue
+		}
+		f.Through, f.Cursor, f.Top = later(f.Through, f.Top), "", time.Time{}
+		if resumed {
+			return ErrUnfinished // for what has arrived meanwhile
+		}
+		// By the hour, so that a quiet feed is not stored anew at each visit.
+		f.Through = later(f.Through, v.Now.Add(-maxSkew).Truncate(time.Hour))
+		f.Floor = later(f.Floor, f.Through.Add(-overlap))
+		maps.DeleteFunc(f.Known, func(_ string, at time.Time) bool { return !at.After(f.Floor) })
+		return nil
+	}
+	return ErrUnfinished
+}

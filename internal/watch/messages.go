@@ -1,0 +1,105 @@
+package watch
+
+import (
+	"context"
+	"slices"
+
+	"github.com/colineapp/coline-gateway/upstream"
+)
+
+func (v *Visit) conversations() upstream.Directory[upstream.Conversation] {
+	if v.Source.Root() == DMs {
+		return v.Coline.DMs(v.Workspace.ID)
+	}
+	return v.Coline.Channels(v.Workspace.ID)
+}
+
+func (v *Visit) readConversation(ctx context.Context, f *feed) error {
+	kind, id := v.Source.split()
+	err := f.catchUp(v, func(cursor string) (page, error) {
+		listed, err := v.Coline.Messages(ctx, v.Workspace.ID, upstream.Conversation{Kind: kind, ID: id}, upstream.Paging{Limit: pageSize, Cursor: cursor})
+		messages := listed.Messages
+		if err != nil || len(messages) == 0 {
+			return page{}, err
+		}
+		return page{messages[0].CreatedAt, messages[len(messages)-1].CreatedAt, listed.Page.Next()}, v.reportMessages(ctx, f, messages, "")
+	})
+	if err != nil {
+		return err
+	}
+	// A conversation's list may leave out the replies in its threads, which only a webhook then reveals.
+	for _, messageID := range v.Items {
+		if _, known := f.Known[messageID]; known {
+			continue
+		}
+		thread, err := v.Coline.Thread(ctx, v.Workspace.ID, messageID)
+		if err == nil && thread.Root.ContainerID == id {
+			named := slices.DeleteFunc(thread.Replies, func(m upstream.Message) bool { return !slices.Contains(v.Items, m.ID) })
+			err = v.reportMessages(ctx, f, named, thread.Root.ID)
+		}
+		if err != nil && !Hidden(err) {
+			return err
+		}
+	}
+	return nil
+}
+
+func (v *Visit) reportMessages(ctx context.Context, f *feed, messages []upstream.Message, threadID string) error {
+	me := v.Coline.PersonID()
+	var in upstream.Conversation
+	var people map[string]upstream.Person
+	for _, m := range messages {
+		if !f.isNews(m.ID, m.CreatedAt) {
+			continue
+		}
+		if m.AuthorID == me {
+			f.note(m.ID, m.CreatedAt)
+			continue
+		}
+		if in.ID == "" {
+			var err error
+			if in, err = v.conversation(ctx); err != nil {
+				return err
+			}
+			if people, err = v.people(ctx); err != nil {
+				return err
+			}
+		}
+		author := people[m.AuthorID]
+		change := Change{Event: MessageCreated, Key: m.ID, Item: m.ID, Filter: in.ID, At: m.CreatedAt, Data: Message{
+			Workspace: v.Workspace.Slug, ConversationID: in.ID, ConversationType: in.Kind, ConversationName: short(in.Name),
+			MessageID: m.ID, ThreadID: threadID, AuthorName: short(author.Name()), AuthorEmail: short(author.Email),
+			Excerpt: excerpt(m.Text()), URL: v.messageLink(in, m.ID),
+		}}
+		v.Changes = append(v.Changes, change)
+		if in.Kind == upstream.DMKind || slices.ContainsFunc(m.Content, func(p upstream.Part) bool { return p.Type == upstream.MentionPart && p.UserID == me }) {
+			change.Event = MessageMentioned
+			v.Changes = append(v.Changes, change)
+		}
+		f.note(m.ID, m.CreatedAt)
+	}
+	return nil
+}
+
+// conversation describes the source, as far as its directory does.
+func (v *Visit) conversation(ctx context.Context) (upstream.Conversation, error) {
+	kind, id := v.Source.split()
+	isIt := func(c upstream.Conversation) bool { return c.ID == id }
+	all, err := v.conversations().Consult(ctx, func(known []upstream.Conversation) bool { return slices.ContainsFunc(known, isIt) })
+	if i := slices.IndexFunc(all, isIt); i >= 0 {
+		return all[i], nil
+	}
+	return upstream.Conversation{Kind: kind, ID: id}, err
+}
+
+func (v *Visit) messageLink(in upstream.Conversation, messageID string) string {
+	switch {
+	case v.Coline.HasLink(upstream.MessageLink):
+		return v.Coline.Link(upstream.MessageLink, v.Workspace.Slug, in.ID, messageID)
+	case in.Kind == upstream.DMKind:
+		return v.Coline.Link(upstream.DMLink, v.Workspace.Slug, in.ID)
+	case in.Slug != "":
+		return v.Coline.Link(upstream.ChannelLink, v.Workspace.Slug, in.ID, in.Slug)
+	}
+	return v.Coline.Link(upstream.WorkspaceLink, v.Workspace.Slug)
+}

@@ -1,0 +1,206 @@
+package watch
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/colineapp/coline-gateway/upstream"
+)
+
+const (
+	// fieldMine is whether the task is assigned to the subscriber.
+	fieldMine = "mine"
+	// creationTime is how far apart Coline's two stamps may be on a task that nobody has changed.
+	creationTime = time.Second
+	// maxSingleTasks keeps a visit to a cut board within one minute's budget.
+	maxSingleTasks = 10
+)
+
+type boardState struct {
+	Tasks map[string]Print `json:"tasks,omitempty"`
+	// Floor is a moment before which a task that first shows now is no news. It stands still while the
+	// list is cut.
+	Floor time.Time `json:"floor,omitzero"`
+	// OnlyMine means that the list was cut, but held every task assigned to the subscriber.
+	OnlyMine bool `json:"only_mine,omitzero"`
+	// Changes counts those found, to tell one from the same one made again.
+	Changes int `json:"changes,omitzero"`
+}
+
+func taskPrint(task *upstream.TaskRecord, personID string) Print {
+	assignees := make([]string, len(task.Assignees))
+	for i, assignee := range task.Assignees {
+		assignees[i] = assignee.ID
+	}
+	slices.Sort(assignees)
+	return Print{
+		"title": hash(task.Title), "description": hash(task.Description), "status": hash(task.Status.ID), "priority": hash(task.Priority),
+		"due_date": hash(strconv.FormatInt(moment(task.DueDate).Unix(), 10)), "labels": hash(slices.Compact(slices.Sorted(slices.Values(task.Labels)))...),
+		"assignees": hash(slices.Compact(slices.Clone(assignees))...), fieldMine: strconv.FormatBool(slices.Contains(assignees, personID)),
+	}
+}
+
+func (p Print) mine() bool {
+	return p[fieldMine] == "true"
+}
+
+// editedAt is zero for a task that is as it was made.
+func editedAt(task *upstream.TaskRecord) time.Time {
+	if updated := moment(task.UpdatedAt); updated.After(moment(task.CreatedAt)) {
+		return updated
+	}
+	return time.Time{}
+}
+
+func (v *Visit) readBoard(ctx context.Context, state *boardState) error {
+	tasks, allMine, err := v.listTasks(ctx)
+	if err != nil {
+		return err
+	}
+	own, err := v.ownWrites(ctx)
+	if err != nil {
+		return err
+	}
+	state.Floor = later(state.Floor, v.From)
+	prints := make(map[string]Print, len(tasks))
+	// A task that a cut or empty list lacks may be back in the next, and is then not new.
+	if v.Cut || len(tasks) == 0 {
+		maps.Copy(prints, state.Tasks)
+	}
+	for i := range tasks {
+		task := &tasks[i]
+		prints[task.ID], v.Latest = taskPrint(task, v.Coline.PersonID()), later(v.Latest, moment(task.UpdatedAt))
+		v.compareTask(state, task, prints[task.ID], own[task.ID])
+	}
+	state.Tasks, state.OnlyMine = prints, v.Cut && allMine
+	state.Changes += len(v.Changes)
+	if !v.Cut {
+		state.Floor = later(state.Floor, v.Latest.Add(-overlap))
+	}
+	return nil
+}
+
+// listTasks gets round Coline's silent cap as far as its filters allow, and sets Cut if that is not enough.
+func (v *Visit) listTasks(ctx context.Context) (tasks []upstream.TaskRecord, allMine bool, err error) {
+	_, boardID := v.Source.split()
+	tasks, mayBeCut, err := v.Coline.TaskRecords(ctx, v.Workspace.ID, boardID, upstream.TaskFilter{})
+	if err != nil || !mayBeCut {
+		return tasks, true, err
+	}
+	leastCap, byID := len(tasks), map[string]upstream.TaskRecord{}
+	keep := func(found ...upstream.TaskRecord) {
+		for _, task := range found {
+			byID[task.ID] = task
+		}
+	}
+	add := func(filter upstream.TaskFilter) (whole bool, err error) {
+		found, mayBeCut, err := v.Coline.TaskRecords(ctx, v.Workspace.ID, boardID, filter)
+		keep(found...)
+		return !mayBeCut || len(found) < leastCap, err
+	}
+	keep(tasks...)
+
+	// A cached copy could lack a new status, and with it that status's tasks.
+	boards, err := v.Coline.Boards(v.Workspace.ID).Read(ctx)
+	i := slices.IndexFunc(boards, func(b upstream.Board) bool { return b.ID == boardID })
+	if err != nil || i < 0 {
+		return nil, false, cmp.Or(err, ErrHidden)
+	}
+	v.Cut = len(boards[i].Statuses) == 0
+	for _, status := range boards[i].Statuses {
+		whole, err := add(upstream.TaskFilter{StatusID: status.ID})
+		if err != nil {
+			return nil, false, err
+		}
+		v.Cut = v.Cut || !whole
+	}
+	if v.Cut {
+		if allMine, err = add(upstream.TaskFilter{AssigneeID: v.Coline.PersonID()}); err != nil {
+			return nil, false, err
+		}
+		unlisted := slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(v.Items))), func(id string) bool { return byID[id].ID != "" })
+		for _, id := range unlisted[:min(len(unlisted), maxSingleTasks)] {
+			switch task, err := v.Coline.TaskRecord(ctx, v.Workspace.ID, boardID, id); {
+			case err == nil:
+				keep(task)
+			case !Hidden(err):
+				return nil, false, err
+			}
+		}
+	}
+	return slices.SortedFunc(maps.Values(byID), func(a, b upstream.TaskRecord) int { return cmp.Compare(a.ID, b.ID) }), allMine, nil
+}
+
+func (v *Visit) compareTask(state *boardState, task *upstream.TaskRecord, current Print, own ownWrites) {
+	seen, known := state.Tasks[task.ID]
+	created, updated := moment(task.CreatedAt), moment(task.UpdatedAt)
+	reported := map[*Definition]bool{}
+	report := func(event *Definition, at time.Time, changed []string) {
+		if reported[event] || !known && !at.After(state.Floor) {
+			return
+		}
+		reported[event] = true
+		key := task.ID
+		if event != TaskCreated {
+			key = fmt.Sprint(task.ID, state.Changes, current)
+		}
+		_, boardID := v.Source.split()
+		v.Changes = append(v.Changes, Change{Event: event, Key: key, Item: task.ID, Filter: boardID, At: at, Compared: known, Data: v.taskPayload(task, changed)})
+	}
+
+	if !known {
+		// Its past is known only as far back as the person's first write to it.
+		var edited time.Time
+		byMe := task.CreatorID == v.Coline.PersonID()
+		switch {
+		case own.creation() != nil:
+			seen, byMe = own.creation(), true
+		case len(own) > 0:
+			seen, edited = own[0].Before, own[0].Edited
+		default:
+			seen, edited = current, editedAt(task)
+		}
+		if byMe && edited.Sub(created) < creationTime {
+			edited = time.Time{}
+		}
+		if !byMe {
+			report(TaskCreated, created, nil)
+		}
+		if seen.mine() && state.OnlyMine {
+			report(TaskAssigned, edited, nil)
+		}
+		if seen.mine() && !byMe {
+			report(TaskAssigned, created, nil)
+		}
+		report(TaskUpdated, edited, nil)
+	}
+
+	changed := own.byOthers(seen, current)
+	if slices.Contains(changed, fieldMine) && current.mine() {
+		report(TaskAssigned, updated, nil)
+	}
+	if changed = slices.DeleteFunc(changed, func(field string) bool { return field == fieldMine }); len(changed) > 0 {
+		report(TaskUpdated, updated, changed)
+	}
+}
+
+func (v *Visit) taskPayload(task *upstream.TaskRecord, changed []string) Task {
+	_, boardID := v.Source.split()
+	var assignees []string
+	for _, assignee := range task.Assignees {
+		if assignee.Email != "" {
+			assignees = append(assignees, assignee.Email)
+		}
+	}
+	return Task{
+		Workspace: v.Workspace.Slug, BoardID: boardID, TaskID: task.ID, Identifier: short(task.Identifier), Title: short(task.Title),
+		Status: short(task.Status.Name), Priority: short(task.Priority), DueDate: short(task.DueDate), Assignees: shortList(assignees),
+		Labels: shortList(task.Labels), Changed: changed, Excerpt: excerpt(task.Description),
+		URL: v.Coline.Link(upstream.TaskLink, v.Workspace.Slug, boardID, task.ID),
+	}
+}

@@ -1,0 +1,118 @@
+package watch
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/colineapp/coline-gateway/upstream"
+)
+
+// overlap is how much older than the newest item another may be when Coline first shows it.
+const overlap = 5 * time.Minute
+
+// ErrUnfinished means that a visit stopped at its limit of pages, and the next will go on from there.
+var ErrUnfinished = errors.New("the source has more to read")
+
+// Visit is one reading of a source. The fields above the results are the caller's to set.
+type Visit struct {
+	Coline    *upstream.Session
+	Workspace upstream.Workspace
+	Source    Source
+	// Nothing before From is news.
+	From, Now time.Time
+	// Items are those that Coline's webhooks have named.
+	Items []string
+	// Notes gives the person's own writes to the source. It is called after Coline has been read.
+	Notes func(context.Context) ([]Note, error)
+	// Seen is what the last visit left, and becomes what this one leaves.
+	Seen []byte
+
+	// The results. Changes and Seen agree with each other even after an error.
+	Changes []Change
+	// Listed holds the sources in a directory.
+	Listed []Source
+	// Latest is when the newest message or change is from, if Coline says.
+	Latest time.Time
+	// Cut means that Coline may have left out part of the list.
+	Cut bool
+}
+
+// Change is one occurrence of an event.
+type Change struct {
+	Event *Definition
+	// Key tells it from all others, and is the same if the visit has to be repeated.
+	Key string
+	// Item is what [Recheck] takes, and Filter the value of a filter that selects it.
+	Item, Filter string
+	// At is zero if Coline does not say when it happened.
+	At time.Time
+	// Compared means that it is known only to have happened since the last visit.
+	Compared bool
+	Data     any
+}
+
+// Run reads the source.
+func (v *Visit) Run(ctx context.Context) error {
+	switch v.Source {
+	case Channels, DMs:
+		conversations, err := v.conversations().Read(ctx)
+		for _, c := range conversations {
+			if c.IsMember == nil || *c.IsMember {
+				v.Listed = append(v.Listed, sourceOf(c.Kind, c.ID))
+			}
+		}
+		return err
+	case Boards:
+		boards, err := v.Coline.Boards(v.Workspace.ID).Read(ctx)
+		for _, board := range boards {
+			v.Listed = append(v.Listed, sourceOf(boardKind, board.ID))
+		}
+		return err
+	case Calendar:
+		return remembering(ctx, v, v.readCalendar)
+	case Mail:
+		return remembering(ctx, v, v.readMail)
+	}
+	if v.Source.Root() == Boards {
+		return remembering(ctx, v, v.readBoard)
+	}
+	return remembering(ctx, v, v.readConversation)
+}
+
+// remembering hands read the state that it left last time, and keeps what it makes of it.
+func remembering[State any](ctx context.Context, v *Visit, read func(context.Context, *State) error) error {
+	var state State
+	if v.Seen != nil {
+		if err := json.Unmarshal(v.Seen, &state); err != nil {
+			return err
+		}
+	}
+	readErr := read(ctx, &state)
+	seen, err := json.Marshal(&state, json.Deterministic(true))
+	v.Seen = seen
+	return errors.Join(readErr, err)
+}
+
+func later(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
+}
+
+// people are a workspace's members, by id.
+func (v *Visit) people(ctx context.Context) (map[string]upstream.Person, error) {
+	// Bots and guests are never in the list, so a miss is no reason to read it again.
+	members, err := v.Coline.Members(v.Workspace.ID).Consult(ctx, func([]upstream.Person) bool { return true })
+	if Hidden(err) {
+		return nil, nil // the event goes out without names
+	}
+	people := make(map[string]upstream.Person, len(members))
+	for _, member := range members {
+		people[member.ID] = member
+	}
+	return people, err
+}
