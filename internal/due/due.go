@@ -22,7 +22,8 @@ const (
 	idlePause    = time.Second
 	waitingPause = 200 * time.Millisecond
 	failurePause = 5 * time.Second
-	maxClaim     = 256
+	// maxClaim lets quick jobs end before more begin, so that a backlog opens few connections.
+	maxClaim = 32
 )
 
 // Options are what a [Pool] works with. All are required.
