@@ -121,7 +121,7 @@ func readEventRequest(params jsontext.Value) (request events.Request, refusal *r
 }
 
 func (s *Server) eventError(ctx context.Context, method string, err error) *rpcError {
-	if refusal, ok := errors.AsType[*events.Refusal](err); ok {
+	if refusal, ok := errors.AsType[*events.RefusalError](err); ok {
 		answer := newError(http.StatusOK, refusal.Code, "%s", refusal.Message)
 		if refusal.Detail != (events.Detail{}) {
 			answer.Data = refusal.Detail

@@ -103,7 +103,7 @@ func (r *round) attempt(ctx context.Context, d *eventstore.Delivery) error {
 	if d.Unreadable != nil {
 		r.log.Error("a delivery cannot be read; put the key that sealed it in previous_secret_keys", logField(r.sub), zap.Error(d.Unreadable))
 		r.retry(d)
-		return nil
+		return nil //nolint:nilerr // it must not hold up the rest of the queue
 	}
 	if d.Failures > 0 || r.now().Sub(d.Queued) > freshFor {
 		if visible, err := r.stillVisible(ctx, d); !visible {

@@ -50,8 +50,8 @@ type Request struct {
 	} `json:"delivery"`
 }
 
-// Refusal is an error for the client, with its JSON-RPC code.
-type Refusal struct {
+// RefusalError is an error for the client, with its JSON-RPC code.
+type RefusalError struct {
 	Code    int
 	Message string
 	Detail  Detail
@@ -67,12 +67,12 @@ type Detail struct {
 	Reason  string `json:"reason,omitzero"`
 }
 
-func (r *Refusal) Error() string {
+func (r *RefusalError) Error() string {
 	return r.Message
 }
 
 func refuse(code int, detail Detail, format string, args ...any) error {
-	return &Refusal{Code: code, Message: fmt.Sprintf(format, args...), Detail: detail}
+	return &RefusalError{Code: code, Message: fmt.Sprintf(format, args...), Detail: detail}
 }
 
 func invalid(format string, args ...any) error {

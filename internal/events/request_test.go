@@ -21,7 +21,7 @@ func FuzzRequestsHaveOneCanonicalForm(f *testing.F) {
 		}
 		w, err := request.read()
 		if err != nil {
-			if _, refused := errors.AsType[*Refusal](err); !refused {
+			if _, refused := errors.AsType[*RefusalError](err); !refused {
 				t.Errorf("not a refusal: %v", err)
 			}
 			return

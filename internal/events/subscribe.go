@@ -27,7 +27,7 @@ const (
 	firstTurnPoll     = 20 * time.Millisecond
 )
 
-// Subscribe makes or refreshes a subscription. What the client got wrong is a [*Refusal].
+// Subscribe makes or refreshes a subscription. What the client got wrong is a [*RefusalError].
 func (s *Service) Subscribe(ctx context.Context, access *grant.Access, request Request) (*eventstore.Subscription, error) {
 	w, err := request.read()
 	if err != nil {
@@ -180,7 +180,7 @@ func (s *Service) Unsubscribe(ctx context.Context, access *grant.Access, request
 	i := indexInWorkspace(subs, w.arguments.Workspace)
 	if i < 0 {
 		workspace, err := findWorkspace(ctx, s.coline.As(access.PersonID, access), w.arguments.Workspace)
-		if _, foreign := errors.AsType[*Refusal](err); err != nil && !foreign {
+		if _, foreign := errors.AsType[*RefusalError](err); err != nil && !foreign {
 			return err
 		}
 		if i = indexInWorkspace(subs, workspace.ID); i < 0 {
