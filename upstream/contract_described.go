@@ -1,0 +1,168 @@
+package upstream
+
+import (
+	"bytes"
+	"errors"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/colineapp/coline-gateway/internal/schema"
+	"github.com/colineapp/coline-gateway/internal/suggest"
+)
+
+// DescriptionPath follows the API prefix in the address of Coline's OpenAPI description.
+const DescriptionPath = "/openapi/app-platform"
+
+const maxDescribedSchemas = 500_000
+
+// APIDescription is Coline's OpenAPI description, as far as it bears on the route table.
+type APIDescription struct {
+	schemas schema.Flattener
+	// covered holds the operations that are at a route's configured address.
+	covered map[*Route]object
+	// others are the rest, with their paths after the API prefix.
+	others []operationAddress
+}
+
+type operationAddress struct {
+	method, path string
+}
+
+// ReadDescription matches the operations of an OpenAPI 3 description with the routes.
+func (c *Client) ReadDescription(text []byte, prefix string) (*APIDescription, error) {
+	var document object
+	err := json.Unmarshal(bytes.TrimPrefix(text, []byte("\ufeff")), &document, replyOptions)
+	paths, _ := document["paths"].(object)
+	if err != nil || paths == nil {
+		return nil, errors.New("it is not an OpenAPI description in JSON")
+	}
+	d := &APIDescription{schemas: schema.Flattener{Document: document, Budget: maxDescribedSchemas}, covered: map[*Route]object{}}
+	ownRoute := c.OwnRoutes(prefix)
+	for _, at := range slices.Sorted(maps.Keys(paths)) {
+		for _, method := range []string{"GET", "POST", "PUT", "PATCH", "DELETE"} {
+			operation := d.within(paths, at, strings.ToLower(method))
+			switch route := ownRoute(method, at); {
+			case operation == nil:
+			case route != nil && c.endpoints[route].method == method && slices.Equal(c.endpoints[route].path.literals, parameterPattern.Split(at, -1)):
+				d.covered[route] = operation
+			case strings.HasPrefix(at, prefix+"/"):
+				d.others = append(d.others, operationAddress{method, strings.TrimPrefix(at, prefix)})
+			}
+		}
+	}
+	return d, nil
+}
+
+// Covers is how many routes it describes.
+func (d *APIDescription) Covers() int {
+	return len(d.covered)
+}
+
+// within descends through objects that may be given by reference. It returns nil if one is lacking.
+func (d *APIDescription) within(from object, names ...string) object {
+	for _, name := range names {
+		from, _ = from[name].(object)
+		if reference, ok := from["$ref"].(string); ok {
+			from, _ = d.schemas.Resolve(reference)
+		}
+	}
+	return from
+}
+
+// schemaOf returns the JSON schema of a request body or a response, or nil if it has none that can be read.
+func (d *APIDescription) schemaOf(message object) schema.Plain {
+	plain, _ := d.schemas.Flatten(d.within(message, "content", "application/json")["schema"])
+	return plain
+}
+
+// judge returns false if the description says too little about a route.
+func (d *APIDescription) judge(route *Route) (Finding, bool) {
+	operation, terms := d.covered[route], contracts[route]
+	if operation == nil {
+		return Finding{}, false
+	}
+	var replies []any
+	for status := range d.within(operation, "responses") {
+		if strings.HasPrefix(status, "2") {
+			replies = append(replies, exampleOf(d.schemaOf(d.within(operation, "responses", status))))
+		}
+	}
+	finding := judgeReplies(route, replies, ByDescription)
+	if terms.body != nil {
+		described := d.schemaOf(d.within(operation, "requestBody"))
+		var sent comparison
+		sent.compare("request", terms.body, []any{exampleOf(described)})
+		for _, name := range slices.Sorted(maps.Keys(schema.Properties(described))) {
+			if schema.Requires(described, name) && !slices.ContainsFunc(jsonFields(terms.body), func(f jsonField) bool { return f.name == name }) {
+				sent.differ("request", "needs %s, which the gateway does not send", suggest.Quote(name))
+			}
+		}
+		finding.Differences, finding.Unseen = append(sent.differences, finding.Differences...), append(sent.unseen, finding.Unseen...)
+	}
+	switch {
+	case len(finding.Differences) > 0:
+		finding.Verdict, finding.Reason = FieldsDiffer, ""
+	case slices.Contains(finding.Unseen, "request"):
+		finding.Verdict = NotChecked
+	}
+	finding.Basis = ByDescription
+	return finding, finding.Verdict != NotChecked
+}
+
+// exampleOf makes a value with every field of a schema, and null wherever the schema leaves the form open.
+func exampleOf(described any) any {
+	plain, _ := described.(schema.Plain)
+	switch constant, isText := plain["const"].(string); {
+	case isText:
+		return constant
+	case len(schema.Properties(plain)) > 0:
+		example := object{}
+		for name, property := range schema.Properties(plain) {
+			example[name] = exampleOf(property)
+		}
+		return example
+	case plain["type"] == nil:
+		return nil
+	case schema.Allows(plain, "array"):
+		items, _ := plain["items"].(schema.Plain)
+		choices, _ := items["anyOf"].([]any)
+		examples := []any{exampleOf(items)}
+		for _, choice := range choices {
+			examples = append(examples, exampleOf(choice))
+		}
+		return examples
+	case schema.Allows(plain, "string"):
+		return "2000-01-01T00:00:00Z" // passes for text and for a time
+	case schema.Allows(plain, "integer") || schema.Allows(plain, "number"):
+		return 1.0
+	case schema.Allows(plain, "boolean"):
+		return true
+	}
+	return nil
+}
+
+// newAddress returns the method and path, as a route setting takes them, of the one operation that
+// looks like a route moved elsewhere. It returns "" if there is none, or more than one.
+func (d *APIDescription) newAddress(route *Route) string {
+	ending := func(written string) string { return path.Base(parameterPattern.ReplaceAllString(written, "")) }
+	var found []string
+	for _, other := range d.others {
+		parameters := parameterNames(route.Path)
+		if other.method != route.Method || len(parameterNames(other.path)) != len(parameters) || ending(other.path) != ending(route.Path) {
+			continue
+		}
+		found = append(found, other.method+" "+parameterPattern.ReplaceAllStringFunc(other.path, func(string) string {
+			name := parameters[0]
+			parameters = parameters[1:]
+			return "{" + name + "}"
+		}))
+	}
+	if len(found) != 1 {
+		return ""
+	}
+	return found[0]
+}
