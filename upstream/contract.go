@@ -98,9 +98,9 @@ var contracts = map[*Route]contract{
 	routeRespondToEvent: {body: objectOf(member[string]("responseStatus"))},
 
 	routeDrives:     holds[[]Drive]("drives").giving("driveId"),
-	routeDriveFiles: pages[DriveFile]("files").without("isTrashed").giving("fileId"),
-	routeFile:       holds[DriveFile]("file"),
-	routeUpdateFile: holds[DriveFile]("file").without("isTrashed").taking(reflect.TypeFor[FileInput]()),
+	routeDriveFiles: pages[File]("files").without("isTrashed").giving("fileId"),
+	routeFile:       holds[File]("file"),
+	routeUpdateFile: holds[File]("file").without("isTrashed").taking(reflect.TypeFor[FileInput]()),
 	routeTrashFile:  acknowledged,
 
 	routeDocs:      pages[DocSummary]("docs").without("plainText").giving("docId"),

@@ -1,9 +1,6 @@
 package upstream
 
-import (
-	"context"
-	"strings"
-)
+import "context"
 
 // Drive holds files.
 type Drive struct {
@@ -23,17 +20,6 @@ func (s *Session) Drives(workspace string) Directory[Drive] {
 	})
 }
 
-// DriveFile is a file with its place in a drive.
-type DriveFile struct {
-	File
-	ParentID string `json:"parentId"`
-	Color    string `json:"color"`
-}
-
-func (f *DriveFile) dropTypeDot() {
-	f.Type = strings.TrimPrefix(f.Type, ".")
-}
-
 // FileFilter selects files in a drive. Empty fields leave the choice to Coline.
 type FileFilter struct {
 	ParentID string
@@ -43,15 +29,15 @@ type FileFilter struct {
 }
 
 // DriveFiles lists a drive's files.
-func (s *Session) DriveFiles(ctx context.Context, workspace, driveID string, filter FileFilter, paging Paging) (Listing[DriveFile], error) {
-	list := func(fileType string) (Listing[DriveFile], error) {
+func (s *Session) DriveFiles(ctx context.Context, workspace, driveID string, filter FileFilter, paging Paging) (Listing[File], error) {
+	list := func(fileType string) (Listing[File], error) {
 		r := routeDriveFiles.at(workspace, driveID).where("parentId", filter.ParentID).where("fileType", fileType).paged(paging)
 		if filter.Trashed {
 			r = r.where("trashed", "true")
 		}
 		data, err := fetch[struct {
-			Files []DriveFile `json:"files"`
-			Page  *Page       `json:"page"`
+			Files []File `json:"files"`
+			Page  *Page  `json:"page"`
 		}](ctx, s, r)
 		for i := range data.Files {
 			data.Files[i].dropTypeDot()
@@ -67,11 +53,6 @@ func (s *Session) DriveFiles(ctx context.Context, workspace, driveID string, fil
 	return found, err
 }
 
-// DriveFile reads a file's details, also in the trash.
-func (s *Session) DriveFile(ctx context.Context, workspace, fileID string) (DriveFile, error) {
-	return s.oneDriveFile(ctx, routeFile.at(workspace, fileID))
-}
-
 // FileInput sets fields of a file. Zero fields are left as they are.
 type FileInput struct {
 	Name     string    `json:"name,omitzero"`
@@ -80,19 +61,11 @@ type FileInput struct {
 }
 
 // UpdateFile renames, moves or colours a file.
-func (s *Session) UpdateFile(ctx context.Context, workspace, fileID string, input FileInput) (DriveFile, error) {
-	return s.oneDriveFile(ctx, routeUpdateFile.at(workspace, fileID).sending(input))
+func (s *Session) UpdateFile(ctx context.Context, workspace, fileID string, input FileInput) (File, error) {
+	return s.oneFile(ctx, routeUpdateFile.at(workspace, fileID).sending(input))
 }
 
 // TrashFile moves a file to the trash.
 func (s *Session) TrashFile(ctx context.Context, workspace, fileID string) error {
 	return s.perform(ctx, routeTrashFile.at(workspace, fileID))
-}
-
-func (s *Session) oneDriveFile(ctx context.Context, r request) (DriveFile, error) {
-	data, err := fetch[struct {
-		File DriveFile `json:"file"`
-	}](ctx, s, r)
-	data.File.dropTypeDot()
-	return data.File, err
 }

@@ -17,6 +17,8 @@ const (
 type File struct {
 	ID        string `json:"id"`
 	DriveID   string `json:"driveId"`
+	ParentID  string `json:"parentId"`
+	Color     string `json:"color"`
 	Name      string `json:"name"`
 	Type      string `json:"fileType"`
 	MIMEType  string `json:"mimeType"`
@@ -25,12 +27,21 @@ type File struct {
 	UpdatedAt string `json:"updatedAt"`
 }
 
-// File reads what Coline records about a file.
+// dropTypeDot is needed because Coline's sources spell a type both ways.
+func (f *File) dropTypeDot() {
+	f.Type = strings.TrimPrefix(f.Type, ".")
+}
+
+// File reads what Coline records about a file, also in the trash.
 func (s *Session) File(ctx context.Context, workspace, fileID string) (File, error) {
+	return s.oneFile(ctx, routeFile.at(workspace, fileID))
+}
+
+func (s *Session) oneFile(ctx context.Context, r request) (File, error) {
 	data, err := fetch[struct {
 		File File `json:"file"`
-	}](ctx, s, routeFile.at(workspace, fileID))
-	data.File.Type = strings.TrimPrefix(data.File.Type, ".") // Coline's sources spell it both ways
+	}](ctx, s, r)
+	data.File.dropTypeDot()
 	return data.File, err
 }
 

@@ -73,7 +73,7 @@ var listFiles = toolkit.Define(toolkit.Spec{
 	filter := upstream.FileFilter{ParentID: parentID, Type: strings.ToLower(strings.TrimPrefix(in.Type, ".")), Trashed: in.Trashed}
 	found, err := call.Coline.DriveFiles(ctx, in.Workspace, in.DriveID, filter, in.paging())
 	return fileList{
-		Files:   convert(found.Items, func(f upstream.DriveFile) driveFile { return asDriveFile(call, in.Workspace, f) }),
+		Files:   convert(found.Items, func(f upstream.File) driveFile { return asDriveFile(call, in.Workspace, f) }),
 		listEnd: endOf(found), URL: call.Coline.Link(upstream.DriveLink, in.Workspace, in.DriveID),
 	}, err
 })

@@ -18,12 +18,12 @@ func (on onFile) id() (string, error) {
 	return bareID("file_id", on.FileID, on.Workspace, fileItem, docItem, noteItem)
 }
 
-func (on onFile) read(ctx context.Context, call *toolkit.Call) (upstream.DriveFile, error) {
+func (on onFile) read(ctx context.Context, call *toolkit.Call) (upstream.File, error) {
 	fileID, err := on.id()
 	if err != nil {
-		return upstream.DriveFile{}, err
+		return upstream.File{}, err
 	}
-	return call.Coline.DriveFile(ctx, on.Workspace, fileID)
+	return call.Coline.File(ctx, on.Workspace, fileID)
 }
 
 type driveFile struct {
@@ -45,7 +45,7 @@ var linkByFileType = map[string]*upstream.LinkKind{
 	upstream.DocFile: upstream.DocLink, upstream.NoteFile: upstream.NoteLink, upstream.SheetFile: upstream.SheetLink,
 }
 
-func asDriveFile(call *toolkit.Call, workspace string, f upstream.DriveFile) driveFile {
+func asDriveFile(call *toolkit.Call, workspace string, f upstream.File) driveFile {
 	link := linkByFileType[f.Type]
 	if link == nil || !call.Coline.HasLink(link) {
 		link = upstream.FileLink

@@ -41,12 +41,14 @@ func TestTheToolReferenceIsCurrent(t *testing.T) {
 func toolReference() string {
 	var page strings.Builder
 	fmt.Fprintf(&page, referenceIntroduction, regenerate, schema.MaxShortString, schema.MaxItems)
-	page.WriteString("| Tool | Scope | Hints | Calls | Route |\n|---|---|---|---|---|\n")
-	for _, tool := range tools.All() {
-		fmt.Fprintf(&page, "| [`%s`](#%[1]s) | %s | %s | %d%s | %s |\n", tool.Name, tool.Scope, hintWords(tool.Hints),
-			tool.Calls, either(tool.MoreCalls != "", "+", ""), either(tool.Assumed, "assumed", "published"))
+	var catalogOnly []*toolkit.Tool
+	for _, area := range tools.Areas() {
+		catalogOnly = append(catalogOnly, slices.DeleteFunc(slices.Clone(area.Tools), func(tool *toolkit.Tool) bool { return slices.Contains(tools.All(), tool) })...)
 	}
-	for _, tool := range tools.All() {
+	writeSummary(&page, tools.All())
+	page.WriteString("\nThese are only in [the catalog](catalog.md) at `/agent`, where `tools.read` covers every read and `tools.write` every tool.\n\n")
+	writeSummary(&page, catalogOnly)
+	for _, tool := range slices.Concat(tools.All(), catalogOnly) {
 		fmt.Fprintf(&page, "\n## %s\n\n%s\n\n", tool.Name, tool.Description)
 		if len(tool.Input.Properties) > 0 {
 			page.WriteString("| Argument | Type | Meaning |\n|---|---|---|\n")
@@ -62,6 +64,14 @@ func toolReference() string {
 		}
 	}
 	return page.String()
+}
+
+func writeSummary(page *strings.Builder, listed []*toolkit.Tool) {
+	page.WriteString("| Tool | Scope | Hints | Calls | Route |\n|---|---|---|---|---|\n")
+	for _, tool := range listed {
+		fmt.Fprintf(page, "| [`%s`](#%[1]s) | %s | %s | %d%s | %s |\n", tool.Name, tool.Scope, hintWords(tool.Hints),
+			tool.Calls, either(tool.MoreCalls != "", "+", ""), either(tool.Assumed, "assumed", "published"))
+	}
 }
 
 func either(condition bool, yes, no string) string {
@@ -83,6 +93,9 @@ func writeArguments(page *strings.Builder, prefix string, object *jsonschema.Sch
 		fmt.Fprintf(page, "| `%s%s`%s | %s | %s |\n", prefix, name, either(slices.Contains(object.Required, name), " (required)", ""),
 			typeWords(property), strings.ReplaceAll(property.Description, "|", `\|`))
 		writeArguments(page, prefix+name+".", property)
+		if property.Items != nil {
+			writeArguments(page, prefix+name+"[].", property.Items)
+		}
 	}
 }
 
