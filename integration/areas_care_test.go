@@ -106,6 +106,7 @@ func TestUpdateDocErasesNothingUnseen(t *testing.T) {
 		pages = append(pages, page.Text)
 	}
 	equal(t, "lines", strings.Count(strings.Join(pages, ""), "Rule "), 2000)
+	equal(t, "the version from fetch", fetchWhole(s.connect(sandbox.Ada), "file:acme:"+sandbox.LongDoc).Version, page.Version)
 	edit := long.with("content", "Call \\_\\_init\\_\\_\nOne", "version", page.Version)
 	equal(t, "a repeat", ada.run("update_doc", edit), ada.run("update_doc", edit))
 	ben.fails("update_doc", edit.with("content", "Mine"), "has changed since")

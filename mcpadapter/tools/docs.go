@@ -40,6 +40,13 @@ type writtenDoc struct {
 	URL   string `json:"url"`
 }
 
+func asWrittenDoc(call *toolkit.Call, workspace string, doc upstream.Doc) writtenDoc {
+	return writtenDoc{
+		ID: itemRef{kind: docItem, workspace: workspace, id: doc.ID}.String(), DocID: doc.ID, Title: doc.Title,
+		URL: call.Coline.Link(upstream.DocLink, workspace, doc.ID),
+	}
+}
+
 var createDoc = toolkit.Define(toolkit.Spec{
 	Name:  "create_doc",
 	Title: "Create doc",
@@ -54,10 +61,7 @@ var createDoc = toolkit.Define(toolkit.Spec{
 		return writtenDoc{}, err
 	}
 	doc, err := call.Coline.CreateDoc(ctx, in.Workspace, file, markdown.Paragraphs(in.Content))
-	return writtenDoc{
-		ID: itemRef{kind: docItem, workspace: in.Workspace, id: doc.ID}.String(), DocID: doc.ID, Title: doc.Title,
-		URL: call.Coline.Link(upstream.DocLink, in.Workspace, doc.ID),
-	}, err
+	return asWrittenDoc(call, in.Workspace, doc), err
 })
 
 type createNoteInput struct {
@@ -78,11 +82,6 @@ func asWrittenNote(call *toolkit.Call, workspace string, note upstream.Note) wri
 		ID: itemRef{kind: noteItem, workspace: workspace, id: note.ID}.String(), NoteID: note.ID, Title: note.Title,
 		Version: noteVersion(note.NoteText), URL: call.Coline.Link(upstream.NoteLink, workspace, note.ID),
 	}
-}
-
-// noteVersion stands in for a revision, which Coline's API lacks.
-func noteVersion(note upstream.NoteText) string {
-	return fingerprint("note", note.Title, note.Body)
 }
 
 var createNote = toolkit.Define(toolkit.Spec{
@@ -132,21 +131,17 @@ var updateNote = toolkit.Define(toolkit.Spec{
 	if err != nil {
 		return writtenNote{}, err
 	}
-	isCurrent := in.Version == noteVersion(note.NoteText)
-	mayBeUnread := !isCurrent && !fitsOnePage(note.Body)
-	switch wanted := in.applyTo(note.NoteText); {
+	version := checkVersion(noteItem, in.Version, noteVersion(note.NoteText), note.Body)
+	switch wanted, refusal := in.applyTo(note.NoteText), version.refusal(in.replacesBody()); {
 	case wanted == note.NoteText: // as when a call is repeated
-	case in.Version != "" && !isCurrent:
-		err = toolkit.Refuse("version: the note has changed since that version. Nothing was changed. Fetch it again, and make your edit to the new text.")
-	case in.replacesBody() && mayBeUnread:
-		err = toolkit.Refuse("version: is required, because this note is longer than one page of fetch and body replaces all of it. " +
-			"Nothing was changed. Fetch every page; the last one has the version.")
+	case refusal != nil:
+		err = refusal
 	default:
 		note, err = call.Coline.ReplaceNote(ctx, in.Workspace, noteID, wanted)
 	}
 	written := asWrittenNote(call, in.Workspace, note)
-	if mayBeUnread && !in.replacesBody() {
-		written.Version = "" // or renaming would be a way round reading
+	if version.mayBeUnread && !in.replacesBody() {
+		written.Version = ""
 	}
 	return written, err
 })

@@ -20,11 +20,6 @@ func (on onDoc) id() (string, error) {
 	return bareID("doc_id", on.DocID, on.Workspace, docItem, fileItem)
 }
 
-// docVersion stands in for a revision, which Coline's API lacks.
-func docVersion(doc upstream.Doc) string {
-	return fingerprint("doc", doc.Title, doc.Text)
-}
-
 type readDocInput struct {
 	onDoc
 	Cursor string `json:"cursor,omitzero" jsonschema:"next_cursor of the previous page."`
@@ -67,7 +62,7 @@ type updateDocInput struct {
 	onDoc
 	Title             string    `json:"title,omitzero"`
 	Content           string    `json:"content,omitzero" max:"500000" jsonschema:"All of the new text, in Markdown. It is kept as plain paragraphs."`
-	Version           string    `json:"version,omitzero" jsonschema:"From read_doc's last page. Refuses if the doc has changed since. Needed to replace a doc of several pages."`
+	Version           string    `json:"version,omitzero" jsonschema:"From the last page of read_doc or fetch. Refuses if the doc has changed since. Needed to replace a doc of several pages."`
 	DiscardFormatting bool      `json:"discard_formatting,omitzero" jsonschema:"Only if the person agrees to lose the doc's styles, links, tables and images."`
 	Clear             clearList `json:"clear,omitzero" enum:"content" jsonschema:"Fields to empty."`
 }
@@ -104,15 +99,11 @@ var updateDoc = toolkit.Define(toolkit.Spec{
 		return updatedDoc{}, err
 	}
 	doc, paragraphs := current.Doc, in.paragraphs(current)
-	isCurrent := in.Version == docVersion(doc)
-	mayBeUnread := !isCurrent && !fitsOnePage(doc.Text)
-	switch {
+	version := checkVersion(docItem, in.Version, docVersion(doc), doc.Text)
+	switch refusal := version.refusal(paragraphs != nil); {
 	case paragraphs == nil && cmp.Or(in.Title, doc.Title) == doc.Title: // as when a call is repeated
-	case in.Version != "" && !isCurrent:
-		err = toolkit.Refuse("version: the doc has changed since that version. Nothing was changed. Read it again, and make your edit to the new text.")
-	case paragraphs != nil && mayBeUnread:
-		err = toolkit.Refuse("version: is required, because this doc is longer than one page of read_doc and content replaces all of it. " +
-			"Nothing was changed. Read every page; the last one has the version.")
+	case refusal != nil:
+		err = refusal
 	case paragraphs != nil && !current.IsPlain && !in.DiscardFormatting:
 		err = toolkit.Refuse("discard_formatting: this doc has more than plain text, such as styles, links, tables or images, and new content would erase all of that. "+
 			"Nothing was changed. Pass discard_formatting: true only if the person agrees. Otherwise they can edit it in Coline: %s",
@@ -121,7 +112,7 @@ var updateDoc = toolkit.Define(toolkit.Spec{
 		doc, err = call.Coline.UpdateDoc(ctx, in.Workspace, docID, in.Title, paragraphs)
 	}
 	result := updatedDoc{writtenDoc: asWrittenDoc(call, in.Workspace, doc)}
-	if in.replacesText() || !mayBeUnread { // or renaming would be a way round reading
+	if in.replacesText() || !version.mayBeUnread {
 		result.Version = docVersion(doc)
 	}
 	return result, err

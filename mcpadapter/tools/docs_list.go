@@ -25,13 +25,6 @@ type listedDoc struct {
 	UpdatedAt string `json:"updated_at,omitzero"`
 }
 
-func asWrittenDoc(call *toolkit.Call, workspace string, doc upstream.Doc) writtenDoc {
-	return writtenDoc{
-		ID: itemRef{kind: docItem, workspace: workspace, id: doc.ID}.String(), DocID: doc.ID, Title: doc.Title,
-		URL: call.Coline.Link(upstream.DocLink, workspace, doc.ID),
-	}
-}
-
 var listDocs = toolkit.Define(toolkit.Spec{
 	Name:        "list_docs",
 	Title:       "List docs",

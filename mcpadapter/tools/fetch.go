@@ -24,7 +24,7 @@ type fetchedItem struct {
 	Text       string       `json:"text"`
 	URL        string       `json:"url"`
 	NextCursor string       `json:"next_cursor,omitzero" jsonschema:"Set if more text follows."`
-	Version    string       `json:"version,omitzero" jsonschema:"For update_note. Only on a note's last page."`
+	Version    string       `json:"version,omitzero" jsonschema:"For an update. Only on the last page of a note or doc."`
 	Unopened   bool         `json:"unopened,omitzero" jsonschema:"The content cannot be read here; text says what is known."`
 	Note       string       `json:"note,omitzero"`
 	Metadata   itemMetadata `json:"metadata"`
@@ -46,7 +46,7 @@ var fetchItem = toolkit.Define(toolkit.Spec{
 	Name:  "fetch",
 	Title: "Fetch",
 	Description: "The full text of a search result: a doc, note, sheet, task, message thread or mail thread. " +
-		"If next_cursor is set, more text follows. A note's last page has its version.",
+		"If next_cursor is set, more text follows. A note's or doc's last page has its version.",
 	Scope: scope.WorkspaceRead,
 	Hints: toolkit.Reads,
 	Calls: 1,

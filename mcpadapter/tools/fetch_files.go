@@ -50,7 +50,7 @@ func (r *itemRef) openDoc(ctx context.Context, call *toolkit.Call) (fetchedItem,
 	doc, err := call.Coline.Doc(ctx, r.workspace, r.id)
 	return fetchedItem{
 		Type: string(docItem), Title: doc.Title, Text: doc.Text, URL: call.Coline.Link(upstream.DocLink, r.workspace, r.id),
-		Metadata: itemMetadata{UpdatedAt: doc.UpdatedAt},
+		Version: docVersion(doc), Metadata: itemMetadata{UpdatedAt: doc.UpdatedAt},
 	}, err
 }
 
