@@ -74,6 +74,23 @@ func TestUpdateNoteChangesOnlyWhatItIsGiven(t *testing.T) {
 	})
 }
 
+func TestRenamingANoteNeverSendsItsBody(t *testing.T) {
+	t.Parallel()
+	s := newStack(t, setup{})
+	ada, it := s.connect(sandbox.Ada), inAcme.with("note_id", sandbox.MeetingNote)
+	equal(t, "the writes", s.areaWrites(func() {
+		renamed := result[searchedItem](ada, "update_note", it.with("title", "One"))
+		now := fetchWhole(ada, renamed.ID)
+		equal(t, "the title and version", []string{now.Title, now.Version}, []string{"One", renamed.Version})
+		ada.refused("update_note", it.with("clear", []string{"title"}), "pass body too")
+
+		s.tap.on("PATCH", sandbox.MeetingNote, answering(http.StatusOK, "application/json", `{"data":{"file":{"id":"1","name":"Two"}}}`))
+		ada.refused("update_note", it.with("title", "Two"), "kept its title")
+		s.tap.on("PATCH", sandbox.MeetingNote, answering(http.StatusNotFound, "application/json", `{"error":{"code":"FILE_NOT_FOUND"}}`))
+		ada.refused("update_note", it.with("title", "Three"), "pass body too")
+	}), []string{`{"name":"One"}`, `{"name":"Two"}`, `{"name":"Three"}`})
+}
+
 func TestUnreadTextOfANoteIsNeverOverwritten(t *testing.T) {
 	t.Parallel()
 	inBothModes(t, func(t *testing.T, s *stack) {

@@ -3,6 +3,7 @@ package tools
 import (
 	"cmp"
 	"context"
+	"net/http"
 
 	"github.com/colineapp/coline-gateway/internal/markdown"
 	"github.com/colineapp/coline-gateway/internal/scope"
@@ -116,6 +117,7 @@ var updateNote = toolkit.Define(toolkit.Spec{
 	Scope:       scope.FilesWrite,
 	Hints:       toolkit.Hints{Destructive: true, Idempotent: true},
 	Calls:       2,
+	MoreCalls:   "One more for a title alone.",
 }, func(ctx context.Context, call *toolkit.Call, in updateNoteInput) (writtenNote, error) {
 	noteID, err := bareID("note_id", in.NoteID, in.Workspace, noteItem, fileItem)
 	if err = cmp.Or(err, in.check()); err != nil {
@@ -136,6 +138,8 @@ var updateNote = toolkit.Define(toolkit.Spec{
 	case wanted == note.NoteText: // as when a call is repeated
 	case refusal != nil:
 		err = refusal
+	case !in.replacesBody():
+		note, err = renameNote(ctx, call, in.Workspace, note, in.Title)
 	default:
 		note, err = call.Coline.ReplaceNote(ctx, in.Workspace, noteID, wanted)
 	}
@@ -145,6 +149,31 @@ var updateNote = toolkit.Define(toolkit.Spec{
 	}
 	return written, err
 })
+
+// renameNote goes by the file's route, because the note's own takes the body back as text, which may
+// flatten its blocks. Coline does not say that a note's title is its file's name, so it reads back.
+func renameNote(ctx context.Context, call *toolkit.Call, workspace string, note upstream.Note, title string) (upstream.Note, error) {
+	const otherWay = " To change the title, pass body too; the note may then lose its formatting."
+	if title == "" {
+		return note, toolkit.Refuse("clear: Coline cannot empty a title alone. Nothing was changed." + otherWay)
+	}
+	file, err := call.Coline.UpdateFile(ctx, workspace, note.ID, upstream.FileInput{Name: title})
+	switch {
+	case upstream.HasStatus(err, http.StatusNotFound):
+		return note, toolkit.Refuse("title: Coline cannot rename this note as a file. Nothing was changed." + otherWay)
+	case err != nil:
+		return note, err
+	}
+	switch renamed, err := call.Coline.Note(ctx, workspace, note.ID); {
+	case err != nil: // the write stands
+		note.Title = file.Name
+	case renamed.Title == note.Title:
+		return note, toolkit.Refuse("title: Coline renamed the note's file, but the note kept its title." + otherWay)
+	default:
+		note.Title = renamed.Title // not its body, which the version would vouch for unread
+	}
+	return note, nil
+}
 
 func (in updateNoteInput) check() error {
 	if in.Title == "" && in.Body == "" && len(in.Clear) == 0 {
