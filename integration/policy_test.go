@@ -44,6 +44,23 @@ func TestAHiddenToolIsGoneByEveryRoute(t *testing.T) {
 	lacks(t, s.get(mcpadapter.CardPath).Body, `"name":"delete_task"`)
 }
 
+func TestARuleForADocOrNoteHoldsForItsFile(t *testing.T) {
+	t.Parallel()
+	doc, note := args{"file_id": sandbox.LongDoc}, args{"file_id": sandbox.MeetingNote}
+	s := newStack(t, setup{Settings: "policy {\nhide delete_doc\nrequire_approval update_note\n}"})
+	ada := s.areaUser(sandbox.Ada)
+	equal(t, "writes", s.areaWrites(func() {
+		ada.fails("trash_file", doc, "turned it off")
+		contains(t, ada.call(executeWrite, executing("update_file", note.with("name", "New"))), "requires_approval")
+	}), nil)
+	ada.run("delete_note", args{"note_id": sandbox.MeetingNote})
+
+	ada = newStack(t, setup{Settings: "policy {\nrequire_approval delete_note\nlimit trash_file 1\n}"}).areaUser(sandbox.Ada)
+	contains(t, ada.call(executeWrite, executing("trash_file", note)), "requires_approval")
+	ada.run("delete_doc", args{"doc_id": sandbox.LongDoc})
+	ada.fails("delete_doc", args{"doc_id": sandbox.LaunchPlanDoc}, "limits trash_file to 1")
+}
+
 func TestAReadOnlyGatewayChangesNothing(t *testing.T) {
 	t.Parallel()
 	s := catalogStack(t, setup{Settings: liveDescription + "allow_writes *\n}\npolicy {\nread_only\n}"})

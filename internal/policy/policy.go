@@ -100,7 +100,7 @@ func (s Subject) names() []string {
 	if app, _, ok := strings.Cut(names[0], "."); ok {
 		names = append(names, app+".*")
 	}
-	for _, name := range s.Also {
+	for _, name := range slices.Concat(s.Also, overlaps[s.Tool.Name]) {
 		names = append(names, Fold(name))
 	}
 	return names
