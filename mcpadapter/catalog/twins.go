@@ -42,7 +42,9 @@ var reach = func() map[string][]string {
 	for word, things := range map[string]string{
 		"taskboard": "board task", "board": "task", "calendar": "event", "schedule": "event", "member": "people", "me": "profile",
 		"channel": messages, "dm": messages, "message": messages, "mail": "mailbox thread send status", "email": "mail",
-		"drive": files, "file": files, "sheet": "row", "upstream": "repository code", "repository": "code",
+		"drive": files, "file": files, "folder": files, "trash": files, "upload": "file",
+		"doc": "file", "document": "doc file", "note": "file", "sheet": "row file", "spreadsheet": "sheet row file",
+		"upstream": "repository code", "repository": "code",
 	} {
 		stems[words.Stem(word)] = words.Stems(things)
 	}

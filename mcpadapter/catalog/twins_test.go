@@ -35,6 +35,9 @@ func TestAnImportedOperationTakesOnTheRulesOfItsTwins(t *testing.T) {
 		{"GET /channels/{c}/pins", "x", "read_conversation", "read_mail_thread"},
 		{"POST /dms", "createDm", "send_message", "send_mail"},
 		{"PATCH /notes/{n}", "x", "update_note", "create_note"},
+		{"DELETE /sheets/{s}", "deleteSheet", "trash_file", "delete_doc"},
+		{"DELETE /folders/{f}", "x", "trash_file delete_doc delete_note", "update_file"},
+		{"POST /documents/{d}/purge", "x", "delete_doc trash_file", "delete_note"},
 		{"GET /time-entries", "listTimeEntries", "", "list_tasks list_workspaces"},
 	} {
 		method, path, _ := strings.Cut(op.route, " ")
