@@ -61,6 +61,24 @@ func TestARuleForADocOrNoteHoldsForItsFile(t *testing.T) {
 	ada.fails("delete_doc", args{"doc_id": sandbox.LaunchPlanDoc}, "limits trash_file to 1")
 }
 
+func TestFetchIsNoWayRoundTheRulesOfAReader(t *testing.T) {
+	t.Parallel()
+	s := newStack(t, setup{Settings: "policy {\nhide read_mail_thread read_doc read_sheet\nrequire_approval read_conversation\nlimit get_task 2\n}"})
+	ada := s.connect(sandbox.Ada)
+	for _, id := range []string{
+		"mail:acme:" + sandbox.RenewalThread + ":" + sandbox.AdaMailbox, "doc:acme:" + sandbox.LongDoc, "file:acme:" + sandbox.LongDoc, "file:acme:" + sandbox.BudgetSheet,
+	} {
+		ada.refused("fetch", args{"id": id}, "has turned off")
+	}
+	s.areaUser(sandbox.Ada).fails("fetch", args{"id": "doc:acme:" + sandbox.LongDoc}, "has turned off")
+	ada.refused("fetch", args{"id": "message:acme:" + sandbox.ThreadReply}, "Use read_conversation")
+	task := args{"id": "task:acme:" + sandbox.LoginBugTask}
+	ada.call("fetch", task)
+	ada.call("get_task", policyTask)
+	ada.refused("fetch", task, "limits get_task to 2")
+	ada.call("fetch", args{"id": "file:acme:" + sandbox.MeetingNote})
+}
+
 func TestAReadOnlyGatewayChangesNothing(t *testing.T) {
 	t.Parallel()
 	s := catalogStack(t, setup{Settings: liveDescription + "allow_writes *\n}\npolicy {\nread_only\n}"})

@@ -121,14 +121,12 @@ func (p *Policy) Gates(s Subject) bool {
 }
 
 // Guard returns the tool under its limits and its need of approval. It finds an approval's id in
-// [toolkit.Call]. A tool that no rule touches is returned as it is.
+// [toolkit.Call].
 func (p *Policy) Guard(s Subject) *toolkit.Tool {
-	g := guard{Subject: s}
-	for _, name := range s.names() {
-		if found, ok := p.limits[name]; ok {
-			g.limits = append(g.limits, found)
-		}
+	if s.Tool.Name == standIn {
+		s.Tool = p.standingIn(s)
 	}
+	g := guard{Subject: s, limits: p.limitsOf(s.names()...)}
 	switch {
 	case p.Gates(s):
 		g.approvals = p.approvals
@@ -137,6 +135,15 @@ func (p *Policy) Guard(s Subject) *toolkit.Tool {
 		return s.Tool.Wrap(g.limited)
 	}
 	return s.Tool
+}
+
+func (p *Policy) limitsOf(folded ...string) (limits []limit) {
+	for _, name := range folded {
+		if found, ok := p.limits[name]; ok {
+			limits = append(limits, found)
+		}
+	}
+	return limits
 }
 
 // Offer returns built-in tools as an interface lists them: without the hidden ones, guarded, and with

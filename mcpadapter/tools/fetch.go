@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/colineapp/coline-gateway/internal/policy"
 	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/internal/suggest"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
@@ -76,10 +77,18 @@ var fetchItem = toolkit.Define(toolkit.Spec{
 	return item, err
 })
 
+// readers are the tools that give what fetch gives of a kind.
+var readers = map[itemKind]*toolkit.Tool{docItem: readDoc, taskItem: getTask, messageItem: readConversation, mailItem: readMailThread}
+
 // open reads an item with all of its text, and adds to r what it had to look up.
 func (r *itemRef) open(ctx context.Context, call *toolkit.Call) (fetchedItem, error) {
 	if err := r.kind.allow(call, "id"); err != nil {
 		return fetchedItem{}, err
+	}
+	if reader := readers[r.kind]; reader != nil {
+		if err := policy.AdmitAs(ctx, call, reader); err != nil {
+			return fetchedItem{}, err
+		}
 	}
 	switch r.kind {
 	case fileItem:

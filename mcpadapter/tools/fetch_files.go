@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/colineapp/coline-gateway/internal/policy"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 	"github.com/colineapp/coline-gateway/upstream"
 )
@@ -22,13 +23,15 @@ func (r *itemRef) openFile(ctx context.Context, call *toolkit.Call) (fetchedItem
 	switch file.Type {
 	case upstream.DocFile:
 		r.kind = docItem
-		item, err = r.openDoc(ctx, call)
+		item, err = r.open(ctx, call)
 	case upstream.NoteFile:
 		r.kind = noteItem
-		item, err = r.openNote(ctx, call)
+		item, err = r.open(ctx, call)
 	case upstream.SheetFile:
 		item.Type, item.Note = upstream.SheetFile, "This is Coline's CSV export, which may not hold every table of a workbook."
-		item.Text, err = call.Coline.SheetCSV(ctx, r.workspace, r.id)
+		if err = policy.AdmitAs(ctx, call, readSheet); err == nil {
+			item.Text, err = call.Coline.SheetCSV(ctx, r.workspace, r.id)
+		}
 	default:
 		item.Text, item.Unopened = describeFile(file), true
 	}
