@@ -163,7 +163,9 @@ func TestWebMCPOutagesSignNobodyOutAndStopNoPage(t *testing.T) {
 	valkey.Stop()
 	contains(t, ada.call("list_boards", nil).expect(t, http.StatusServiceUnavailable).Body, "Nothing ran")
 	contains(t, s.visit(http.MethodGet, "/acme", "Cookie", ada.cookie).expect(t, http.StatusOK).Body, "Signed in as Ada", "/_webmcp/script.js")
-	contains(t, webMCPPage{s: s}.call("get_pricing", nil).Body, "$7")
+	visitor := s.openWebMCPPage("", "/") // like most, they have some cookie
+	contains(t, visitor.post("tools", "{}").Body, "get_pricing")
+	contains(t, visitor.call("get_pricing", nil).Body, "$7")
 }
 
 func TestWebMCPFollowsAndPassesOnARenewedCookie(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 )
 
-// visitorPatience is how long a public tool waits for Valkey, which it can do without.
+// visitorPatience is how long a visitor waits for Valkey, which public tools can do without.
 const visitorPatience = 250 * time.Millisecond
 
 // admit finds whose the cookies are, nil if nobody's, and spends the cost from their budget. Unless
@@ -28,7 +28,7 @@ func (x *exchange) admit(cost toolkit.Cost, suffices func(*person) bool) (*perso
 
 	known, _ := x.people.byCookies.GetIfPresent(digest)
 	if known == nil {
-		if refused := x.enforce(x.spendByAddress(x.r)); refused != nil {
+		if refused := x.admitVisitor(); refused != nil {
 			return nil, refused
 		}
 	} else if refused := x.spend(known, cost); refused != nil || suffices(known) {
@@ -44,18 +44,15 @@ func (x *exchange) admit(cost toolkit.Cost, suffices func(*person) bool) (*perso
 	return current, nil
 }
 
-// admitVisitor charges a public tool to the caller's address.
+// admitVisitor charges someone who may be signed out to their address.
 func (x *exchange) admitVisitor() *refusal {
 	ctx, cancel := context.WithTimeout(x.r.Context(), visitorPatience)
 	defer cancel()
-	if verdict, err := x.spendByAddress(x.r.WithContext(ctx)); err == nil {
+	charge := ratelimit.Charge{Budget: "requests", Count: 1, Limit: x.options.Config.Limits.Address}
+	if verdict, err := x.options.Limiter.Spend(x.r.WithContext(ctx), charge); err == nil {
 		return x.enforce(verdict, nil)
 	}
 	return nil
-}
-
-func (x *exchange) spendByAddress(r *http.Request) (ratelimit.Verdict, error) {
-	return x.options.Limiter.Spend(r, ratelimit.Charge{Budget: "requests", Count: 1, Limit: x.options.Config.Limits.Address})
 }
 
 func (x *exchange) spend(p *person, cost toolkit.Cost) *refusal {
