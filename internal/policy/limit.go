@@ -1,9 +1,9 @@
 package policy
 
 import (
+	"bytes"
 	"context"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/valkey-io/valkey-go"
 
@@ -54,16 +54,19 @@ func (g guard) spend(ctx context.Context, call *toolkit.Call, arguments jsontext
 }
 
 // longestList looks through objects, but not into the items of a list.
-func longestList(value jsontext.Value) int {
-	var items []jsontext.Value
-	if json.Unmarshal(value, &items) == nil {
-		return len(items)
+func longestList(value jsontext.Value) (longest int) {
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(value))
+	for {
+		token, err := decoder.ReadToken()
+		if err != nil {
+			return longest // the end: the arguments have passed their schema
+		}
+		if token.Kind() == '[' {
+			items := 0
+			for decoder.PeekKind() != ']' && decoder.SkipValue() == nil {
+				items++
+			}
+			longest = max(longest, items)
+		}
 	}
-	var members map[string]jsontext.Value
-	_ = json.Unmarshal(value, &members) // anything else holds no list
-	longest := 0
-	for _, member := range members {
-		longest = max(longest, longestList(member))
-	}
-	return longest
 }
