@@ -389,3 +389,15 @@ func TestKeygenMakesASecretKey(t *testing.T) {
 	c.settings = "previous_secret_keys " + first
 	c.examine(0)
 }
+
+func TestDoctorPrintsWhatItsPageShows(t *testing.T) {
+	c := newClinic(t, sandbox.Options{})
+	c.rewriting("/tasks", `"dueDate"`, `"deadline"`)
+	text, status := c.run("doctor")
+	equal(t, "exit status", status, 1)
+	manual, err := os.ReadFile("../docs/doctor.md")
+	must(t, err)
+	rows := regexp.MustCompile(`(?m)^  [✓✗?] .*\n`).FindAllString(string(manual), -1)
+	equal(t, "rows in the excerpt", len(rows), 3)
+	contains(t, text, rows...)
+}
