@@ -13,6 +13,7 @@ import (
 
 	"github.com/colineapp/coline-gateway/config"
 	"github.com/colineapp/coline-gateway/internal/gateway"
+	"github.com/colineapp/coline-gateway/internal/metrics"
 	"github.com/colineapp/coline-gateway/internal/store"
 )
 
@@ -51,8 +52,7 @@ func (App) CaddyModule() caddy.ModuleInfo {
 
 // Provision checks the configuration and builds the gateway. It touches no network.
 func (a *App) Provision(ctx caddy.Context) error {
-	replacer := caddy.NewReplacer()
-	cfg, err := a.Resolve(func(written string) string { return replacer.ReplaceKnown(written, "") })
+	cfg, err := a.resolve()
 	if err != nil {
 		return err
 	}
@@ -74,8 +74,16 @@ func (a *App) Provision(ctx caddy.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := metrics.Register(ctx.GetMetricsRegistry()); err != nil {
+		return err
+	}
 	a.handOver = &handOver{gateway: a.gateway}
 	return a.handOver.subscribe(ctx)
+}
+
+func (a *App) resolve() (config.Config, error) {
+	replacer := caddy.NewReplacer()
+	return a.Resolve(func(written string) string { return replacer.ReplaceKnown(written, "") })
 }
 
 // clientAddress is the address that Caddy settled on, by its trusted_proxies setting.

@@ -66,7 +66,7 @@ func parseApp(d *caddyfile.Dispenser, earlier any) (any, error) {
 //			sentinel_username|sentinel_password <text>
 //		}
 //		limits {
-//			reads|writes|messages|address <count>
+//			reads|writes|messages|address|in_flight <count>
 //		}
 //		allowed_origins <origin...>
 //		allow_clients   <rule...>
@@ -102,10 +102,11 @@ func (a *App) UnmarshalCaddyfile(d *caddyfile.Dispenser) error {
 			"sentinel_password": text(&a.ValkeyOptions.SentinelPassword),
 		}.parse,
 		"limits": block{
-			"reads":    count(&a.Limits.Reads),
-			"writes":   count(&a.Limits.Writes),
-			"messages": count(&a.Limits.Messages),
-			"address":  count(&a.Limits.Address),
+			"reads":     count(&a.Limits.Reads),
+			"writes":    count(&a.Limits.Writes),
+			"messages":  count(&a.Limits.Messages),
+			"address":   count(&a.Limits.Address),
+			"in_flight": count(&a.Limits.InFlight),
 		}.parse,
 		"allowed_origins": list(&a.AllowedOrigins),
 		"allow_clients":   list(&a.AllowClients),

@@ -129,8 +129,7 @@ func doctorOptions(flags caddycmd.Flags) (options doctor.Options, err error) {
 	if err := caddy.StrictUnmarshalJSON(loaded.AppsRaw[appName], &app); err != nil {
 		return options, err
 	}
-	replacer := caddy.NewReplacer()
-	if options.Config, err = app.Resolve(func(written string) string { return replacer.ReplaceKnown(written, "") }); err != nil {
+	if options.Config, err = app.resolve(); err != nil {
 		return options, err
 	}
 	options.ServesMCP = bytes.Contains(loaded.AppsRaw["http"], []byte(`"`+MCP{}.CaddyModule().ID.Name()+`"`))

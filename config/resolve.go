@@ -15,7 +15,7 @@ const (
 	minSecretKeyLength = 32
 	maxDeadline        = 5 * time.Minute
 
-	makeKey   = "make one with `openssl rand -base64 32` and give every replica the same"
+	makeKey   = "make one with `caddy coline keygen` and give every replica the same"
 	getClient = "create an OAuth client in Coline's developer console and copy it from there"
 )
 
@@ -58,6 +58,7 @@ func (c Config) Resolve(expand func(string) string) (Config, error) {
 		Writes:   r.limit("writes", c.Limits.Writes, 30),
 		Messages: r.limit("messages", c.Limits.Messages, 1200),
 		Address:  r.limit("address", c.Limits.Address, 3000),
+		InFlight: r.limit("in_flight", c.Limits.InFlight, 1024),
 	}
 
 	c.AllowedOrigins = r.each(c.AllowedOrigins, r.allowedOrigin)
@@ -177,7 +178,7 @@ func (r *resolver) secretKey(setting, key string) string {
 
 func (r *resolver) limit(name string, value, standard int) int {
 	if value < 0 {
-		r.refuse("limits "+name, "%d is negative; give a count per minute, such as %d", value, standard)
+		r.refuse("limits "+name, "%d is negative; give a count, such as %d", value, standard)
 	}
 	return cmp.Or(value, standard)
 }

@@ -19,8 +19,7 @@ var cpuMetric = regexp.MustCompile(`(?m)^process_cpu_seconds_total (\S+)`)
 // cpuTime is the user and system time that the Caddy process has used.
 func (r *replica) cpuTime() time.Duration {
 	r.t.Helper()
-	metrics := send(r.t.Context(), plainClient, http.MethodGet, r.AdminURL+"/metrics", "").expect(r.t, http.StatusOK)
-	seconds, err := strconv.ParseFloat(cpuMetric.FindStringSubmatch(metrics.Body)[1], 64)
+	seconds, err := strconv.ParseFloat(cpuMetric.FindStringSubmatch(r.metrics())[1], 64)
 	must(r.t, err)
 	return time.Duration(seconds * float64(time.Second))
 }

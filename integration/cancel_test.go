@@ -59,7 +59,7 @@ func TestHangingUpCancelsTheCallAtColine(t *testing.T) {
 		}()
 		receive(t, "the call to reach Coline", held.arrived)
 		cancel()
-		receive(t, "the client to return", ended)
+		equal(t, "the client gave up", receive(t, "the client to return", ended) != nil, true)
 		receive(t, "Coline to see the cancellation", held.cancelled)
 	}
 	// The deadline would end the calls too, but is logged as a fault.

@@ -57,8 +57,8 @@ func TestAWrongSettingStopsStartUpWithItsNameAndRemedy(t *testing.T) {
 		caddyfile, variable string
 		want                []string
 	}{
-		{example, "COLINE_GATEWAY_KEY=", []string{"secret_key: {env.COLINE_GATEWAY_KEY} is empty", "openssl rand"}},
-		{example, "COLINE_GATEWAY_KEY=hunter2", []string{"secret_key: has 7 characters", "openssl rand"}},
+		{example, "COLINE_GATEWAY_KEY=", []string{"secret_key: {env.COLINE_GATEWAY_KEY} is empty", "coline keygen"}},
+		{example, "COLINE_GATEWAY_KEY=hunter2", []string{"secret_key: has 7 characters", "coline keygen"}},
 		{example, "VALKEY_URL=http://u:hunter2@host", []string{"valkey: not a Valkey URL", "valkey://localhost:6379"}},
 		{"{\ncoline\n}", "", []string{"public_url: missing", "site_url: missing", "client_id: missing", "client_secret: missing", "secret_key: missing", "valkey: missing"}},
 		{"http://127.0.0.1:9 {\ncoline_mcp\n}", "", []string{"coline app is not configured", "global options"}},

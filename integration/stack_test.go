@@ -30,6 +30,8 @@ type setup struct {
 	Settings, Global string
 	// Site is the site host's directives, in which ORIGIN stands for the sandbox's address.
 	Site string
+	// MCPSite is further directives of the MCP host.
+	MCPSite string
 	// Valkey is a URL. By default the stack starts its own.
 	Valkey   string
 	Replicas int
@@ -111,6 +113,7 @@ func (s *stack) writeCaddyfiles() {
 }
 http://:%s {
 	coline_mcp
+	%s
 	handle {
 		respond "not the gateway" 418
 	}
@@ -119,7 +122,7 @@ http://:%s {
 	%s
 }
 `, portOf(r.AdminURL), s.setup.Global, s.URL, s.SiteURL, s.origin, clientID, clientSecret, secretKey, s.setup.Valkey,
-			limits, s.setup.Settings, portOf(r.URL), portOf(r.SiteURL), site), 0o600))
+			limits, s.setup.Settings, portOf(r.URL), s.setup.MCPSite, portOf(r.SiteURL), site), 0o600))
 	}
 }
 

@@ -43,6 +43,18 @@ func (x exchange) admit(token string, request envelope) *grant.Access {
 	return access
 }
 
+// makeRoom takes a place in flight for reading a large body, if the token stands. It spends nothing,
+// and leaves the answer to a bad token to admit.
+func (x exchange) makeRoom(token string) (leave func(), ok bool) {
+	free := []ratelimit.Charge{{Budget: "messages", Limit: x.options.Config.Limits.Messages}}
+	access, _, err := x.options.Grants.Admit(x.r.Context(), token, x.options.Endpoint, free)
+	if err != nil {
+		return nil, false
+	}
+	gate, agent := x.options.Runner.Gate, x.caller(access).Agent()
+	return func() { gate.Leave(agent) }, gate.Enter(agent)
+}
+
 func (x exchange) challenge(request envelope, cause error) {
 	x.w.Header().Set("WWW-Authenticate", x.options.Challenge(x.options.Endpoint, cause))
 	switch {

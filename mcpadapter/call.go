@@ -13,6 +13,7 @@ import (
 	"github.com/colineapp/coline-gateway/internal/grant"
 	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
+	"github.com/colineapp/coline-gateway/internal/tracing"
 )
 
 // Results are structs, which cannot repeat a name, so the encoder need not check.
@@ -34,9 +35,18 @@ func (s *Server) callTool(ctx context.Context, access *grant.Access, m *message,
 
 // run runs a tool so that the client can cancel the request.
 func (s *Server) run(ctx context.Context, access *grant.Access, m *message, tool *toolkit.Tool, arguments jsontext.Value) (any, *toolkit.Failure) {
+	ctx = tracing.FromMessage(ctx, textOf(m.params.Meta.TraceParent), textOf(m.params.Meta.TraceState))
 	ctx, done := s.options.Calls.Track(ctx, callKey(access, m.ID))
 	defer done()
 	return s.options.Runner.Run(ctx, tool, s.caller(access), arguments)
+}
+
+// textOf is "" for anything but a string, so that a faulty trace fails no call.
+func textOf(value jsontext.Value) (text string) {
+	if value.Kind() == '"' {
+		_ = json.Unmarshal(value, &text) // it was parsed already
+	}
+	return text
 }
 
 func (s *Server) caller(access *grant.Access) toolkit.Caller {

@@ -39,7 +39,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 
-	request, refusal := x.read()
+	request, refusal := x.read(token)
 	if refusal != nil {
 		x.refuse(request, refusal)
 		return
@@ -50,9 +50,9 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (x exchange) read() (envelope, *rpcError) {
+func (x exchange) read(token string) (envelope, *rpcError) {
 	tooLarge := func() *rpcError {
-		x.w.Header().Set("Connection", "close") // or net/http waits for more of the body before it answers
+		x.w.Header().Set("Connection", "close") // a body of unstated length may have no end
 		return newError(http.StatusRequestEntityTooLarge, codeInvalidRequest, "The body is larger than %d MiB.", maxBodySize>>20)
 	}
 	if x.r.ContentLength > maxBodySize {
@@ -60,7 +60,19 @@ func (x exchange) read() (envelope, *rpcError) {
 	}
 	body := buffers.Get()
 	defer buffers.Put(body)
-	switch _, err := body.ReadFrom(io.LimitReader(x.r.Body, maxBodySize+1)); {
+	_, err := body.ReadFrom(io.LimitReader(x.r.Body, smallBodySize))
+	if err == nil && body.Len() == smallBodySize {
+		rest := io.LimitReader(x.r.Body, maxBodySize+1-smallBodySize)
+		leave, ok := x.makeRoom(token)
+		if !ok {
+			// A client that is still sending may not read an answer.
+			_, _ = io.Copy(io.Discard, rest)
+			return refused(httpError(http.StatusServiceUnavailable, "Too many requests are in flight. Nothing ran. Try again in a moment.")), nil
+		}
+		defer leave()
+		_, err = body.ReadFrom(rest)
+	}
+	switch {
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		return envelope{}, httpError(http.StatusRequestTimeout, "The body did not arrive before the request's deadline.")
 	case err != nil:

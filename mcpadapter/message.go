@@ -15,10 +15,12 @@ import (
 
 // Limits on a request.
 const (
-	maxBodySize  = 4 << 20
-	maxDepth     = 64
-	maxBatchSize = 50
-	maxIDLength  = 256
+	maxBodySize = 4 << 20
+	// smallBodySize is the most that is held for a caller whose token has not been checked.
+	smallBodySize = 64 << 10
+	maxDepth      = 64
+	maxBatchSize  = 50
+	maxIDLength   = 256
 )
 
 // message is one JSON-RPC message from a client. This one strict parse feeds both the limits and
@@ -53,6 +55,8 @@ type params struct {
 	Meta            struct {
 		ProtocolVersion    *string        `json:"io.modelcontextprotocol/protocolVersion"`
 		ClientCapabilities jsontext.Value `json:"io.modelcontextprotocol/clientCapabilities"`
+		TraceParent        jsontext.Value `json:"traceparent"`
+		TraceState         jsontext.Value `json:"tracestate"`
 	} `json:"_meta"`
 }
 

@@ -5,10 +5,9 @@ import (
 	"context"
 	"io"
 	"net/http"
-	"net/http/httptrace"
 	"net/url"
 	"sync"
-	"sync/atomic"
+	"time"
 )
 
 // AgentAPISegment follows the API prefix in the path of every Agent API route.
@@ -51,15 +50,12 @@ func (r AgentReply) ProvesToken(method string) bool {
 }
 
 // PassAgentCall sends a call, never twice unless it is a read, and writes the whole reply's body to into.
-func (c *Client) PassAgentCall(ctx context.Context, call AgentCall, into *bytes.Buffer) (AgentReply, *Error) {
+func (c *Client) PassAgentCall(ctx context.Context, call AgentCall, into *bytes.Buffer) (_ AgentReply, failure *Error) {
 	route := agentRead
-	var connected atomic.Bool
 	if !call.IsRead() {
 		route = agentPost
-		ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
-			GotConn: func(httptrace.GotConnInfo) { connected.Store(true) },
-		})
 	}
+	defer measure(route, time.Now(), &failure)
 	// The transport repeats a request that has one of these keys. In lower case it sends the header
 	// without noticing it.
 	for name, unnoticed := range map[string]string{"Idempotency-Key": "idempotency-key", "X-Idempotency-Key": "x-idempotency-key"} {
@@ -75,7 +71,7 @@ func (c *Client) PassAgentCall(ctx context.Context, call AgentCall, into *bytes.
 		Scheme: c.origin.Scheme, Host: c.origin.Host,
 		Path: call.Target.Path, RawPath: call.Target.RawPath, RawQuery: call.Target.RawQuery, ForceQuery: call.Target.ForceQuery,
 	}
-	outgoing := &http.Request{Method: call.Method, URL: &target, Host: c.site.Host, Header: call.Header}
+	outgoing := &http.Request{Method: call.Method, URL: &target, Header: call.Header}
 	if len(call.Body) > 0 {
 		body := &lentBody{content: call.Body}
 		defer body.takeBack()
@@ -85,18 +81,11 @@ func (c *Client) PassAgentCall(ctx context.Context, call AgentCall, into *bytes.
 		}
 		outgoing.Body, _ = outgoing.GetBody() // it cannot fail
 	}
-	response, err := c.transport.RoundTrip(outgoing.WithContext(ctx))
-	if err != nil {
-		return AgentReply{}, interruption(ctx, route, NoAnswer, err, connected.Load())
+	head, failure := c.roundTrip(ctx, route, outgoing, into)
+	if failure != nil {
+		return AgentReply{}, failure
 	}
-	defer func() { _ = response.Body.Close() }()
-	if _, err := into.ReadFrom(io.LimitReader(response.Body, MaxReplySize+1)); err != nil {
-		return AgentReply{}, interruption(ctx, route, CutOff, err, true)
-	}
-	if into.Len() > MaxReplySize {
-		return AgentReply{}, &Error{Route: route, Fault: TooLarge, Status: response.StatusCode, MayHaveApplied: route.Mutates}
-	}
-	return AgentReply{response.StatusCode, response.Header}, nil
+	return AgentReply(head), nil
 }
 
 // lentBody keeps the transport, which may go on sending after an early reply, from reading bytes

@@ -5,11 +5,10 @@ import (
 	"context"
 	"io"
 	"net/http"
-	"net/http/httptrace"
 	"net/url"
 	"reflect"
 	"strings"
-	"sync/atomic"
+	"time"
 	"unicode"
 
 	"github.com/go-json-experiment/json"
@@ -130,42 +129,27 @@ func (c *Client) target(r request) (*url.URL, error) {
 	return &url.URL{Scheme: c.origin.Scheme, Host: c.origin.Host, Path: path, RawPath: escaped, RawQuery: r.query.Encode()}, err
 }
 
-// send makes one exchange, and follows no redirect.
-func (s *Session) send(ctx context.Context, route *Route, target *url.URL, header http.Header, body []byte, understand func([]byte) bool) *Error {
+// send makes one request, and judges its reply.
+func (s *Session) send(ctx context.Context, route *Route, target *url.URL, header http.Header, body []byte, understand func([]byte) bool) (failure *Error) {
+	defer measure(route, time.Now(), &failure)
 	c := s.client
-	var connected atomic.Bool
-	if route.Mutates {
-		ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
-			GotConn: func(httptrace.GotConnInfo) { connected.Store(true) },
-		})
-	}
 	header["Accept"], header["User-Agent"] = jsonType, userAgent
-	outgoing := &http.Request{Method: c.endpointOf(route).method, URL: target, Host: c.site.Host, Header: header}
+	outgoing := &http.Request{Method: c.endpointOf(route).method, URL: target, Header: header}
 	if body != nil {
 		outgoing.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
 		outgoing.Body, outgoing.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
 	}
-	response, err := c.transport.RoundTrip(outgoing.WithContext(ctx))
-	if err != nil {
-		return interruption(ctx, route, NoAnswer, err, connected.Load())
-	}
-	defer func() { _ = response.Body.Close() }()
-	if s.observe != nil {
-		s.observe(response.Header)
-	}
-
 	reply := buffers.Get()
 	defer buffers.Put(reply)
-	_, err = reply.ReadFrom(io.LimitReader(response.Body, MaxReplySize+1))
-	switch {
-	case response.StatusCode >= http.StatusBadRequest:
-		return refusal(route, response, reply.Bytes())
-	case err != nil:
-		return interruption(ctx, route, CutOff, err, true)
-	case reply.Len() > MaxReplySize:
-		return &Error{Route: route, Fault: TooLarge, Status: response.StatusCode, MayHaveApplied: route.Mutates}
-	case response.StatusCode >= http.StatusMultipleChoices || !understand(reply.Bytes()):
-		return unreadable(route, response)
+	head, failure := c.roundTrip(ctx, route, outgoing, reply)
+	if s.observe != nil && head.Header != nil {
+		s.observe(head.Header)
 	}
-	return nil
+	switch {
+	case head.Status >= http.StatusBadRequest:
+		return refusal(route, head, reply.Bytes())
+	case failure == nil && (head.Status >= http.StatusMultipleChoices || !understand(reply.Bytes())):
+		return unreadable(route, head)
+	}
+	return failure
 }

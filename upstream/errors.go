@@ -93,29 +93,29 @@ func interruption(ctx context.Context, route *Route, fault Fault, cause error, s
 	return &Error{Route: route, Fault: fault, MayHaveApplied: route.Mutates && sent, cause: cause}
 }
 
-func unreadable(route *Route, response *http.Response) *Error {
+func unreadable(route *Route, head replyHead) *Error {
 	fault := Unreadable
-	if strings.HasPrefix(response.Header.Get("Content-Type"), "text/html") {
+	if strings.HasPrefix(head.Header.Get("Content-Type"), "text/html") {
 		fault = WebPage
 	}
-	return &Error{Route: route, Fault: fault, Status: response.StatusCode, MayHaveApplied: route.Mutates}
+	return &Error{Route: route, Fault: fault, Status: head.Status, MayHaveApplied: route.Mutates}
 }
 
-func refusal(route *Route, response *http.Response, body []byte) *Error {
+func refusal(route *Route, head replyHead, body []byte) *Error {
 	code, message := readErrorBody(body)
 	failure := &Error{
 		Route:   route,
 		Fault:   Refused,
-		Status:  response.StatusCode,
-		Code:    strings.ToUpper(cmp.Or(code, response.Header.Get("X-Coline-Error-Code"))),
+		Status:  head.Status,
+		Code:    strings.ToUpper(cmp.Or(code, head.Header.Get("X-Coline-Error-Code"))),
 		Message: message,
 	}
-	switch status := response.StatusCode; {
+	switch status := head.Status; {
 	case status == http.StatusMethodNotAllowed, status == http.StatusNotImplemented,
 		status == http.StatusNotFound && failure.Code == "":
 		failure.Fault = NotServed
 	case status == http.StatusTooManyRequests:
-		failure.RetryAfter = retryAfter(response.Header)
+		failure.RetryAfter = retryAfter(head.Header)
 	case status >= http.StatusInternalServerError:
 		failure.MayHaveApplied = route.Mutates
 	}

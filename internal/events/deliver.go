@@ -10,6 +10,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/colineapp/coline-gateway/internal/eventstore"
+	"github.com/colineapp/coline-gateway/internal/metrics"
 	"github.com/colineapp/coline-gateway/internal/watch"
 	"github.com/colineapp/coline-gateway/internal/webhook"
 	"github.com/colineapp/coline-gateway/upstream"
@@ -51,7 +52,7 @@ func (s *Service) enqueue(ctx context.Context, sub *eventstore.Subscription, sou
 	}
 	dropped, err := s.store.Enqueue(ctx, sub.ID, deliveries, now)
 	if dropped > 0 {
-		s.log.Warn("deliveries dropped", logField(sub), zap.String("reason", "the queue is full"), zap.Int64("count", dropped))
+		s.noteDropped(sub, "the queue is full", dropped)
 	}
 	s.queues.Poke()
 	return err
@@ -117,11 +118,13 @@ func (r *round) attempt(ctx context.Context, d *eventstore.Delivery) error {
 		return err
 	case result.Outcome == webhook.Delivered:
 		r.settled.Delivered(d, r.now())
+		metrics.Deliveries.WithLabelValues("delivered").Inc()
 		return nil
 	case result.Outcome == webhook.Gone:
 		return ended(r.end(ctx, "its receiver answered 410", r.sub))
 	}
 	r.settled.Failed(string(result.Reason), r.now())
+	metrics.Deliveries.WithLabelValues("failed").Inc()
 	if result.Outcome == webhook.TooLarge {
 		r.drop(d, "its receiver answered 413")
 	} else {
@@ -179,5 +182,10 @@ func (r *round) retry(d *eventstore.Delivery) {
 
 func (r *round) drop(d *eventstore.Delivery, reason string) {
 	r.settled.Drop(d)
-	r.log.Warn("deliveries dropped", logField(r.sub), zap.String("reason", reason), zap.Int64("count", 1), zap.String("event", d.EventID))
+	r.noteDropped(r.sub, reason, 1, zap.String("event", d.EventID))
+}
+
+func (s *Service) noteDropped(sub *eventstore.Subscription, reason string, count int64, more ...zap.Field) {
+	metrics.Deliveries.WithLabelValues("dropped").Add(float64(count))
+	s.log.Warn("deliveries dropped", append(more, logField(sub), zap.String("reason", reason), zap.Int64("count", count))...)
 }

@@ -6,12 +6,8 @@ import (
 	"github.com/colineapp/coline-gateway/mcpadapter/catalog"
 )
 
-func (g *Gateway) mountCatalog() error {
-	rules, err := g.policy()
-	if err != nil {
-		return err
-	}
-	full := catalog.New(catalog.Options{Config: g.options.Config, Policy: rules, Coline: g.coline, Log: g.options.Log})
+func (g *Gateway) mountCatalog() (err error) {
+	full := catalog.New(catalog.Options{Config: g.options.Config, Policy: g.policy, Coline: g.coline, Log: g.options.Log})
 	g.jobs = append(g.jobs, full.KeepImporting)
 	g.closers = append(g.closers, full.Close)
 

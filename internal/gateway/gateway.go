@@ -14,7 +14,9 @@ import (
 	"github.com/colineapp/coline-gateway/config"
 	"github.com/colineapp/coline-gateway/internal/cancel"
 	"github.com/colineapp/coline-gateway/internal/grant"
+	"github.com/colineapp/coline-gateway/internal/inflight"
 	"github.com/colineapp/coline-gateway/internal/oauth"
+	"github.com/colineapp/coline-gateway/internal/policy"
 	"github.com/colineapp/coline-gateway/internal/ratelimit"
 	"github.com/colineapp/coline-gateway/internal/seal"
 	"github.com/colineapp/coline-gateway/internal/store"
@@ -49,6 +51,7 @@ type Gateway struct {
 	calls   *cancel.Registry
 	signIn  *oauth.Server
 	runner  *toolkit.Runner
+	policy  *policy.Policy
 	// tools are those of /mcp and the browser, under the operator's policy.
 	tools  []*toolkit.Tool
 	events *mcpadapter.Events
@@ -74,6 +77,7 @@ func New(options Options) (*Gateway, error) {
 	g := &Gateway{options: options, publicHost: hostname(options.Config.PublicURL), stopJobs: func() {}}
 	for _, mount := range []func() error{
 		g.mountShared, g.mountSignIn, g.mountPolicy, g.mountEvents, g.mountMCP, g.mountCatalog, g.mountAgentAPI, g.mountWebMCP,
+		g.mountHealth,
 	} {
 		if err := mount(); err != nil {
 			g.Close()
@@ -94,7 +98,7 @@ func (g *Gateway) mountShared() (err error) {
 	g.grants = grant.NewStore(grant.Options{Store: o.Store, Keys: g.keys, Coline: g.coline, Log: o.Log, Now: o.Now})
 	g.limiter = ratelimit.ByAddress{Store: o.Store, ClientAddress: o.ClientAddress}
 	g.calls = cancel.NewRegistry(o.Store, o.Log)
-	g.runner = &toolkit.Runner{Store: o.Store, Log: o.Log}
+	g.runner = &toolkit.Runner{Store: o.Store, Log: o.Log, Audit: o.Log.Named("audit"), Gate: inflight.NewGate(o.Config.Limits.InFlight)}
 	g.jobs = append(g.jobs, g.calls.Listen)
 	g.closers = append(g.closers, g.coline.Close, g.grants.Wait)
 	return nil

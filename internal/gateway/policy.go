@@ -9,22 +9,13 @@ import (
 	"github.com/colineapp/coline-gateway/mcpadapter/tools"
 )
 
-func (g *Gateway) mountPolicy() error {
-	rules, err := g.policy()
-	if err != nil {
+func (g *Gateway) mountPolicy() (err error) {
+	o := g.options
+	approvals := &approval.Store{Valkey: o.Store, Keys: g.keys, PublicURL: o.Config.PublicURL, Now: o.Now}
+	if g.policy, err = policy.New(o.Config.Policy, catalog.BuiltInNames(), approvals); err != nil {
 		return err
 	}
-	g.tools = rules.Offer(tools.All())
-	maps.Copy(g.routes, g.signIn.ApprovalRoutes(g.approvals()))
+	g.tools = g.policy.Offer(tools.All())
+	maps.Copy(g.routes, g.signIn.ApprovalRoutes(approvals))
 	return nil
-}
-
-// policy and approvals hold no state of their own, so each feature may make its own.
-func (g *Gateway) policy() (*policy.Policy, error) {
-	return policy.New(g.options.Config.Policy, catalog.BuiltInNames(), g.approvals())
-}
-
-func (g *Gateway) approvals() *approval.Store {
-	o := g.options
-	return &approval.Store{Valkey: o.Store, Keys: g.keys, PublicURL: o.Config.PublicURL, Now: o.Now}
 }

@@ -9,7 +9,11 @@ import (
 	"time"
 
 	"github.com/colineapp/coline-gateway/config"
+	"github.com/colineapp/coline-gateway/internal/tracing"
 )
+
+// largeBody is as much of an unread body as net/http reads in order to keep a connection.
+const largeBody = 256 << 10
 
 // ServeMCP answers a request for the MCP host's endpoints, and reports false for any other path.
 func (g *Gateway) ServeMCP(w http.ResponseWriter, r *http.Request) (served bool) {
@@ -55,11 +59,15 @@ func (g *Gateway) serveWithDeadline(handler http.Handler, w http.ResponseWriter,
 	defer g.traffic.end()
 
 	deadline := time.Now().Add(time.Duration(g.options.Config.Deadline))
-	ctx, cancel := context.WithDeadline(r.Context(), deadline)
+	ctx, cancel := context.WithDeadline(tracing.FromHeader(r.Context(), r.Header), deadline)
 	defer cancel()
 	if r.ContentLength != 0 {
 		// A context does not interrupt a read. Every connection that Caddy accepts supports this.
 		_ = http.NewResponseController(w).SetReadDeadline(deadline)
+	}
+	if r.ContentLength > largeBody && r.ProtoMajor == 1 {
+		// Behind Caddy's wrapper, net/http would wait for more of an unread body before sending a refusal.
+		w.Header().Set("Connection", "close")
 	}
 	handler.ServeHTTP(w, r.WithContext(ctx))
 }

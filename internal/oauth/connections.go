@@ -1,7 +1,6 @@
 package oauth
 
 import (
-	"cmp"
 	"errors"
 	"net/http"
 	"time"
@@ -25,12 +24,9 @@ type session struct {
 }
 
 func (s *Server) openSession(w http.ResponseWriter, r *http.Request, profile upstream.Profile) error {
-	person := session{PersonID: profile.ID, Email: cmp.Or(profile.Email, profile.Name)}
-	wrapped, err := wrap(s, sessionCookie, s.cookies.markBrowser(w, r), sessionLifetime, person)
-	if err != nil {
+	if err := s.rememberPerson(w, r, profile); err != nil {
 		return err
 	}
-	s.cookies.set(w, s.cookies.name(sessionCookie), wrapped, sessionLifetime)
 	return redirect(w, r, s.issuer+pathConnections)
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/colineapp/coline-gateway/internal/grant"
 	"github.com/colineapp/coline-gateway/internal/mcpclient"
+	"github.com/colineapp/coline-gateway/internal/metrics"
 	"github.com/colineapp/coline-gateway/internal/refusal"
 	"github.com/colineapp/coline-gateway/internal/scope"
 )
@@ -47,16 +48,27 @@ func (s *Server) token(w http.ResponseWriter, r *http.Request) error {
 	default:
 		return refusal.New(refusal.UnsupportedGrantType, "grant_type must be %s or %s.", mcpclient.GrantCode, mcpclient.GrantRefresh)
 	}
+	var response tokenResponse
 	client, err := s.authenticate(r, params)
-	if err != nil {
-		return err
+	if err == nil {
+		response, err = exchange(r.Context(), client, params)
 	}
-	response, err := exchange(r.Context(), client, params)
+	metrics.SignIns.WithLabelValues(params.Get("grant_type"), outcomeOf(err)).Inc()
 	if err != nil {
 		return err
 	}
 	w.Header().Set("Pragma", "no-cache")
 	return writeJSON(w, http.StatusOK, response)
+}
+
+func outcomeOf(err error) string {
+	if refused, ok := errors.AsType[*refusal.Error](err); ok {
+		return string(refused.Code)
+	}
+	if err != nil {
+		return string(refusal.TemporarilyUnavailable)
+	}
+	return "ok"
 }
 
 func (s *Server) redeem(ctx context.Context, client mcpclient.Client, params url.Values) (tokenResponse, error) {

@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"maps"
@@ -79,9 +78,6 @@ func (g guard) action(ctx context.Context, call *toolkit.Call, arguments jsontex
 		PersonID: call.Coline.PersonID(), ClientID: call.ClientID,
 		Tool: g.Tool.Name, Title: g.Tool.Title, Description: g.Tool.Description, Workspace: g.Workspace,
 	}
-	if nestsTooDeeply(arguments) {
-		return action, toolkit.Refuse("The input is nested more than %d levels deep, so the person could not review it. Nothing ran.", maxShownDepth)
-	}
 	var input toolkit.AnyArguments
 	if g.Workspace == "" && json.Unmarshal(arguments, &input) == nil && input.Workspace != "" {
 		var err error
@@ -95,17 +91,6 @@ func (g guard) action(ctx context.Context, call *toolkit.Call, arguments jsontex
 	action.Input = arguments.Clone()
 	err := action.Input.Format(jsontext.ReorderRawObjects(true))
 	return action, err
-}
-
-// maxShownDepth bounds the approval page, whose indentation grows with the square of the depth.
-const maxShownDepth = 32
-
-func nestsTooDeeply(value jsontext.Value) bool {
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(value))
-	for err := error(nil); err == nil && decoder.StackDepth() <= maxShownDepth; {
-		_, err = decoder.ReadToken()
-	}
-	return decoder.StackDepth() > maxShownDepth
 }
 
 func (g guard) approvalFor(ctx context.Context, action approval.Action, id string) (approval.Approval, error) {

@@ -15,7 +15,6 @@ import (
 	"github.com/colineapp/coline-gateway/internal/approval"
 	"github.com/colineapp/coline-gateway/internal/localvalkey"
 	"github.com/colineapp/coline-gateway/internal/policy"
-	"github.com/colineapp/coline-gateway/internal/schema"
 	"github.com/colineapp/coline-gateway/internal/seal"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 	"github.com/colineapp/coline-gateway/internal/valkeytest"
@@ -157,16 +156,4 @@ func TestALimitDoesNotUseUpAnApproval(t *testing.T) {
 	_, err := d.approvals.Valkey.Run(t.Context(), valkey.NewLuaScript(`return redis.call('DEL', unpack(redis.call('KEYS', '*tool_rate')))`), nil, nil)
 	must(t, err) // the window has ended
 	d.expect("ran", `{"paper":"b","approvalId":%q}`, second)
-}
-
-// The page indents its arguments, so its size would grow with the square of their depth.
-func TestAnInputTooDeepToShowIsNotPutToThePerson(t *testing.T) {
-	d := newDesk(t, valkeytest.URL(t), nil)
-	rules, err := policy.New(config.Policy{}, nil, d.approvals)
-	must(t, err)
-	anything := schema.NewForeign(schema.Plain{"type": "object"})
-	d.tool = rules.Guard(policy.Subject{Tool: toolkit.DefineForeign(toolkit.Spec{Name: "crm.purge"}, anything, nil), Workspace: "acme", Risky: true})
-	for depth, want := range map[int]string{31: "cgw_apr_", 32: "32 levels", 9000: "32 levels"} {
-		d.expect(want, `{"a":%s%s}`, strings.Repeat("[", depth), strings.Repeat("]", depth))
-	}
 }

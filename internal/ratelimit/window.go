@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/valkey-io/valkey-go"
+
+	"github.com/colineapp/coline-gateway/internal/metrics"
 )
 
 // Lua defines spend(key, first) for scripts that spend a budget along with other work. It reads the
@@ -65,12 +67,16 @@ func ReadVerdict(reply valkey.ValkeyMessage, charges []Charge) (Verdict, error) 
 	if err != nil {
 		return Verdict{}, fmt.Errorf("reading a rate verdict: %w", err)
 	}
-	return Verdict{
+	verdict := Verdict{
 		Allowed:   numbers[0] == 1,
 		Charge:    charges[numbers[1]],
 		Remaining: int(numbers[2]),
 		ResetIn:   time.Duration(numbers[3]) * time.Millisecond,
-	}, nil
+	}
+	if !verdict.Allowed {
+		metrics.Limited.WithLabelValues(verdict.Budget).Inc()
+	}
+	return verdict, nil
 }
 
 // RetryAfter is the number of whole seconds after which the window has surely ended.

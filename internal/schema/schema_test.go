@@ -106,13 +106,13 @@ func TestWhatIsAcceptedIsValid(t *testing.T) {
 	accepted := 0
 	const rounds = 5000
 	for range rounds {
-		given := `{"name":"a"`
+		given := []string{`{"name":"a"`}
 		for _, name := range []string{"text", "limit", "done", "tags", "rule"} {
 			if random.IntN(2) == 0 {
-				given += fmt.Sprintf(`,%q:%s`, name, values[random.IntN(len(values))])
+				given = append(given, fmt.Sprintf(`%q:%s`, name, values[random.IntN(len(values))]))
 			}
 		}
-		if checkAccepted(t, validator, given+"}") {
+		if checkAccepted(t, validator, strings.Join(given, ",")+"}") {
 			accepted++
 		}
 	}

@@ -31,6 +31,8 @@ type Failure struct { //nolint:errname // it is a result as much as an error
 	// NotFound means that what the call names does not exist for this person.
 	NotFound bool
 
+	// outcome is empty for a refusal.
+	outcome          Outcome
 	operatorsConcern bool
 }
 
@@ -51,24 +53,24 @@ func Explain(err error) *Failure {
 	call, fromColine := errors.AsType[*upstream.Error](err)
 	switch {
 	case errors.Is(err, upstream.ErrSignedOut):
-		return &Failure{Message: "The sign-in at Coline has ended. Ask the person to connect again.", SignedOut: true}
+		return &Failure{Message: "The sign-in at Coline has ended. Ask the person to connect again.", SignedOut: true, outcome: SignedOut}
 	case fromColine && call.Fault != upstream.NoCredential:
 		return explainCall(call)
 	case errors.Is(err, context.Canceled):
-		return &Failure{Message: "The call was cancelled. Nothing was changed."}
+		return &Failure{Message: "The call was cancelled. Nothing was changed.", outcome: Cancelled}
 	case fromColine:
-		return &Failure{Message: "The sign-in at Coline could not be renewed just now." + tryAgain, Unavailable: true, operatorsConcern: true}
+		return &Failure{Message: "The sign-in at Coline could not be renewed just now." + tryAgain, Unavailable: true, outcome: Failed, operatorsConcern: true}
 	case errors.Is(err, context.DeadlineExceeded):
-		return &Failure{Message: "The request's deadline passed." + tryAgain}
+		return &Failure{Message: "The request's deadline passed." + tryAgain, outcome: Failed}
 	case errors.Is(err, store.ErrUnavailable):
-		return &Failure{Message: "The gateway's storage is unavailable." + tryAgain, Unavailable: true, operatorsConcern: true}
+		return &Failure{Message: "The gateway's storage is unavailable." + tryAgain, Unavailable: true, outcome: Failed, operatorsConcern: true}
 	}
-	return &Failure{Message: "The gateway failed unexpectedly. If this call changes anything, read back before you try again.", operatorsConcern: true}
+	return &Failure{Message: "The gateway failed unexpectedly. If this call changes anything, read back before you try again.", outcome: Unknown, operatorsConcern: true}
 }
 
 func explainCall(call *upstream.Error) *Failure {
 	var cause string
-	next := tryAgain
+	next, outcome := tryAgain, Failed
 	switch call.Fault {
 	case upstream.BadID:
 		return &Failure{Message: suggest.Quote(call.Message) + " is not an id. Use one from a list or search result, exactly as given.", NotFound: true}
@@ -86,7 +88,7 @@ func explainCall(call *upstream.Error) *Failure {
 	case upstream.TimedOut:
 		cause = "Coline did not answer before the request's deadline."
 	case upstream.Cancelled:
-		cause, next = "The call was cancelled.", " Nothing was changed."
+		cause, next, outcome = "The call was cancelled.", " Nothing was changed.", Cancelled
 	case upstream.CutOff:
 		cause = "Coline's reply was cut off."
 	case upstream.TooLarge:
@@ -99,9 +101,9 @@ func explainCall(call *upstream.Error) *Failure {
 		cause = "The connection to Coline failed."
 	}
 	if call.MayHaveApplied {
-		next = outcomeUnknown
+		next, outcome = outcomeUnknown, Unknown
 	}
-	return &Failure{Message: cause + next, operatorsConcern: call.Fault != upstream.Cancelled}
+	return &Failure{Message: cause + next, outcome: outcome, operatorsConcern: call.Fault != upstream.Cancelled}
 }
 
 var nextStepByCode = map[string]string{

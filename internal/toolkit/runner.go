@@ -1,13 +1,16 @@
 package toolkit
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"runtime/debug"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"go.uber.org/zap"
 
+	"github.com/colineapp/coline-gateway/internal/inflight"
 	"github.com/colineapp/coline-gateway/internal/store"
 )
 
@@ -15,6 +18,9 @@ import (
 type Runner struct {
 	Store *store.Store
 	Log   *zap.Logger
+	// Audit gets a line for each call, and Gate bounds the calls in flight. Either may be nil.
+	Audit *zap.Logger
+	Gate  *inflight.Gate
 }
 
 // Call is what a tool's function has to work with.
@@ -26,21 +32,40 @@ type Call struct {
 	ApprovalID string
 
 	log *zap.Logger
+	// The rest is for the audit log, and is the innermost tool's where one runs another.
+	arguments jsontext.Value
+	workspace string
+	tool      *Tool
+	outcome   Outcome
 }
 
 // Run checks the caller's scope and the arguments, and runs the tool. The result encodes as a JSON
 // object. The caller has already been admitted at the tool's [Cost].
 func (r *Runner) Run(ctx context.Context, tool *Tool, caller Caller, arguments jsontext.Value) (any, *Failure) {
-	return (&Call{Caller: caller, Store: r.Store, log: r.Log}).Run(ctx, tool, arguments)
+	call, began := &Call{Caller: caller, Store: r.Store, log: r.Log, tool: tool}, time.Now()
+	defer func() { r.record(call, tool, time.Since(began)) }()
+	if r.Gate != nil {
+		if !r.Gate.Enter(caller.Agent()) {
+			call.outcome = Busy
+			return nil, &Failure{Message: "Too many calls are waiting for Coline." + tryAgain, Unavailable: true}
+		}
+		defer r.Gate.Leave(caller.Agent())
+	}
+	return call.Run(ctx, tool, arguments)
 }
 
 // Run is [Runner.Run] for a tool that runs another.
 func (c *Call) Run(ctx context.Context, tool *Tool, arguments jsontext.Value) (any, *Failure) {
+	c.tool, c.outcome = tool, Succeeded
 	result, err := c.run(ctx, tool, arguments)
 	if err == nil {
+		if special, ok := result.(HasOutcome); ok {
+			c.outcome = special.Outcome()
+		}
 		return result, nil
 	}
 	failure := Explain(err)
+	c.outcome = cmp.Or(failure.outcome, Refused)
 	if failure.operatorsConcern {
 		c.log.Error("tool call failed", zap.String("tool", tool.Name), zap.Error(err))
 		failure.operatorsConcern = false // or a tool around this one would log it again
@@ -61,5 +86,6 @@ func (c *Call) run(ctx context.Context, tool *Tool, arguments jsontext.Value) (r
 	if err != nil {
 		return nil, Refuse("%s", err)
 	}
+	c.arguments = clean
 	return tool.run(ctx, c, clean)
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/jsonschema-go/jsonschema"
 
+	"github.com/colineapp/coline-gateway/internal/inflight"
 	"github.com/colineapp/coline-gateway/internal/schema"
 	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/upstream"
@@ -95,7 +96,7 @@ func Define[In, Out any](spec Spec, run func(context.Context, *Call, In) (Out, e
 				return nil, err
 			}
 			if scoped, ok := any(&in).(workspaceScoped); ok {
-				if err := scoped.resolveWorkspace(ctx, call.Coline); err != nil {
+				if err := scoped.resolveWorkspace(ctx, call); err != nil {
 					return nil, err
 				}
 			}
@@ -111,4 +112,13 @@ type Caller struct {
 	Scopes scope.Set
 	// ClientID names the MCP client that acts for the person.
 	ClientID string
+}
+
+// Agent names the caller. A visitor who is not signed in has no person.
+func (c Caller) Agent() inflight.Agent {
+	agent := inflight.Agent{Client: c.ClientID}
+	if c.Coline != nil {
+		agent.Person = c.Coline.PersonID()
+	}
+	return agent
 }

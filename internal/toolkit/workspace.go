@@ -24,11 +24,12 @@ type AnyArguments struct {
 }
 
 type workspaceScoped interface {
-	resolveWorkspace(context.Context, *upstream.Session) error
+	resolveWorkspace(context.Context, *Call) error
 }
 
-func (in *InWorkspace) resolveWorkspace(ctx context.Context, coline *upstream.Session) (err error) {
-	in.Workspace, err = WorkspaceSlug(ctx, coline, in.Workspace)
+func (in *InWorkspace) resolveWorkspace(ctx context.Context, call *Call) (err error) {
+	in.Workspace, err = WorkspaceSlug(ctx, call.Coline, in.Workspace)
+	call.workspace = in.Workspace
 	return err
 }
 

@@ -1,0 +1,70 @@
+package toolkit
+
+import (
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"go.uber.org/zap"
+
+	"github.com/colineapp/coline-gateway/internal/metrics"
+)
+
+const (
+	// foreignLabel stands for every imported or app tool, whose names the gateway does not choose.
+	foreignLabel       = "other"
+	maxLoggedWorkspace = 64
+)
+
+// Outcome is how a call ended, in metrics and the audit log.
+type Outcome string
+
+// The outcomes.
+const (
+	Succeeded      Outcome = "ok"
+	AwaitsApproval Outcome = "awaits_approval"
+	// Refused is a fault of the call: its arguments, a rule, or Coline's refusal.
+	Refused Outcome = "refused"
+	// Failed is a fault of Coline, Valkey or the gateway, which changed nothing.
+	Failed    Outcome = "failed"
+	Unknown   Outcome = "unknown"
+	Cancelled Outcome = "cancelled"
+	SignedOut Outcome = "signed_out"
+	Busy      Outcome = "busy"
+)
+
+// HasOutcome is a result that is not a plain success.
+type HasOutcome interface {
+	Outcome() Outcome
+}
+
+// record counts a call and writes its audit line, which holds no arguments and no result.
+func (r *Runner) record(call *Call, entry *Tool, took time.Duration) {
+	label := call.tool.Name
+	if call.tool.foreign != nil {
+		label = foreignLabel
+	}
+	metrics.ToolCalls.WithLabelValues(label, string(call.outcome)).Inc()
+	metrics.ToolSeconds.WithLabelValues(label).Observe(took.Seconds())
+
+	if r.Audit == nil {
+		return
+	}
+	if line := r.Audit.Check(zap.InfoLevel, "tool call"); line != nil {
+		via := zap.Skip()
+		if entry != call.tool {
+			via = zap.String("via", entry.Name)
+		}
+		line.Write(zap.String("person", call.Agent().Person), zap.String("client", call.ClientID), zap.String("tool", call.tool.Name), via,
+			zap.String("workspace", call.namedWorkspace()),
+			zap.String("outcome", string(call.outcome)), zap.Duration("duration", took))
+	}
+}
+
+// namedWorkspace is the slug if the call got as far as resolving one, and otherwise what was typed.
+func (c *Call) namedWorkspace() string {
+	named := InWorkspace{c.workspace}
+	if named.Workspace == "" {
+		_ = json.Unmarshal(c.arguments, &named) // a call need not name one
+	}
+	return named.Workspace[:min(len(named.Workspace), maxLoggedWorkspace)]
+}
