@@ -27,7 +27,8 @@ import (
 type demo struct {
 	MCPAddr, SiteAddr, SandboxAddr string
 	Valkey                         string
-	PublishedOnly                  bool
+	PublishedOnly, ShowEvents      bool
+	Receiver                       *Receiver
 
 	// The sandbox forgets everything at exit, so nothing stored is worth opening again.
 	ClientID, ClientSecret, SecretKey, KeyPrefix, Storage string
@@ -42,6 +43,7 @@ func main() {
 	flag.StringVar(&d.SiteAddr, "site-addr", "127.0.0.1:0", "loopback `address` of the site host; port 0 takes a free one")
 	flag.StringVar(&d.Valkey, "valkey", "", "`URL` of a real Valkey, in place of the in-process substitute")
 	flag.BoolVar(&d.PublishedOnly, "published-only", false, "serve only the routes that Coline has published")
+	flag.BoolVar(&d.ShowEvents, "events", false, "subscribe Ada to every event, cause one, and print the deliveries")
 	flag.Parse()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -71,6 +73,11 @@ func (d *demo) run(ctx context.Context) (err error) {
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(d.Storage)) }()
 
+	if d.Receiver, err = StartReceiver(d.Storage); err != nil {
+		return err
+	}
+	defer d.Receiver.Close()
+
 	stopSandbox, err := d.startSandbox()
 	if err != nil {
 		return err
@@ -81,6 +88,11 @@ func (d *demo) run(ctx context.Context) (err error) {
 	}
 	if err := templates.ExecuteTemplate(os.Stdout, "welcome.txt", d); err != nil {
 		return err
+	}
+	if d.ShowEvents {
+		if err := d.Receiver.Tour(ctx, "http://"+d.MCPAddr); err != nil {
+			return errors.Join(err, caddy.Stop())
+		}
 	}
 	<-ctx.Done()
 	return caddy.Stop()
@@ -116,6 +128,7 @@ func (d *demo) startSandbox() (stop func() error, err error) {
 		RedirectURIs:  []string{"http://" + d.MCPAddr + upstream.CallbackPath},
 		PublishedOnly: d.PublishedOnly,
 	})
+	coline.InstallApp("http://"+d.MCPAddr, d.Receiver.AppSecret)
 	connected := coline.ConnectAgent("Scout", "The example agent. It counts your words.", "http://"+agentListener.Addr().String())
 	agent, err := scout.New(site, connected.Token, connected.Secret)
 	if err != nil {
