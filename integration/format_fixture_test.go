@@ -1,0 +1,188 @@
+package integration
+
+import (
+	"encoding/base64"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/valkey-io/valkey-go"
+)
+
+// formatFixture is what a gateway stored, and what its clients held at the time.
+type formatFixture struct {
+	About   string                  `json:"about"`
+	TakenAt time.Time               `json:"taken_at"`
+	Held    formatHoldings          `json:"held_by_clients"`
+	Records map[string]formatRecord `json:"records"`
+}
+
+type formatHoldings struct {
+	Client          string         `json:"client_id"`
+	AccessToken     string         `json:"access_token"`
+	RefreshToken    string         `json:"refresh_token"`
+	SpentRefresh    string         `json:"spent_refresh_token"`
+	Code            string         `json:"unredeemed_code"`
+	UnusedClient    string         `json:"unused_client_id"`
+	SecretClient    string         `json:"secret_client_id"`
+	Secret          string         `json:"client_secret"`
+	SigningClient   string         `json:"private_key_jwt_client_id"`
+	UsedAssertion   string         `json:"used_assertion"`
+	FreshAssertion  string         `json:"fresh_assertion"`
+	KeySet          jsontext.Value `json:"jwks"`
+	SendID          string         `json:"send_id"`
+	Subscription    string         `json:"subscription_id"`
+	QueuedEvents    []string       `json:"queued_events"`
+	PendingApproval approvalAsked  `json:"pending_approval"`
+	GivenApproval   approvalAsked  `json:"given_approval"`
+}
+
+// formatRecord is one key. It has the value for its type, or none for an empty string.
+type formatRecord struct {
+	// Seconds is the life that it had left, or zero for no expiry.
+	Seconds   int64                 `json:"seconds,omitzero"`
+	String    formatText            `json:"string,omitzero"`
+	Hash      map[string]formatText `json:"hash,omitzero"`
+	Set       []string              `json:"set,omitzero"`
+	SortedSet map[string]int64      `json:"sorted_set,omitzero"`
+}
+
+// formatText is a stored value as it is, or in base64 if it is not text.
+type formatText string
+
+const formatBinary = "base64:"
+
+func (f formatText) MarshalText() ([]byte, error) {
+	if utf8.ValidString(string(f)) {
+		return []byte(f), nil
+	}
+	return base64.StdEncoding.AppendEncode([]byte(formatBinary), []byte(f)), nil
+}
+
+func (f *formatText) UnmarshalText(text []byte) (err error) {
+	if encoded, ok := strings.CutPrefix(string(text), formatBinary); ok {
+		text, err = base64.StdEncoding.DecodeString(encoded)
+	}
+	*f = formatText(text)
+	return err
+}
+
+func readFormatFixture(t *testing.T, path string) formatFixture {
+	t.Helper()
+	content, err := os.ReadFile(path)
+	must(t, err)
+	return decode[formatFixture](t, string(content))
+}
+
+// load gives each key the life that it had left.
+func (f formatFixture) load(t *testing.T, client valkey.Client) {
+	t.Helper()
+	for key, record := range f.Records {
+		run := func(command string, arguments ...string) {
+			must(t, client.Do(t.Context(), client.B().Arbitrary(command).Keys(key).Args(arguments...).Build()).Error())
+		}
+		if len(record.Hash)+len(record.Set)+len(record.SortedSet) == 0 {
+			run("SET", string(record.String))
+		}
+		for field, value := range record.Hash {
+			run("HSET", field, string(value))
+		}
+		for _, member := range record.Set {
+			run("SADD", member)
+		}
+		for member, score := range record.SortedSet {
+			run("ZADD", strconv.FormatInt(score, 10), member)
+		}
+		if record.Seconds > 0 {
+			run("EXPIRE", strconv.FormatInt(record.Seconds, 10))
+		}
+	}
+}
+
+// documentedKeys lists the key patterns in every "Stored keys" section of the manual.
+func documentedKeys(t *testing.T) (patterns []string) {
+	t.Helper()
+	pages, err := filepath.Glob("../docs/*.md")
+	must(t, err)
+	var (
+		section   = regexp.MustCompile(`(?ms)^#+ Stored keys$(.*?)(^#|\z)`)
+		sharedTag = regexp.MustCompile("all begin with `(.+?)`")
+		row       = regexp.MustCompile("(?m)^\\| (`.+?) \\|(.*)$")
+		code      = regexp.MustCompile("`(.+?)`")
+		suffix    = regexp.MustCompile("`…(.+?)`")
+		inProse   = regexp.MustCompile("key of its own is `(.+?)`")
+	)
+	for _, path := range pages {
+		page, err := os.ReadFile(path)
+		must(t, err)
+		patterns = append(patterns, firstGroups(inProse, string(page))...)
+		for _, text := range firstGroups(section, string(page)) {
+			tag := strings.Join(firstGroups(sharedTag, text), "")
+			for _, cells := range row.FindAllStringSubmatch(text, -1) {
+				var key string
+				for _, written := range firstGroups(code, cells[1]) {
+					if strings.HasPrefix(written, ":") { // it replaces the last part of the key before it
+						key = key[:strings.LastIndex(key, ":")] + written
+					} else {
+						key = tag + written
+					}
+					patterns = append(patterns, key)
+					for _, more := range firstGroups(suffix, cells[2]) {
+						patterns = append(patterns, key+more)
+					}
+				}
+			}
+		}
+	}
+	return patterns
+}
+
+func firstGroups(pattern *regexp.Regexp, text string) (groups []string) {
+	for _, match := range pattern.FindAllStringSubmatch(text, -1) {
+		groups = append(groups, match[1])
+	}
+	return groups
+}
+
+// keyMatcher reads a pattern's words in capitals as placeholders.
+func keyMatcher(pattern string) *regexp.Regexp {
+	return regexp.MustCompile("^coline:v1:" + regexp.MustCompile(`[A-Z_]{2,}`).ReplaceAllStringFunc(regexp.QuoteMeta(pattern), func(name string) string {
+		switch name {
+		case "ADDRESS":
+			return `[\d./]+`
+		case "KEY":
+			return `.+`
+		default:
+			return `[\w.-]{16,}`
+		}
+	}) + "$")
+}
+
+// A release that adds a kind of key adds a file for it beside v1.json, which never changes.
+func TestTheFormatFixturesHoldEveryDocumentedKey(t *testing.T) {
+	t.Parallel()
+	files, err := filepath.Glob("testdata/format/v1*.json")
+	must(t, err)
+	var keys []string
+	for _, file := range files {
+		keys = slices.AppendSeq(keys, maps.Keys(readFormatFixture(t, file).Records))
+	}
+	patterns := documentedKeys(t)
+	if len(patterns) < 40 {
+		t.Fatalf("the manual's key tables were not all found: %q", patterns)
+	}
+	for _, pattern := range patterns {
+		if !slices.ContainsFunc(keys, keyMatcher(pattern).MatchString) {
+			t.Errorf("no fixture in testdata/format holds a key like %s; see the README there", pattern)
+		}
+	}
+	t.Logf("%d keys of %d patterns", len(keys), len(patterns))
+}
