@@ -28,13 +28,25 @@ func runIn(t *testing.T, dir, program string, arguments ...string) string {
 func TestABinaryBuiltByXcaddyServesAToolCall(t *testing.T) {
 	t.Parallel()
 	needProgram(t, "xcaddy")
-	script, err := filepath.Abs("../build.sh")
+	checkout, err := filepath.Abs("..")
 	must(t, err)
-	elsewhere := t.TempDir()
-	runIn(t, elsewhere, script)
+	buildAndUse := func(t *testing.T, source string) {
+		elsewhere := t.TempDir()
+		runIn(t, elsewhere, filepath.Join(source, "build.sh"))
+		runTaskLifecycle(t, newStack(t, setup{Binary: filepath.Join(elsewhere, "caddy")}).connect(sandbox.Ada))
+	}
 
-	binary := filepath.Join(elsewhere, "caddy")
-	runTaskLifecycle(t, newStack(t, setup{Binary: binary}).connect(sandbox.Ada))
+	// One after the other, so that the second build finds Caddy compiled.
+	t.Run("from the folder", func(t *testing.T) { buildAndUse(t, checkout) })
+	t.Run("from a git URL", func(t *testing.T) {
+		needProgram(t, "git")
+		if _, err := os.Stat(filepath.Join(checkout, ".git")); err != nil {
+			t.Skip("needs a git checkout")
+		}
+		clone := t.TempDir()
+		runIn(t, clone, "git", "clone", "--depth", "1", "file://"+checkout, ".")
+		buildAndUse(t, clone)
+	})
 }
 
 func TestTheModuleLinksNoTestDouble(t *testing.T) {
