@@ -349,3 +349,18 @@ func BenchmarkAgentAPI(b *testing.B) {
 		}
 	}
 }
+
+func TestAgentAPICallsInFlightAreBounded(t *testing.T) {
+	t.Parallel()
+	s := newStack(t, setup{Site: agentSite, Limits: "in_flight 8"})
+	slow, other := s.outsideAgent("Slow").Token, s.outsideAgent("Other").Token
+	held := s.hold(http.MethodPost, "/messages")
+	answer := make(chan reply, 1)
+	go func() { answer <- s.agentCall(slow, agentInGeneral, agentPost) }()
+	receive(t, "the post to reach Coline", held.arrived)
+
+	s.agentCall(slow, agentAPI+"/me", "").expectAgentError(t, http.StatusServiceUnavailable, "COLINE_UNAVAILABLE")
+	s.agentCall(other, agentAPI+"/me", "").expect(t, http.StatusOK)
+	close(held.release)
+	receive(t, "the held post", answer).expect(t, http.StatusCreated)
+}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/colineapp/coline-gateway/config"
 	"github.com/colineapp/coline-gateway/internal/buffers"
+	"github.com/colineapp/coline-gateway/internal/inflight"
 	"github.com/colineapp/coline-gateway/internal/ratelimit"
 	"github.com/colineapp/coline-gateway/internal/store"
 	"github.com/colineapp/coline-gateway/upstream"
@@ -35,6 +36,7 @@ type Front struct {
 	root    root
 	limiter *limiter
 	coline  *upstream.Client
+	gate    *inflight.Gate
 	log     *zap.Logger
 }
 
@@ -44,6 +46,7 @@ func New(o Options) *Front {
 		root:    newRoot(o.Config.APIPrefix),
 		limiter: &limiter{limits: o.Config.AgentAPI, store: o.Store, byAddress: o.ByAddress, log: o.Log},
 		coline:  o.Coline,
+		gate:    inflight.NewGate(o.Config.Limits.InFlight),
 		log:     o.Log,
 	}
 }
@@ -81,6 +84,14 @@ func (f *Front) serve(w http.ResponseWriter, r *http.Request, viaTrustedProxy bo
 		return refused
 	}
 	call := upstream.AgentCall{Method: r.Method, Target: r.URL, Header: requestHeader(r, token, viaTrustedProxy), Body: body.Bytes()}
+
+	// The place is taken after the body is in, or a slow sender with any token could hold it.
+	agent := inflight.Agent{Client: token}
+	if !f.gate.Enter(agent) {
+		w.Header().Set("Retry-After", "5")
+		return busy
+	}
+	defer f.gate.Leave(agent)
 
 	replyBody := buffers.Get()
 	defer buffers.Put(replyBody)

@@ -22,6 +22,7 @@ var (
 	bodyTooLarge     = &problem{http.StatusRequestEntityTooLarge, "BAD_REQUEST", "The body is over 1 MiB. Nothing was posted."}
 	bodyTooSlow      = &problem{http.StatusRequestTimeout, "DEADLINE_EXCEEDED", "The body did not arrive in time. Nothing was posted."}
 	bodyCutOff       = &problem{http.StatusBadRequest, "BAD_REQUEST", "The body was cut off. Nothing was posted."}
+	busy             = &problem{http.StatusServiceUnavailable, "COLINE_UNAVAILABLE", "Too many calls are waiting for Coline. Nothing was changed, so it is safe to try again."}
 	loop             = &problem{http.StatusLoopDetected, "COLINE_UNAVAILABLE", "The gateway's upstream setting leads back to the gateway. Its operator must name Coline's origin there."}
 )
 
