@@ -252,10 +252,10 @@ func TestDoctorRemediesWork(t *testing.T) {
 
 	c.settings = mail.Setting
 	c.tap.on(http.MethodGet, "", func(w http.ResponseWriter, r *http.Request) {
-		switch {
-		case r.URL.Path == sandbox.DescriptionPath:
+		switch r.URL.Path {
+		case sandbox.DescriptionPath:
 			answering(http.StatusOK, "application/json", `{"paths":{"/api/v1/spaces/{space}/drives":{"get":{}}}}`)(w, r)
-		case r.URL.Path == "/api/v1/workspaces/acme/drives":
+		case "/api/v1/workspaces/acme/drives":
 			answering(http.StatusNotFound, "application/json", `{"error":{"code":"NOT_FOUND"}}`)(w, r)
 		default:
 			r.URL.Path = strings.Replace(r.URL.Path, "/spaces/", "/workspaces/", 1)
