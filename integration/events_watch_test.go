@@ -11,6 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/go-json-experiment/json"
+
 	"github.com/colineapp/coline-gateway/config"
 	"github.com/colineapp/coline-gateway/internal/localvalkey"
 	"github.com/colineapp/coline-gateway/internal/valkeytest"
@@ -278,6 +280,14 @@ func TestACappedBoardIsReadByStatusAndThenDegraded(t *testing.T) {
 	s.poll()
 	equal(t, "assignments", len(s.receiver.with("task.assigned", last)), 1)
 	equal(t, "events about old tasks", len(s.receiver.with(`"old"`)), 0)
+
+	must(t, s.store.PauseReads(t.Context(), s.subscriptions(sandbox.AdaID)[0].WatchID(), s.now().Add(time.Minute)))
+	for range 12 {
+		fill(1, "announced")
+		s.announce("task.created", args{"taskId": last, "taskboardId": sandbox.EngineeringBoard})
+	}
+	s.poll()
+	equal(t, "tasks known only from webhooks", len(s.receiver.with("announced")), 12)
 }
 
 func TestOwnActionsTriggerNothing(t *testing.T) {
@@ -385,4 +395,36 @@ func TestCalendarChangesAreToldApart(t *testing.T) {
 	equal(t, "out of the range and back", len(s.receiver.with("event_updated", moved, `"changed":["time"]`)), 2)
 	equal(t, "a later invitation", len(s.receiver.with("event_created", sandbox.DemoPracticeEvent)), 1)
 	equal(t, "events in all", len(s.receiver.with()), 5)
+}
+
+// announce posts the app webhook for one item in Acme.
+func (s *eventStack) announce(kind string, data args) {
+	s.t.Helper()
+	body, err := json.Marshal(args{"type": kind, "workspaceId": sandbox.AcmeID, "data": data})
+	must(s.t, err)
+	s.postAppWebhook(string(body), appWebhookSecret, s.now()).expect(s.t, http.StatusNoContent)
+}
+
+func (s *eventStack) announceInGeneral(messageID string) {
+	s.t.Helper()
+	s.announce("message.created", args{"messageId": messageID, "containerType": "channel", "containerId": sandbox.GeneralChannel})
+}
+
+func TestMoreWebhooksThanTheBudgetAreWorkedOff(t *testing.T) {
+	t.Parallel()
+	s := newClockedEventStack(t, setup{}, config.Events{BackgroundReads: 10})
+	token := s.signIn(sandbox.Ada)
+	s.subscribe(token, "/", "calendar.event_created")
+	s.subscribeWith(token, s.eventParams("message.created", eventsInAcme.with("conversation_id", sandbox.GeneralChannel), "/"))
+	must(t, s.store.PauseReads(t.Context(), s.subscriptions(sandbox.AdaID)[0].WatchID(), s.now().Add(time.Minute)))
+	for i := range 12 {
+		s.announce("calendar_event.created", args{"eventId": s.addMeeting(sandbox.Ben, "private", 3)})
+		s.announceInGeneral(fmt.Sprint("msg_deleted_", i))
+	}
+	s.addMeeting(sandbox.Ben, "invited", 3, sandbox.AdaID)
+	for range 6 {
+		s.poll()
+	}
+	equal(t, "events", s.delivered("/"), []string{"calendar.event_created"})
+	equal(t, "reads once all is quiet", len(s.tap.during(s.poll)), 2)
 }

@@ -198,7 +198,7 @@ func (p *plan) recordReading(v *watch.Visit, subs []*eventstore.Subscription, ad
 	if len(v.Changes) > 0 {
 		progress.Active = p.began
 	}
-	p.spendTriggers(v.Source, advance)
+	delete(p.hurried, v.Source)
 	for id, note := range p.Notes {
 		if note.Source == v.Source && (note.Applied || p.began.Sub(note.Begun) > writePatience) {
 			advance.Notes = append(advance.Notes, id)
@@ -228,7 +228,7 @@ func (p *plan) recordDirectory(directory watch.Source, sources []watch.Source, a
 	for source := range p.triggered {
 		if source.Root() == directory && p.Plan[source] == nil {
 			p.Plan[source] = &watch.Progress{Visited: p.began, Hidden: true}
-			p.spendTriggers(source, advance)
+			p.spendTriggers(source, nil, advance)
 		}
 	}
 	for source, progress := range p.Plan {
@@ -247,13 +247,18 @@ func (p *plan) recordHidden(source watch.Source, advance *eventstore.Advance) {
 		progress.From = p.began.Add(-clockSlack)
 	}
 	progress.Visited, progress.Fault, progress.Hidden = p.began, "", true
-	p.spendTriggers(source, advance)
+	p.spendTriggers(source, nil, advance)
 }
 
-func (p *plan) spendTriggers(source watch.Source, advance *eventstore.Advance) {
-	advance.Triggers = append(advance.Triggers, p.triggered[source]...)
-	delete(p.triggered, source)
-	delete(p.hurried, source)
+// spendTriggers drops a source's triggers, but for those of the items that are left to look up.
+func (p *plan) spendTriggers(source watch.Source, left []string, advance *eventstore.Advance) {
+	p.triggered[source] = slices.DeleteFunc(p.triggered[source], func(id string) bool {
+		spent := !slices.Contains(left, p.Triggers[id].Item)
+		if spent {
+			advance.Triggers = append(advance.Triggers, id)
+		}
+		return spent
+	})
 }
 
 // degradation says why a subscription may be missing events, or is empty.

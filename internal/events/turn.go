@@ -136,6 +136,7 @@ func (t *turn) visit(ctx context.Context, source watch.Source, urgent bool) erro
 		advance.Seen = map[watch.Source][]byte{source: v.Seen}
 	}
 	t.visited[source] = true
+	t.spendTriggers(source, v.Items, &advance)
 	switch until := t.postponement(ctx, t.ID, readErr); {
 	case !until.IsZero():
 		t.blocked[urgent], t.visited[source] = until, false

@@ -112,20 +112,16 @@ func (v *Visit) readCalendar(ctx context.Context, state *calendarState) error {
 			suspects = append(suspects, id) // moved out of the range, deleted, or no longer visible
 		}
 	}
-	for _, id := range v.Items {
-		_, known := state.Events[id]
-		if _, present := listed[id]; !known && !present {
-			suspects = append(suspects, id)
-		}
-	}
+	examine := func(id string) error { return v.examineEvent(ctx, state, id, listed[id], own[id]) }
 	slices.Sort(suspects)
-	for _, id := range slices.Compact(suspects) {
-		if err := v.examineEvent(ctx, state, id, listed[id], own[id]); err != nil {
+	for _, id := range suspects {
+		if err := examine(id); err != nil {
 			return err
 		}
 	}
 	state.End = end
-	return nil
+	// These come last, since most are other people's private events.
+	return v.lookUp(maxLookups, func(id string) bool { return state.Events[id].Print != nil }, examine)
 }
 
 // examineEvent reads an event that may have changed. current is zero if the list lacks it.

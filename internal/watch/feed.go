@@ -31,9 +31,13 @@ type page struct {
 	next           string
 }
 
-func (f *feed) isNews(id string, at time.Time) bool {
+func (f *feed) knows(id string) bool {
 	_, known := f.Known[id]
-	return !known && at.After(f.Floor)
+	return known
+}
+
+func (f *feed) isNews(id string, at time.Time) bool {
+	return !f.knows(id) && at.After(f.Floor)
 }
 
 func (f *feed) note(id string, at time.Time) {

@@ -28,20 +28,17 @@ func (v *Visit) readConversation(ctx context.Context, f *feed) error {
 		return err
 	}
 	// A conversation's list may leave out the replies in its threads, which only a webhook then reveals.
-	for _, messageID := range v.Items {
-		if _, known := f.Known[messageID]; known {
-			continue
-		}
-		thread, err := v.Coline.Thread(ctx, v.Workspace.ID, messageID)
-		if err == nil && thread.Root.ContainerID == id {
-			named := slices.DeleteFunc(thread.Replies, func(m upstream.Message) bool { return !slices.Contains(v.Items, m.ID) })
-			err = v.reportMessages(ctx, f, named, thread.Root.ID)
-		}
-		if err != nil && !Hidden(err) {
-			return err
-		}
+	return v.lookUp(len(v.Items), f.knows, func(messageID string) error { return v.readThread(ctx, f, messageID) })
+}
+
+// readThread reports the messages in one's thread that webhooks have named.
+func (v *Visit) readThread(ctx context.Context, f *feed, messageID string) error {
+	thread, err := v.Coline.Thread(ctx, v.Workspace.ID, messageID)
+	if _, id := v.Source.split(); err != nil || thread.Root.ContainerID != id {
+		return err
 	}
-	return nil
+	named := slices.DeleteFunc(thread.Replies, func(m upstream.Message) bool { return !slices.Contains(v.Items, m.ID) })
+	return v.reportMessages(ctx, f, named, thread.Root.ID)
 }
 
 func (v *Visit) reportMessages(ctx context.Context, f *feed, messages []upstream.Message, threadID string) error {

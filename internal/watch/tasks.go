@@ -17,8 +17,6 @@ const (
 	fieldMine = "mine"
 	// creationTime is how far apart Coline's two stamps may be on a task that nobody has changed.
 	creationTime = time.Second
-	// maxSingleTasks keeps a visit to a cut board within one minute's budget.
-	maxSingleTasks = 10
 )
 
 type boardState struct {
@@ -62,6 +60,16 @@ func (v *Visit) readBoard(ctx context.Context, state *boardState) error {
 	if err != nil {
 		return err
 	}
+	_, boardID := v.Source.split()
+	lookupErr := v.lookUp(maxLookups, func(id string) bool {
+		return !v.Cut || slices.ContainsFunc(tasks, func(task upstream.TaskRecord) bool { return task.ID == id })
+	}, func(id string) error {
+		task, err := v.Coline.TaskRecord(ctx, v.Workspace.ID, boardID, id)
+		if err == nil {
+			tasks = append(tasks, task)
+		}
+		return err
+	})
 	own, err := v.ownWrites(ctx)
 	if err != nil {
 		return err
@@ -82,7 +90,7 @@ func (v *Visit) readBoard(ctx context.Context, state *boardState) error {
 	if !v.Cut {
 		state.Floor = later(state.Floor, v.Latest.Add(-overlap))
 	}
-	return nil
+	return lookupErr
 }
 
 // listTasks gets round Coline's silent cap as far as its filters allow, and sets Cut if that is not enough.
@@ -122,15 +130,6 @@ func (v *Visit) listTasks(ctx context.Context) (tasks []upstream.TaskRecord, all
 	if v.Cut {
 		if allMine, err = add(upstream.TaskFilter{AssigneeID: v.Coline.PersonID()}); err != nil {
 			return nil, false, err
-		}
-		unlisted := slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(v.Items))), func(id string) bool { return byID[id].ID != "" })
-		for _, id := range unlisted[:min(len(unlisted), maxSingleTasks)] {
-			switch task, err := v.Coline.TaskRecord(ctx, v.Workspace.ID, boardID, id); {
-			case err == nil:
-				keep(task)
-			case !Hidden(err):
-				return nil, false, err
-			}
 		}
 	}
 	return slices.SortedFunc(maps.Values(byID), func(a, b upstream.TaskRecord) int { return cmp.Compare(a.ID, b.ID) }), allMine, nil

@@ -3,6 +3,7 @@ package watch
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -12,6 +13,9 @@ import (
 
 // overlap is how much older than the newest item another may be when Coline first shows it.
 const overlap = 5 * time.Minute
+
+// maxLookups keeps a visit to a board or the calendar within one minute's budget.
+const maxLookups = 10
 
 // ErrUnfinished means that a visit stopped at its limit of pages, and the next will go on from there.
 var ErrUnfinished = errors.New("the source has more to read")
@@ -23,7 +27,7 @@ type Visit struct {
 	Source    Source
 	// Nothing before From is news.
 	From, Now time.Time
-	// Items are those that Coline's webhooks have named.
+	// Items are those that Coline's webhooks have named, and become those still to be looked up.
 	Items []string
 	// Notes gives the person's own writes to the source. It is called after Coline has been read.
 	Notes func(context.Context) ([]Note, error)
@@ -94,6 +98,20 @@ func remembering[State any](ctx context.Context, v *Visit, read func(context.Con
 	seen, err := json.Marshal(&state, json.Deterministic(true))
 	v.Seen = seen
 	return errors.Join(readErr, err)
+}
+
+// lookUp reads, up to a number, those of Items that are not yet accounted for. Each leaves Items once it is
+// read, so that more of them than one budget allows are not read over and over.
+func (v *Visit) lookUp(most int, accountedFor func(id string) bool, read func(id string) error) error {
+	for {
+		if v.Items = slices.DeleteFunc(v.Items, accountedFor); len(v.Items) == 0 || most == 0 {
+			return nil
+		}
+		if err := read(v.Items[0]); err != nil && !Hidden(err) {
+			return err
+		}
+		v.Items, most = v.Items[1:], most-1
+	}
 }
 
 func later(a, b time.Time) time.Time {
