@@ -428,3 +428,16 @@ func TestMoreWebhooksThanTheBudgetAreWorkedOff(t *testing.T) {
 	equal(t, "events", s.delivered("/"), []string{"calendar.event_created"})
 	equal(t, "reads once all is quiet", len(s.tap.during(s.poll)), 2)
 }
+
+func TestAReplyOutlastsAnOutage(t *testing.T) {
+	t.Parallel()
+	s := newClockedEventStack(t, setup{}, config.Events{})
+	s.subscribe(s.signIn(sandbox.Ada), "/", "message.created")
+	s.tap.on(http.MethodGet, "/messages", answering(http.StatusInternalServerError, "text/plain", "down"))
+	s.announceInGeneral(s.say(sandbox.Ben, "/messages/"+sandbox.ThreadRootMessage+"/thread", "a reply"))
+	s.pass(10 * time.Minute)
+	s.say(sandbox.Ben, inGeneral, "later")
+	s.tap.off()
+	s.poll()
+	equal(t, "deliveries", []int{len(s.receiver.with("a reply")), len(s.receiver.with("later"))}, []int{1, 1})
+}

@@ -68,11 +68,15 @@ func (f *feed) catchUp(v *Visit, read func(cursor string) (page, error)) error {
 		if resumed {
 			return ErrUnfinished // for what has arrived meanwhile
 		}
-		// By the hour, so that a quiet feed is not stored anew at each visit.
-		f.Through = later(f.Through, v.Now.Add(-maxSkew).Truncate(time.Hour))
-		f.Floor = later(f.Floor, f.Through.Add(-overlap))
-		maps.DeleteFunc(f.Known, func(_ string, at time.Time) bool { return !at.After(f.Floor) })
 		return nil
 	}
 	return ErrUnfinished
+}
+
+// raiseFloor forgets old items. It follows a visit that has left nothing unread.
+func (f *feed) raiseFloor(now time.Time) {
+	// By the hour, so that a quiet feed is not stored anew at each visit.
+	f.Through = later(f.Through, now.Add(-maxSkew).Truncate(time.Hour))
+	f.Floor = later(f.Floor, f.Through.Add(-overlap))
+	maps.DeleteFunc(f.Known, func(_ string, at time.Time) bool { return !at.After(f.Floor) })
 }

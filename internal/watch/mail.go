@@ -11,7 +11,7 @@ import (
 
 func (v *Visit) readMail(ctx context.Context, f *feed) error {
 	mailboxes := sync.OnceValues(func() (upstream.Mailboxes, error) { return v.Coline.Mailboxes(ctx, v.Workspace.ID) })
-	return f.catchUp(v, func(cursor string) (page, error) {
+	err := f.catchUp(v, func(cursor string) (page, error) {
 		// The inbox would lack what a teammate has archived since it came.
 		listed, err := v.Coline.MailThreads(ctx, v.Workspace.ID, upstream.MailFilter{View: "all"}, upstream.Paging{Limit: pageSize, Cursor: cursor})
 		threads := listed.Threads
@@ -34,6 +34,10 @@ func (v *Visit) readMail(ctx context.Context, f *feed) error {
 		}
 		return page{moment(threads[len(threads)-1].LastMessageAt), moment(threads[0].LastMessageAt), listed.Page.Next()}, nil
 	})
+	if err == nil {
+		f.raiseFloor(v.Now)
+	}
+	return err
 }
 
 func (v *Visit) reportMail(ctx context.Context, f *feed, thread upstream.MailThread, own upstream.Mailboxes) error {

@@ -28,7 +28,10 @@ func (v *Visit) readConversation(ctx context.Context, f *feed) error {
 		return err
 	}
 	// A conversation's list may leave out the replies in its threads, which only a webhook then reveals.
-	return v.lookUp(len(v.Items), f.knows, func(messageID string) error { return v.readThread(ctx, f, messageID) })
+	if err = v.lookUp(len(v.Items), f.knows, func(messageID string) error { return v.readThread(ctx, f, messageID) }); err == nil {
+		f.raiseFloor(v.Now)
+	}
+	return err
 }
 
 // readThread reports the messages in one's thread that webhooks have named.
