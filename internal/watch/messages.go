@@ -40,6 +40,9 @@ func (v *Visit) readThread(ctx context.Context, f *feed, messageID string) error
 	if _, id := v.Source.split(); err != nil || thread.Root.ContainerID != id {
 		return err
 	}
+	if thread.Root.ID == messageID { // Coline may give a reply as a root of its own
+		return v.reportMessages(ctx, f, []upstream.Message{thread.Root.Message}, "")
+	}
 	named := slices.DeleteFunc(thread.Replies, func(m upstream.Message) bool { return !slices.Contains(v.Items, m.ID) })
 	return v.reportMessages(ctx, f, named, thread.Root.ID)
 }
