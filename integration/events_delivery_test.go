@@ -234,3 +234,19 @@ func TestKillingOrReloadingAGatewayLosesNoEvent(t *testing.T) {
 	eventually(t, "every event has been taken", func() bool { return count() == subscriptions*each })
 	t.Logf("%d attempts", len(s.receiver.with()))
 }
+
+func TestNothingIsSentAfterAnEndDuringTheCheckOfAccess(t *testing.T) {
+	t.Parallel()
+	s := newClockedEventStack(t, setup{}, config.Events{RetrySchedule: []config.Duration{config.Duration(time.Minute)}})
+	token, params := s.signIn(sandbox.Ada), s.eventParams("message.created", eventsInAcme, "/")
+	s.subscribeWith(token, params)
+	s.receiver.alwaysAnswer(http.StatusInternalServerError)
+	s.say(sandbox.Ben, inGeneral, "hello")
+	s.poll()
+	s.tap.on(http.MethodGet, "/thread", func(w http.ResponseWriter, r *http.Request) {
+		s.eventRPC(token, "events/unsubscribe", params)
+		s.tap.next.ServeHTTP(w, r)
+	})
+	s.poll()
+	equal(t, "subscriptions and attempts", []int{len(s.subscriptions(sandbox.AdaID)), len(s.receiver.with())}, []int{0, 1})
+}

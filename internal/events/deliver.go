@@ -156,6 +156,10 @@ func (r *round) stillVisible(ctx context.Context, d *eventstore.Delivery) (bool,
 	err := watch.Recheck(limited, r.reader, r.sub.WorkspaceID, watch.Source(d.Source), d.Item)
 	switch until := r.postponement(ctx, watchID, err); {
 	case err == nil:
+		// The read may have taken long enough for the person to disconnect.
+		if sub, err := r.store.Subscription(ctx, r.sub.ID); sub == nil {
+			return false, ended(err)
+		}
 		return true, nil
 	case !until.IsZero():
 		r.settled.Postpone(d, until)
