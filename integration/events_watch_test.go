@@ -14,6 +14,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/colineapp/coline-gateway/config"
+	"github.com/colineapp/coline-gateway/internal/eventstore"
 	"github.com/colineapp/coline-gateway/internal/localvalkey"
 	"github.com/colineapp/coline-gateway/internal/valkeytest"
 	"github.com/colineapp/coline-gateway/upstream/sandbox"
@@ -453,4 +454,15 @@ func TestAReplyIsFoundIfColineGivesItAsARoot(t *testing.T) {
 	s.announceInGeneral("msg_reply")
 	s.poll()
 	equal(t, "deliveries", len(s.receiver.with("msg_reply")), 1)
+}
+
+func TestACalendarThatIsNotYetReadIsDegraded(t *testing.T) {
+	t.Parallel()
+	s := newClockedEventStack(t, setup{}, config.Events{})
+	must(t, s.store.PauseReads(t.Context(), eventstore.WatchID(sandbox.AdaID, sandbox.AcmeID), s.now().Add(time.Minute)))
+	s.subscribe(s.signIn(sandbox.Ada), "/", "calendar.event_updated")
+	s.rest()
+	contains(t, s.subscriptions(sandbox.AdaID)[0].Degraded, "not been read yet")
+	s.poll()
+	equal(t, "degraded", s.subscriptions(sandbox.AdaID)[0].Degraded, "")
 }

@@ -270,6 +270,8 @@ func (p *plan) degradation(sub *eventstore.Subscription) string {
 			return "Coline could not be read (" + progress.Fault + "). Events will be late."
 		case progress.Hidden && slices.Contains(startingPoints(sub), source):
 			return "Coline no longer shows the subscriber what is watched."
+		case source == watch.Calendar && sub.Serial > progress.Covers: // events have no times of change to go by
+			return "The calendar has not been read yet. Changes before then will be missed."
 		case progress.Cut && !progress.Hidden:
 			return "Coline may be listing only part of " + string(source) + ". Changes to its other tasks can be missed."
 		}
