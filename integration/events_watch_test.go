@@ -466,3 +466,17 @@ func TestACalendarThatIsNotYetReadIsDegraded(t *testing.T) {
 	s.poll()
 	equal(t, "degraded", s.subscriptions(sandbox.AdaID)[0].Degraded, "")
 }
+
+func TestAWriteIsMadeThoughTheReadBeforeItHangs(t *testing.T) {
+	t.Parallel()
+	s := newClockedEventStack(t, setup{}, config.Events{})
+	token := s.signIn(sandbox.Ada)
+	s.subscribe(token, "/", "task.updated")
+	s.config.Deadline = config.Duration(9 * time.Second)
+	s.restart()
+	s.tap.on(http.MethodGet, sandbox.LoginBugTask, func(_ http.ResponseWriter, r *http.Request) {
+		s.tap.off()
+		<-r.Context().Done()
+	})
+	contains(t, s.useTool(token, "update_task", args{"board_id": sandbox.EngineeringBoard, "task_id": sandbox.LoginBugTask, "title": "Mended"}), "Mended")
+}

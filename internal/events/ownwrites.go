@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"slices"
+	"time"
 
 	"go.uber.org/zap"
 
@@ -12,6 +13,9 @@ import (
 	"github.com/colineapp/coline-gateway/internal/watch"
 	"github.com/colineapp/coline-gateway/upstream"
 )
+
+// previewPatience is how long a write waits for the read before it.
+const previewPatience = 5 * time.Second
 
 // NoteWrite is an [upstream.Witness]. It tells a person's watch what they are about to change, before
 // the change can be seen.
@@ -26,9 +30,11 @@ func (s *Service) NoteWrite(ctx context.Context, coline *upstream.Session, write
 	watchID, id := subs[i].WatchID(), rand.Text()
 
 	if write.ItemID != "" {
-		before, after, err := write.Preview(ctx, coline)
+		limited, cancel := context.WithTimeout(ctx, patienceWithin(ctx, previewPatience))
+		before, after, err := write.Preview(limited, coline)
+		cancel()
 		if err != nil {
-			// The write will most likely fail too. If not, a note with a guess could hide a colleague's change.
+			// A note with a guess could hide a colleague's change.
 			return nil, nil //nolint:nilerr // the write must get its own answer
 		}
 		note.Describe(coline.PersonID(), before, after)

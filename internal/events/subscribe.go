@@ -147,13 +147,17 @@ func (s *Service) save(ctx context.Context, id string, terms eventstore.Terms, t
 	return err
 }
 
+// patienceWithin shortens a wait so that it leaves a request half of its time.
+func patienceWithin(ctx context.Context, patience time.Duration) time.Duration {
+	if deadline, ok := ctx.Deadline(); ok {
+		return min(patience, time.Until(deadline)/2)
+	}
+	return patience
+}
+
 // awaitFirstTurn holds the answer until a change made right after it would be noticed.
 func (s *Service) awaitFirstTurn(ctx context.Context, id string) (*eventstore.Subscription, error) {
-	patience := firstTurnPatience
-	if deadline, ok := ctx.Deadline(); ok {
-		patience = min(patience, time.Until(deadline)/2)
-	}
-	for giveUp := time.Now().Add(patience); ; time.Sleep(firstTurnPoll) {
+	for giveUp := time.Now().Add(patienceWithin(ctx, firstTurnPatience)); ; time.Sleep(firstTurnPoll) {
 		switch sub, err := s.store.Subscription(ctx, id); {
 		case err != nil:
 			return nil, err
