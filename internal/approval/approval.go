@@ -3,6 +3,7 @@ package approval
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"strconv"
@@ -198,21 +199,35 @@ func (s *Store) Action(ctx context.Context, a Approval) (Action, error) {
 var moveScript = valkey.NewLuaScript(`
 local record = redis.call('HMGET', KEYS[2], 'state', 'expires', 'digest')
 if record[1] ~= ARGV[1] or tonumber(record[2]) <= tonumber(ARGV[3]) then return 0 end
-redis.call('HSET', KEYS[2], 'state', ARGV[2])
+redis.call('HSET', KEYS[2], 'state', ARGV[2], 'move', ARGV[5])
 redis.call('DEL', KEYS[3])
 if ARGV[2] ~= 'approved' and redis.call('HGET', KEYS[1], record[3]) == record[2] .. ' ' .. ARGV[4] then
 	redis.call('HDEL', KEYS[1], record[3])
 end
 return 1`)
 
+// undoScript takes back one move only: after a failover, another call may have used the approval.
+var undoScript = valkey.NewLuaScript(`
+if redis.call('HGET', KEYS[2], 'move') == ARGV[1] then redis.call('HSET', KEYS[2], 'state', ARGV[2]) end
+return 1`)
+
 // Move changes an approval's state, unless it has expired or is no longer in the state from. Of any
-// number of callers at once, one succeeds.
+// number of callers at once, one succeeds. A move to [Used] that a failover could undo is taken back
+// and fails, so that the action can run later and never twice.
 func (s *Store) Move(ctx context.Context, a Approval, from, to State) (moved bool, err error) {
-	reply, err := s.Valkey.Run(ctx, moveScript, s.keys(a.personID, a.ID), []string{string(from), string(to), unix(s.Now()), a.ID})
+	keys, move := s.keys(a.personID, a.ID), rand.Text()
+	reply, err := s.Valkey.Run(ctx, moveScript, keys, []string{string(from), string(to), unix(s.Now()), a.ID, move})
 	if err != nil {
 		return false, err
 	}
-	return reply.AsBool()
+	if moved, err = reply.AsBool(); !moved || to != Used {
+		return moved, err
+	}
+	if err = s.Valkey.RequireReplicas(ctx, keys[recordKey]); err != nil {
+		// If this fails too, the approval stays used, which is the safe side.
+		_, _ = s.Valkey.Run(context.WithoutCancel(ctx), undoScript, keys, []string{move, string(from)})
+	}
+	return err == nil, err
 }
 
 func unix(t time.Time) string {

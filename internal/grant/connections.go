@@ -22,34 +22,17 @@ const (
 // last, with the scopes of all.
 type Connection struct {
 	Terms
-	AgentID             string
+	AgentID, PersonID   string
+	SignIns             int
 	Connected, LastUsed time.Time
 }
 
 // Connections lists a person's connected apps, the most recently used first.
 func (s *Store) Connections(ctx context.Context, personID string) ([]Connection, error) {
-	grants, err := s.grantsOf(ctx, personID)
-	if err != nil {
-		return nil, err
+	if personID == "" {
+		return nil, nil // as a filter, it would select everyone's
 	}
-	var connections []Connection
-	for _, g := range grants {
-		if !g.redeemed() {
-			continue
-		}
-		i := slices.IndexFunc(connections, func(c Connection) bool { return c.AgentID == g.agent })
-		if i < 0 {
-			connections = append(connections, Connection{
-				Terms: g.terms(), AgentID: g.agent, Connected: g.time(fieldCreated), LastUsed: g.time(fieldUsed),
-			})
-			continue
-		}
-		connections[i].Scopes |= g.terms().Scopes
-		if created := g.time(fieldCreated); created.Before(connections[i].Connected) {
-			connections[i].Connected = created
-		}
-	}
-	return connections, nil
+	return s.Select(ctx, Filter{PersonID: personID})
 }
 
 // Disconnect ends every grant that an agent holds for the person, unredeemed ones included.
@@ -126,20 +109,30 @@ func (s *Store) grantsOf(ctx context.Context, personID string) ([]listedGrant, e
 	if err != nil {
 		return nil, err
 	}
+	grants, ended, err := s.readListed(ctx, refs)
+	if len(ended) > 0 {
+		_, err = s.valkey.Do(ctx, func(b valkey.Builder) valkey.Completed {
+			return b.Srem().Key(s.indexKey(personID)).Member(ended...).Build()
+		})
+	}
+	slices.SortFunc(grants, func(a, b listedGrant) int { return b.time(fieldUsed).Compare(a.time(fieldUsed)) })
+	return grants, err
+}
+
+// readListed reads grants in one round trip, and names those that have ended.
+func (s *Store) readListed(ctx context.Context, refs []ref) (grants []listedGrant, ended []string, err error) {
 	client, err := s.valkey.Client(ctx)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	reads := make([]valkey.Completed, len(refs))
 	for i, r := range refs {
 		reads[i] = client.B().Hmget().Key(s.key(r)).Field(listedFields...).Build()
 	}
-	var grants []listedGrant
-	var ended []string
 	for i, result := range client.DoMulti(ctx, reads...) {
 		values, err := result.AsStrSlice()
 		if err != nil {
-			return nil, fmt.Errorf("%w: %w", store.ErrUnavailable, err)
+			return nil, nil, fmt.Errorf("%w: %w", store.ErrUnavailable, err)
 		}
 		rec := record{}
 		for j, field := range listedFields {
@@ -151,11 +144,5 @@ func (s *Store) grantsOf(ctx context.Context, personID string) ([]listedGrant, e
 			grants = append(grants, listedGrant{refs[i], rec})
 		}
 	}
-	if len(ended) > 0 {
-		_, err = s.valkey.Do(ctx, func(b valkey.Builder) valkey.Completed {
-			return b.Srem().Key(s.indexKey(personID)).Member(ended...).Build()
-		})
-	}
-	slices.SortFunc(grants, func(a, b listedGrant) int { return b.time(fieldUsed).Compare(a.time(fieldUsed)) })
-	return grants, err
+	return grants, ended, nil
 }

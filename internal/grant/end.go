@@ -56,19 +56,21 @@ func (s *Store) Revoke(ctx context.Context, token, clientID string) error {
 func (s *Store) end(ctx context.Context, reason string, refs ...ref) error {
 	// A caller that left between the two steps would leave Coline's tokens alive.
 	ctx = context.WithoutCancel(ctx)
-	var revocations sync.WaitGroup
-	defer revocations.Wait()
+	var rest sync.WaitGroup
+	defer rest.Wait()
 	for _, r := range refs {
-		reply, err := s.valkey.Run(ctx, endScript, []string{s.key(r)}, nil)
+		ended, err := s.remove(ctx, r, reason)
 		if errors.Is(err, store.ErrNotFound) {
 			continue
 		}
 		if err != nil {
 			return err
 		}
-		sealed := s.noteEnd(ctx, r, reason, reply)
-		if refreshToken, err := s.open(r, fieldColineRefresh, sealed); err == nil {
-			revocations.Go(func() { s.RevokeAtColine(ctx, string(refreshToken)) })
+		s.tidy(ctx, ended.personID)
+		// Should a failover bring the grant back, Coline will refuse its pair, which ends it again.
+		rest.Go(func() { s.awaitReplicas(ctx, r, "the end of a grant") })
+		if refreshToken, err := s.open(r, fieldColineRefresh, ended.sealedRefresh); err == nil {
+			rest.Go(func() { s.RevokeAtColine(ctx, string(refreshToken)) })
 		}
 	}
 	return nil
@@ -76,47 +78,66 @@ func (s *Store) end(ctx context.Context, reason string, refs ...ref) error {
 
 // endSignedOut ends a grant whose pair of this version Coline has refused, and says so.
 func (s *Store) endSignedOut(ctx context.Context, r ref, version string) error {
-	reply, err := s.valkey.Run(ctx, endScript, []string{s.key(r)}, []string{version})
+	ended, err := s.remove(ctx, r, "Coline ended the sign-in", version)
 	if err != nil {
 		return err
 	}
-	if reply.IsInt64() {
-		return errors.New("another replica refreshed this sign-in at Coline meanwhile")
-	}
-	s.noteEnd(ctx, r, "Coline ended the sign-in", reply)
+	s.tidy(ctx, ended.personID)
 	return upstream.ErrSignedOut
 }
 
-// noteEnd takes what endScript returned, and gives the sealed refresh token in it.
-func (s *Store) noteEnd(ctx context.Context, r ref, reason string, reply valkey.ValkeyMessage) []byte {
+// endedGrant is what must still be seen to once a grant is deleted.
+type endedGrant struct {
+	ref
+	personID      string
+	sealedRefresh []byte
+}
+
+// remove deletes a grant, or gives [store.ErrNotFound]. It unseals nothing, so it works under any key.
+func (s *Store) remove(ctx context.Context, r ref, reason string, onlyAtVersion ...string) (endedGrant, error) {
+	reply, err := s.valkey.Run(ctx, endScript, []string{s.key(r)}, onlyAtVersion)
+	if err != nil {
+		return endedGrant{}, err
+	}
+	if reply.IsInt64() {
+		return endedGrant{}, errors.New("another replica refreshed this sign-in at Coline meanwhile")
+	}
 	s.log.Info("grant ended", r.logField(), zap.String("reason", reason))
 	fields, _ := reply.AsStrSlice() // the script returns two strings
 	_, _, personID := splitCaller(fields[1])
+	return endedGrant{ref: r, personID: personID, sealedRefresh: []byte(fields[0])}, nil
+}
+
+// tidy ends what depended on a person's ended grants.
+func (s *Store) tidy(ctx context.Context, personID string) {
 	if err := s.afterEnd(ctx, personID); err != nil {
-		s.log.Warn("what depended on a grant will end at its next check", r.logField(), zap.Error(err))
+		s.log.Warn("what depended on a grant will end at its next check", zap.String("person", personID), zap.Error(err))
 	}
-	return []byte(fields[0])
 }
 
 // RevokeAtColine ends a Coline token pair that the gateway has no more use for. It waits for the first
 // attempt, and makes any others in the background.
 func (s *Store) RevokeAtColine(ctx context.Context, token string) {
-	attempt := func() error {
-		limited, cancel := context.WithTimeout(context.WithoutCancel(ctx), revokeTimeout)
-		defer cancel()
-		return s.coline.Revoke(limited, token)
+	if s.revokeOnce(ctx, token) != nil {
+		s.detached.Go(func() { s.revokeAgain(ctx, token) })
 	}
-	err := attempt()
-	if err == nil {
-		return
-	}
-	s.detached.Go(func() {
-		for range revokeAttempts - 1 {
-			time.Sleep(revokePause)
-			if err = attempt(); err == nil {
-				return
-			}
+}
+
+func (s *Store) revokeOnce(ctx context.Context, token string) error {
+	limited, cancel := context.WithTimeout(context.WithoutCancel(ctx), revokeTimeout)
+	defer cancel()
+	return s.coline.Revoke(limited, token)
+}
+
+// revokeAgain makes the attempts after the first, and reports whether one succeeded.
+func (s *Store) revokeAgain(ctx context.Context, token string) bool {
+	var err error
+	for range revokeAttempts - 1 {
+		time.Sleep(revokePause)
+		if err = s.revokeOnce(ctx, token); err == nil {
+			return true
 		}
-		s.log.Warn("Coline did not revoke a token; the gateway has dropped it, and it will lapse", zap.Error(err))
-	})
+	}
+	s.log.Warn("Coline did not revoke a token; the gateway has dropped it, and it will lapse", zap.Error(err))
+	return false
 }

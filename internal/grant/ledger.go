@@ -72,7 +72,12 @@ func (s *Store) exchange(ctx context.Context, r ref, decide func(record) (Tokens
 		if err != nil {
 			return Tokens{}, err
 		}
-		if tokens, err := decide(rec); !errors.Is(err, errOvertaken) {
+		tokens, err := decide(rec)
+		if err == nil {
+			// Withholding the tokens would make a slow replica cost the sign-in that a failover only might.
+			s.awaitReplicas(ctx, r, "a client's new tokens")
+		}
+		if !errors.Is(err, errOvertaken) {
 			return tokens, err
 		}
 	}

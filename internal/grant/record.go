@@ -46,6 +46,11 @@ func (s *Store) key(r ref) string {
 	return s.valkey.Key(r.agent, "grant", r.grant)
 }
 
+// slotKey names the node that holds a grant, for a wait on its replicas.
+func (s *Store) slotKey(r ref) string {
+	return s.valkey.Key(r.agent, "replicas")
+}
+
 func (s *Store) read(ctx context.Context, r ref) (record, error) {
 	reply, err := s.valkey.Do(ctx, func(b valkey.Builder) valkey.Completed { return b.Hgetall().Key(s.key(r)).Build() })
 	if err != nil {
@@ -135,6 +140,13 @@ func (s *Store) apply(ctx context.Context, r ref, c change) (bool, error) {
 		return false, err
 	}
 	return reply.AsBool()
+}
+
+// awaitReplicas waits for Valkey's replicas to have a change that stands whether they confirm it or not.
+func (s *Store) awaitReplicas(ctx context.Context, r ref, what string) {
+	if err := s.valkey.AwaitReplicas(context.WithoutCancel(ctx), s.slotKey(r)); err != nil {
+		s.log.Warn("a Valkey failover now could undo a change", r.logField(), zap.String("change", what), zap.Error(err))
+	}
 }
 
 func sealPurpose(r ref, field string) string {

@@ -136,8 +136,8 @@ func (s *Store) refreshAtColine(ctx context.Context, r ref, rec record) (upstrea
 	}
 }
 
-// keepPair stores the pair that follows a version. It is the only copy, so if Valkey does not take it
-// the attempts go on in the background.
+// keepPair stores the pair that follows a version. It is the only copy, so until Valkey and its
+// replicas have it the attempts go on in the background. One that follows a failover puts it back.
 func (s *Store) keepPair(ctx context.Context, r ref, version string, access colineAccess, refreshToken string) error {
 	count, _ := strconv.Atoi(version) // colineFields wrote it
 	fields := s.colineFields(r, access, refreshToken, count+1)
@@ -147,7 +147,10 @@ func (s *Store) keepPair(ctx context.Context, r ref, version string, access coli
 		if errors.Is(err, store.ErrNotFound) {
 			s.RevokeAtColine(ctx, refreshToken) // the grant ended meanwhile
 		}
-		return err
+		if err != nil {
+			return err
+		}
+		return s.valkey.RequireReplicas(ctx, s.slotKey(r))
 	}
 
 	err := save()

@@ -79,8 +79,11 @@ func Do(ctx context.Context, s *store.Store, r Request, send func() (id string, 
 	if err == nil {
 		return mine.repeats(found)
 	}
-	if !errors.Is(err, store.ErrNotFound) {
-		release() // the claim may have been stored although its reply was lost
+	if errors.Is(err, store.ErrNotFound) {
+		err = s.RequireReplicas(ctx, keys[0]) // a claim lost in a failover would let a repeat through
+	}
+	if err != nil {
+		release() // the claim may have been stored, even if its reply was lost
 		return "", err
 	}
 

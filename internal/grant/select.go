@@ -1,0 +1,72 @@
+package grant
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// Filter selects the grants that match every field that is set. The zero value selects all.
+type Filter struct {
+	PersonID, ClientID string
+}
+
+// HasAgent reports whether the filter selects the grants of one of a person's agents.
+func (f Filter) HasAgent(personID, agentID string) bool {
+	return (f.PersonID == "" || f.PersonID == personID) && (f.ClientID == "" || hashID(personID, f.ClientID) == agentID)
+}
+
+// Select lists the connections that a filter selects, the most recently used first.
+func (s *Store) Select(ctx context.Context, filter Filter) ([]Connection, error) {
+	byAgent, seen := map[string]Connection{}, map[ref]bool{}
+	err := s.eachSelected(ctx, filter, func(grants []listedGrant) error {
+		for _, g := range grants {
+			if g.redeemed() && !seen[g.ref] {
+				byAgent[g.agent], seen[g.ref] = byAgent[g.agent].with(g), true
+			}
+		}
+		return nil
+	})
+	return slices.SortedFunc(maps.Values(byAgent), func(a, b Connection) int {
+		return cmp.Or(b.LastUsed.Compare(a.LastUsed), strings.Compare(a.AgentID, b.AgentID))
+	}), err
+}
+
+// with adds one of the connection's grants.
+func (c Connection) with(g listedGrant) Connection {
+	terms, first := g.terms(), c.SignIns == 0
+	scopes := c.Scopes | terms.Scopes
+	if used := g.time(fieldUsed); first || used.After(c.LastUsed) {
+		c.Terms, c.LastUsed = terms, used
+	}
+	if created := g.time(fieldCreated); first || created.Before(c.Connected) {
+		c.Connected = created
+	}
+	c.AgentID, c.PersonID, c.Scopes, c.SignIns = g.agent, g.personID(), scopes, c.SignIns+1
+	return c
+}
+
+// eachSelected visits grants in batches, unredeemed ones included. A grant may come twice.
+func (s *Store) eachSelected(ctx context.Context, filter Filter, visit func([]listedGrant) error) error {
+	sift := func(grants []listedGrant, err error) error {
+		if err != nil {
+			return err
+		}
+		return visit(slices.DeleteFunc(grants, func(g listedGrant) bool { return !filter.HasAgent(g.personID(), g.agent) }))
+	}
+	if filter.PersonID != "" {
+		return sift(s.grantsOf(ctx, filter.PersonID))
+	}
+	pattern := s.key(ref{agent: strings.Repeat("?", agentIDLength), grant: strings.Repeat("?", grantIDLength)})
+	return s.valkey.Scan(ctx, pattern, func(keys []string) error {
+		refs := make([]ref, len(keys))
+		for i, key := range keys {
+			tagEnd := strings.LastIndexByte(key, '}')
+			refs[i] = ref{agent: key[tagEnd-agentIDLength : tagEnd], grant: key[len(key)-grantIDLength:]}
+		}
+		grants, _, err := s.readListed(ctx, refs)
+		return sift(grants, err)
+	})
+}
