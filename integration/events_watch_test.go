@@ -282,7 +282,7 @@ func TestACappedBoardIsReadByStatusAndThenDegraded(t *testing.T) {
 	equal(t, "assignments", len(s.receiver.with("task.assigned", last)), 1)
 	equal(t, "events about old tasks", len(s.receiver.with(`"old"`)), 0)
 
-	must(t, s.store.PauseReads(t.Context(), s.subscriptions(sandbox.AdaID)[0].WatchID(), s.now().Add(time.Minute)))
+	s.pauseReads()
 	for range 12 {
 		fill(1, "announced")
 		s.announce("task.created", args{"taskId": last, "taskboardId": sandbox.EngineeringBoard})
@@ -417,7 +417,7 @@ func TestMoreWebhooksThanTheBudgetAreWorkedOff(t *testing.T) {
 	token := s.signIn(sandbox.Ada)
 	s.subscribe(token, "/", "calendar.event_created")
 	s.subscribeWith(token, s.eventParams("message.created", eventsInAcme.with("conversation_id", sandbox.GeneralChannel), "/"))
-	must(t, s.store.PauseReads(t.Context(), s.subscriptions(sandbox.AdaID)[0].WatchID(), s.now().Add(time.Minute)))
+	s.pauseReads()
 	for i := range 12 {
 		s.announce("calendar_event.created", args{"eventId": s.addMeeting(sandbox.Ben, "private", 3)})
 		s.announceInGeneral(fmt.Sprint("msg_deleted_", i))
@@ -459,7 +459,7 @@ func TestAReplyIsFoundIfColineGivesItAsARoot(t *testing.T) {
 func TestACalendarThatIsNotYetReadIsDegraded(t *testing.T) {
 	t.Parallel()
 	s := newClockedEventStack(t, setup{}, config.Events{})
-	must(t, s.store.PauseReads(t.Context(), eventstore.WatchID(sandbox.AdaID, sandbox.AcmeID), s.now().Add(time.Minute)))
+	s.pauseReads()
 	s.subscribe(s.signIn(sandbox.Ada), "/", "calendar.event_updated")
 	s.rest()
 	contains(t, s.subscriptions(sandbox.AdaID)[0].Degraded, "not been read yet")
@@ -479,4 +479,21 @@ func TestAWriteIsMadeThoughTheReadBeforeItHangs(t *testing.T) {
 		<-r.Context().Done()
 	})
 	contains(t, s.useTool(token, "update_task", args{"board_id": sandbox.EngineeringBoard, "task_id": sandbox.LoginBugTask, "title": "Mended"}), "Mended")
+}
+
+func TestAReplyNamedByIDAloneWaitsForABudget(t *testing.T) {
+	t.Parallel()
+	s := newClockedEventStack(t, setup{}, config.Events{})
+	s.subscribe(s.signIn(sandbox.Ada), "/", "message.created")
+	s.pauseReads()
+	s.announce("message.created", args{"messageId": s.say(sandbox.Ben, "/messages/"+sandbox.ThreadRootMessage+"/thread", "a reply")})
+	s.rest()
+	s.poll()
+	equal(t, "deliveries", len(s.receiver.with("a reply")), 1)
+}
+
+// pauseReads leaves Ada's watch on Acme without a budget for a minute.
+func (s *eventStack) pauseReads() {
+	s.t.Helper()
+	must(s.t, s.store.PauseReads(s.t.Context(), eventstore.WatchID(sandbox.AdaID, sandbox.AcmeID), s.now().Add(time.Minute)))
 }

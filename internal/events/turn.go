@@ -20,6 +20,8 @@ const (
 	clockSlack = 5 * time.Second
 	// A write whose outcome is still unknown after writePatience has long been made or lost.
 	writePatience = 10 * time.Minute
+	// maxUnplaced triggers wait for a budget. More would leave none for reading their conversations.
+	maxUnplaced = 20
 )
 
 // turn is one replica's work on one watch: it visits each source that is due, as far as the budget goes.
@@ -88,6 +90,7 @@ func (t *turn) placeTriggers(ctx context.Context) error {
 	}
 	limited, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
+	waiting := 0
 	for id, trigger := range t.Triggers {
 		if trigger.Source != watch.Channels {
 			continue
@@ -96,8 +99,12 @@ func (t *turn) placeTriggers(ctx context.Context) error {
 		if endsTurn(ctx, err) {
 			return err
 		}
-		if err == nil { // if not, it is left to polling
+		switch { // any other is left to polling
+		case err == nil:
 			t.Triggers[id] = watch.Trigger{Source: source, Item: trigger.Item}
+		case !t.postponement(ctx, t.ID, err).IsZero() && waiting < maxUnplaced:
+			waiting++
+			delete(t.Triggers, id) // it stays stored, for a later turn
 		}
 	}
 	return nil
