@@ -497,3 +497,22 @@ func (s *eventStack) pauseReads() {
 	s.t.Helper()
 	must(s.t, s.store.PauseReads(s.t.Context(), eventstore.WatchID(sandbox.AdaID, sandbox.AcmeID), s.now().Add(time.Minute)))
 }
+
+func TestOwnWritesAreHeldBackWhileLookupsWait(t *testing.T) {
+	t.Parallel()
+	s := newClockedEventStack(t, setup{Sandbox: sandbox.Options{TaskListCap: 20}}, config.Events{})
+	token := s.signIn(sandbox.Ada)
+	var tasks []string
+	for range 35 {
+		tasks = append(tasks, s.addTask(sandbox.Ben, sandbox.EngineeringBoard, args{"title": "old"}))
+	}
+	s.pass(time.Second)
+	s.subscribe(token, "/", "task.updated")
+	s.pauseReads()
+	for _, task := range tasks {
+		s.useTool(token, "update_task", args{"board_id": sandbox.EngineeringBoard, "task_id": task, "title": "mine"})
+		s.announce("task.updated", args{"taskId": task, "taskboardId": sandbox.EngineeringBoard})
+	}
+	s.poll()
+	equal(t, "events", s.delivered("/"), nil)
+}

@@ -200,7 +200,7 @@ func (p *plan) recordReading(v *watch.Visit, subs []*eventstore.Subscription, ad
 	}
 	delete(p.hurried, v.Source)
 	for id, note := range p.Notes {
-		if note.Source == v.Source && (note.Applied || p.began.Sub(note.Begun) > writePatience) {
+		if note.Source == v.Source && !slices.Contains(v.Items, note.Item) && (note.Applied || p.began.Sub(note.Begun) > writePatience) {
 			advance.Notes = append(advance.Notes, id)
 		}
 	}
