@@ -14,7 +14,7 @@ import (
 const (
 	// MaxMeasured is the most queues that [Store.Backlog] looks at.
 	MaxMeasured = 10_000
-	// measureChunk keeps each script to about a millisecond of Valkey's time.
+	// measureChunk keeps each script to a few milliseconds of Valkey's time.
 	measureChunk = 250
 )
 
