@@ -172,18 +172,20 @@ func TestABurstIsNotLostThoughTheBudgetInterruptsIt(t *testing.T) {
 
 func TestBackgroundReadsAreSharedAndBounded(t *testing.T) {
 	t.Parallel()
-	s := newClockedEventStack(t, setup{}, config.Events{PollInterval: config.Duration(time.Second), BackgroundReads: 50})
+	s := newClockedEventStack(t, setup{}, config.Events{BackgroundReads: 50})
 	s.subscribe(s.signIn(sandbox.Ada), "/one", "message.created", "task.updated")
 	s.subscribe(s.signIn(sandbox.Ada), "/two", "message.created", "message.mentioned", "task.created")
-	s.pass(time.Minute + time.Second)
+	s.poll()
 	s.say(sandbox.Ben, inLeadership, "hello")
-	once := s.tap.during(func() { s.pass(time.Minute + time.Second) })
+	once := s.tap.during(s.poll)
 	equal(t, "subscriptions served", len(s.receiver.with("hello")), 2)
 	equal(t, "reads of the channel", len(slices.DeleteFunc(once, func(r seenRequest) bool { return !strings.Contains(r.Line, inLeadership) })), 1)
 
+	s.config.Events.PollInterval = config.Duration(time.Second)
+	s.restart()
 	s.coline.InstallApp(s.URL, appWebhookSecret)
 	reads := s.tap.during(func() {
-		s.pass(time.Minute + time.Second)
+		s.poll()
 		for i := range 50 {
 			s.say(sandbox.Ben, inGeneral, "chatter")
 			s.ahead.Add(int64(time.Second / 2))
