@@ -276,6 +276,20 @@ func TestACappedBoardIsReadByStatusAndThenDegraded(t *testing.T) {
 	equal(t, "events", s.delivered("/ada"), []string{"task.created"})
 	equal(t, "degraded", s.subscriptions(sandbox.AdaID)[0].Degraded, "")
 
+	// No filter finds the tasks that have no status.
+	s.tap.on(http.MethodGet, sandbox.EngineeringBoard+"/tasks", func(w http.ResponseWriter, r *http.Request) {
+		answer := httptest.NewRecorder()
+		s.tap.next.ServeHTTP(answer, r)
+		body := answer.Body.String()
+		if !r.URL.Query().Has("statusId") {
+			body = strings.Replace(body, `"status":{`, `"status":null,"former":{`, 1)
+		}
+		answering(answer.Code, "application/json", body)(w, r)
+	})
+	s.poll()
+	contains(t, s.subscriptions(sandbox.AdaID)[0].Degraded, "only part of")
+	s.tap.off()
+
 	fill(10, "past the cap of its status")
 	s.poll()
 	contains(t, s.subscribeWith(token, s.eventParams("task.created", eventsInAcme, "/ada")).Status.Degraded, "only part of board:"+sandbox.EngineeringBoard)

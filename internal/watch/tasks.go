@@ -127,6 +127,8 @@ func (v *Visit) listTasks(ctx context.Context) (tasks []upstream.TaskRecord, all
 		}
 		v.Cut = v.Cut || !whole
 	}
+	// No filter finds tasks that have no status, so a list that proves to be capped may hide more of them.
+	v.Cut = v.Cut || len(byID) > leastCap && slices.ContainsFunc(tasks, func(task upstream.TaskRecord) bool { return task.Status.ID == "" })
 	if v.Cut {
 		if allMine, err = add(upstream.TaskFilter{AssigneeID: v.Coline.PersonID()}); err != nil {
 			return nil, false, err
