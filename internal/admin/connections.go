@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/colineapp/coline-gateway/internal/grant"
@@ -71,7 +72,8 @@ func (a API) disconnect(ctx context.Context, q query) (Answer, error) {
 
 // Text implements [Answer].
 func (e Ended) Text() string {
-	text := fmt.Sprintf("Ended %s (%s).\n", counted(e.Connections, "connection"), counted(e.SignIns, "sign-in"))
+	var text strings.Builder
+	fmt.Fprintf(&text, "Ended %s (%s).\n", counted(e.Connections, "connection"), counted(e.SignIns, "sign-in"))
 	for _, line := range []struct {
 		count int
 		what  string
@@ -82,13 +84,13 @@ func (e Ended) Text() string {
 		{e.Unreadable, "Not revoked, because no configured key unseals them, and left to lapse at Coline"},
 	} {
 		if line.count > 0 {
-			text += fmt.Sprintf("%s: %d.\n", line.what, line.count)
+			fmt.Fprintf(&text, "%s: %d.\n", line.what, line.count)
 		}
 	}
 	if e.Unreplicated {
-		text += "A Valkey replica did not confirm. If Valkey fails over before it catches up, run this again.\n"
+		text.WriteString("A Valkey replica did not confirm. If Valkey fails over before it catches up, run this again.\n")
 	}
-	return text
+	return text.String()
 }
 
 func counted(count int, noun string) string {
