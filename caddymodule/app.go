@@ -74,7 +74,7 @@ func (a *App) Provision(ctx caddy.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := metrics.Register(ctx.GetMetricsRegistry()); err != nil {
+	if err := metrics.Register(ctx.GetMetricsRegistry(), a.gateway.Collectors()...); err != nil {
 		return err
 	}
 	a.handOver = &handOver{gateway: a.gateway}

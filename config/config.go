@@ -102,7 +102,7 @@ type Limits struct {
 	// Requests to endpoints that need no token, per address. Default: 3000.
 	Address int `json:"address,omitempty"`
 
-	// Not a count per minute: the calls that one replica runs at once. One agent may take an eighth
+	// Not a count per minute: the calls that one replica runs at once. One agent may take a third
 	// of them. Default: 1024.
 	InFlight int `json:"in_flight,omitempty"`
 }

@@ -352,7 +352,7 @@ func BenchmarkAgentAPI(b *testing.B) {
 
 func TestAgentAPICallsInFlightAreBounded(t *testing.T) {
 	t.Parallel()
-	s := newStack(t, setup{Site: agentSite, Limits: "in_flight 8"})
+	s := newStack(t, setup{Site: agentSite, Limits: "in_flight 3"})
 	slow, other := s.outsideAgent("Slow").Token, s.outsideAgent("Other").Token
 	held := s.hold(http.MethodPost, "/messages")
 	answer := make(chan reply, 1)

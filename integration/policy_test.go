@@ -127,6 +127,7 @@ func TestAToolsLimitIsOneCountOverRoutesAndReplicas(t *testing.T) {
 
 func TestAWrongPolicyOrCatalogStopsStartUp(t *testing.T) {
 	t.Parallel()
+	withoutImport := strings.Replace(exampleCaddyfile(t), "openapi_url /api/v1/openapi/app-platform", "", 1)
 	for setting, want := range map[string]string{
 		"policy {\nhide delete_tsak\n}":                            `Did you mean "delete_task"`,
 		"policy {\nrequire_approval sendmail send_mesage\n}":       `Did you mean "send_message"`,
@@ -139,7 +140,7 @@ func TestAWrongPolicyOrCatalogStopsStartUp(t *testing.T) {
 		"catalog {\nopenapi_url //elsewhere.example/spec\n}":       "not a plain address on site_url or upstream",
 		"catalog {\nallow_writes batchCreateTasks\n}":              "nothing is imported",
 	} {
-		output, ok := caddyOn(t, "validate", "Caddyfile", strings.Replace(exampleCaddyfile(t), "coline {\n", "coline {\n"+setting+"\n", 1))
+		output, ok := caddyOn(t, "validate", "Caddyfile", strings.Replace(withoutImport, "coline {\n", "coline {\n"+setting+"\n", 1))
 		equal(t, setting+" is valid", ok, false)
 		contains(t, strings.ReplaceAll(output, `\"`, `"`), want)
 	}

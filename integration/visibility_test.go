@@ -68,7 +68,7 @@ func TestEachCallIsCountedAndAuditedWithoutItsContent(t *testing.T) {
 		`coline_upstream_failures_total{fault="no answer",route="create_task"} 1`,
 		`coline_limited_total{limit="reads"} 1`,
 		`coline_token_requests_total{grant_type="authorization_code",outcome="ok"} 3`,
-		"coline_calls_in_flight 0")
+		"coline_calls_in_flight 0", "coline_event_queue")
 	lacks(t, series+s.log(), "confidential")
 }
 
@@ -121,29 +121,29 @@ func TestTheExamplesAccessLogHoldsNoCodeOrToken(t *testing.T) {
 
 func TestCallsInFlightAreBoundedAndShared(t *testing.T) {
 	t.Parallel()
-	s := newStack(t, setup{Limits: "in_flight 16"})
+	s := newStack(t, setup{Limits: "in_flight 6"})
 	var tokens []string
-	for range 9 {
+	for range 4 {
 		tokens = append(tokens, s.signIn(sandbox.Ada))
 	}
 	held := s.hold(http.MethodGet, "/taskboards")
 	var answers []<-chan reply
 	for i, token := range tokens {
-		if i < 8 {
+		if i < 3 {
 			answers = append(answers, held.begin(s.replica, token, 1), held.begin(s.replica, token, 2))
 		}
-		// The first eight agents have had their share; the ninth finds no place left.
+		// The first three agents have had their share; the fourth finds no place left.
 		refused := s.rpc(token, toolCall(3, "get_profile", nil)).expect(t, http.StatusServiceUnavailable)
 		equal(t, "Retry-After", refused.Header.Get("Retry-After"), "5")
 	}
 	large := ping + strings.Repeat(" ", 1<<20)
-	s.rpc(tokens[8], large).expect(t, http.StatusServiceUnavailable)
-	s.rpc(tokens[8], ping).expect(t, http.StatusOK)
+	s.rpc(tokens[3], large).expect(t, http.StatusServiceUnavailable)
+	s.rpc(tokens[3], ping).expect(t, http.StatusOK)
 
 	close(held.release)
 	for _, answer := range answers {
 		receive(t, "a held call", answer).expect(t, http.StatusOK)
 	}
-	s.rpc(tokens[8], toolCall(3, "get_profile", nil)).expect(t, http.StatusOK)
-	s.rpc(tokens[8], large).expect(t, http.StatusOK)
+	s.rpc(tokens[3], toolCall(3, "get_profile", nil)).expect(t, http.StatusOK)
+	s.rpc(tokens[3], large).expect(t, http.StatusOK)
 }

@@ -85,19 +85,17 @@ func (f *Front) serve(w http.ResponseWriter, r *http.Request, viaTrustedProxy bo
 	}
 	call := upstream.AgentCall{Method: r.Method, Target: r.URL, Header: requestHeader(r, token, viaTrustedProxy), Body: body.Bytes()}
 
-	// The place is taken after the body is in, or a slow sender with any token could hold it.
-	agent := inflight.Agent{Client: token}
-	if !f.gate.Enter(agent) {
-		w.Header().Set("Retry-After", "5")
-		return busy
-	}
-	defer f.gate.Leave(agent)
-
 	replyBody := buffers.Get()
 	defer buffers.Put(replyBody)
 	var reply upstream.AgentReply
 	var failure *upstream.Error
+	agent, crowded := inflight.Agent{Client: token}, false
 	verdict := f.limiter.run(r, token, call.IsRead(), func() upstream.AgentReply {
+		// Only a call that is whole and within its limit takes a place.
+		if crowded = !f.gate.Enter(agent); crowded {
+			return reply
+		}
+		defer f.gate.Leave(agent)
 		reply, failure = f.coline.PassAgentCall(r.Context(), call, replyBody)
 		return reply
 	})
@@ -106,6 +104,9 @@ func (f *Front) serve(w http.ResponseWriter, r *http.Request, viaTrustedProxy bo
 	switch {
 	case verdict != nil && !verdict.Allowed:
 		return tooMany(verdict)
+	case crowded:
+		w.Header().Set("Retry-After", "5")
+		return busy
 	case failure != nil:
 		if failure.Fault != upstream.Cancelled {
 			f.log.Warn("an Agent API call got no whole reply", zap.Error(failure))

@@ -8,8 +8,9 @@ import (
 	"github.com/colineapp/coline-gateway/internal/metrics"
 )
 
-// share is the part of the bound that one agent may take.
-const share = 8
+// share is the part of the bound that one agent may take. By default that is more than any agent's
+// rate limit, so a burst within the limit is never refused.
+const share = 3
 
 // Agent is one client acting for one person, or any other caller who must not crowd out the rest.
 type Agent struct {
@@ -25,7 +26,7 @@ type Gate struct {
 	byAgent map[Agent]int
 }
 
-// NewGate admits up to most calls, and an eighth of that for one agent.
+// NewGate admits up to most calls, and a third of that for one agent.
 func NewGate(most int) *Gate {
 	return &Gate{most: most, mostEach: max(1, most/share), byAgent: map[Agent]int{}}
 }

@@ -4,6 +4,7 @@ package metrics
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/prometheus/client_golang/prometheus"
 )
@@ -37,10 +38,10 @@ func histogram(name, help string, labels ...string) *prometheus.HistogramVec {
 	return collect(prometheus.NewHistogramVec(prometheus.HistogramOpts{Namespace: "coline", Name: name, Help: help, Buckets: latencyBuckets}, labels))
 }
 
-// Register adds every series to a registry.
-func Register(registry prometheus.Registerer) error {
+// Register adds every series, and one configuration's own collectors, to a registry.
+func Register(registry prometheus.Registerer, more ...prometheus.Collector) error {
 	var failures []error
-	for _, collector := range all {
+	for _, collector := range slices.Concat(all, more) {
 		failures = append(failures, registry.Register(collector))
 	}
 	return errors.Join(failures...)
