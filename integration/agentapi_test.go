@@ -354,6 +354,7 @@ func TestAgentAPICallsInFlightAreBounded(t *testing.T) {
 	t.Parallel()
 	s := newStack(t, setup{Site: agentSite, Limits: "in_flight 3"})
 	slow, other := s.outsideAgent("Slow").Token, s.outsideAgent("Other").Token
+	s.agentCall(slow, agentAPI+"/me", "").expect(t, http.StatusOK) // until a token is known, its calls go one at a time
 	held := s.hold(http.MethodPost, "/messages")
 	answer := make(chan reply, 1)
 	go func() { answer <- s.agentCall(slow, agentInGeneral, agentPost) }()
