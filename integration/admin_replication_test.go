@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/valkey-io/valkey-go"
 	"golang.org/x/oauth2"
 
 	"github.com/colineapp/coline-gateway/internal/admin"
@@ -99,4 +100,31 @@ func TestASlowReplicaCostsNoSignInAndStopsNoRevocation(t *testing.T) {
 			whileStopped(follower, func() { action(t, signedIn{s, client, tokens}) })
 		})
 	}
+}
+
+func TestColinesPairIsPutBackIfValkeyLosesIt(t *testing.T) {
+	t.Parallel()
+	s, follower := replicatedStack(t)
+	token, primary := s.signIn(sandbox.Ada), valkeytest.Open(t, s.setup.Valkey)
+	onGrant := func(script string) string {
+		t.Helper()
+		reply, err := primary.Run(t.Context(), valkey.NewLuaScript(`local grant = redis.call('KEYS', '*:grant:*')[1] `+script+`
+return redis.call('HGET', grant, 'coline_version')`), nil, nil)
+		must(t, err)
+		version, err := reply.ToString()
+		must(t, err)
+		return version
+	}
+	read := func() {
+		s.coline.ExpireAccessTokens()
+		contains(t, s.rpc(token, toolCall(1, "list_boards", inAcme)).expect(t, http.StatusOK).Body, "structuredContent")
+	}
+	whileStopped(follower, func() {
+		onGrant(`redis.call('COPY', grant, 'before')`)
+		read()
+		// This is what a failover to the stopped replica would leave.
+		equal(t, "the pair's version", onGrant(`redis.call('RENAME', 'before', grant)`), "1")
+		eventually(t, "the pair is back", func() bool { return onGrant("") == "2" })
+	})
+	read()
 }

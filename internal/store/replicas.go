@@ -24,7 +24,7 @@ func (s *Store) AwaitReplicas(ctx context.Context, key string) error {
 	connection, release := client.Dedicate()
 	defer release()
 	replies := connection.DoMulti(ctx,
-		connection.B().Wait().Numreplicas(0).Timeout(1).Build(), // counts the replicas that are keeping up
+		connection.B().Wait().Numreplicas(0).Timeout(1).Build(), // counts the replicas that are connected
 		connection.B().Set().Key(key+":barrier").Value("").Px(replicaPatience).Build())
 	replicas, err := replies[0].AsInt64()
 	confirmed := replicas
@@ -35,6 +35,7 @@ func (s *Store) AwaitReplicas(ctx context.Context, key string) error {
 	case err != nil:
 		return fmt.Errorf("%w: %w", ErrUnavailable, err)
 	case confirmed < replicas:
+		connection.Close() // used again, it would leave the late replica out of its count
 		return ErrNotReplicated
 	}
 	return nil

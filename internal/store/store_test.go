@@ -31,8 +31,10 @@ func TestAwaitReplicasWaitsForThoseThatExist(t *testing.T) {
 	}
 
 	replica.Signal(syscall.SIGSTOP)
-	if _, err := writeAndAwait(t, s, "second"); !errors.Is(err, store.ErrNotReplicated) {
-		t.Errorf("with a hanging replica: %v", err)
+	for _, value := range []string{"second", "third"} {
+		if _, err := writeAndAwait(t, s, value); !errors.Is(err, store.ErrNotReplicated) {
+			t.Errorf("the %s write, with a hanging replica: %v", value, err)
+		}
 	}
 }
 
