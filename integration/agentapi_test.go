@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -75,23 +74,6 @@ func (r reply) expectAgentError(t testing.TB, status int, code string) reply {
 	return r
 }
 
-// agentBurst makes all of the calls at once, and counts their statuses.
-func agentBurst(count int, call func(i int) reply) map[int]int {
-	var mu sync.Mutex
-	var calls sync.WaitGroup
-	statuses := map[int]int{}
-	for i := range count {
-		calls.Go(func() {
-			status := call(i).Status
-			mu.Lock()
-			defer mu.Unlock()
-			statuses[status]++
-		})
-	}
-	calls.Wait()
-	return statuses
-}
-
 func TestAgentAPILimitsAreExactOverTwoReplicas(t *testing.T) {
 	for name, options := range map[string]func(*testing.T) setup{
 		"the gateway's limit alone": func(*testing.T) setup { return setup{Sandbox: noAgentLimitsAtColine} },
@@ -104,7 +86,7 @@ func TestAgentAPILimitsAreExactOverTwoReplicas(t *testing.T) {
 			s := newStack(t, deployment)
 			busy, other := s.outsideAgent("Busy").Token, s.outsideAgent("Other").Token
 			reached := s.tap.during(func() {
-				equal(t, "statuses", agentBurst(400, func(i int) reply {
+				equal(t, "statuses", burst(400, func(i int) reply {
 					if i < 100 {
 						return s.replicas[i%2].agentCall(busy, agentInGeneral, agentPost)
 					}
@@ -281,7 +263,7 @@ func TestAgentAPIFloodsAreLimitedByAddress(t *testing.T) {
 		},
 	} {
 		equal(t, "calls that reached Coline", len(s.tap.during(func() {
-			equal(t, address, agentBurst(50, func(int) reply { return call(address) }), map[int]int{401: 10, 429: 40})
+			equal(t, address, burst(50, func(int) reply { return call(address) }), map[int]int{401: 10, 429: 40})
 		})), 10)
 		from(address, good).expect(t, http.StatusOK)
 	}
@@ -299,13 +281,13 @@ func TestAgentAPIPassesWhileValkeyIsAway(t *testing.T) {
 	s := newStack(t, setup{Site: agentSite, Valkey: valkey.URL(), Sandbox: noAgentLimitsAtColine, Settings: "agent_api {\nreads 1\n}"})
 	token := s.outsideAgent("Scout").Token
 	read := func(int) reply { return s.agentCall(token, agentAPI+"/me", "") }
-	equal(t, "at first", agentBurst(2, read), map[int]int{200: 1, 429: 1})
+	equal(t, "at first", burst(2, read), map[int]int{200: 1, 429: 1})
 
 	_, err := valkey.Command("CLIENT", "PAUSE", "600000")
 	must(t, err)
-	equal(t, "while it hangs", agentBurst(20, read), map[int]int{200: 20})
+	equal(t, "while it hangs", burst(20, read), map[int]int{200: 20})
 	valkey.Stop()
-	equal(t, "while it is down", agentBurst(20, read), map[int]int{200: 20})
+	equal(t, "while it is down", burst(20, read), map[int]int{200: 20})
 	equal(t, "warnings", strings.Count(s.log(), "pass uncounted"), 1)
 
 	valkey.Restart()
@@ -315,7 +297,7 @@ func TestAgentAPIPassesWhileValkeyIsAway(t *testing.T) {
 func TestAgentAPIWarmCallMakesOneValkeyRoundTrip(t *testing.T) {
 	t.Parallel()
 	var commands commandCounter
-	s := newStack(t, setup{Site: agentSite, Valkey: commands.relay(t, valkeytest.URL(t))})
+	s := newStack(t, setup{Site: agentSite, Valkey: commands.relay(t, valkeytest.Node(t))})
 	token := s.outsideAgent("Scout").Token
 	least := int64(1000) // background work uses Valkey too
 	for range 20 {

@@ -70,7 +70,7 @@ func callThrough(t *testing.T, s *stack, calls int, longest time.Duration, fault
 			var mu sync.Mutex
 			var slowest time.Duration
 			seen := s.tap.during(func() {
-				statuses := statusCounts(calls, func(i int) reply {
+				statuses := burst(calls, func(i int) reply {
 					began := time.Now()
 					got := s.rpc(token, toolCall(i, c.tool, c.arguments))
 					mu.Lock()
@@ -125,21 +125,20 @@ func TestResetsAndGarbageFromColineGiveClearErrors(t *testing.T) {
 
 func TestEndlessRepliesFromColineTakeBoundedMemory(t *testing.T) {
 	t.Parallel()
-	// A reply is read up to 16 MiB, into a buffer that doubles, and the collector lets the heap double too.
-	const atOnce, mibPerCall = 4, 192
+	// Eight replies at a time are read up to 16 MiB, into buffers that double, and the collector lets the
+	// heap double too. Without that bound, these calls take several times the allowance.
+	const atOnce, allowanceMiB = 64, 1536
 	letters := strings.Repeat("a", 64<<10)
 	s := newStack(t, setup{})
 	idle := s.peakMiB()
-	for range 3 {
-		callThrough(t, s, atOnce, brokenDeadline,
-			brokenColine{"a length of a terabyte", onTheWire(brokenHead+"Content-Length: 1099511627776\r\n\r\n", thenRepeat(letters, 0)), "larger than 16 MiB"},
-			brokenColine{"an endless header", onTheWire(brokenHead+"X-Endless: ", thenRepeat(letters, 0)), "connection to Coline failed"},
-			brokenColine{"an endless body", onTheWire(brokenHead+"\r\n"+brokenBodyStart, thenRepeat(letters, 0)), "larger than 16 MiB"},
-		)
-	}
+	callThrough(t, s, atOnce, brokenDeadline,
+		brokenColine{"a length of a terabyte", onTheWire(brokenHead+"Content-Length: 1099511627776\r\n\r\n", thenRepeat(letters, 0)), "larger than 16 MiB"},
+		brokenColine{"an endless header", onTheWire(brokenHead+"X-Endless: ", thenRepeat(letters, 0)), "connection to Coline failed"},
+		brokenColine{"an endless body", onTheWire(brokenHead+"\r\n"+brokenBodyStart, thenRepeat(letters, 0)), "larger than 16 MiB"},
+	)
 	peak := s.peakMiB()
 	t.Logf("idle %d MiB, peak %d MiB", idle, peak)
-	if peak > idle+atOnce*mibPerCall {
+	if peak > idle+allowanceMiB {
 		t.Errorf("%d calls at once took memory from %d to %d MiB", atOnce, idle, peak)
 	}
 }

@@ -1,6 +1,7 @@
 package integration
 
 import (
+	"cmp"
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
@@ -10,6 +11,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -32,10 +34,9 @@ type formatRecorder struct {
 	formatFixture
 }
 
+// Without the flag the file is thrown away, which keeps the generator working until it is next needed.
 func TestWriteAFormatFixture(t *testing.T) {
-	if *newFormatFixture == "" {
-		t.Skip("runs only with -new-format-fixture")
-	}
+	path := cmp.Or(*newFormatFixture, filepath.Join(t.TempDir(), "fixture.json"))
 	r := &formatRecorder{formatStack: newFormatStack(t), formatFixture: formatFixture{
 		About: "Test data. Its tokens work only against these records, which are sealed under the key " + formatSecretKey, Records: map[string]formatRecord{},
 	}}
@@ -50,7 +51,7 @@ func TestWriteAFormatFixture(t *testing.T) {
 
 	content, err := json.Marshal(r.formatFixture, json.Deterministic(true), jsontext.WithIndent("  "))
 	must(t, err)
-	file, err := os.OpenFile(*newFormatFixture, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	must(t, err)
 	_, err = file.Write(append(content, '\n'))
 	must(t, err)

@@ -7,25 +7,35 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 )
 
-// statusCounts makes requests from several goroutines at once and counts the statuses.
+// statusCounts makes requests, numbered from 0, sixteen at a time, and counts the statuses.
 func statusCounts(requests int, request func(i int) reply) map[int]int {
+	return countStatuses(requests, 16, request)
+}
+
+// burst is statusCounts with every request made at once.
+func burst(requests int, request func(i int) reply) map[int]int {
+	return countStatuses(requests, requests, request)
+}
+
+func countStatuses(requests, atOnce int, request func(i int) reply) map[int]int {
 	var mu sync.Mutex
-	var running sync.WaitGroup
-	var next atomic.Int64
+	var running errgroup.Group
+	running.SetLimit(atOnce)
 	counts := map[int]int{}
-	for range 16 {
-		running.Go(func() {
-			for i := int(next.Add(1)); i <= requests; i = int(next.Add(1)) {
-				status := request(i).Status
-				mu.Lock()
-				counts[status]++
-				mu.Unlock()
-			}
+	for i := range requests {
+		running.Go(func() error {
+			status := request(i).Status
+			mu.Lock()
+			defer mu.Unlock()
+			counts[status]++
+			return nil
 		})
 	}
-	running.Wait()
+	_ = running.Wait() // no request returns an error
 	return counts
 }
 

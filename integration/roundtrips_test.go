@@ -66,7 +66,7 @@ func (c *commandCounter) count(from *bufio.Reader, to io.Writer) {
 func TestAWarmCallMakesOneValkeyRoundTrip(t *testing.T) {
 	t.Parallel()
 	var commands commandCounter
-	s := newStack(t, setup{Valkey: commands.relay(t, valkeytest.URL(t))})
+	s := newStack(t, setup{Valkey: commands.relay(t, valkeytest.Node(t))})
 	token := s.signIn(sandbox.Ada)
 	call := func() {
 		contains(t, s.rpc(token, toolCall(1, "list_tasks", onEngineering)).expect(t, http.StatusOK).Body, sandbox.LoginBugTask)

@@ -31,8 +31,10 @@ type Client struct {
 	endpoints   map[*Route]endpoint
 	links       map[*LinkKind]pattern
 	directories *directoryCache
-	signIn      oauth2.Config
-	witness     Witness
+	// largeReplies holds a token for each large reply that is being read.
+	largeReplies chan struct{}
+	signIn       oauth2.Config
+	witness      Witness
 }
 
 // New takes a resolved configuration. Its errors name the setting at fault.
@@ -48,13 +50,14 @@ func New(cfg config.Config) (*Client, error) {
 		return nil, err
 	}
 	return &Client{
-		origin:      origin,
-		site:        site,
-		transport:   newTransport(origin, site),
-		endpoints:   endpoints,
-		links:       links,
-		directories: newDirectoryCache(),
-		signIn:      signInConfig(cfg, endpoints),
+		origin:       origin,
+		site:         site,
+		transport:    newTransport(origin, site),
+		endpoints:    endpoints,
+		links:        links,
+		directories:  newDirectoryCache(),
+		largeReplies: make(chan struct{}, maxLargeReplies),
+		signIn:       signInConfig(cfg, endpoints),
 	}, nil
 }
 
@@ -65,13 +68,14 @@ func newTransport(origin, site *url.URL) *http.Transport {
 	var protocols http.Protocols
 	protocols.SetHTTP1(true)
 	transport := &http.Transport{
-		Protocols:           &protocols,
-		Proxy:               http.ProxyFromEnvironment,
-		DialContext:         (&net.Dialer{Timeout: connectTimeout}).DialContext,
-		TLSHandshakeTimeout: connectTimeout,
-		IdleConnTimeout:     idleTimeout,
-		MaxIdleConnsPerHost: maxIdleConnections,
-		DisableCompression:  true,
+		Protocols:              &protocols,
+		Proxy:                  http.ProxyFromEnvironment,
+		DialContext:            (&net.Dialer{Timeout: connectTimeout}).DialContext,
+		TLSHandshakeTimeout:    connectTimeout,
+		IdleConnTimeout:        idleTimeout,
+		MaxIdleConnsPerHost:    maxIdleConnections,
+		DisableCompression:     true,
+		MaxResponseHeaderBytes: maxHeaderSize,
 	}
 	if _, err := netip.ParseAddr(origin.Hostname()); err == nil {
 		// An origin at a bare address presents the site's certificate.

@@ -13,6 +13,12 @@ import (
 	"github.com/colineapp/coline-gateway/internal/tracing"
 )
 
+const (
+	largeReplySize  = 256 << 10
+	maxLargeReplies = 8
+	maxHeaderSize   = 256 << 10
+)
+
 // replyHead is zero if Coline did not begin to answer.
 type replyHead struct {
 	Status int
@@ -36,13 +42,36 @@ func (c *Client) roundTrip(ctx context.Context, route *Route, outgoing *http.Req
 	}
 	defer func() { _ = response.Body.Close() }()
 	head := replyHead{response.StatusCode, response.Header}
-	if _, err := into.ReadFrom(io.LimitReader(response.Body, MaxReplySize+1)); err != nil {
+	if response.ContentLength > MaxReplySize && outgoing.Method != http.MethodHead {
+		return head, tooLarge(route, head)
+	}
+	if err := c.readBody(ctx, response.Body, into); err != nil {
 		return head, interruption(ctx, route, CutOff, err, true)
 	}
 	if into.Len() > MaxReplySize {
-		return head, &Error{Route: route, Fault: TooLarge, Status: head.Status, MayHaveApplied: route.Mutates}
+		return head, tooLarge(route, head)
 	}
 	return head, nil
+}
+
+// readBody stops one byte past MaxReplySize. Only a few calls at a time read a large reply, so that
+// memory does not grow with their number times that size.
+func (c *Client) readBody(ctx context.Context, body io.Reader, into *bytes.Buffer) error {
+	if _, err := into.ReadFrom(io.LimitReader(body, largeReplySize)); err != nil || into.Len() < largeReplySize {
+		return err
+	}
+	select {
+	case c.largeReplies <- struct{}{}:
+		defer func() { <-c.largeReplies }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	_, err := into.ReadFrom(io.LimitReader(body, MaxReplySize+1-largeReplySize))
+	return err
+}
+
+func tooLarge(route *Route, head replyHead) *Error {
+	return &Error{Route: route, Fault: TooLarge, Status: head.Status, MayHaveApplied: route.Mutates}
 }
 
 // measure is deferred, and so takes the place of the failure.

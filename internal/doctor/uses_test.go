@@ -92,6 +92,10 @@ func (p *program) routesFrom(starts ...ast.Node) []string {
 			if function, ok := used.(*types.Func); ok {
 				used = function.Origin()
 			}
+			// A tool names another only to take on its policy.
+			if used != nil && strings.HasSuffix(used.Type().String(), "/toolkit.Tool") {
+				continue
+			}
 			// Every write passes the witness, whose reads are for events and not for the tool.
 			if next := p.declarations[used]; used != nil && next != nil && !seen[next] && used.Name() != "witnessed" {
 				seen[next], queue = true, append(queue, next)

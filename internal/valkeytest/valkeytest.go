@@ -20,13 +20,18 @@ import (
 
 const program = "valkey-server"
 
-// URL starts the valkey-server on PATH, or else an in-process substitute, for the length of the test.
-// With COLINE_TEST_CLUSTER set, it starts a [Cluster].
+// URL starts a [Node] for the length of the test, or a [Cluster] if COLINE_TEST_CLUSTER is set.
 func URL(t testing.TB) string {
 	t.Helper()
 	if os.Getenv("COLINE_TEST_CLUSTER") != "" {
 		return Cluster(t)
 	}
+	return Node(t)
+}
+
+// Node starts the valkey-server on PATH, or else an in-process substitute, and returns its URL.
+func Node(t testing.TB) string {
+	t.Helper()
 	if _, err := exec.LookPath(program); err == nil {
 		return Start(t).URL()
 	}
