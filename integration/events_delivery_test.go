@@ -241,9 +241,9 @@ func TestNothingIsSentAfterAnEndDuringTheCheckOfAccess(t *testing.T) {
 	token, params := s.signIn(sandbox.Ada), s.eventParams("message.created", eventsInAcme, "/")
 	s.subscribeWith(token, params)
 	s.receiver.alwaysAnswer(http.StatusInternalServerError)
-	s.say(sandbox.Ben, inGeneral, "hello")
+	message := s.say(sandbox.Ben, inGeneral, "hello")
 	s.poll()
-	s.tap.on(http.MethodGet, "/thread", func(w http.ResponseWriter, r *http.Request) {
+	s.tap.on(http.MethodGet, message, func(w http.ResponseWriter, r *http.Request) {
 		s.eventRPC(token, "events/unsubscribe", params)
 		s.tap.next.ServeHTTP(w, r)
 	})

@@ -459,19 +459,6 @@ func TestAReplyOutlastsAnOutage(t *testing.T) {
 	equal(t, "deliveries", []int{len(s.receiver.with("a reply")), len(s.receiver.with("later"))}, []int{1, 1})
 }
 
-// Coline does not say what its thread route makes of a reply's id.
-func TestAReplyIsFoundIfColineGivesItAsARoot(t *testing.T) {
-	t.Parallel()
-	s := newClockedEventStack(t, setup{}, config.Events{})
-	s.subscribe(s.signIn(sandbox.Ada), "/", "message.created")
-	s.tap.on(http.MethodGet, "/msg_reply/thread", answering(http.StatusOK, "application/json", fmt.Sprintf(
-		`{"data":{"rootMessage":{"id":"msg_reply","containerType":"channel","containerId":%q,"authorUserId":%q,"createdAt":%q},"replies":[]}}`,
-		sandbox.GeneralChannel, sandbox.BenID, s.now().Format(time.RFC3339Nano))))
-	s.announceInGeneral("msg_reply")
-	s.poll()
-	equal(t, "deliveries", len(s.receiver.with("msg_reply")), 1)
-}
-
 func TestACalendarThatIsNotYetReadIsDegraded(t *testing.T) {
 	t.Parallel()
 	s := newClockedEventStack(t, setup{}, config.Events{})

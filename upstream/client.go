@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
+	"sync"
 	"time"
 
 	"golang.org/x/oauth2"
@@ -35,6 +36,8 @@ type Client struct {
 	largeReplies chan struct{}
 	signIn       oauth2.Config
 	witness      Witness
+	// fromStart holds, by route, whether a conversation's pages were seen to begin with its oldest messages.
+	fromStart sync.Map
 }
 
 // New takes a resolved configuration. Its errors name the setting at fault.

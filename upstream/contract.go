@@ -125,6 +125,7 @@ var contracts = map[*Route]contract{
 	routeDMs:             holds[[]Conversation]("dms").without("slug", "type", "topic", "isMember").giving("dmId"),
 	routeChannelMessages: answers[MessagePage]().giving("messageId"),
 	routeDMMessages:      answers[MessagePage]().giving("messageId"),
+	routeMessage:         holds[PlacedMessage]("message"),
 	routeThread:          answers[Thread](),
 	routePostToChannel:   aMessage.taking(reflect.TypeFor[Post]()),
 	routePostToDM:        aMessage.taking(reflect.TypeFor[Post]()),

@@ -76,18 +76,49 @@ func (m Message) Text() string {
 type MessagePage struct {
 	Messages []Message `json:"messages"`
 	Page     Page      `json:"page"`
+	// FromStart means that the pages begin with the conversation's oldest messages, and not its latest.
+	FromStart bool `json:"-"`
 }
 
-// Messages reads a page of a conversation, of which only Kind and ID are needed. The first page is
-// taken to hold the latest messages.
+// Messages reads a page of a conversation, of which only Kind and ID are needed. The first page
+// holds the latest messages, unless it says otherwise.
 func (s *Session) Messages(ctx context.Context, workspace string, in Conversation, paging Paging) (MessagePage, error) {
 	route := routeChannelMessages
 	if in.Kind == DMKind {
 		route = routeDMMessages
 	}
 	page, err := fetch[MessagePage](ctx, s, route.at(workspace, in.ID).paged(paging))
+	if err == nil && (page.Page.HasMore || paging.Cursor != "") {
+		page.FromStart, err = s.pagesFromStart(ctx, route, route.at(workspace, in.ID), page)
+	}
 	sortOldestFirst(page.Messages)
 	return page, err
+}
+
+// pagesFromStart tells which way a route's pages go. One that runs from old to new may still hold the
+// latest messages, so the page after it decides, and the answer is kept.
+func (s *Session) pagesFromStart(ctx context.Context, route *Route, list request, page MessagePage) (bool, error) {
+	known, decided := s.client.fromStart.Load(route)
+	if len(page.Messages) == 0 {
+		return known == true, nil
+	}
+	first, last := page.Messages[0].CreatedAt, page.Messages[len(page.Messages)-1].CreatedAt
+	switch {
+	case first.After(last):
+		s.client.fromStart.Delete(route)
+		return false, nil
+	case decided || first.Equal(last) || !page.Page.HasMore:
+		return known == true, nil
+	case page.Page.Next() == "":
+		return true, nil // nothing shows that these are the latest
+	}
+	next, err := fetch[MessagePage](ctx, s, list.paged(Paging{Limit: 1, Cursor: page.Page.Next()}))
+	if err != nil || len(next.Messages) == 0 {
+		return false, err
+	}
+	fromStart := next.Messages[0].CreatedAt.After(first)
+	s.client.fromStart.Store(route, fromStart)
+	return fromStart, nil
 }
 
 // sortOldestFirst is needed because Coline's order is not published. Messages of the same instant keep
@@ -101,12 +132,12 @@ func sortOldestFirst(messages []Message) {
 
 // Thread is a message with all of its replies, oldest first.
 type Thread struct {
-	Root    ThreadRoot `json:"rootMessage"`
-	Replies []Message  `json:"replies"`
+	Root    PlacedMessage `json:"rootMessage"`
+	Replies []Message     `json:"replies"`
 }
 
-// ThreadRoot is a thread's first message, and where it was posted.
-type ThreadRoot struct {
+// PlacedMessage is a message, such as a thread's first, and where it was posted.
+type PlacedMessage struct {
 	Message
 	// ContainerKind is [ChannelKind], [DMKind] or a value that Coline has not published.
 	ContainerKind string `json:"containerType"`
@@ -123,6 +154,14 @@ func (s *Session) Thread(ctx context.Context, workspace, messageID string) (Thre
 	thread, err := fetch[Thread](ctx, s, routeThread.at(workspace, messageID))
 	sortOldestFirst(thread.Replies)
 	return thread, err
+}
+
+// Message reads one message, which may be a reply in a thread.
+func (s *Session) Message(ctx context.Context, workspace, messageID string) (PlacedMessage, error) {
+	data, err := fetch[struct {
+		Message PlacedMessage `json:"message"`
+	}](ctx, s, routeMessage.at(workspace, messageID))
+	return data.Message, err
 }
 
 // Post is a new message.

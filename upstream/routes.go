@@ -75,6 +75,7 @@ var (
 	routeDMs             = reads("list_dms", Published, http.MethodGet, inWorkspace+"/dms")
 	routeChannelMessages = reads("list_channel_messages", Published, http.MethodGet, channelPath)
 	routeDMMessages      = reads("list_dm_messages", Published, http.MethodGet, dmPath)
+	routeMessage         = reads("get_message", Published, http.MethodGet, messagePath)
 	routeThread          = reads("get_thread", Published, http.MethodGet, messagePath+"/thread")
 	routePostToChannel   = changes("post_to_channel", Published, http.MethodPost, channelPath)
 	routePostToDM        = changes("post_to_dm", Published, http.MethodPost, dmPath)

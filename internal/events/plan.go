@@ -32,6 +32,8 @@ type plan struct {
 	blocked map[bool]time.Time
 	// pinned sources are needed whatever a directory says.
 	pinned map[watch.Source]bool
+	// crowded subscriptions have queues that their sources wait for.
+	crowded []*eventstore.Subscription
 }
 
 func newPlan(w *eventstore.Watch, interval time.Duration, now time.Time) *plan {
@@ -118,7 +120,8 @@ func (p *plan) urgent(source watch.Source) bool {
 	if progress.Fault != "" || progress.Hidden {
 		return false
 	}
-	return len(p.triggered[source]) > 0 || source.NeedsBaseline() && slices.ContainsFunc(p.Subscriptions, func(sub *eventstore.Subscription) bool {
+	fresh := func(id string) bool { return progress.SetAside[p.Triggers[id].Item].Since.IsZero() }
+	return slices.ContainsFunc(p.triggered[source], fresh) || source.NeedsBaseline() && slices.ContainsFunc(p.Subscriptions, func(sub *eventstore.Subscription) bool {
 		return sub.Serial > progress.Covers && wants(sub, source)
 	})
 }
@@ -154,7 +157,7 @@ func (p *plan) claim(source watch.Source) float64 {
 func (p *plan) pick() (best watch.Source, urgent bool) {
 	most := math.Inf(-1)
 	for source := range p.Plan {
-		if p.visited[source] || p.foreign(source) {
+		if p.visited[source] || p.foreign(source) || p.waitsForRoom(source) {
 			continue
 		}
 		isUrgent := p.blocked[true].IsZero() && p.urgent(source)
@@ -176,6 +179,10 @@ func (p *plan) nextTurn() time.Time {
 	}
 	for source := range p.Plan {
 		if p.foreign(source) {
+			continue
+		}
+		if p.waitsForRoom(source) {
+			times = append(times, p.began.Add(crowdingPause))
 			continue
 		}
 		times = append(times, latest(p.due(source), p.blocked[false]))
@@ -200,7 +207,8 @@ func (p *plan) recordReading(v *watch.Visit, subs []*eventstore.Subscription, ad
 	}
 	delete(p.hurried, v.Source)
 	for id, note := range p.Notes {
-		if note.Source == v.Source && !slices.Contains(v.Items, note.Item) && (note.Applied || p.began.Sub(note.Begun) > writePatience) {
+		unread := slices.Contains(v.Items, note.Item) || !v.SetAside[note.Item].Since.IsZero()
+		if note.Source == v.Source && !unread && (note.Applied || p.began.Sub(note.Begun) > writePatience) {
 			advance.Notes = append(advance.Notes, id)
 		}
 	}
@@ -272,8 +280,15 @@ func (p *plan) degradation(sub *eventstore.Subscription) string {
 			return "Coline no longer shows the subscriber what is watched."
 		case source == watch.Calendar && sub.Serial > progress.Covers: // events have no times of change to go by
 			return "The calendar has not been read yet. Changes before then will be missed."
-		case progress.Cut && !progress.Hidden:
+		case progress.Hidden:
+		case progress.Cut && source.Root() == watch.Boards:
 			return "Coline may be listing only part of " + string(source) + ". Changes to its other tasks can be missed."
+		case progress.Cut:
+			return "Coline lists " + string(source) + " from its oldest message. Only app webhooks reveal new ones."
+		case len(progress.SetAside) > 0:
+			return "Coline fails to show some items of " + string(source) + ". Their events will be late."
+		case p.waitsForRoom(source):
+			return "A receiver is working through a backlog. Events will be late."
 		}
 	}
 	return ""

@@ -67,6 +67,9 @@ func (t *turn) run(ctx context.Context) error {
 	if err := t.store.Advance(ctx, t.Watch, t.tidy()); err != nil {
 		return err
 	}
+	if err := t.measureQueues(ctx); err != nil {
+		return err
+	}
 	for {
 		source, urgent := t.pick()
 		if source == "" {
@@ -118,13 +121,15 @@ func (t *turn) visit(ctx context.Context, source watch.Source, urgent bool) erro
 	}
 	v := watch.Visit{
 		Coline: t.reader(ctx, t.access, t.ID, urgent), Workspace: t.workspace, Source: source, From: subs[0].Since, Now: t.began, Seen: seen,
+		Announced: map[string]time.Time{}, SetAside: progress.SetAside,
 		Notes: func(ctx context.Context) ([]watch.Note, error) { return t.notesOn(ctx, source) },
 	}
 	if source != source.Root() && progress.From.After(v.From) {
 		v.From = progress.From
 	}
 	for _, id := range t.triggered[source] {
-		v.Items = append(v.Items, t.Triggers[id].Item)
+		trigger := t.Triggers[id]
+		v.Items, v.Announced[trigger.Item] = append(v.Items, trigger.Item), trigger.At
 	}
 	limited, cancel := context.WithTimeout(ctx, readTimeout)
 	readErr := v.Run(limited)
@@ -142,7 +147,7 @@ func (t *turn) visit(ctx context.Context, source watch.Source, urgent bool) erro
 	if !bytes.Equal(v.Seen, seen) {
 		advance.Seen = map[watch.Source][]byte{source: v.Seen}
 	}
-	t.visited[source] = true
+	t.visited[source], progress.SetAside = true, v.SetAside
 	t.spendTriggers(source, v.Items, &advance)
 	switch until := t.postponement(ctx, t.ID, readErr); {
 	case !until.IsZero():
@@ -198,7 +203,10 @@ func (t *turn) report(ctx context.Context, v *watch.Visit, subs []*eventstore.Su
 			}
 		}
 	}
-	return nil
+	if len(v.Changes) == 0 {
+		return nil
+	}
+	return t.measureQueues(ctx)
 }
 
 func (t *turn) finish(ctx context.Context) error {

@@ -14,8 +14,10 @@ import (
 )
 
 const (
-	// MaxQueued is the most deliveries that wait for one subscription.
+	// MaxQueued is the most deliveries that wait for one subscription, unless one read found more.
 	MaxQueued = 1000
+	// Roomy is the depth up to which a queue takes all that one read found.
+	Roomy     = MaxQueued / 2
 	batchSize = "32"
 )
 
@@ -42,8 +44,9 @@ func deliveryPurpose(eventID string) string { return "delivery:" + eventID }
 
 var enqueueScript = valkey.NewLuaScript(`
 if redis.call('EXISTS', KEYS[1]) == 0 then return 0 end
-local room, dropped = tonumber(ARGV[3]) - redis.call('ZCARD', KEYS[2]), 0
-for i = 4, #ARGV, 3 do
+local depth, dropped = redis.call('ZCARD', KEYS[2]), 0
+local room = depth <= tonumber(ARGV[4]) and #ARGV or tonumber(ARGV[3]) - depth
+for i = 5, #ARGV, 3 do
 	if redis.call('HEXISTS', KEYS[3], ARGV[i]) == 1 then
 	elseif room > 0 then
 		room = room - 1
@@ -60,7 +63,7 @@ return dropped`)
 // Enqueue adds deliveries that are due at once, in their order, and returns how many found the queue
 // full. One that is already waiting is not added again.
 func (s *Store) Enqueue(ctx context.Context, id string, deliveries []Delivery, now time.Time) (dropped int64, err error) {
-	args := []string{id, due.Score(now), strconv.Itoa(MaxQueued)}
+	args := []string{id, due.Score(now), strconv.Itoa(MaxQueued), strconv.Itoa(Roomy)}
 	for i, delivery := range deliveries {
 		delivery.Queued = now
 		sealed, err := s.seal(&delivery, deliveryPurpose(delivery.EventID))

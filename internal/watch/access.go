@@ -86,15 +86,15 @@ func Recheck(ctx context.Context, coline *upstream.Session, workspace string, so
 		account, thread, _ := strings.Cut(item, "/")
 		_, err = coline.MailThread(ctx, workspace, account, thread)
 	default:
-		_, err = coline.Thread(ctx, workspace, item)
+		_, err = coline.Message(ctx, workspace, item)
 	}
 	return err
 }
 
 // Place finds the conversation of a message that a trigger names without one.
 func Place(ctx context.Context, coline *upstream.Session, workspace, messageID string) (Source, error) {
-	thread, err := coline.Thread(ctx, workspace, messageID)
-	return sourceOf(thread.Root.ContainerKind, thread.Root.ContainerID), err
+	m, err := coline.Message(ctx, workspace, messageID)
+	return sourceOf(m.ContainerKind, m.ContainerID), err
 }
 
 func refusedAsInvalid(err error) bool {

@@ -115,7 +115,7 @@ func (v *Visit) readCalendar(ctx context.Context, state *calendarState) error {
 	examine := func(id string) error { return v.examineEvent(ctx, state, id, listed[id], own[id]) }
 	slices.Sort(suspects)
 	for _, id := range suspects {
-		if err := examine(id); err != nil {
+		if _, err := v.readItem(id, examine); err != nil {
 			return err
 		}
 	}
@@ -137,17 +137,21 @@ func (v *Visit) examineEvent(ctx context.Context, state *calendarState, id strin
 	if err != nil {
 		return err
 	}
+	var made time.Time
+	seen, known := state.Events[id]
 	if current.Print == nil {
+		if !known {
+			made = v.Announced[id] // no list has held it, so only its webhook tells how old it is
+		}
 		current = seenEvent{Print: eventPrint(&event.EventBasics), Invited: event.MyAttendance.Response != "", Last: later(event.StartsAt, v.Now), Outside: true}
 	}
 	report := func(definition *Definition, changed []string) {
 		state.Changes++
 		v.Changes = append(v.Changes, Change{
-			Event: definition, Key: fmt.Sprint(id, state.Changes, current.Print), Item: id, Compared: true, Data: v.eventPayload(&event, changed),
+			Event: definition, Key: fmt.Sprint(id, state.Changes, current.Print), Item: id, At: made, Compared: made.IsZero(), Data: v.eventPayload(&event, changed),
 		})
 	}
 	me := v.Coline.PersonID()
-	seen, known := state.Events[id]
 	switch {
 	case !known && own.creation() != nil:
 		seen.Print = own.creation()

@@ -73,10 +73,13 @@ func (f *feed) catchUp(v *Visit, read func(cursor string) (page, error)) error {
 	return ErrUnfinished
 }
 
-// raiseFloor forgets old items. It follows a visit that has left nothing unread.
-func (f *feed) raiseFloor(now time.Time) {
+// raiseFloor forgets old items, unless the visit has left something unread.
+func (f *feed) raiseFloor(v *Visit) {
+	if v.Cut || len(v.SetAside) > 0 {
+		return
+	}
 	// By the hour, so that a quiet feed is not stored anew at each visit.
-	f.Through = later(f.Through, now.Add(-maxSkew).Truncate(time.Hour))
+	f.Through = later(f.Through, v.Now.Add(-maxSkew).Truncate(time.Hour))
 	f.Floor = later(f.Floor, f.Through.Add(-overlap))
 	maps.DeleteFunc(f.Known, func(_ string, at time.Time) bool { return !at.After(f.Floor) })
 }

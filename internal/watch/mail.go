@@ -11,6 +11,13 @@ import (
 
 func (v *Visit) readMail(ctx context.Context, f *feed) error {
 	mailboxes := sync.OnceValues(func() (upstream.Mailboxes, error) { return v.Coline.Mailboxes(ctx, v.Workspace.ID) })
+	readThread := func(item string) (done bool, err error) {
+		own, err := mailboxes()
+		if err != nil {
+			return false, err
+		}
+		return v.readItem(item, func(item string) error { return v.reportMail(ctx, f, item, own) })
+	}
 	err := f.catchUp(v, func(cursor string) (page, error) {
 		// The inbox would lack what a teammate has archived since it came.
 		listed, err := v.Coline.MailThreads(ctx, v.Workspace.ID, upstream.MailFilter{View: "all"}, upstream.Paging{Limit: pageSize, Cursor: cursor})
@@ -23,39 +30,44 @@ func (v *Visit) readMail(ctx context.Context, f *feed) error {
 			if thread.LastReceivedID == "" || !f.isNews(latest, at) {
 				continue
 			}
-			own, err := mailboxes()
-			if err == nil {
-				err = v.reportMail(ctx, f, thread, own)
-			}
+			done, err := readThread(thread.AccountID + "/" + thread.ID)
 			if err != nil {
 				return page{}, err
 			}
-			f.note(latest, at)
+			if done {
+				f.note(latest, at)
+			}
 		}
 		return page{moment(threads[len(threads)-1].LastMessageAt), moment(threads[0].LastMessageAt), listed.Page.Next()}, nil
 	})
-	if err == nil {
-		f.raiseFloor(v.Now)
+	if err != nil {
+		return err
 	}
-	return err
+	for item := range v.SetAside { // the pages that were read may no longer hold it
+		if !v.wanted[item] {
+			if _, err := readThread(item); err != nil {
+				return err
+			}
+		}
+	}
+	f.raiseFloor(v)
+	return nil
 }
 
-func (v *Visit) reportMail(ctx context.Context, f *feed, thread upstream.MailThread, own upstream.Mailboxes) error {
-	detail, err := v.Coline.MailThread(ctx, v.Workspace.ID, thread.AccountID, thread.ID)
-	if Hidden(err) {
-		return nil // it was deleted since it was listed
-	}
+func (v *Visit) reportMail(ctx context.Context, f *feed, item string, own upstream.Mailboxes) error {
+	account, thread, _ := strings.Cut(item, "/")
+	detail, err := v.Coline.MailThread(ctx, v.Workspace.ID, account, thread)
 	for _, m := range detail.Messages {
-		key, at := thread.AccountID+"/"+m.ID, moment(m.SentAt)
+		key, at := account+"/"+m.ID, moment(m.SentAt)
 		if m.Direction != "received" || !f.isNews(key, at) {
 			continue
 		}
 		f.note(key, at)
 		if !sendsAs(own, m.From.Email) {
-			v.Changes = append(v.Changes, Change{Event: MailReceived, Key: key, Item: thread.AccountID + "/" + thread.ID, Filter: thread.AccountID, At: at, Data: Email{
-				Workspace: v.Workspace.Slug, AccountID: thread.AccountID, ThreadID: thread.ID, MessageID: m.ID,
+			v.Changes = append(v.Changes, Change{Event: MailReceived, Key: key, Item: item, Filter: account, At: at, Data: Email{
+				Workspace: v.Workspace.Slug, AccountID: account, ThreadID: thread, MessageID: m.ID,
 				FromName: short(m.From.Name), FromEmail: short(m.From.Email), Subject: short(m.Subject), Excerpt: excerpt(m.Body),
-				URL: v.Coline.Link(upstream.MailThreadLink, v.Workspace.Slug, thread.AccountID, thread.ID),
+				URL: v.Coline.Link(upstream.MailThreadLink, v.Workspace.Slug, account, thread),
 			}})
 		}
 	}

@@ -22,29 +22,37 @@ func (v *Visit) readConversation(ctx context.Context, f *feed) error {
 		if err != nil || len(messages) == 0 {
 			return page{}, err
 		}
+		if v.Cut = listed.FromStart; v.Cut {
+			return page{}, v.reportMessages(ctx, f, messages, "") // the newest are out of reach
+		}
 		return page{messages[0].CreatedAt, messages[len(messages)-1].CreatedAt, listed.Page.Next()}, v.reportMessages(ctx, f, messages, "")
 	})
 	if err != nil {
 		return err
 	}
 	// A conversation's list may leave out the replies in its threads, which only a webhook then reveals.
-	if err = v.lookUp(len(v.Items), f.knows, func(messageID string) error { return v.readThread(ctx, f, messageID) }); err == nil {
-		f.raiseFloor(v.Now)
+	if err = v.lookUp(len(v.Items), f.knows, func(messageID string) error { return v.readNamed(ctx, f, messageID) }); err == nil {
+		f.raiseFloor(v)
 	}
 	return err
 }
 
-// readThread reports the messages in one's thread that webhooks have named.
-func (v *Visit) readThread(ctx context.Context, f *feed, messageID string) error {
-	thread, err := v.Coline.Thread(ctx, v.Workspace.ID, messageID)
-	if _, id := v.Source.split(); err != nil || thread.Root.ContainerID != id {
+// readNamed reports a message that a webhook has named, with the others in its thread that one has.
+func (v *Visit) readNamed(ctx context.Context, f *feed, messageID string) error {
+	m, err := v.Coline.Message(ctx, v.Workspace.ID, messageID)
+	if _, id := v.Source.split(); err != nil || m.ContainerID != id {
 		return err
 	}
-	if thread.Root.ID == messageID { // Coline may give a reply as a root of its own
-		return v.reportMessages(ctx, f, []upstream.Message{thread.Root.Message}, "")
+	// Only the thread route names a reply's root, and Coline may refuse it a reply's id or give the reply as a root.
+	thread, err := v.Coline.Thread(ctx, v.Workspace.ID, messageID)
+	switch {
+	case err == nil && thread.Root.ID != messageID:
+		named := slices.DeleteFunc(thread.Replies, func(reply upstream.Message) bool { return !slices.Contains(v.Items, reply.ID) })
+		return v.reportMessages(ctx, f, append(named, m.Message), thread.Root.ID)
+	case err == nil, Hidden(err), refusedAsInvalid(err), broken(err):
+		return v.reportMessages(ctx, f, []upstream.Message{m.Message}, "")
 	}
-	named := slices.DeleteFunc(thread.Replies, func(m upstream.Message) bool { return !slices.Contains(v.Items, m.ID) })
-	return v.reportMessages(ctx, f, named, thread.Root.ID)
+	return err
 }
 
 func (v *Visit) reportMessages(ctx context.Context, f *feed, messages []upstream.Message, threadID string) error {

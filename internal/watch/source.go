@@ -63,6 +63,8 @@ type Progress struct {
 	// Fault is why the last visit failed, and Cut means that it may have missed part of the list.
 	Fault string `json:"fault,omitzero"`
 	Cut   bool   `json:"cut,omitzero"`
+	// SetAside holds the items that Coline has failed to show.
+	SetAside map[string]Setback `json:"set_aside,omitempty"`
 	// Hidden means that Coline would not show it, and Unlisted that its directory does not name it.
 	Hidden   bool `json:"hidden,omitzero"`
 	Unlisted bool `json:"unlisted,omitzero"`
@@ -73,11 +75,13 @@ type Progress struct {
 type Trigger struct {
 	Source Source `json:"source"`
 	Item   string `json:"item"`
+	// At is when Coline says that it happened. A stored trigger may lack it.
+	At time.Time `json:"at,omitzero"`
 }
 
 // TriggerFor returns false for an app event that concerns no source.
 func TriggerFor(event upstream.AppEvent) (Trigger, bool) {
-	trigger := Trigger{Item: event.ItemID}
+	trigger := Trigger{Item: event.ItemID, At: event.At}
 	switch {
 	case event.Subject == upstream.AboutEvent:
 		trigger.Source = Calendar

@@ -29,6 +29,10 @@ type Visit struct {
 	From, Now time.Time
 	// Items are those that Coline's webhooks have named, and become those still to be looked up.
 	Items []string
+	// Announced is when those webhooks say that each changed.
+	Announced map[string]time.Time
+	// SetAside holds the items that Coline has failed to show, and becomes those that it still does.
+	SetAside map[string]Setback
 	// Notes gives the person's own writes to the source. It is called after Coline has been read.
 	Notes func(context.Context) ([]Note, error)
 	// Seen is what the last visit left, and becomes what this one leaves.
@@ -42,6 +46,9 @@ type Visit struct {
 	Latest time.Time
 	// Cut means that Coline may have left out part of the list.
 	Cut bool
+
+	// wanted holds the items that this visit had reason to read.
+	wanted map[string]bool
 }
 
 // Change is one occurrence of an event.
@@ -94,7 +101,13 @@ func remembering[State any](ctx context.Context, v *Visit, read func(context.Con
 			return err
 		}
 	}
+	if v.wanted = map[string]bool{}; v.SetAside == nil {
+		v.SetAside = map[string]Setback{}
+	}
 	readErr := read(ctx, &state)
+	if readErr == nil {
+		v.forgetUnwanted()
+	}
 	seen, err := json.Marshal(&state, json.Deterministic(true))
 	v.Seen = seen
 	return errors.Join(readErr, err)
@@ -104,13 +117,19 @@ func remembering[State any](ctx context.Context, v *Visit, read func(context.Con
 // read, so that more of them than one budget allows are not read over and over.
 func (v *Visit) lookUp(most int, accountedFor func(id string) bool, read func(id string) error) error {
 	for {
-		if v.Items = slices.DeleteFunc(v.Items, accountedFor); len(v.Items) == 0 || most == 0 {
+		v.Items = slices.DeleteFunc(v.Items, accountedFor)
+		i := slices.IndexFunc(v.Items, func(id string) bool { return !v.wanted[id] })
+		if i < 0 || most == 0 {
 			return nil
 		}
-		if err := read(v.Items[0]); err != nil && !Hidden(err) {
+		id := v.Items[i]
+		done, err := v.readItem(id, read)
+		if err != nil {
 			return err
 		}
-		v.Items, most = v.Items[1:], most-1
+		if done {
+			v.Items, most = slices.DeleteFunc(v.Items, func(item string) bool { return item == id }), most-1
+		}
 	}
 }
 

@@ -64,7 +64,7 @@ func (in inConversation) locate(ctx context.Context, call *toolkit.Call) (messag
 }
 
 // threadContainer makes do without a title and a link if the conversation cannot be looked up.
-func threadContainer(ctx context.Context, call *toolkit.Call, workspace string, root upstream.ThreadRoot) upstream.Conversation {
+func threadContainer(ctx context.Context, call *toolkit.Call, workspace string, root upstream.PlacedMessage) upstream.Conversation {
 	container := upstream.Conversation{Kind: root.ContainerKind, ID: root.ContainerID}
 	if container.IsChannelOrDM() {
 		if found, err := findConversation(ctx, call, workspace, container.ID); err == nil {
@@ -139,7 +139,10 @@ var readConversation = toolkit.Define(toolkit.Spec{
 		ConversationID: place.conversation.ID, Type: place.conversation.Kind, Title: conversationTitle(call, place.conversation),
 		ThreadID: place.threadID(), NextCursor: found.Page.Next(), URL: place.link(call, place.threadID()),
 	}
-	if found.Page.HasMore && result.NextCursor == "" {
+	switch {
+	case found.FromStart && found.Page.HasMore:
+		result.Note = "Do not take these for the latest messages: Coline lists this conversation from its start. Any next_cursor leads to later ones."
+	case found.Page.HasMore && result.NextCursor == "":
 		result.Note = "There are older messages, but Coline gave no cursor to them."
 	}
 	// Messages are worth having without the names, and author_id shows the gap.

@@ -1,0 +1,43 @@
+package events
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/colineapp/coline-gateway/internal/eventstore"
+	"github.com/colineapp/coline-gateway/internal/watch"
+)
+
+const (
+	// receiverPatience is how long a watch waits for a queue that is not moving.
+	receiverPatience = 2 * time.Minute
+	// crowdingPause is how soon a watch looks again at a queue that it waits for.
+	crowdingPause = 2 * time.Second
+)
+
+// measureQueues finds the subscriptions whose queues must shrink before they are sure to take another
+// visit's events. What is left unread stays in Coline, so waiting loses nothing.
+func (t *turn) measureQueues(ctx context.Context) error {
+	ids := make([]string, len(t.Subscriptions))
+	for i, sub := range t.Subscriptions {
+		ids[i] = sub.ID
+	}
+	queues, err := t.store.Queues(ctx, ids)
+	t.crowded = nil
+	for i, queue := range queues {
+		sub := t.Subscriptions[i]
+		// A queue stands still if its receiver keeps failing, if it is long overdue, or if it holds only far-off retries.
+		moves := cmp.Or(queue.FailingSince, latest(queue.FirstDue, sub.LastDelivery))
+		if queue.Depth > eventstore.Roomy && t.now().Sub(moves).Abs() < receiverPatience {
+			t.crowded = append(t.crowded, sub)
+		}
+	}
+	return err
+}
+
+// waitsForRoom reports whether a source serves a crowded subscription.
+func (p *plan) waitsForRoom(source watch.Source) bool {
+	return slices.ContainsFunc(p.crowded, func(sub *eventstore.Subscription) bool { return wants(sub, source) })
+}
