@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -52,6 +53,10 @@ func (d *Directory) Authenticate(ctx context.Context, credentials Credentials) (
 		err = d.verify(ctx, client, assertion)
 	case !client.alsoPublic:
 		err = unauthenticated("This client uses %s, and must send a client_assertion.", MethodPrivateKeyJWT)
+	}
+	if errors.Is(err, errStandIn) {
+		// At invalid_client, a client throws its tokens away.
+		err = fmt.Errorf("%w: %w", ErrUnreachable, errStandIn)
 	}
 	if err != nil {
 		return Client{}, err

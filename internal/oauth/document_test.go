@@ -113,7 +113,11 @@ func TestABadDocumentGetsAPageAndIsNotCached(t *testing.T) {
 	} {
 		p.serve("/client", serve)
 		contains(t, d.get(client.authorizeURL()).page(http.StatusBadRequest), reason)
-		client.refresh("anything").refused(http.StatusUnauthorized, "invalid_client")
+		if looksLikeMaintenance := reason == "status 302" || reason == "not a JSON object"; looksLikeMaintenance {
+			client.refresh("anything").refused(http.StatusServiceUnavailable, "temporarily_unavailable")
+		} else {
+			client.refresh("anything").refused(http.StatusUnauthorized, "invalid_client")
+		}
 	}
 	d.works(p.publish(d, "/client", "").signIn().Access)
 }
