@@ -148,7 +148,7 @@ func TestValkeyDownIs503AndHealsByItself(t *testing.T) {
 
 func TestAReloadDuringCallsFailsNone(t *testing.T) {
 	t.Parallel()
-	s := newStack(t, setup{})
+	s := newStack(t, setup{Settings: "deadline 5m"}) // one call is held through all of the reloads
 	token := s.signIn(sandbox.Ada)
 
 	// Each held call still needs Valkey and Coline after the reload: to renew a token, and to read back.
