@@ -30,6 +30,7 @@ func (*App) Stop() error {
 func (a *App) Cleanup() error {
 	closing.Go(a.release)
 	if !caddy.Exiting() {
+		a.handOver.finish()
 		return nil
 	}
 	closed := make(chan struct{})

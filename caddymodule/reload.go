@@ -5,12 +5,15 @@ import (
 	"net"
 	"net/http"
 	"sync"
+	"time"
 
 	"github.com/caddyserver/caddy/v2"
 	"github.com/caddyserver/caddy/v2/modules/caddyevents"
 
 	"github.com/colineapp/coline-gateway/internal/gateway"
 )
+
+const idleCloseTime = 100 * time.Millisecond
 
 // handOver gets clients off a configuration's servers before those shut down. net/http drops, without
 // an answer, an HTTP/1 request that it reads after that, and a client cannot safely repeat a POST.
@@ -19,6 +22,7 @@ type handOver struct {
 	// unused holds the connections that have carried no request. Clients keep such spares in their
 	// pools, and net/http leaves them open at shutdown.
 	unused sync.Map
+	done   bool
 }
 
 // subscribe uses the "stopping" event, which is the one moment when both the new servers and the
@@ -42,9 +46,18 @@ func (h *handOver) noteState(connection net.Conn, state http.ConnState) {
 func (h *handOver) Handle(context.Context, caddy.Event) error {
 	if !caddy.Exiting() {
 		h.gateway.HandOver()
+		h.done = true
 		for connection := range h.unused.Range {
 			_ = connection.(net.Conn).Close() // its client may have closed it first
 		}
 	}
 	return nil
+}
+
+// finish keeps a reload from returning before the old servers have closed their idle connections,
+// which they do in the background. A call made right after it could otherwise be sent down one.
+func (h *handOver) finish() {
+	if h != nil && h.done {
+		time.Sleep(idleCloseTime)
+	}
 }

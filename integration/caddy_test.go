@@ -3,6 +3,7 @@ package integration
 import (
 	"context"
 	"net"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -102,6 +103,9 @@ func (r *replica) reload() {
 	if err != nil {
 		r.t.Fatalf("caddy reload: %v\n%s", err, output)
 	}
+	// On a busy machine, a client may not yet have seen the old server close an idle connection.
+	plainClient.CloseIdleConnections()
+	http.DefaultClient.CloseIdleConnections()
 }
 
 func (r *replica) log() string {
