@@ -35,14 +35,8 @@ func (s *Store) MarkVerified(ctx context.Context, agentID string, target Target)
 	return err
 }
 
-var challengeScript = valkey.NewLuaScript(ratelimit.Lua + `return spend(KEYS[1], 1)`)
-
 // SpendChallenge counts a challenge that a person has the gateway send to a host.
 func (s *Store) SpendChallenge(ctx context.Context, personID, host string, limit int) (ratelimit.Verdict, error) {
 	charges := []ratelimit.Charge{{Budget: "challenges", Count: 1, Limit: limit}}
-	reply, err := s.valkey.Run(ctx, challengeScript, []string{s.key("challenges", Hash(personID, host))}, ratelimit.AppendArgs(nil, charges))
-	if err != nil {
-		return ratelimit.Verdict{}, err
-	}
-	return ratelimit.ReadVerdict(reply, charges)
+	return ratelimit.Spend(ctx, s.valkey, s.key("challenges", Hash(personID, host)), charges)
 }

@@ -5,14 +5,11 @@ import (
 	"context"
 
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/valkey-io/valkey-go"
 
 	"github.com/colineapp/coline-gateway/internal/ratelimit"
 	"github.com/colineapp/coline-gateway/internal/secret"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 )
-
-var spendScript = valkey.NewLuaScript(ratelimit.Lua + `return spend(KEYS[1], 1)`)
 
 func (g guard) limited(next toolkit.Func) toolkit.Func {
 	return func(ctx context.Context, call *toolkit.Call, arguments jsontext.Value) (any, error) {
@@ -37,11 +34,7 @@ func (g guard) spend(ctx context.Context, call *toolkit.Call, arguments jsontext
 		charges[i] = ratelimit.Charge{Budget: l.tool, Count: count, Limit: l.perMinute}
 	}
 	key := call.Store.Key(secret.Digest(call.Coline.PersonID()+"\n"+call.ClientID), "tool_rate")
-	reply, err := call.Store.Run(ctx, spendScript, []string{key}, ratelimit.AppendArgs(nil, charges))
-	if err != nil {
-		return err
-	}
-	switch verdict, err := ratelimit.ReadVerdict(reply, charges); {
+	switch verdict, err := ratelimit.Spend(ctx, call.Store, key, charges); {
 	case err != nil || verdict.Allowed:
 		return err
 	case count > verdict.Limit:

@@ -4,15 +4,11 @@ import (
 	"net/http"
 	"net/netip"
 
-	"github.com/valkey-io/valkey-go"
-
 	"github.com/colineapp/coline-gateway/internal/store"
 )
 
 // One subscriber commonly holds a whole /64, so its addresses count as one.
 const ipv6NetworkBits = 64
-
-var spendScript = valkey.NewLuaScript(Lua + `return spend(KEYS[1], 1)`)
 
 // ByAddress limits requests that carry no token.
 type ByAddress struct {
@@ -23,7 +19,7 @@ type ByAddress struct {
 
 // Spend makes all of the charges against the request's address, or none.
 func (l ByAddress) Spend(r *http.Request, charges ...Charge) (Verdict, error) {
-	return spend(r.Context(), l.Store, l.Store.Key(network(l.ClientAddress(r)), "rate"), charges)
+	return Spend(r.Context(), l.Store, l.Store.Key(network(l.ClientAddress(r)), "rate"), charges)
 }
 
 func network(address netip.Addr) string {

@@ -9,13 +9,5 @@ import (
 
 // SpendInBrowser makes all of the charges against the budget that a person's browsers share, or none.
 func SpendInBrowser(ctx context.Context, s *store.Store, personID string, charges []Charge) (Verdict, error) {
-	return spend(ctx, s, s.Key(secret.Digest(personID), "browser_rate"), charges)
-}
-
-func spend(ctx context.Context, s *store.Store, key string, charges []Charge) (Verdict, error) {
-	reply, err := s.Run(ctx, spendScript, []string{key}, AppendArgs(nil, charges))
-	if err != nil {
-		return Verdict{}, err
-	}
-	return ReadVerdict(reply, charges)
+	return Spend(ctx, s, s.Key(secret.Digest(personID), "browser_rate"), charges)
 }
