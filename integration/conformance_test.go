@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -112,6 +113,10 @@ func TestConformanceOfAuthorization(t *testing.T) {
 	suite := node(t, conformanceSuite, "authorization", "--url", s.URL, "--resource", s.URL+"/mcp", "-p", port,
 		"--client-id", s.register("http://127.0.0.1:"+port+"/callback"))
 	printed := runSigningIn(t, s, suite, func(authorizeURL string) {
+		eventually(t, "the suite listens for the callback", func() bool {
+			connection, err := net.Dial("tcp", "127.0.0.1:"+port)
+			return err == nil && connection.Close() == nil
+		})
 		person := newBrowser(t)
 		person.press(person.press(person.open(authorizeURL), ""), sandbox.Ada).expect(t, http.StatusOK)
 	})
