@@ -97,7 +97,7 @@ func callThrough(t *testing.T, s *stack, calls int, longest time.Duration, fault
 // peakMiB is what Go has taken from the system, which it never counts down.
 func (r *replica) peakMiB() int {
 	r.t.Helper()
-	return figureAfter(r.t, "go_memstats_sys_bytes", r.processMetrics()) >> 20
+	return figureAfter(r.t, "go_memstats_sys_bytes", r.metrics()) >> 20
 }
 
 func TestAHangingColineIsGivenUpAtTheDeadline(t *testing.T) {

@@ -1,7 +1,6 @@
 package integration
 
 import (
-	"net/http"
 	"regexp"
 	"strconv"
 	"syscall"
@@ -30,15 +29,10 @@ type heldByCaddy struct {
 
 func (r *replica) holdings(valkey *valkeytest.Server) heldByCaddy {
 	r.t.Helper()
-	metrics := r.processMetrics()
+	metrics := r.metrics()
 	clients, err := valkey.Command("INFO", "clients")
 	must(r.t, err)
 	return heldByCaddy{figureAfter(r.t, "go_goroutines", metrics), figureAfter(r.t, "process_open_fds", metrics), figureAfter(r.t, "connected_clients:", clients)}
-}
-
-func (r *replica) processMetrics() string {
-	r.t.Helper()
-	return send(r.t.Context(), plainClient, http.MethodGet, r.AdminURL+"/metrics", "").expect(r.t, http.StatusOK).Body
 }
 
 func TestReloadsDropNothingInFlightAndLeakNothing(t *testing.T) {

@@ -12,9 +12,9 @@ import (
 	"testing"
 
 	"github.com/go-json-experiment/json"
-	"golang.org/x/net/html"
 	"golang.org/x/oauth2"
 
+	"github.com/colineapp/coline-gateway/internal/formtest"
 	"github.com/colineapp/coline-gateway/upstream/sandbox"
 )
 
@@ -156,28 +156,11 @@ func (r reply) tokens() tokens {
 // form returns what pressing the first button whose label holds the text would post, and where.
 func (r reply) form(label string) (action string, fields url.Values) {
 	r.t.Helper()
-	document, err := html.Parse(strings.NewReader(r.body))
-	must(r.t, err)
-	for node := range document.Descendants() {
-		attributes := map[string]string{}
-		for _, attribute := range node.Attr {
-			attributes[attribute.Key] = attribute.Val
-		}
-		pressed := node.Data == "button" && strings.Contains(attributes["aria-label"]+node.FirstChild.Data, label)
-		if node.Data == "form" {
-			target, err := r.url.Parse(attributes["action"])
-			must(r.t, err)
-			action, fields = target.String(), url.Values{}
-		}
-		if name := attributes["name"]; name != "" && (node.Data == "input" || pressed) {
-			fields.Add(name, attributes["value"])
-		}
-		if pressed {
-			return action, fields
-		}
+	action, fields, err := formtest.Press(r.body, r.url, label)
+	if err != nil {
+		r.t.Fatalf("%v (status %d): %s", err, r.status, withoutStyle(r.body))
 	}
-	r.t.Fatalf("no button %q on %s (status %d): %s", label, r.url.Path, r.status, withoutStyle(r.body))
-	return "", nil
+	return action, fields
 }
 
 // browser has a cookie jar and no script.
