@@ -10,14 +10,12 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/colineapp/coline-gateway/internal/cancel"
+	"github.com/colineapp/coline-gateway/internal/fastjson"
 	"github.com/colineapp/coline-gateway/internal/grant"
 	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 	"github.com/colineapp/coline-gateway/internal/tracing"
 )
-
-// Results are structs, which cannot repeat a name, so the encoder need not check.
-var resultOptions = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 
 func (s *Server) callTool(ctx context.Context, access *grant.Access, m *message, out *bytes.Buffer) *rpcError {
 	result, failure := s.run(ctx, access, m, m.tool, m.params.Arguments)
@@ -80,7 +78,7 @@ func connectionError(failure *toolkit.Failure) *rpcError {
 func (s *Server) writeResult(out *bytes.Buffer, result any) *rpcError {
 	out.WriteString(`"structuredContent":`)
 	start := out.Len()
-	if err := json.MarshalWrite(out, result, resultOptions); err != nil {
+	if err := fastjson.Write(out, result); err != nil {
 		return s.unencodable(err)
 	}
 	size := out.Len() - start
@@ -91,8 +89,7 @@ func (s *Server) writeResult(out *bytes.Buffer, result any) *rpcError {
 
 func writeTextContent(out *bytes.Buffer, text []byte) {
 	out.WriteString(`,"content":[{"type":"text","text":`)
-	quoted, _ := jsontext.AppendQuote(out.AvailableBuffer(), text) // it mends bad UTF-8 as it reports it
-	out.Write(quoted)
+	fastjson.WriteString(out, text)
 	out.WriteString("}]")
 }
 

@@ -7,8 +7,7 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/go-json-experiment/json"
-
+	"github.com/colineapp/coline-gateway/internal/fastjson"
 	"github.com/colineapp/coline-gateway/internal/grant"
 	"github.com/colineapp/coline-gateway/internal/suggest"
 )
@@ -86,7 +85,7 @@ func (s *Server) prepareMethods() error {
 
 // encodeMembers encodes a struct as a method writes it.
 func encodeMembers(result any) ([]byte, error) {
-	encoded, err := json.Marshal(result, resultOptions)
+	encoded, err := fastjson.Marshal(result)
 	return bytes.TrimSuffix(bytes.TrimPrefix(encoded, []byte("{")), []byte("}")), err
 }
 

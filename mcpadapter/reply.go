@@ -32,7 +32,7 @@ func (x exchange) writeError(out *bytes.Buffer, id jsontext.Value, refusal *rpcE
 		id = jsontext.Value("null")
 	}
 	// Neither the buffer nor these types can fail.
-	_ = json.MarshalWrite(out, errorResponse{"2.0", id, refusal}, resultOptions, jsontext.PreserveRawStrings(true))
+	_ = json.MarshalWrite(out, errorResponse{"2.0", id, refusal}, jsontext.AllowInvalidUTF8(true), jsontext.PreserveRawStrings(true))
 }
 
 // refuse answers every request in an envelope with the same error.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/colineapp/coline-gateway/internal/fastjson"
 	"github.com/colineapp/coline-gateway/internal/grant"
 	"github.com/colineapp/coline-gateway/internal/suggest"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
@@ -135,7 +136,7 @@ func (s *Server) readThroughTool(ctx context.Context, access *grant.Access, m *m
 	default:
 		return "", newError(http.StatusOK, codeInternal, "%s", failure.Message)
 	}
-	text, err := json.Marshal(result, resultOptions)
+	text, err := fastjson.Marshal(result)
 	if err != nil {
 		return "", s.unencodable(err)
 	}

@@ -8,8 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
+	"github.com/colineapp/coline-gateway/internal/fastjson"
 )
 
 // The statuses of an event.
@@ -46,13 +45,13 @@ func (r Recurrence) Repeats() bool {
 	return r.Frequency != ""
 }
 
-// MarshalJSONTo implements json.MarshalerTo. Coline gives "no rule" as {}, but takes it only as null.
-func (r Recurrence) MarshalJSONTo(encoder *jsontext.Encoder) error {
+// MarshalJSON implements json.Marshaler. Coline gives "no rule" as {}, but takes it only as null.
+func (r Recurrence) MarshalJSON() ([]byte, error) {
 	if !r.Repeats() {
-		return encoder.WriteToken(jsontext.Null)
+		return []byte("null"), nil
 	}
 	type fields Recurrence
-	return json.MarshalEncode(encoder, fields(r))
+	return fastjson.Marshal(fields(r))
 }
 
 // Occurrence is one time at which an event takes place. Those of a series may share its ID.

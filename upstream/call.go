@@ -15,6 +15,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/colineapp/coline-gateway/internal/buffers"
+	"github.com/colineapp/coline-gateway/internal/fastjson"
 )
 
 // MaxReplySize is the most that the gateway reads of one reply from Coline.
@@ -68,7 +69,7 @@ func fetch[Data any](ctx context.Context, s *Session, r request) (Data, error) {
 
 func decodeInto(reply, payload any) func([]byte) bool {
 	return func(body []byte) bool {
-		return json.Unmarshal(body, reply, replyOptions) == nil && !reflect.ValueOf(payload).Elem().Field(0).IsZero()
+		return fastjson.Unmarshal(body, reply) == nil && !reflect.ValueOf(payload).Elem().Field(0).IsZero()
 	}
 }
 
@@ -85,7 +86,7 @@ func (s *Session) call(ctx context.Context, r request, understand func(body []by
 	}
 	var body []byte
 	if r.body != nil {
-		if body, err = json.Marshal(r.body); err != nil {
+		if body, err = fastjson.Marshal(r.body); err != nil {
 			return err
 		}
 	}

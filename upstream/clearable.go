@@ -1,6 +1,6 @@
 package upstream
 
-import "github.com/go-json-experiment/json/jsontext"
+import "github.com/colineapp/coline-gateway/internal/fastjson"
 
 // Clearable is a text field of an update, where null differs from leaving the field out. Its zero
 // value leaves the field out.
@@ -9,10 +9,10 @@ type Clearable struct {
 	Clear bool
 }
 
-// MarshalJSONTo implements json.MarshalerTo.
-func (c Clearable) MarshalJSONTo(encoder *jsontext.Encoder) error {
+// MarshalJSON implements json.Marshaler.
+func (c Clearable) MarshalJSON() ([]byte, error) {
 	if c.Clear {
-		return encoder.WriteToken(jsontext.Null)
+		return []byte("null"), nil
 	}
-	return encoder.WriteToken(jsontext.String(c.Value))
+	return fastjson.Marshal(c.Value)
 }

@@ -6,8 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
+	"github.com/colineapp/coline-gateway/internal/fastjson"
 )
 
 // The types of content part that Coline documents.
@@ -38,14 +37,10 @@ type Part struct {
 	Other string `json:"-"`
 }
 
-// UnmarshalJSONFrom implements json.UnmarshalerFrom. A part of any shape is kept.
-func (p *Part) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
-	value, err := decoder.ReadValue()
-	if err != nil {
-		return err
-	}
+// UnmarshalJSON implements json.Unmarshaler. A part of any shape is kept.
+func (p *Part) UnmarshalJSON(value []byte) error {
 	type fields Part
-	if json.Unmarshal(value, (*fields)(p), replyOptions) != nil || p.Type != TextPart && p.Type != MentionPart {
+	if fastjson.Unmarshal(value, (*fields)(p)) != nil || p.Type != TextPart && p.Type != MentionPart {
 		*p = Part{Other: strings.ToValidUTF8(string(value), "\uFFFD")}
 	}
 	return nil

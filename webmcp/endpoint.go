@@ -10,11 +10,11 @@ import (
 	"strconv"
 
 	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"go.uber.org/zap"
 
 	"github.com/colineapp/coline-gateway/config"
 	"github.com/colineapp/coline-gateway/internal/buffers"
+	"github.com/colineapp/coline-gateway/internal/fastjson"
 	"github.com/colineapp/coline-gateway/internal/ratelimit"
 	"github.com/colineapp/coline-gateway/internal/store"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
@@ -32,8 +32,6 @@ const (
 
 	maxBodySize = 4 << 20
 )
-
-var replyOptions = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 
 // Options are the parts that the endpoint stands on. All are required.
 type Options struct {
@@ -149,7 +147,7 @@ func (x *exchange) send(w http.ResponseWriter, reply any, refused *refusal) {
 	out := buffers.Get()
 	defer buffers.Put(out)
 	if refused == nil {
-		if err := json.MarshalWrite(out, reply, replyOptions); err != nil {
+		if err := fastjson.Write(out, reply); err != nil {
 			x.options.Log.Error("a result could not be encoded", zap.Error(err))
 			refused = refuse(http.StatusInternalServerError, "The tool ran, but its result could not be encoded.")
 		}
@@ -158,7 +156,7 @@ func (x *exchange) send(w http.ResponseWriter, reply any, refused *refusal) {
 	if refused != nil {
 		status = refused.status
 		out.Reset()
-		_ = json.MarshalWrite(out, refused, replyOptions) // neither the buffer nor the type can fail
+		_ = fastjson.Write(out, refused) // neither the buffer nor the type can fail
 	}
 	if x.signIn != nil {
 		x.header["Set-Cookie"] = append(x.header["Set-Cookie"], x.signIn.SetCookies()...)

@@ -3,6 +3,7 @@ package toolkit
 
 import (
 	"context"
+	"reflect"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -47,6 +48,8 @@ type Tool struct {
 	Spec
 	// Input and Output are nil for a tool from [DefineForeign], which only the catalog offers.
 	Input, Output *jsonschema.Schema
+	// Result is the type that Output describes.
+	Result reflect.Type
 	// Pricing is set on a tool whose cost depends on its arguments, which have not been checked.
 	Pricing func(arguments jsontext.Value) Cost
 
@@ -90,6 +93,7 @@ func Define[In, Out any](spec Spec, run func(context.Context, *Call, In) (Out, e
 		Spec:   spec,
 		Input:  schema.For[In](),
 		Output: schema.Open(schema.For[Out]()),
+		Result: reflect.TypeFor[Out](),
 		run: func(ctx context.Context, call *Call, arguments jsontext.Value) (any, error) {
 			var in In
 			if err := json.Unmarshal(arguments, &in); err != nil {

@@ -1,0 +1,39 @@
+// Package fastjson reads Coline's replies and writes the gateway's own, which are most of the bytes
+// that it handles.
+//
+// Its library is several times faster than go-json-experiment, and gets there with unsafe code. So it
+// parses nothing that a client sent, and tests hold it to go-json-experiment on every type that it is
+// given. It does not call that library's MarshalJSONTo and UnmarshalJSONFrom methods.
+package fastjson
+
+import (
+	"bytes"
+
+	"github.com/goccy/go-json/jsontext"
+	"github.com/goccy/go-json/v2"
+)
+
+// JavaScript servers cut strings inside surrogate pairs, and one such title must not hide a list.
+// Nothing here is decided by a name that is given twice, so looking for one is wasted work.
+var lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+
+// Unmarshal decodes a reply. What it stores does not refer to the reply's bytes.
+func Unmarshal(reply []byte, into any) error {
+	return json.Unmarshal(reply, into, lenient)
+}
+
+// Marshal encodes a value.
+func Marshal(value any) ([]byte, error) {
+	return json.Marshal(value, lenient)
+}
+
+// Write encodes a value at the end of a buffer.
+func Write(out *bytes.Buffer, value any) error {
+	return json.MarshalWrite(out, value, lenient)
+}
+
+// WriteString encodes text as a string, and mends bad UTF-8. The text may be a part of out.
+func WriteString(out *bytes.Buffer, text []byte) {
+	quoted, _ := jsontext.AppendQuote(out.AvailableBuffer(), text) // it reports only what it mended
+	out.Write(quoted)
+}
