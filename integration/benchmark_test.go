@@ -24,13 +24,21 @@ func (r *replica) cpuTime() time.Duration {
 	return time.Duration(seconds * float64(time.Second))
 }
 
-// measure makes requests from several clients at once, checks that each reply holds want, and
-// reports Caddy's own CPU time, which leaves out the clients, Valkey and the backend.
+// reportCPU reports Caddy's own CPU time, which leaves out the clients, Valkey and the backend.
+func reportCPU(b *testing.B, r *replica) (stop func()) {
+	before := r.cpuTime()
+	return func() {
+		b.StopTimer()
+		b.ReportMetric(float64((r.cpuTime()-before).Microseconds())/float64(b.N), "caddy-µs/op")
+	}
+}
+
+// measure makes requests from several clients at once, and checks that each reply holds want.
 func measure(b *testing.B, r *replica, want string, request func() reply) {
 	b.Helper()
 	contains(b, request().expect(b, http.StatusOK).Body, want)
 	b.SetParallelism(benchmarkClientsPerCore)
-	before := r.cpuTime()
+	defer reportCPU(b, r)()
 	b.ResetTimer()
 	b.RunParallel(func(pb *testing.PB) {
 		for pb.Next() {
@@ -40,8 +48,6 @@ func measure(b *testing.B, r *replica, want string, request func() reply) {
 			}
 		}
 	})
-	b.StopTimer()
-	b.ReportMetric(float64((r.cpuTime()-before).Microseconds())/float64(b.N), "caddy-µs/op")
 }
 
 // cannedTasks is Coline's reply for a list of tasks, of about 0.5 KB each.

@@ -45,22 +45,25 @@ func (t *tap) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 // on answers, in the sandbox's place, requests with this method whose path ends so. It replaces any
 // earlier rule. The handler may call t.next to let the sandbox act.
 func (t *tap) on(method, pathSuffix string, handler http.HandlerFunc) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.intercept = func(w http.ResponseWriter, r *http.Request) bool {
+	t.onEvery(func(w http.ResponseWriter, r *http.Request) bool {
 		matches := r.Method == method && strings.HasSuffix(r.URL.Path, pathSuffix)
 		if matches {
 			handler(w, r)
 		}
 		return matches
-	}
+	})
+}
+
+// onEvery offers each request to intercept first. It replaces any earlier rule.
+func (t *tap) onEvery(intercept func(w http.ResponseWriter, r *http.Request) (handled bool)) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.intercept = intercept
 }
 
 // off removes the rule.
 func (t *tap) off() {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.intercept = nil
+	t.onEvery(nil)
 }
 
 // stopRecording keeps a benchmark's requests from filling memory.
