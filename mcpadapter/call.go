@@ -81,8 +81,6 @@ func (s *Server) writeResult(out *bytes.Buffer, result any) *rpcError {
 	if err := fastjson.Write(out, result); err != nil {
 		return s.unencodable(err)
 	}
-	size := out.Len() - start
-	out.Grow(size + size/4 + 256) // room for the copy, its escapes and the trailer
 	writeTextContent(out, out.Bytes()[start:])
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/internal/secret"
@@ -34,7 +35,7 @@ type toolCard struct {
 	Transport       cardTransport      `json:"transport"`
 	Capabilities    capabilities       `json:"capabilities"`
 	Authentication  cardAuthentication `json:"authentication"`
-	Tools           []toolDescription  `json:"tools"`
+	Tools           jsontext.Value     `json:"tools"`
 	Events          []eventDescription `json:"events,omitzero"`
 }
 
@@ -83,7 +84,7 @@ func (s *Server) Cards() (map[string]http.Handler, error) {
 			Required: true, Schemes: []string{"oauth2"}, Scopes: scope.Workspace.Names(),
 			ResourceMetadata: cfg.PublicURL + "/.well-known/oauth-protected-resource" + path,
 		},
-		Tools: describeTools(s.options.Tools), Events: s.describeEvents(),
+		Tools: s.described, Events: s.describeEvents(),
 	})
 	forRegistries, registryErr := serveCard("application/mcp-server-card+json", registryCard{
 		Schema: "https://static.modelcontextprotocol.io/schemas/v1/server-card.schema.json",

@@ -5,11 +5,8 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/jsonschema-go/jsonschema"
 	"go.uber.org/zap"
 
@@ -28,6 +25,10 @@ type eventDescription struct {
 	Delivery      []string           `json:"delivery"`
 	InputSchema   *jsonschema.Schema `json:"inputSchema"`
 	PayloadSchema *jsonschema.Schema `json:"payloadSchema"`
+}
+
+type eventList struct {
+	Events []eventDescription `json:"events"`
 }
 
 type subscribed struct {
@@ -49,17 +50,13 @@ type deliveryStatus struct {
 	Dropped  int    `json:"dropped,omitzero"`
 }
 
-func (s *Server) addEventMethods() {
+func (s *Server) addEventMethods(members func(any) []byte) {
 	// The two drafts of Events look for the capability in different places.
 	s.capabilities.Events = &struct{}{}
 	s.capabilities.Extensions = map[string]struct{}{"io.modelcontextprotocol/events": {}}
 
-	// Every token for /mcp has the scopes of all events. The server card fails if these cannot be encoded.
-	list, _ := encodeMembers(struct {
-		Events []eventDescription `json:"events"`
-	}{s.describeEvents()})
-	caching, _ := encodeMembers(listCaching)
-	s.addMethod("events/list", onePage(list, caching))
+	// Every token for /mcp has the scopes of all events.
+	s.addMethod("events/list", onePage(members(eventList{s.describeEvents()}), members(listCaching)))
 	for name, serve := range map[string]eventMethod{"events/subscribe": s.subscribe, "events/unsubscribe": s.unsubscribe} {
 		s.addMethod(name, s.serveEventMethod(serve))
 		s.costs[name] = toolkit.Cost{Reads: 1}
@@ -96,28 +93,16 @@ func (s *Server) unsubscribe(ctx context.Context, access *grant.Access, request 
 
 func (s *Server) serveEventMethod(serve eventMethod) method {
 	return func(ctx context.Context, access *grant.Access, m *message, out *bytes.Buffer) *rpcError {
-		request, refusal := readEventRequest(m.RawParams)
-		if refusal != nil {
+		var request events.Request
+		if refusal := m.readParams(&request, http.StatusOK); refusal != nil {
 			return refusal
 		}
 		result, err := serve(ctx, access, request)
 		if err != nil {
 			return s.eventError(ctx, m.Method, err)
 		}
-		members, err := encodeMembers(result)
-		if err != nil {
-			return s.eventError(ctx, m.Method, err)
-		}
-		out.Write(members)
-		return nil
+		return s.writeMembers(out, result)
 	}
-}
-
-func readEventRequest(params jsontext.Value) (request events.Request, refusal *rpcError) {
-	if wrong, ok := errors.AsType[*json.SemanticError](json.Unmarshal(params, &request)); ok {
-		refusal = invalidParams("params%s has the wrong JSON type.", strings.ReplaceAll(string(wrong.JSONPointer), "/", "."))
-	}
-	return request, refusal
 }
 
 func (s *Server) eventError(ctx context.Context, method string, err error) *rpcError {

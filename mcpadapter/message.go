@@ -137,12 +137,16 @@ func parseMessage(text jsontext.Value) *message {
 }
 
 func (m *message) parseParams() *rpcError {
+	return m.readParams(&m.params, http.StatusBadRequest)
+}
+
+func (m *message) readParams(into any, statusOfRefusal int) *rpcError {
 	if m.RawParams == nil {
 		return nil
 	}
-	err := json.Unmarshal(m.RawParams, &m.params)
+	err := json.Unmarshal(m.RawParams, into)
 	if wrong, ok := errors.AsType[*json.SemanticError](err); ok {
-		return newError(http.StatusBadRequest, codeInvalidParams, "params%s has the wrong JSON type.",
+		return newError(statusOfRefusal, codeInvalidParams, "params%s has the wrong JSON type.",
 			strings.ReplaceAll(string(wrong.JSONPointer), "/", "."))
 	}
 	return nil // the syntax was checked with the whole message

@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/colineapp/coline-gateway/internal/fastjson"
 	"github.com/colineapp/coline-gateway/internal/grant"
 	"github.com/colineapp/coline-gateway/internal/suggest"
@@ -39,7 +41,7 @@ type discoverResult struct {
 }
 
 type toolList struct {
-	Tools []toolDescription `json:"tools"`
+	Tools jsontext.Value `json:"tools"`
 }
 
 type modernTrailer struct {
@@ -61,7 +63,7 @@ func (s *Server) prepareMethods() error {
 	trailer.Meta.ServerInfo = serverInfo
 	s.modernTrailer = members(trailer)
 
-	s.addMethod("tools/list", onePage(members(toolList{describeTools(s.options.Tools)}), members(listCaching)))
+	s.addMethod("tools/list", onePage(members(toolList{s.described}), members(listCaching)))
 	s.addMethod("tools/call", s.callTool)
 	if s.options.Resources != nil {
 		s.addResourceMethods(members)
@@ -70,7 +72,7 @@ func (s *Server) prepareMethods() error {
 		s.addPromptMethods(members)
 	}
 	if s.options.Events != nil {
-		s.addEventMethods()
+		s.addEventMethods(members)
 	}
 
 	greetings := map[string][]byte{}

@@ -2,12 +2,16 @@
 package mcpadapter
 
 import (
+	"errors"
 	"fmt"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"go.uber.org/zap"
 
 	"github.com/colineapp/coline-gateway/config"
 	"github.com/colineapp/coline-gateway/internal/cancel"
+	"github.com/colineapp/coline-gateway/internal/events"
+	"github.com/colineapp/coline-gateway/internal/fastjson"
 	"github.com/colineapp/coline-gateway/internal/grant"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 	"github.com/colineapp/coline-gateway/upstream"
@@ -21,7 +25,7 @@ type Options struct {
 	// Instructions tell a model how to use the tools.
 	Instructions string
 	// Events is nil on an endpoint without them.
-	Events    *Events
+	Events    *events.Service
 	Resources []Resource
 	Prompts   []Prompt
 
@@ -40,6 +44,8 @@ type Server struct {
 	tools   map[string]*toolkit.Tool
 	// toolNames serves suggestions.
 	toolNames []string
+	// described is the list of tools, for tools/list and the server card.
+	described jsontext.Value
 
 	legacyMethods, modernMethods map[string]method
 	// costs holds the methods, other than tools/call, that reach Coline.
@@ -59,7 +65,9 @@ func NewServer(options Options) (*Server, error) {
 		s.tools[tool.Name] = tool
 		s.toolNames = append(s.toolNames, tool.Name)
 	}
-	if err := s.prepareMethods(); err != nil {
+	var err error
+	s.described, err = fastjson.Marshal(describeTools(options.Tools))
+	if err := errors.Join(err, s.prepareMethods()); err != nil {
 		return nil, fmt.Errorf("describing %s: %w", options.Endpoint, err)
 	}
 	return s, nil

@@ -32,8 +32,16 @@ func Write(out *bytes.Buffer, value any) error {
 	return json.MarshalWrite(out, value, lenient)
 }
 
-// WriteString encodes text as a string, and mends bad UTF-8. The text may be a part of out.
+// AppendString encodes text as a string, and mends bad UTF-8.
+func AppendString[Text string | []byte](out []byte, text Text) []byte {
+	out, _ = jsontext.AppendQuote(out, text) // it reports only what it mended
+	return out
+}
+
+// WriteString is AppendString for a buffer. The text may be a part of it.
 func WriteString(out *bytes.Buffer, text []byte) {
-	quoted, _ := jsontext.AppendQuote(out.AvailableBuffer(), text) // it reports only what it mended
-	out.Write(quoted)
+	// The library wants this much room ahead of what it writes, or it moves to a new array.
+	const headroom = 8 << 10
+	out.Grow(len(text) + len(text)/4 + headroom)
+	out.Write(AppendString(out.AvailableBuffer(), text))
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/jsonschema-go/jsonschema"
 
+	"github.com/colineapp/coline-gateway/internal/fastjson"
 	"github.com/colineapp/coline-gateway/internal/suggest"
 )
 
@@ -169,8 +170,8 @@ func (c *conformer) text(s *jsonschema.Schema, text string) *Error {
 	if strings.Contains(text, "\r") {
 		text = lineEnds.Replace(text)
 	}
-	if length := utf8.RuneCountInString(text); length > limit {
-		return problem("has %d characters; the limit is %d.", length, limit)
+	if len(text) > limit && utf8.RuneCountInString(text) > limit {
+		return problem("has %d characters; the limit is %d.", utf8.RuneCountInString(text), limit)
 	}
 	if s.Enum != nil {
 		index := slices.IndexFunc(s.Enum, func(value any) bool { return suggest.SameWords(text, value.(string)) })
@@ -179,7 +180,7 @@ func (c *conformer) text(s *jsonschema.Schema, text string) *Error {
 		}
 		text = s.Enum[index].(string)
 	}
-	c.out, _ = jsontext.AppendQuote(c.out, text) // the decoder has checked the UTF-8
+	c.out = fastjson.AppendString(c.out, text)
 	return nil
 }
 
