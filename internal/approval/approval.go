@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/valkey-io/valkey-go"
 
@@ -133,22 +132,21 @@ return id`)
 
 // Ask opens an approval for an action, or returns the one that is open for it already.
 func (s *Store) Ask(ctx context.Context, action Action) (Approval, error) {
-	plaintext, err := json.Marshal(action)
+	id, now := idPrefix+secret.New(), s.Now()
+	sealed, err := s.Keys.SealJSON(action, sealPurpose(id))
 	if err != nil {
 		return Approval{}, err
 	}
-	id, now := idPrefix+secret.New(), s.Now()
-	reply, err := s.Valkey.Run(ctx, askScript, s.keys(action.PersonID, id), []string{
-		unix(now), action.Digest(), id, unix(now.Add(Lifetime)), strconv.Itoa(MaxOpen), seconds(Lifetime), seconds(memory),
-		action.ClientID, action.Tool, string(s.Keys.Seal(plaintext, sealPurpose(id))),
-	})
+	id, err = store.Text(s.Valkey.Run(ctx, askScript, s.keys(action.PersonID, id), []string{
+		store.Unix(now), action.Digest(), id, store.Unix(now.Add(Lifetime)), strconv.Itoa(MaxOpen), store.Seconds(Lifetime), store.Seconds(memory),
+		action.ClientID, action.Tool, string(sealed),
+	}))
 	if errors.Is(err, store.ErrNotFound) {
 		return Approval{}, ErrTooMany
 	}
 	if err != nil {
 		return Approval{}, err
 	}
-	id, _ = reply.ToString() // the script gives nothing else
 	return s.Find(ctx, action.PersonID, id)
 }
 
@@ -157,42 +155,28 @@ func (s *Store) Find(ctx context.Context, personID, id string) (Approval, error)
 	if !IsID(id) {
 		return Approval{State: Unknown}, nil
 	}
-	reply, err := s.Valkey.Do(ctx, func(b valkey.Builder) valkey.Completed {
-		return b.Hgetall().Key(s.keys(personID, id)[recordKey]).Build()
-	})
-	if err != nil {
-		return Approval{}, err
-	}
-	fields, err := reply.AsStrMap()
+	fields, err := s.Valkey.Hash(ctx, s.keys(personID, id)[recordKey])
 	if err != nil || len(fields) == 0 {
 		return Approval{State: Unknown}, err
 	}
-	expires, err := strconv.ParseInt(fields["expires"], 10, 64)
 	found := Approval{
-		ID: id, State: State(fields["state"]), Expires: time.Unix(expires, 0).UTC(),
+		ID: id, State: State(fields["state"]), Expires: store.ParseUnix(fields["expires"]).UTC(),
 		ClientID: fields["client"], Tool: fields["tool"], Digest: fields["digest"], personID: personID,
 	}
 	if (found.State == Pending || found.State == Approved) && !s.Now().Before(found.Expires) {
 		found.State = Expired
 	}
-	return found, err
+	return found, nil
 }
 
 // Action opens what a pending approval is for. It gives [store.ErrNotFound] once that is over.
 func (s *Store) Action(ctx context.Context, a Approval) (Action, error) {
-	reply, err := s.Valkey.Do(ctx, func(b valkey.Builder) valkey.Completed {
-		return b.Get().Key(s.keys(a.personID, a.ID)[actionKey]).Build()
-	})
-	if err != nil {
-		return Action{}, err
-	}
-	sealed, _ := reply.AsBytes() // GET gives nothing else
-	plaintext, err := s.Keys.Open(sealed, sealPurpose(a.ID))
+	sealed, err := s.Valkey.Get(ctx, s.keys(a.personID, a.ID)[actionKey])
 	if err != nil {
 		return Action{}, err
 	}
 	action := Action{PersonID: a.personID}
-	err = json.Unmarshal(plaintext, &action)
+	err = s.Keys.OpenJSON([]byte(sealed), sealPurpose(a.ID), &action)
 	return action, err
 }
 
@@ -216,11 +200,8 @@ return 1`)
 // and fails, so that the action can run later and never twice.
 func (s *Store) Move(ctx context.Context, a Approval, from, to State) (moved bool, err error) {
 	keys, move := s.keys(a.personID, a.ID), rand.Text()
-	reply, err := s.Valkey.Run(ctx, moveScript, keys, []string{string(from), string(to), unix(s.Now()), a.ID, move})
-	if err != nil {
-		return false, err
-	}
-	if moved, err = reply.AsBool(); !moved || to != Used {
+	moved, err = store.Bool(s.Valkey.Run(ctx, moveScript, keys, []string{string(from), string(to), store.Unix(s.Now()), a.ID, move}))
+	if !moved || to != Used {
 		return moved, err
 	}
 	if err = s.Valkey.RequireReplicas(ctx, keys[recordKey]); err != nil {
@@ -228,12 +209,4 @@ func (s *Store) Move(ctx context.Context, a Approval, from, to State) (moved boo
 		_, _ = s.Valkey.Run(context.WithoutCancel(ctx), undoScript, keys, []string{move, string(from)})
 	}
 	return err == nil, err
-}
-
-func unix(t time.Time) string {
-	return strconv.FormatInt(t.Unix(), 10)
-}
-
-func seconds(d time.Duration) string {
-	return strconv.Itoa(int(d / time.Second))
 }

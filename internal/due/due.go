@@ -3,14 +3,13 @@ package due
 
 import (
 	"context"
-	"fmt"
-	"runtime/debug"
 	"strconv"
 	"time"
 
 	"github.com/valkey-io/valkey-go"
 	"go.uber.org/zap"
 
+	"github.com/colineapp/coline-gateway/internal/fanout"
 	"github.com/colineapp/coline-gateway/internal/store"
 )
 
@@ -29,7 +28,7 @@ const (
 // Options are what a [Pool] works with. All are required.
 type Options struct {
 	Store *store.Store
-	// Key is a sorted set of job names, scored by [Score]. Adding a name with ZADD LT schedules it; if
+	// Key is a sorted set of job names, scored by [store.Micros]. Adding a name with ZADD LT schedules it; if
 	// it is running, it runs again afterwards.
 	Key string
 	// Width is the most jobs that this replica runs at once.
@@ -63,18 +62,9 @@ func NewPool(options Options) *Pool {
 	return &Pool{options: options, poked: make(chan struct{}, 1), finished: make(chan finish, options.Width), running: map[string]bool{}}
 }
 
-// Score is a time as the sorted set holds it.
-func Score(t time.Time) string {
-	return strconv.FormatInt(t.UnixMicro(), 10)
-}
-
-// ParseScore reverses [Score]. It gives the zero time for "".
-func ParseScore(score string) time.Time {
-	micros, err := strconv.ParseFloat(score, 64)
-	if err != nil {
-		return time.Time{}
-	}
-	return time.UnixMicro(int64(micros))
+// HeldKey names the sorted set of the jobs under key that some replica is running.
+func HeldKey(key string) string {
+	return key + ":held"
 }
 
 // Poke makes the pool look for due jobs now.
@@ -111,7 +101,7 @@ func (p *Pool) note(job finish) {
 	delete(p.running, job.name)
 	next := ""
 	if !job.next.IsZero() {
-		next = Score(job.next)
+		next = store.Micros(job.next)
 	}
 	p.unreleased = append(p.unreleased, job.name, next)
 }
@@ -155,7 +145,7 @@ func (p *Pool) step(ctx context.Context) time.Duration {
 	if ctx.Err() != nil {
 		room = 0
 	}
-	args := []string{Score(o.Now()), strconv.FormatInt(lease.Milliseconds(), 10), strconv.Itoa(room), "0"}
+	args := []string{store.Micros(o.Now()), strconv.FormatInt(lease.Milliseconds(), 10), strconv.Itoa(room), "0"}
 	renewing := time.Since(p.renewed) >= renewEvery
 	if renewing {
 		args[3] = strconv.Itoa(len(p.running))
@@ -163,7 +153,8 @@ func (p *Pool) step(ctx context.Context) time.Duration {
 			args = append(args, name)
 		}
 	}
-	reply, err := o.Store.Run(context.WithoutCancel(ctx), stepScript, []string{o.Key, o.Key + ":held", o.Key + ":again"}, append(args, p.unreleased...))
+	keys := []string{o.Key, HeldKey(o.Key), o.Key + ":again"}
+	words, err := store.Strings(o.Store.Run(context.WithoutCancel(ctx), stepScript, keys, append(args, p.unreleased...)))
 	if err != nil {
 		if !p.failing {
 			o.Log.Warn("background work waits for Valkey", zap.Error(err))
@@ -176,7 +167,6 @@ func (p *Pool) step(ctx context.Context) time.Duration {
 		p.renewed = time.Now()
 	}
 
-	words, _ := reply.AsStrSlice() // the script returns nothing else
 	for _, name := range words[1:] {
 		if !p.running[name] { // it is, if its lease lapsed during an outage
 			p.running[name] = true
@@ -186,25 +176,18 @@ func (p *Pool) step(ctx context.Context) time.Duration {
 	if words[0] == "" {
 		return idlePause
 	}
-	return min(ParseScore(words[0]).Sub(o.Now()), waitingPause)
+	return min(store.ParseMicros(words[0]).Sub(o.Now()), waitingPause)
 }
 
 func (p *Pool) work(ctx context.Context, name string) {
-	var next time.Time
-	var err error
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
-		}
-		switch {
-		case err == nil:
-		case ctx.Err() != nil:
-			next = p.options.Now() // for whoever takes over
-		default:
-			p.options.Log.Error("background work failed and will be repeated", zap.String("job", name), zap.Error(err))
-			next = p.options.Now().Add(failurePause)
-		}
-		p.finished <- finish{name, next}
-	}()
-	next, err = p.options.Work(ctx, name)
+	next, err := fanout.Guarded(func() (time.Time, error) { return p.options.Work(ctx, name) })
+	switch {
+	case err == nil:
+	case ctx.Err() != nil:
+		next = p.options.Now() // for whoever takes over
+	default:
+		p.options.Log.Error("background work failed and will be repeated", zap.String("job", name), zap.Error(err))
+		next = p.options.Now().Add(failurePause)
+	}
+	p.finished <- finish{name, next}
 }

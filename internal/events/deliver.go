@@ -11,6 +11,7 @@ import (
 
 	"github.com/colineapp/coline-gateway/internal/eventstore"
 	"github.com/colineapp/coline-gateway/internal/metrics"
+	"github.com/colineapp/coline-gateway/internal/secret"
 	"github.com/colineapp/coline-gateway/internal/watch"
 	"github.com/colineapp/coline-gateway/internal/webhook"
 	"github.com/colineapp/coline-gateway/upstream"
@@ -40,7 +41,7 @@ func (s *Service) enqueue(ctx context.Context, sub *eventstore.Subscription, sou
 	deliveries := make([]eventstore.Delivery, len(changes))
 	for i, change := range changes {
 		d := eventstore.Delivery{
-			EventID: "evt_" + eventstore.Hash(sub.ID, sub.Since.UTC().String(), change.Key), Source: string(source), Item: change.Item, Happened: change.At,
+			EventID: "evt_" + secret.ID(sub.ID, sub.Since.UTC().String(), change.Key), Source: string(source), Item: change.Item, Happened: change.At,
 		}
 		if d.Happened.IsZero() {
 			d.Happened = now.Truncate(time.Millisecond)

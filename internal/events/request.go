@@ -11,9 +11,9 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/colineapp/coline-gateway/config"
-	"github.com/colineapp/coline-gateway/internal/eventstore"
 	"github.com/colineapp/coline-gateway/internal/grant"
 	"github.com/colineapp/coline-gateway/internal/schema"
+	"github.com/colineapp/coline-gateway/internal/secret"
 	"github.com/colineapp/coline-gateway/internal/suggest"
 	"github.com/colineapp/coline-gateway/internal/watch"
 )
@@ -87,7 +87,7 @@ type wish struct {
 }
 
 func (w wish) subscriptionID(access *grant.Access, workspaceID string) string {
-	return "sub_" + eventstore.Hash(access.AgentID, w.event.Name, workspaceID, w.arguments.Filter(), w.url)
+	return "sub_" + secret.ID(access.AgentID, w.event.Name, workspaceID, w.arguments.Filter(), w.url)
 }
 
 func (r Request) read() (w wish, err error) {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/valkey-io/valkey-go"
 
-	"github.com/colineapp/coline-gateway/internal/due"
+	"github.com/colineapp/coline-gateway/internal/store"
 )
 
 // spendScript logs each read, so that no minute holds more than the limit wherever Coline's window
@@ -37,20 +37,13 @@ func (s *Store) SpendRead(ctx context.Context, watchID string, urgent bool, limi
 	if urgent {
 		own, other = other, own
 	}
-	reply, err := s.valkey.Run(ctx, spendScript, []string{own, other, s.watchKey(watchID, "paused")}, []string{
-		due.Score(now.Add(time.Minute)), due.Score(now), strconv.Itoa(limit), strconv.Itoa(limit - limit/5), rand.Text()[:12],
-	})
-	if err != nil {
-		return time.Time{}, err
-	}
-	score, err := reply.ToString()
-	return due.ParseScore(score), err
+	score, err := store.Text(s.valkey.Run(ctx, spendScript, []string{own, other, s.watchKey(watchID, "paused")}, []string{
+		store.Micros(now.Add(time.Minute)), store.Micros(now), strconv.Itoa(limit), strconv.Itoa(limit - limit/5), rand.Text()[:12],
+	}))
+	return store.ParseMicros(score), err
 }
 
 // PauseReads refuses a watch's reads until a moment at most a minute away.
 func (s *Store) PauseReads(ctx context.Context, watchID string, until time.Time) error {
-	_, err := s.valkey.Do(ctx, func(b valkey.Builder) valkey.Completed {
-		return b.Set().Key(s.watchKey(watchID, "paused")).Value(due.Score(until)).Ex(time.Minute).Build()
-	})
-	return err
+	return s.valkey.Set(ctx, s.watchKey(watchID, "paused"), store.Micros(until), time.Minute)
 }

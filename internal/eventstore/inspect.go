@@ -11,6 +11,7 @@ import (
 	"github.com/valkey-io/valkey-go"
 
 	"github.com/colineapp/coline-gateway/internal/due"
+	"github.com/colineapp/coline-gateway/internal/store"
 )
 
 // All lists everyone's subscriptions, in no order.
@@ -48,19 +49,73 @@ return reply`)
 
 // Waiting lists a subscription's queue, in the order of the next attempts.
 func (s *Store) Waiting(ctx context.Context, id string) ([]Waiting, error) {
-	words, err := s.words(ctx, waitingScript, s.queueKeys(id))
+	words, err := store.Strings(s.valkey.Run(ctx, waitingScript, s.queueKeys(id), nil))
 	waiting := make([]Waiting, len(words)/3)
 	for i := range waiting {
 		failures, _ := strconv.Atoi(words[3*i+2]) // Postpone wrote it
-		waiting[i] = Waiting{EventID: words[3*i], NextAttempt: due.ParseScore(words[3*i+1]).UTC(), Failures: failures}
+		waiting[i] = Waiting{EventID: words[3*i], NextAttempt: store.ParseMicros(words[3*i+1]).UTC(), Failures: failures}
 	}
 	return waiting, err
 }
 
-func (s *Store) words(ctx context.Context, script *valkey.Lua, keys []string, args ...string) ([]string, error) {
-	reply, err := s.valkey.Run(ctx, script, keys, args)
+const (
+	// MaxMeasured is the most queues that [Store.Backlog] looks at.
+	MaxMeasured = 10_000
+	// measureChunk keeps each script to a few milliseconds of Valkey's time.
+	measureChunk = 250
+)
+
+// Queue is how one subscription's deliveries stand. A time is zero if there is no such moment.
+type Queue struct {
+	Depth                  int
+	FirstDue, FailingSince time.Time
+}
+
+// scheduledScript names the queues that are being worked on, and then those that are due soonest.
+var scheduledScript = valkey.NewLuaScript(`
+local names = redis.call('ZRANGE', KEYS[1], 0, ARGV[1])
+for _, name in ipairs(redis.call('ZRANGE', KEYS[2], 0, ARGV[1])) do names[#names + 1] = name end
+return names`)
+
+// Backlog measures the queues that are scheduled, so idle subscriptions cost nothing. If there are more
+// than [MaxMeasured], it leaves out those that are due last, and says so.
+func (s *Store) Backlog(ctx context.Context) (queues []Queue, cut bool, err error) {
+	ids, err := store.Strings(s.valkey.Run(ctx, scheduledScript, []string{due.HeldKey(s.DueQueues()), s.DueQueues()}, []string{strconv.Itoa(MaxMeasured)}))
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
-	return reply.AsStrSlice()
+	cut = len(ids) > MaxMeasured
+	ids = ids[:min(len(ids), MaxMeasured)]
+	slices.Sort(ids) // one that is being worked on may be due again as well
+	queues, err = s.Queues(ctx, slices.Compact(ids))
+	return queues, cut, err
+}
+
+var measureScript = valkey.NewLuaScript(`
+local reply = {}
+for i = 1, #KEYS, 2 do
+	reply[#reply + 1] = tostring(redis.call('ZCARD', KEYS[i + 1]))
+	reply[#reply + 1] = redis.call('ZRANGE', KEYS[i + 1], 0, 0, 'WITHSCORES')[2] or ''
+	reply[#reply + 1] = redis.call('HGET', KEYS[i], 'failing_since') or ''
+end
+return reply`)
+
+// Queues measures the queues of subscriptions, in their order.
+func (s *Store) Queues(ctx context.Context, ids []string) ([]Queue, error) {
+	queues := make([]Queue, 0, len(ids))
+	for chunk := range slices.Chunk(ids, measureChunk) {
+		keys := make([]string, 0, 2*len(chunk))
+		for _, id := range chunk {
+			keys = append(keys, s.queueKeys(id)[:2]...)
+		}
+		words, err := store.Strings(s.valkey.Run(ctx, measureScript, keys, nil))
+		if err != nil {
+			return nil, err
+		}
+		for queue := range slices.Chunk(words, 3) {
+			depth, _ := strconv.Atoi(queue[0]) // the script counted it
+			queues = append(queues, Queue{Depth: depth, FirstDue: store.ParseMicros(queue[1]), FailingSince: store.ParseMicros(queue[2])})
+		}
+	}
+	return queues, nil
 }

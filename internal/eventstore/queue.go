@@ -10,7 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/valkey-io/valkey-go"
 
-	"github.com/colineapp/coline-gateway/internal/due"
+	"github.com/colineapp/coline-gateway/internal/store"
 )
 
 const (
@@ -63,20 +63,16 @@ return dropped`)
 // Enqueue adds deliveries that are due at once, in their order, and returns how many found the queue
 // full. One that is already waiting is not added again.
 func (s *Store) Enqueue(ctx context.Context, id string, deliveries []Delivery, now time.Time) (dropped int64, err error) {
-	args := []string{id, due.Score(now), strconv.Itoa(MaxQueued), strconv.Itoa(Roomy)}
+	args := []string{id, store.Micros(now), strconv.Itoa(MaxQueued), strconv.Itoa(Roomy)}
 	for i, delivery := range deliveries {
 		delivery.Queued = now
-		sealed, err := s.seal(&delivery, deliveryPurpose(delivery.EventID))
+		sealed, err := s.keys.SealJSON(&delivery, deliveryPurpose(delivery.EventID))
 		if err != nil {
 			return 0, err
 		}
-		args = append(args, delivery.EventID, due.Score(now.Add(time.Duration(i-len(deliveries))*time.Microsecond)), sealed)
+		args = append(args, delivery.EventID, store.Micros(now.Add(time.Duration(i-len(deliveries))*time.Microsecond)), string(sealed))
 	}
-	reply, err := s.valkey.Run(ctx, enqueueScript, append(s.queueKeys(id), s.DueQueues()), args)
-	if err != nil {
-		return 0, err
-	}
-	return reply.AsInt64()
+	return store.Int(s.valkey.Run(ctx, enqueueScript, append(s.queueKeys(id), s.DueQueues()), args))
 }
 
 var dueScript = valkey.NewLuaScript(`
@@ -93,11 +89,7 @@ return reply`)
 // Due returns a subscription, without its status, and the first of its deliveries that are due. They
 // stay queued until they are settled. The subscription is nil if it has ended.
 func (s *Store) Due(ctx context.Context, id string, now time.Time) (*Subscription, []Delivery, error) {
-	reply, err := s.valkey.Run(ctx, dueScript, s.queueKeys(id), []string{due.Score(now), batchSize})
-	if err != nil {
-		return nil, nil, err
-	}
-	words, err := reply.AsStrSlice()
+	words, err := store.Strings(s.valkey.Run(ctx, dueScript, s.queueKeys(id), []string{store.Micros(now), batchSize}))
 	if len(words) == 0 {
 		return nil, nil, err
 	}
@@ -108,7 +100,7 @@ func (s *Store) Due(ctx context.Context, id string, now time.Time) (*Subscriptio
 		var countErr error
 		delivery.EventID = stored[0]
 		delivery.Failures, countErr = strconv.Atoi(stored[2])
-		delivery.Unreadable = errors.Join(countErr, s.open(stored[1], deliveryPurpose(stored[0]), delivery))
+		delivery.Unreadable = errors.Join(countErr, s.keys.OpenJSON([]byte(stored[1]), deliveryPurpose(stored[0]), delivery))
 	}
 	return sub, deliveries, err
 }
@@ -120,17 +112,17 @@ type Settlement struct {
 
 // Delivered takes a delivery off the queue.
 func (s *Settlement) Delivered(d *Delivery, now time.Time) {
-	s.steps = append(s.steps, "delivered", d.EventID, due.Score(now), strconv.FormatInt(max(now.Sub(d.Happened).Milliseconds(), 0), 10))
+	s.steps = append(s.steps, "delivered", d.EventID, store.Micros(now), strconv.FormatInt(max(now.Sub(d.Happened).Milliseconds(), 0), 10))
 }
 
 // Failed records the receiver's fault. Postpone or Drop follows it.
 func (s *Settlement) Failed(reason string, now time.Time) {
-	s.steps = append(s.steps, "failed", "", due.Score(now), reason)
+	s.steps = append(s.steps, "failed", "", store.Micros(now), reason)
 }
 
 // Postpone keeps a delivery, with its count of failures, for later.
 func (s *Settlement) Postpone(d *Delivery, until time.Time) {
-	s.steps = append(s.steps, "postpone", d.EventID, due.Score(until), strconv.Itoa(d.Failures))
+	s.steps = append(s.steps, "postpone", d.EventID, store.Micros(until), strconv.Itoa(d.Failures))
 }
 
 // Drop takes a delivery off the queue, and counts it.
@@ -165,10 +157,9 @@ return redis.call('ZRANGE', KEYS[2], 0, 0, 'WITHSCORES')[2] or ''`)
 
 // Settle stores a settlement, and returns when the next delivery is due, or the zero time.
 func (s *Store) Settle(ctx context.Context, id string, settlement Settlement) (time.Time, error) {
-	reply, err := s.valkey.Run(ctx, settleScript, s.queueKeys(id), settlement.steps)
+	score, err := store.Text(s.valkey.Run(ctx, settleScript, s.queueKeys(id), settlement.steps))
 	if err != nil {
 		return time.Time{}, fmt.Errorf("settling deliveries: %w", err)
 	}
-	score, err := reply.ToString()
-	return due.ParseScore(score), err
+	return store.ParseMicros(score), nil
 }

@@ -1,6 +1,7 @@
 package eventstore
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,7 +12,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/valkey-io/valkey-go"
 
-	"github.com/colineapp/coline-gateway/internal/due"
+	"github.com/colineapp/coline-gateway/internal/secret"
+	"github.com/colineapp/coline-gateway/internal/store"
 )
 
 // MaxSubscriptions is the most that one person may have, over all apps and workspaces.
@@ -83,7 +85,7 @@ func (t Terms) WatchID() string {
 }
 
 func (s *Store) subscriptionKey(id string) string { return s.key("subscription", id) }
-func (s *Store) personKey(personID string) string { return s.key("person", Hash(personID)) }
+func (s *Store) personKey(personID string) string { return s.key("person", secret.ID(personID)) }
 func targetPurpose(id string) string              { return "subscription:" + id + ":target" }
 
 var saveScript = valkey.NewLuaScript(`
@@ -102,36 +104,23 @@ return 1`)
 // Save makes or refreshes a subscription, and makes its watch due.
 func (s *Store) Save(ctx context.Context, id string, terms Terms, target Target, now time.Time) error {
 	encoded, termsErr := json.Marshal(terms)
-	sealed, targetErr := s.seal(target, targetPurpose(id))
+	sealed, targetErr := s.keys.SealJSON(target, targetPurpose(id))
 	if err := errors.Join(termsErr, targetErr); err != nil {
 		return err
 	}
 	watch := terms.WatchID()
-	reply, err := s.valkey.Run(ctx, saveScript, []string{
+	saved, err := store.Bool(s.valkey.Run(ctx, saveScript, []string{
 		s.subscriptionKey(id), s.personKey(terms.PersonID), s.watchKey(watch, "subscriptions"), s.workspaceKeyOf(watch), s.DueWatches(), s.key("serial"),
-	}, []string{id, watch, string(encoded), sealed, due.Score(now), strconv.Itoa(MaxSubscriptions)})
-	if saved, _ := reply.AsBool(); err == nil && !saved {
+	}, []string{id, watch, string(encoded), string(sealed), store.Micros(now), strconv.Itoa(MaxSubscriptions)}))
+	if err == nil && !saved {
 		return ErrTooMany
 	}
 	return err
 }
 
-func (s *Store) seal(value any, purpose string) (string, error) {
-	plaintext, err := json.Marshal(value)
-	return string(s.keys.Seal(plaintext, purpose)), err
-}
-
-func (s *Store) open(sealed, purpose string, value any) error {
-	plaintext, err := s.keys.Open([]byte(sealed), purpose)
-	if err != nil {
-		return err
-	}
-	return json.Unmarshal(plaintext, value)
-}
-
 // Target opens a subscription's URL and secrets.
 func (s *Store) Target(sub *Subscription) (target Target, err error) {
-	err = s.open(sub.sealedTarget, targetPurpose(sub.ID), &target)
+	err = s.keys.OpenJSON([]byte(sub.sealedTarget), targetPurpose(sub.ID), &target)
 	return target, err
 }
 
@@ -166,7 +155,7 @@ func (s *Store) OfPerson(ctx context.Context, personID string) ([]*Subscription,
 }
 
 func (s *Store) listed(ctx context.Context, key string) ([]*Subscription, error) {
-	ids, err := s.members(ctx, key)
+	ids, err := s.valkey.Members(ctx, key)
 	if len(ids) == 0 {
 		return nil, err
 	}
@@ -178,7 +167,7 @@ func (s *Store) load(ctx context.Context, ids []string) ([]*Subscription, error)
 	for i, id := range ids {
 		keys[i] = s.subscriptionKey(id)
 	}
-	records, err := s.hashes(ctx, keys...)
+	records, err := s.valkey.Hashes(ctx, keys...)
 	if err != nil {
 		return nil, err
 	}
@@ -192,7 +181,7 @@ func (s *Store) load(ctx context.Context, ids []string) ([]*Subscription, error)
 			subs = append(subs, sub)
 		}
 	}
-	slices.SortFunc(subs, func(a, b *Subscription) int { return int(a.Serial - b.Serial) })
+	slices.SortFunc(subs, func(a, b *Subscription) int { return cmp.Compare(a.Serial, b.Serial) })
 	return subs, nil
 }
 
@@ -203,8 +192,8 @@ func readSubscription(id string, fields map[string]string) (*Subscription, error
 	}
 	degraded, watched := fields["degraded"]
 	sub := &Subscription{ID: id, Serial: number("serial"), sealedTarget: fields["target"], Status: Status{
-		Watched: watched, Degraded: degraded, LastDelivery: due.ParseScore(fields["delivered"]), Lag: time.Duration(number("lag")) * time.Millisecond,
-		LastError: fields["error"], FailingSince: due.ParseScore(fields["failing_since"]), Dropped: int(number("dropped")),
+		Watched: watched, Degraded: degraded, LastDelivery: store.ParseMicros(fields["delivered"]), Lag: time.Duration(number("lag")) * time.Millisecond,
+		LastError: fields["error"], FailingSince: store.ParseMicros(fields["failing_since"]), Dropped: int(number("dropped")),
 	}}
 	if err := json.Unmarshal([]byte(fields["terms"]), &sub.Terms); err != nil {
 		return nil, fmt.Errorf("reading subscription %s: %w", id, err)
@@ -234,10 +223,6 @@ return queued`)
 // becomes due, to forget what is no longer needed.
 func (s *Store) End(ctx context.Context, sub *Subscription) (int64, error) {
 	watch := sub.WatchID()
-	reply, err := s.valkey.Run(ctx, endScript,
-		append(s.queueKeys(sub.ID), s.personKey(sub.PersonID), s.watchKey(watch, "subscriptions"), s.DueQueues(), s.DueWatches()), []string{sub.ID, watch})
-	if err != nil {
-		return 0, err
-	}
-	return reply.AsInt64()
+	return store.Int(s.valkey.Run(ctx, endScript,
+		append(s.queueKeys(sub.ID), s.personKey(sub.PersonID), s.watchKey(watch, "subscriptions"), s.DueQueues(), s.DueWatches()), []string{sub.ID, watch}))
 }

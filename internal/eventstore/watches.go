@@ -12,7 +12,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/valkey-io/valkey-go"
 
-	"github.com/colineapp/coline-gateway/internal/due"
+	"github.com/colineapp/coline-gateway/internal/secret"
 	"github.com/colineapp/coline-gateway/internal/store"
 	"github.com/colineapp/coline-gateway/internal/watch"
 )
@@ -42,7 +42,7 @@ type Watch struct {
 
 // WatchID names a person's watch on a workspace.
 func WatchID(personID, workspaceID string) string {
-	return Hash(workspaceID) + "." + Hash(personID)
+	return secret.ID(workspaceID) + "." + secret.ID(personID)
 }
 
 func (s *Store) watchKey(id, part string) string { return s.key("watch", id, part) }
@@ -67,7 +67,7 @@ func (s *Store) Watch(ctx context.Context, id string) (*Watch, error) {
 	if err != nil {
 		return nil, err
 	}
-	stored, err := s.hashes(ctx, s.watchKey(id, "plan"), s.watchKey(id, "triggers"), s.watchKey(id, "notes"))
+	stored, err := s.valkey.Hashes(ctx, s.watchKey(id, "plan"), s.watchKey(id, "triggers"), s.watchKey(id, "notes"))
 	if err != nil {
 		return nil, err
 	}
@@ -178,13 +178,12 @@ return 1`)
 
 // Trigger hands a webhook's news to every watch on a workspace, unless they have had it already.
 func (s *Store) Trigger(ctx context.Context, workspaceID, webhookID string, trigger watch.Trigger, now time.Time) error {
-	id := Hash(webhookID)
+	id := secret.ID(webhookID)
 	mark := s.key("webhook", id)
-	_, err := s.valkey.Do(ctx, func(b valkey.Builder) valkey.Completed { return b.Get().Key(mark).Build() })
-	if !errors.Is(err, store.ErrNotFound) {
+	if repeated, err := s.valkey.Has(ctx, mark); repeated || err != nil {
 		return err
 	}
-	watches, listErr := s.members(ctx, s.key("workspace", Hash(workspaceID)))
+	watches, listErr := s.valkey.Members(ctx, s.key("workspace", secret.ID(workspaceID)))
 	encoded, encodeErr := json.Marshal(trigger)
 	if err := errors.Join(listErr, encodeErr); err != nil || len(watches) == 0 {
 		return err
@@ -194,13 +193,12 @@ func (s *Store) Trigger(ctx context.Context, workspaceID, webhookID string, trig
 		for _, watchID := range chunk {
 			keys = append(keys, s.watchKey(watchID, "triggers"))
 		}
-		if err := s.run(ctx, triggerScript, keys, append([]string{id, string(encoded), due.Score(now), strconv.Itoa(maxTriggers)}, chunk...)...); err != nil {
+		if err := s.run(ctx, triggerScript, keys, append([]string{id, string(encoded), store.Micros(now), strconv.Itoa(maxTriggers)}, chunk...)...); err != nil {
 			return err
 		}
 	}
 	// The mark comes last, so that a webhook which failed halfway is not taken for a repeat.
-	_, err = s.valkey.Do(ctx, func(b valkey.Builder) valkey.Completed { return b.Set().Key(mark).Value("1").Ex(repeatWindow).Build() })
-	return err
+	return s.valkey.Set(ctx, mark, "1", repeatWindow)
 }
 
 var noteScript = valkey.NewLuaScript(`
@@ -224,9 +222,9 @@ func (s *Store) SetNote(ctx context.Context, watchID, id string, note *watch.Not
 
 // Notes reads a watch's notes as they now stand.
 func (s *Store) Notes(ctx context.Context, watchID string) (notes map[string]watch.Note, err error) {
-	stored, err := s.hashes(ctx, s.watchKey(watchID, "notes"))
+	stored, err := s.valkey.Hash(ctx, s.watchKey(watchID, "notes"))
 	if err == nil {
-		err = decodeFields(stored[0], &notes)
+		err = decodeFields(stored, &notes)
 	}
 	return notes, err
 }

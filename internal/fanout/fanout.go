@@ -2,6 +2,7 @@
 package fanout
 
 import (
+	"context"
 	"fmt"
 	"runtime/debug"
 	"slices"
@@ -9,7 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// Width is the most calls that one fan-out has in flight.
+// Width is the most calls that [All] and [Each] have in flight.
 const Width = 6
 
 // All runs every job and returns the error of the earliest one in the list that failed, so that the
@@ -29,17 +30,21 @@ type Outcome[Result any] struct {
 	Err    error
 }
 
-// Each runs job on every item and returns the outcomes in the items' order. A panic becomes that
-// item's error; on its own goroutine it would end the server.
+// Guarded runs a job and makes an error of its panic, which on a goroutine of its own would end the server.
+func Guarded[Result any](job func() (Result, error)) (result Result, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	return job()
+}
+
+// Each runs job on every item, [Guarded], and returns the outcomes in the items' order.
 func Each[Item, Result any](items []Item, job func(Item) (Result, error)) []Outcome[Result] {
 	outcomes := make([]Outcome[Result], len(items))
 	run := func(i int) {
-		defer func() {
-			if cause := recover(); cause != nil {
-				outcomes[i].Err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
-			}
-		}()
-		outcomes[i].Result, outcomes[i].Err = job(items[i])
+		outcomes[i].Result, outcomes[i].Err = Guarded(func() (Result, error) { return job(items[i]) })
 	}
 	if len(items) == 1 {
 		run(0)
@@ -60,4 +65,18 @@ func ErrIfAllFailed[Result any](outcomes []Outcome[Result]) error {
 		return nil
 	}
 	return outcomes[0].Err
+}
+
+// UntilFailure runs job on the items, [Guarded] and up to width at once. It begins no more after one has
+// failed, since with a server hanging each would wait in turn.
+func UntilFailure[Item any](width int, items []Item, job func(Item) error) error {
+	group, failed := errgroup.WithContext(context.Background())
+	group.SetLimit(width)
+	for i := 0; i < len(items) && failed.Err() == nil; i++ {
+		group.Go(func() error {
+			_, err := Guarded(func() (struct{}, error) { return struct{}{}, job(items[i]) })
+			return err
+		})
+	}
+	return group.Wait()
 }

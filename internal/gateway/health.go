@@ -7,8 +7,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/valkey-io/valkey-go"
-
 	"github.com/colineapp/coline-gateway/internal/store"
 )
 
@@ -17,7 +15,7 @@ const readinessLife = time.Second
 
 func (g *Gateway) mountHealth() error {
 	g.routes["/healthz"] = probe(func() bool { return true })
-	g.routes["/readyz"] = probe((&readiness{store: g.options.Store}).ready)
+	g.routes["/readyz"] = probe((&readiness{valkey: g.options.Store}).ready)
 	return nil
 }
 
@@ -35,7 +33,7 @@ func probe(healthy func() bool) http.HandlerFunc {
 // readiness leaves Coline out: its outage would take every replica out of service at once, and clients
 // are better served by the gateway's own errors.
 type readiness struct {
-	store *store.Store
+	valkey *store.Store
 
 	mu       sync.Mutex
 	checked  time.Time
@@ -48,7 +46,7 @@ func (r *readiness) ready() bool {
 	if time.Since(r.checked) > readinessLife {
 		ctx, cancel := context.WithTimeout(context.Background(), readinessLife)
 		defer cancel()
-		_, err := r.store.Do(ctx, func(b valkey.Builder) valkey.Completed { return b.Ping().Build() })
+		err := r.valkey.Ping(ctx)
 		r.checked, r.answered = time.Now(), err == nil
 	}
 	return r.answered

@@ -9,6 +9,7 @@ import (
 
 	"github.com/colineapp/coline-gateway/internal/ratelimit"
 	"github.com/colineapp/coline-gateway/internal/secret"
+	"github.com/colineapp/coline-gateway/internal/store"
 )
 
 var (
@@ -45,7 +46,7 @@ func (s *Store) Admit(ctx context.Context, token string, endpoint Endpoint, char
 	}
 	words := append(make([]string, 0, 5+3*len(charges)),
 		s.key(r), s.valkey.Key(r.agent, "rate"),
-		accessFieldPrefix+secret.Digest(token), unix(s.now()), string(endpoint))
+		accessFieldPrefix+secret.Digest(token), store.Unix(s.now()), string(endpoint))
 	reply, err := s.valkey.Run(ctx, admitScript, words[:2], ratelimit.AppendArgs(words[2:], charges))
 	if err != nil {
 		return nil, ratelimit.Verdict{}, err

@@ -9,6 +9,7 @@ import (
 
 	"github.com/colineapp/coline-gateway/internal/refusal"
 	"github.com/colineapp/coline-gateway/internal/secret"
+	"github.com/colineapp/coline-gateway/internal/store"
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
@@ -36,7 +37,7 @@ func (s *Store) Create(ctx context.Context, signIn SignIn) (string, error) {
 		fieldAudience:    signIn.audience(),
 		fieldClientName:  signIn.ClientName,
 		fieldRedirectURI: signIn.RedirectURI,
-		fieldCreated:     unix(s.now()),
+		fieldCreated:     store.Unix(s.now()),
 		fieldCode:        secret.Digest(code),
 		fieldChallenge:   signIn.Challenge,
 		fieldIdentity:    s.seal(r, fieldIdentity, signIn.Identity),

@@ -2,7 +2,6 @@ package grant
 
 import (
 	"encoding/binary"
-	"math"
 	"strconv"
 	"time"
 
@@ -25,9 +24,6 @@ func (c colineAccess) due(now time.Time) bool {
 }
 
 func (s *Store) newColineAccess(tokens upstream.Tokens) colineAccess {
-	if tokens.Expiry.IsZero() {
-		return colineAccess{token: tokens.Access, renewAt: math.MaxInt64}
-	}
 	life := time.Until(tokens.Expiry)
 	return colineAccess{token: tokens.Access, renewAt: s.now().Add(life - min(renewalMargin, life/10)).Unix()}
 }

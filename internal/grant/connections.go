@@ -2,13 +2,13 @@ package grant
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/valkey-io/valkey-go"
 
+	"github.com/colineapp/coline-gateway/internal/secret"
 	"github.com/colineapp/coline-gateway/internal/store"
 )
 
@@ -35,17 +35,20 @@ func (s *Store) Connections(ctx context.Context, personID string) ([]Connection,
 	return s.Select(ctx, Filter{PersonID: personID})
 }
 
-// Disconnect ends every grant that an agent holds for the person, unredeemed ones included.
-func (s *Store) Disconnect(ctx context.Context, personID, agentID string) error {
-	refs, err := s.indexed(ctx, personID)
-	if err != nil {
-		return err
+// Standing gives, by agent id, the access with which background work may act for each of a person's
+// apps that is still connected to /mcp. It is that of the grant used last.
+func (s *Store) Standing(ctx context.Context, personID string) (map[string]*Access, error) {
+	grants, err := s.grantsOf(ctx, personID)
+	standing := map[string]*Access{}
+	for _, g := range grants {
+		if terms := g.terms(); g.redeemed() && terms.Endpoint == MCP && standing[g.agent] == nil {
+			standing[g.agent] = &Access{
+				GrantID: g.grant, AgentID: g.agent, PersonID: personID, ClientID: terms.ClientID, Scopes: terms.Scopes,
+				grants: s, sealed: []byte(g.record[fieldColineAccess]),
+			}
+		}
 	}
-	if err := s.end(ctx, "the person disconnected it", slices.DeleteFunc(refs, func(r ref) bool { return r.agent != agentID })...); err != nil {
-		return err
-	}
-	// The person must not be told that it is done while anything of the app's goes on.
-	return s.afterEnd(context.WithoutCancel(ctx), personID)
+	return standing, err
 }
 
 // trim ends the grants that the newest one has pushed past the limits.
@@ -70,7 +73,7 @@ func (s *Store) trim(ctx context.Context, personID string, newest ref) error {
 }
 
 func (s *Store) indexKey(personID string) string {
-	return s.valkey.Key(hashID(personID), "grants")
+	return s.valkey.Key(secret.ID(personID), "grants")
 }
 
 var indexScript = valkey.NewLuaScript(`
@@ -79,16 +82,12 @@ return redis.call('EXPIRE', KEYS[1], ARGV[2])`)
 
 // index lists a stored grant under its person, for longer than the grant can last.
 func (s *Store) index(ctx context.Context, personID string, r ref) error {
-	_, err := s.valkey.Run(ctx, indexScript, []string{s.indexKey(personID)}, []string{r.String(), seconds(IdleLifetime + time.Hour)})
+	_, err := s.valkey.Run(ctx, indexScript, []string{s.indexKey(personID)}, []string{r.String(), store.Seconds(IdleLifetime + time.Hour)})
 	return err
 }
 
 func (s *Store) indexed(ctx context.Context, personID string) ([]ref, error) {
-	reply, err := s.valkey.Do(ctx, func(b valkey.Builder) valkey.Completed { return b.Smembers().Key(s.indexKey(personID)).Build() })
-	if err != nil {
-		return nil, err
-	}
-	members, err := reply.AsStrSlice()
+	members, err := s.valkey.Members(ctx, s.indexKey(personID))
 	refs := make([]ref, len(members))
 	for i, member := range members {
 		refs[i].agent, refs[i].grant, _ = strings.Cut(member, ":")
@@ -121,19 +120,15 @@ func (s *Store) grantsOf(ctx context.Context, personID string) ([]listedGrant, e
 
 // readListed reads grants in one round trip, and names those that have ended.
 func (s *Store) readListed(ctx context.Context, refs []ref) (grants []listedGrant, ended []string, err error) {
-	client, err := s.valkey.Client(ctx)
-	if err != nil {
-		return nil, nil, err
-	}
-	reads := make([]valkey.Completed, len(refs))
+	keys := make([]string, len(refs))
 	for i, r := range refs {
-		reads[i] = client.B().Hmget().Key(s.key(r)).Field(listedFields...).Build()
+		keys[i] = s.key(r)
 	}
-	for i, result := range client.DoMulti(ctx, reads...) {
-		values, err := result.AsStrSlice()
-		if err != nil {
-			return nil, nil, fmt.Errorf("%w: %w", store.ErrUnavailable, err)
-		}
+	replies, err := s.valkey.DoEach(ctx, keys, func(b valkey.Builder, key string) valkey.Completed {
+		return b.Hmget().Key(key).Field(listedFields...).Build()
+	})
+	for i := range replies {
+		values, _ := replies[i].AsStrSlice() // HMGET gives nothing else
 		rec := record{}
 		for j, field := range listedFields {
 			rec[field] = values[j]
@@ -144,5 +139,5 @@ func (s *Store) readListed(ctx context.Context, refs []ref) (grants []listedGran
 			grants = append(grants, listedGrant{refs[i], rec})
 		}
 	}
-	return grants, ended, nil
+	return grants, ended, err
 }

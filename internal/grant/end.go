@@ -1,14 +1,18 @@
 package grant
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/valkey-io/valkey-go"
 	"go.uber.org/zap"
 
+	"github.com/colineapp/coline-gateway/internal/fanout"
 	"github.com/colineapp/coline-gateway/internal/refusal"
 	"github.com/colineapp/coline-gateway/internal/secret"
 	"github.com/colineapp/coline-gateway/internal/store"
@@ -16,19 +20,25 @@ import (
 )
 
 const (
-	revokeAttempts = 3
-	revokeTimeout  = 5 * time.Second
-	revokePause    = time.Second
+	endWidth = 32
+	// operatorPatience is how long an operator waits for Coline before being told how things stand.
+	operatorPatience = 20 * time.Second
 )
 
-// endScript deletes a grant and returns Coline's refresh token and the caller. Given a version that is
-// not the pair's, it deletes nothing and returns 0.
-var endScript = valkey.NewLuaScript(`
-local pair = redis.call('HMGET', KEYS[1], 'coline_version', 'coline_refresh', 'caller')
-if not pair[1] then return false end
-if ARGV[1] and pair[1] ~= ARGV[1] then return 0 end
-redis.call('DEL', KEYS[1])
-return {pair[2], pair[3]}`)
+// Ended says what became of grants that were ended.
+type Ended struct {
+	Connections int `json:"connections"`
+	// SignIns is the sum of the next four.
+	SignIns int `json:"sign_ins"`
+	Revoked int `json:"revoked_at_coline"`
+	// Revoking are left to the background.
+	Revoking   int `json:"still_revoking"`
+	NotRevoked int `json:"not_revoked"`
+	// Unreadable are sealed under a key that the gateway lacks, and so cannot be revoked at Coline.
+	Unreadable int `json:"unreadable"`
+	// Unreplicated is set if a Valkey replica did not confirm.
+	Unreplicated bool `json:"unreplicated"`
+}
 
 // Revoke ends the grant that an access or refresh token belongs to. An unknown token is no error.
 func (s *Store) Revoke(ctx context.Context, token, clientID string) error {
@@ -52,28 +62,48 @@ func (s *Store) Revoke(ctx context.Context, token, clientID string) error {
 	return s.end(ctx, "the client revoked it", r)
 }
 
-// end deletes grants, which stops their tokens on every replica, and then revokes Coline's.
-func (s *Store) end(ctx context.Context, reason string, refs ...ref) error {
-	// A caller that left between the two steps would leave Coline's tokens alive.
-	ctx = context.WithoutCancel(ctx)
-	var rest sync.WaitGroup
-	defer rest.Wait()
-	for _, r := range refs {
-		ended, err := s.remove(ctx, r, reason)
-		if errors.Is(err, store.ErrNotFound) {
-			continue
-		}
-		if err != nil {
-			return err
-		}
-		s.tidy(ctx, ended.personID)
-		// Should a failover bring the grant back, Coline will refuse its pair, which ends it again.
-		rest.Go(func() { s.awaitReplicas(ctx, r, "the end of a grant") })
-		if refreshToken, err := s.open(r, fieldColineRefresh, ended.sealedRefresh); err == nil {
-			rest.Go(func() { s.RevokeAtColine(ctx, string(refreshToken)) })
-		}
+// Disconnect ends every grant that an agent holds for the person, unredeemed ones included. It fails
+// while anything of the app's goes on, since the person must not be told that it is done.
+func (s *Store) Disconnect(ctx context.Context, personID, agentID string) error {
+	refs, err := s.indexed(ctx, personID)
+	if err != nil {
+		return err
 	}
-	return nil
+	removed, err := s.removeAll(ctx, "the person disconnected it", slices.DeleteFunc(refs, func(r ref) bool { return r.agent != agentID }))
+	_, atColine, finishErr := s.finish(ctx, removed, personID)
+	<-atColine.tried
+	return cmp.Or(err, finishErr)
+}
+
+// EndSelected ends the grants that an operator's filter selects, though the caller leaves. All are
+// deleted before anything slow is begun. With an error, the result counts those that did end.
+func (s *Store) EndSelected(ctx context.Context, filter Filter) (Ended, error) {
+	var removed []endedGrant
+	err := s.eachSelected(context.WithoutCancel(ctx), filter, func(grants []listedGrant) error {
+		refs := make([]ref, len(grants))
+		for i, g := range grants {
+			refs[i] = g.ref
+		}
+		batch, err := s.removeAll(ctx, "an operator ended it", refs)
+		removed = append(removed, batch...)
+		return err
+	})
+	ended, atColine, finishErr := s.finish(ctx, removed, filter.PersonID)
+	ended.Revoked, ended.Revoking, ended.NotRevoked = atColine.count(operatorPatience)
+	err = cmp.Or(err, finishErr)
+	s.log.Info("an operator ended connections", zap.String("person", filter.PersonID), zap.String("client", filter.ClientID),
+		zap.Any("ended", ended), zap.Error(err))
+	return ended, err
+}
+
+// end ends grants for a caller that needs only their tokens to stop.
+func (s *Store) end(ctx context.Context, reason string, refs ...ref) error {
+	removed, err := s.removeAll(ctx, reason, refs)
+	if len(removed) > 0 {
+		_, atColine, _ := s.finish(ctx, removed, "") // what it misses ends at its next check
+		<-atColine.tried
+	}
+	return err
 }
 
 // endSignedOut ends a grant whose pair of this version Coline has refused, and says so.
@@ -82,7 +112,7 @@ func (s *Store) endSignedOut(ctx context.Context, r ref, version string) error {
 	if err != nil {
 		return err
 	}
-	s.tidy(ctx, ended.personID)
+	_ = s.tidy(ctx, ended.personID) // what it misses ends at its next check
 	return upstream.ErrSignedOut
 }
 
@@ -92,6 +122,15 @@ type endedGrant struct {
 	personID      string
 	sealedRefresh []byte
 }
+
+// endScript deletes a grant and returns Coline's refresh token and the caller. Given a version that is
+// not the pair's, it deletes nothing and returns 0.
+var endScript = valkey.NewLuaScript(`
+local pair = redis.call('HMGET', KEYS[1], 'coline_version', 'coline_refresh', 'caller')
+if not pair[1] then return false end
+if ARGV[1] and pair[1] ~= ARGV[1] then return 0 end
+redis.call('DEL', KEYS[1])
+return {pair[2], pair[3]}`)
 
 // remove deletes a grant, or gives [store.ErrNotFound]. It unseals nothing, so it works under any key.
 func (s *Store) remove(ctx context.Context, r ref, reason string, onlyAtVersion ...string) (endedGrant, error) {
@@ -108,36 +147,57 @@ func (s *Store) remove(ctx context.Context, r ref, reason string, onlyAtVersion 
 	return endedGrant{ref: r, personID: personID, sealedRefresh: []byte(fields[0])}, nil
 }
 
-// tidy ends what depended on a person's ended grants.
-func (s *Store) tidy(ctx context.Context, personID string) {
-	if err := s.afterEnd(ctx, personID); err != nil {
-		s.log.Warn("what depended on a grant will end at its next check", zap.String("person", personID), zap.Error(err))
+// removeAll deletes grants, which stops their tokens on every replica. Even with an error, those that
+// it returns are deleted and need [Store.finish].
+func (s *Store) removeAll(ctx context.Context, reason string, refs []ref) (removed []endedGrant, err error) {
+	// A caller that left would lose the reply, and with it the token to revoke at Coline.
+	ctx = context.WithoutCancel(ctx)
+	var mu sync.Mutex
+	err = fanout.UntilFailure(endWidth, refs, func(r ref) error {
+		ended, err := s.remove(ctx, r, reason)
+		if errors.Is(err, store.ErrNotFound) {
+			return nil
+		}
+		if err == nil {
+			mu.Lock()
+			defer mu.Unlock()
+			removed = append(removed, ended)
+		}
+		return err
+	})
+	return removed, err
+}
+
+// finish begins to revoke deleted grants at Coline, ends what depended on them, and waits for Valkey's
+// replicas. A person who is named is tidied even if they have none of the grants, so that a repeat
+// finishes what a failed run left.
+func (s *Store) finish(ctx context.Context, grants []endedGrant, personID string) (Ended, *revocation, error) {
+	ctx = context.WithoutCancel(ctx)
+	people, agents := map[string]bool{}, map[string]ref{}
+	if personID != "" {
+		people[personID] = true
 	}
-}
-
-// RevokeAtColine ends a Coline token pair that the gateway has no more use for. It waits for the first
-// attempt, and makes any others in the background.
-func (s *Store) RevokeAtColine(ctx context.Context, token string) {
-	if s.revokeOnce(ctx, token) != nil {
-		s.detached.Go(func() { s.revokeAgain(ctx, token) })
-	}
-}
-
-func (s *Store) revokeOnce(ctx context.Context, token string) error {
-	limited, cancel := context.WithTimeout(context.WithoutCancel(ctx), revokeTimeout)
-	defer cancel()
-	return s.coline.Revoke(limited, token)
-}
-
-// revokeAgain makes the attempts after the first, and reports whether one succeeded.
-func (s *Store) revokeAgain(ctx context.Context, token string) bool {
-	var err error
-	for range revokeAttempts - 1 {
-		time.Sleep(revokePause)
-		if err = s.revokeOnce(ctx, token); err == nil {
-			return true
+	var tokens []string
+	for _, g := range grants {
+		people[g.personID], agents[g.agent] = true, g.ref
+		if token, err := s.open(g.ref, fieldColineRefresh, g.sealedRefresh); err == nil {
+			tokens = append(tokens, string(token))
 		}
 	}
-	s.log.Warn("Coline did not revoke a token; the gateway has dropped it, and it will lapse", zap.Error(err))
-	return false
+	atColine := s.beginRevoking(ctx, tokens)
+	err := fanout.UntilFailure(endWidth, slices.Collect(maps.Keys(people)), func(personID string) error { return s.tidy(ctx, personID) })
+	// Should a failover bring a grant back, Coline will refuse its pair, which ends it again.
+	unconfirmed := fanout.UntilFailure(endWidth, slices.Collect(maps.Values(agents)), func(r ref) error {
+		return s.awaitReplicas(ctx, r, "the end of a grant")
+	})
+	return Ended{Connections: len(agents), SignIns: len(grants), Unreadable: len(grants) - len(tokens), Unreplicated: unconfirmed != nil}, atColine, err
+}
+
+// tidy ends what depended on a person's ended grants. It logs its error.
+func (s *Store) tidy(ctx context.Context, personID string) error {
+	err := s.afterEnd(ctx, personID)
+	if err != nil {
+		s.log.Warn("what depended on a grant will end at its next check", zap.String("person", personID), zap.Error(err))
+	}
+	return err
 }

@@ -93,6 +93,12 @@ func NewStore(options Options) *Store {
 	}
 }
 
+// AfterEnd names a function to call when one of a person's grants has ended. It must be set before the
+// store is used. A grant that lapses calls nothing.
+func (s *Store) AfterEnd(tidy func(ctx context.Context, personID string) error) {
+	s.afterEnd = tidy
+}
+
 // Wait returns when the work that outlives its request has ended: refreshes and revocations at
 // Coline, and writes that are being retried. Closing the Valkey store ends those writes.
 func (s *Store) Wait() {

@@ -3,10 +3,7 @@ package grant
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/colineapp/coline-gateway/internal/refusal"
 	"github.com/colineapp/coline-gateway/internal/scope"
@@ -53,16 +50,9 @@ func (l ledger) latest() *issue {
 	return &l.Issues[len(l.Issues)-1]
 }
 
-func (s *Store) openLedger(r ref, rec record) (ledger, error) {
-	var l ledger
-	plaintext, err := s.open(r, fieldLedger, []byte(rec[fieldLedger]))
-	if err != nil {
-		return l, err
-	}
-	if err := json.Unmarshal(plaintext, &l); err != nil {
-		return l, fmt.Errorf("reading a grant's ledger: %w", err)
-	}
-	return l, nil
+func (s *Store) openLedger(r ref, rec record) (l ledger, err error) {
+	err = s.keys.OpenJSON([]byte(rec[fieldLedger]), sealPurpose(r, fieldLedger), &l)
+	return l, s.noteUnreadable(r, fieldLedger, err)
 }
 
 // exchange runs decide on the grant as it is stored, and again each time that it is overtaken.
@@ -75,7 +65,7 @@ func (s *Store) exchange(ctx context.Context, r ref, decide func(record) (Tokens
 		tokens, err := decide(rec)
 		if err == nil {
 			// Withholding the tokens would make a slow replica cost the sign-in that a failover only might.
-			s.awaitReplicas(ctx, r, "a client's new tokens")
+			_ = s.awaitReplicas(ctx, r, "a client's new tokens")
 		}
 		if !errors.Is(err, errOvertaken) {
 			return tokens, err
@@ -100,9 +90,9 @@ func (s *Store) issueLatest(ctx context.Context, r ref, rec record, l ledger, fa
 	now, latest := s.now(), l.latest()
 	latest.At = now.Unix()
 	fields := record{
-		accessFieldPrefix + latest.Access: unix(latest.after(accessLifetime)),
+		accessFieldPrefix + latest.Access: store.Unix(latest.after(accessLifetime)),
 		fieldUnused:                       accessFieldPrefix + latest.Access,
-		fieldUsed:                         unix(now),
+		fieldUsed:                         store.Unix(now),
 		fieldFamily:                       secret.Digest(string(family)),
 		fieldIdentity:                     "",
 	}
@@ -110,11 +100,11 @@ func (s *Store) issueLatest(ctx context.Context, r ref, rec record, l ledger, fa
 		fields[accessFieldPrefix+l.Issues[0].Access] = ""
 		l.Issues = l.Issues[1:]
 	}
-	plaintext, err := json.Marshal(l)
+	sealed, err := s.keys.SealJSON(l, sealPurpose(r, fieldLedger))
 	if err != nil {
 		return err
 	}
-	fields[fieldLedger] = s.seal(r, fieldLedger, plaintext)
+	fields[fieldLedger] = string(sealed)
 
 	// The index comes first, so that no grant outlives the page on which it can be disconnected.
 	if err := s.index(ctx, rec.personID(), r); err != nil {

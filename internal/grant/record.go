@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
 	"strings"
 	"time"
 
@@ -52,11 +51,7 @@ func (s *Store) slotKey(r ref) string {
 }
 
 func (s *Store) read(ctx context.Context, r ref) (record, error) {
-	reply, err := s.valkey.Do(ctx, func(b valkey.Builder) valkey.Completed { return b.Hgetall().Key(s.key(r)).Build() })
-	if err != nil {
-		return nil, err
-	}
-	return reply.AsStrMap()
+	return s.valkey.Hash(ctx, s.key(r))
 }
 
 // caller joins what every call needs into one field. Scopes and client ids hold no line break.
@@ -92,16 +87,7 @@ func (rec record) redeemed() bool {
 }
 
 func (rec record) time(field string) time.Time {
-	seconds, _ := strconv.ParseInt(rec[field], 10, 64) // a missing time is long ago
-	return time.Unix(seconds, 0)
-}
-
-func unix(t time.Time) string {
-	return strconv.FormatInt(t.Unix(), 10)
-}
-
-func seconds(d time.Duration) string {
-	return strconv.Itoa(int(d / time.Second))
+	return store.ParseUnix(rec[field])
 }
 
 // change is a write that is made only while one field holds what the writer last saw.
@@ -131,22 +117,21 @@ return 1`)
 // apply reports whether the change was made. One without a guard creates the grant; any other gives
 // [store.ErrNotFound] if the grant has ended.
 func (s *Store) apply(ctx context.Context, r ref, c change) (bool, error) {
-	args := []string{c.guard, c.expected, seconds(c.lifetime)}
+	args := []string{c.guard, c.expected, store.Seconds(c.lifetime)}
 	for field, value := range c.set {
 		args = append(args, field, value)
 	}
-	reply, err := s.valkey.Run(ctx, changeScript, []string{s.key(r)}, args)
-	if err != nil {
-		return false, err
-	}
-	return reply.AsBool()
+	return store.Bool(s.valkey.Run(ctx, changeScript, []string{s.key(r)}, args))
 }
 
 // awaitReplicas waits for Valkey's replicas to have a change that stands whether they confirm it or not.
-func (s *Store) awaitReplicas(ctx context.Context, r ref, what string) {
-	if err := s.valkey.AwaitReplicas(context.WithoutCancel(ctx), s.slotKey(r)); err != nil {
+// It logs its error.
+func (s *Store) awaitReplicas(ctx context.Context, r ref, what string) error {
+	err := s.valkey.AwaitReplicas(context.WithoutCancel(ctx), s.slotKey(r))
+	if err != nil {
 		s.log.Warn("a Valkey failover now could undo a change", r.logField(), zap.String("change", what), zap.Error(err))
 	}
+	return err
 }
 
 func sealPurpose(r ref, field string) string {
@@ -159,12 +144,16 @@ func (s *Store) seal(r ref, field string, plaintext []byte) string {
 
 func (s *Store) open(r ref, field string, sealed []byte) ([]byte, error) {
 	plaintext, err := s.keys.Open(sealed, sealPurpose(r, field))
-	if err != nil {
-		s.log.Error("a grant cannot be read; put the key that sealed it in previous_secret_keys",
-			r.logField(), zap.String("field", field))
-		return nil, fmt.Errorf("reading a grant: %w", err)
+	return plaintext, s.noteUnreadable(r, field, err)
+}
+
+// noteUnreadable tells the operator of an error in opening a field, if there is one.
+func (s *Store) noteUnreadable(r ref, field string, err error) error {
+	if err == nil {
+		return nil
 	}
-	return plaintext, nil
+	s.log.Error("a grant cannot be read; put the key that sealed it in previous_secret_keys", r.logField(), zap.String("field", field))
+	return fmt.Errorf("reading a grant: %w", err)
 }
 
 // reseal brings a grant's secrets under the current secret_key.

@@ -99,11 +99,11 @@ func (s *Store) renewInTurn(ctx context.Context, r ref, rejected string) (coline
 func (s *Store) takeLease(ctx context.Context, r ref, owner string) error {
 	giveUp := time.Now().Add(leaseLifetime + time.Second)
 	for pause := leasePoll; time.Now().Before(giveUp); pause = min(2*pause, saveInterval) {
-		reply, err := s.valkey.Run(ctx, leaseScript, []string{s.key(r)}, []string{owner, seconds(leaseLifetime)})
+		state, err := store.Int(s.valkey.Run(ctx, leaseScript, []string{s.key(r)}, []string{owner, store.Seconds(leaseLifetime)}))
 		if err != nil {
 			return err
 		}
-		switch state, _ := reply.ToInt64(); state {
+		switch state {
 		case leaseTaken:
 			return nil
 		case leaseTakenOver:

@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/colineapp/coline-gateway/internal/secret"
 )
 
 // Filter selects the grants that match every field that is set. The zero value selects all.
@@ -15,7 +17,7 @@ type Filter struct {
 
 // HasAgent reports whether the filter selects the grants of one of a person's agents.
 func (f Filter) HasAgent(personID, agentID string) bool {
-	return (f.PersonID == "" || f.PersonID == personID) && (f.ClientID == "" || hashID(personID, f.ClientID) == agentID)
+	return (f.PersonID == "" || f.PersonID == personID) && (f.ClientID == "" || secret.ID(personID, f.ClientID) == agentID)
 }
 
 // Select lists the connections that a filter selects, the most recently used first.

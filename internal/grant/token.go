@@ -6,7 +6,6 @@ import (
 	"crypto/subtle"
 	"encoding/base64"
 	"encoding/hex"
-	"strconv"
 	"strings"
 
 	"go.uber.org/zap"
@@ -15,7 +14,7 @@ import (
 )
 
 const (
-	agentIDLength = 32
+	agentIDLength = secret.IDLength
 	grantIDLength = 16
 	saltSize      = 16
 	familySize    = 16
@@ -27,16 +26,7 @@ type ref struct {
 }
 
 func newRef(personID, clientID string) ref {
-	return ref{agent: hashID(personID, clientID), grant: hex.EncodeToString(secret.Bytes(grantIDLength / 2))}
-}
-
-// hashID makes an id that is safe in a key, and does not depend on secret_key.
-func hashID(parts ...string) string {
-	hash := sha256.New()
-	for _, part := range parts {
-		hash.Write([]byte(strconv.Itoa(len(part)) + ":" + part))
-	}
-	return hex.EncodeToString(hash.Sum(nil))[:agentIDLength]
+	return ref{agent: secret.ID(personID, clientID), grant: hex.EncodeToString(secret.Bytes(grantIDLength / 2))}
 }
 
 func (r ref) String() string {

@@ -8,7 +8,6 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -124,12 +123,10 @@ func (s *Signer) load(ctx context.Context) ([]signingKey, error) {
 
 func (s *Signer) loadOnce(ctx context.Context) ([]signingKey, error) {
 	name := s.Store.Key("signing", "keys")
-	var stored []byte
 	var keys []signingKey
-	reply, err := s.Store.Do(ctx, func(b valkey.Builder) valkey.Completed { return b.Get().Key(name).Build() })
+	stored, err := s.Store.Get(ctx, name)
 	if err == nil {
-		stored, _ = reply.AsBytes() // GET gives nothing else
-		err = json.Unmarshal(stored, &keys)
+		err = json.Unmarshal([]byte(stored), &keys)
 	}
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return nil, err
@@ -138,8 +135,8 @@ func (s *Signer) loadOnce(ctx context.Context) ([]signingKey, error) {
 		return nil, err
 	}
 	updated, err := json.Marshal(keys)
-	if err == nil && !slices.Equal(updated, stored) {
-		_, err = s.Store.Run(ctx, replaceScript, []string{name}, []string{string(stored), string(updated)})
+	if err == nil && string(updated) != stored {
+		_, err = s.Store.Run(ctx, replaceScript, []string{name}, []string{stored, string(updated)})
 	}
 	return keys, err
 }

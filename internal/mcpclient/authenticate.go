@@ -8,12 +8,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/valkey-io/valkey-go"
-
 	"github.com/colineapp/coline-gateway/internal/jose"
 	"github.com/colineapp/coline-gateway/internal/refusal"
 	"github.com/colineapp/coline-gateway/internal/secret"
-	"github.com/colineapp/coline-gateway/internal/store"
 )
 
 const (
@@ -89,10 +86,8 @@ func (d *Directory) verify(ctx context.Context, client Client, assertion jose.As
 	}
 
 	key := d.valkey.Key(secret.Digest(client.ID+" "+assertion.ID), "assertion")
-	_, err = d.valkey.Do(ctx, func(b valkey.Builder) valkey.Completed {
-		return b.Set().Key(key).Value("1").Nx().Px(validFor + clockSkew).Build()
-	})
-	if errors.Is(err, store.ErrNotFound) {
+	fresh, err := d.valkey.SetNew(ctx, key, "1", validFor+clockSkew)
+	if err == nil && !fresh {
 		return unauthenticated("The assertion was already used. Make a new one, with a new jti.")
 	}
 	return err

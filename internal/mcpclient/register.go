@@ -118,12 +118,12 @@ func (d *Directory) Register(ctx context.Context, body []byte) (Registration, er
 		return Registration{}, badMetadata("redirect_uris and jwks together must fit in %d KiB.", maxRecordBytes>>10)
 	}
 	_, err = d.runOnRegistration(ctx, registerScript, client.ID,
-		string(record), d.unixNow(), seconds(unusedLifetime), strconv.Itoa(maxUnused))
+		string(record), store.Unix(d.now()), store.Seconds(unusedLifetime), strconv.Itoa(maxUnused))
 	return registration, err
 }
 
 func (d *Directory) findRegistered(ctx context.Context, id string) (Client, error) {
-	reply, err := d.runOnRegistration(ctx, findScript, id, d.unixNow())
+	record, err := store.Text(d.runOnRegistration(ctx, findScript, id, store.Unix(d.now())))
 	if errors.Is(err, store.ErrNotFound) {
 		return Client{}, errNotRegistered
 	}
@@ -131,8 +131,7 @@ func (d *Directory) findRegistered(ctx context.Context, id string) (Client, erro
 		return Client{}, err
 	}
 	client := Client{ID: id}
-	record, _ := reply.AsBytes() // anything else is not JSON either
-	if err := json.Unmarshal(record, &client); err != nil {
+	if err := json.Unmarshal([]byte(record), &client); err != nil {
 		return Client{}, fmt.Errorf("reading a registration: %w", err)
 	}
 	return client, nil
@@ -145,15 +144,7 @@ func (d *Directory) Keep(ctx context.Context, client Client) error {
 	}
 	record, err := json.Marshal(client)
 	if err == nil {
-		_, err = d.runOnRegistration(ctx, keepScript, client.ID, string(record), seconds(inUseLifetime))
+		_, err = d.runOnRegistration(ctx, keepScript, client.ID, string(record), store.Seconds(inUseLifetime))
 	}
 	return err
-}
-
-func (d *Directory) unixNow() string {
-	return strconv.FormatInt(d.now().Unix(), 10)
-}
-
-func seconds(d time.Duration) string {
-	return strconv.Itoa(int(d / time.Second))
 }

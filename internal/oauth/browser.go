@@ -8,8 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json"
-
 	"github.com/colineapp/coline-gateway/internal/pages"
 	"github.com/colineapp/coline-gateway/internal/refusal"
 	"github.com/colineapp/coline-gateway/internal/secret"
@@ -74,15 +72,14 @@ type envelope[T any] struct {
 }
 
 func wrap[T any](s *Server, purpose, browser string, lifetime time.Duration, content T) (string, error) {
-	plaintext, err := json.Marshal(envelope[T]{Content: content, Browser: browser, Expires: s.now().Add(lifetime).Unix()})
-	return base64.RawURLEncoding.EncodeToString(s.keys.Seal(plaintext, purpose)), err
+	sealed, err := s.keys.SealJSON(envelope[T]{Content: content, Browser: browser, Expires: s.now().Add(lifetime).Unix()}, purpose)
+	return base64.RawURLEncoding.EncodeToString(sealed), err
 }
 
 func unwrap[T any](s *Server, r *http.Request, purpose, wrapped string) (envelope[T], error) {
 	var opened envelope[T]
 	sealed, _ := base64.RawURLEncoding.DecodeString(wrapped) // what is cut short does not open
-	plaintext, err := s.keys.Open(sealed, purpose)
-	if err != nil || json.Unmarshal(plaintext, &opened) != nil || s.now().Unix() > opened.Expires {
+	if s.keys.OpenJSON(sealed, purpose, &opened) != nil || s.now().Unix() > opened.Expires {
 		return envelope[T]{}, errExpired
 	}
 	if !s.cookies.isBrowser(r, opened.Browser) {

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
-	"github.com/valkey-io/valkey-go"
 	"go.uber.org/zap"
 
 	"github.com/colineapp/coline-gateway/internal/grant"
@@ -54,10 +53,7 @@ func (s *Server) beginTrip(w http.ResponseWriter, r *http.Request, browser strin
 	if err != nil {
 		return err
 	}
-	_, err = s.valkey.Do(r.Context(), func(b valkey.Builder) valkey.Completed {
-		return b.Set().Key(s.tripKey(request.State)).Value(wrapped).Ex(tripLifetime).Build()
-	})
-	if err != nil {
+	if err := s.valkey.Set(r.Context(), s.tripKey(request.State), wrapped, tripLifetime); err != nil {
 		return err
 	}
 	return redirect(w, r, s.coline.SignInURL(request))
@@ -65,18 +61,20 @@ func (s *Server) beginTrip(w http.ResponseWriter, r *http.Request, browser strin
 
 // endTrip works once. Another browser cannot use the trip, nor spoil it.
 func (s *Server) endTrip(r *http.Request, state string) (trip, error) {
-	key := s.tripKey(state)
-	reply, err := s.valkey.Do(r.Context(), func(b valkey.Builder) valkey.Completed { return b.Get().Key(key).Build() })
-	var opened envelope[trip]
-	if err == nil {
-		wrapped, _ := reply.ToString() // GET gives nothing else
-		opened, err = unwrap[trip](s, r, tripPurpose(state), wrapped)
-	}
-	if err == nil {
-		_, err = s.valkey.Do(r.Context(), func(b valkey.Builder) valkey.Completed { return b.Getdel().Key(key).Build() })
-	}
+	wrapped, err := s.valkey.Get(r.Context(), s.tripKey(state))
 	if errors.Is(err, store.ErrNotFound) {
-		return trip{}, errExpired
+		err = errExpired
+	}
+	if err != nil {
+		return trip{}, err
+	}
+	opened, err := unwrap[trip](s, r, tripPurpose(state), wrapped)
+	if err != nil {
+		return trip{}, err
+	}
+	first, err := s.valkey.Delete(r.Context(), s.tripKey(state))
+	if err == nil && !first {
+		err = errExpired
 	}
 	return opened.Content, err
 }

@@ -10,6 +10,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"github.com/go-json-experiment/json"
 )
 
 const (
@@ -73,6 +75,24 @@ func (k *Keyring) Open(sealed []byte, purpose string) ([]byte, error) {
 		}
 	}
 	return nil, ErrUnreadable
+}
+
+// SealJSON seals a value as JSON.
+func (k *Keyring) SealJSON(value any, purpose string) ([]byte, error) {
+	plaintext, err := json.Marshal(value)
+	if err != nil {
+		return nil, err
+	}
+	return k.Seal(plaintext, purpose), nil
+}
+
+// OpenJSON reverses SealJSON.
+func (k *Keyring) OpenJSON(sealed []byte, purpose string, into any) error {
+	plaintext, err := k.Open(sealed, purpose)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(plaintext, into)
 }
 
 // Stale reports whether a value was sealed with a key other than the current one.

@@ -6,6 +6,8 @@ import (
 	"crypto/sha256"
 	"crypto/subtle"
 	"encoding/base64"
+	"encoding/hex"
+	"fmt"
 )
 
 // Length is the number of characters in what [New] and [Digest] return.
@@ -28,6 +30,19 @@ func Digest(value string) string {
 	var scratch [192]byte // keeps a token off the heap
 	sum := sha256.Sum256(append(scratch[:0], value...))
 	return string(base64.RawURLEncoding.AppendEncode(scratch[:0], sum[:]))
+}
+
+// IDLength is the number of characters in what [ID] returns.
+const IDLength = 32
+
+// ID names a list of texts by hexadecimal digits, which are safe in a key and do not depend on secret_key.
+func ID(parts ...string) string {
+	var joined []byte
+	for _, part := range parts {
+		joined = fmt.Appendf(joined, "%d:%s", len(part), part)
+	}
+	sum := sha256.Sum256(joined)
+	return hex.EncodeToString(sum[:IDLength/2])
 }
 
 // Matches reports, in constant time, whether digest is that of value.

@@ -8,7 +8,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"strconv"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -19,8 +18,8 @@ import (
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
-// Life is how long a request is remembered: well past the seven days that a held message waits.
-const Life = 30 * 24 * time.Hour
+// life is how long a request is remembered: well past the seven days that a held message waits.
+const life = 30 * 24 * time.Hour
 
 var (
 	// ErrOtherContent means that the id belongs to a different request.
@@ -29,16 +28,10 @@ var (
 	ErrOutcomeUnknown = errors.New("an earlier attempt has no known outcome")
 )
 
-var (
-	claimScript = valkey.NewLuaScript(`
+var claimScript = valkey.NewLuaScript(`
 local earlier = redis.call('GET', KEYS[1])
 if not earlier then redis.call('SET', KEYS[1], ARGV[1], 'EX', ARGV[2]) end
 return earlier`)
-
-	releaseScript = valkey.NewLuaScript(`
-if redis.call('GET', KEYS[1]) == ARGV[1] then redis.call('DEL', KEYS[1]) end
-return 1`)
-)
 
 // Request is one thing that a person wants done once.
 type Request struct {
@@ -70,17 +63,17 @@ func Do(ctx context.Context, s *store.Store, r Request, send func() (id string, 
 
 	// The record has to be settled even if the caller has left.
 	ctx = context.WithoutCancel(ctx)
-	keys := []string{s.Key(secret.Digest(name), "send")}
+	key := s.Key(secret.Digest(name), "send")
 	mine := record{Content: secret.Digest(name + "\n" + r.Content), Attempt: rand.Text()}
 	// Should a later write fail, the record stays without a result, which is the safe side.
-	release := func() { _, _ = s.Run(ctx, releaseScript, keys, []string{mine.encode()}) }
+	release := func() { _ = s.DeleteIf(ctx, key, mine.encode()) }
 
-	found, err := s.Run(ctx, claimScript, keys, []string{mine.encode(), strconv.Itoa(int(Life.Seconds()))})
+	found, err := store.Text(s.Run(ctx, claimScript, []string{key}, []string{mine.encode(), store.Seconds(life)}))
 	if err == nil {
 		return mine.repeats(found)
 	}
 	if errors.Is(err, store.ErrNotFound) {
-		err = s.RequireReplicas(ctx, keys[0]) // a claim lost in a failover would let a repeat through
+		err = s.RequireReplicas(ctx, key) // a claim lost in a failover would let a repeat through
 	}
 	if err != nil {
 		release() // the claim may have been stored, even if its reply was lost
@@ -95,9 +88,7 @@ func Do(ctx context.Context, s *store.Store, r Request, send func() (id string, 
 		return "", err
 	}
 	mine.Result = id
-	_, _ = s.Do(ctx, func(b valkey.Builder) valkey.Completed {
-		return b.Set().Key(keys[0]).Value(mine.encode()).Ex(Life).Build()
-	})
+	_ = s.Set(ctx, key, mine.encode(), life)
 	return "", nil
 }
 
@@ -107,11 +98,10 @@ func (r record) encode() string {
 }
 
 // repeats returns the result in the record that an earlier attempt stored.
-func (r record) repeats(stored valkey.ValkeyMessage) (string, error) {
+func (r record) repeats(stored string) (string, error) {
 	var earlier record
-	encoded, err := stored.AsBytes()
 	switch {
-	case err != nil || json.Unmarshal(encoded, &earlier) != nil:
+	case json.Unmarshal([]byte(stored), &earlier) != nil:
 		return "", ErrOutcomeUnknown
 	case earlier.Content != r.Content:
 		return "", ErrOtherContent

@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 )
 
@@ -33,10 +32,20 @@ func (s *Store) AwaitReplicas(ctx context.Context, key string) error {
 	}
 	switch {
 	case err != nil:
-		return fmt.Errorf("%w: %w", ErrUnavailable, err)
+		return unavailable(err)
 	case confirmed < replicas:
 		connection.Close() // used again, it would leave the late replica out of its count
 		return ErrNotReplicated
 	}
 	return nil
+}
+
+// RequireReplicas is [Store.AwaitReplicas] for a write that does not count until they have it: a replica
+// that has not confirmed makes Valkey unavailable.
+func (s *Store) RequireReplicas(ctx context.Context, key string) error {
+	err := s.AwaitReplicas(ctx, key)
+	if errors.Is(err, ErrNotReplicated) {
+		return unavailable(err)
+	}
+	return err
 }

@@ -27,7 +27,7 @@ func (s *Store) Scan(ctx context.Context, pattern string, visit func(keys []stri
 		for cursor, more := uint64(0), true; more; more = cursor != 0 {
 			page, err := node.Do(ctx, node.B().Scan().Cursor(cursor).Match(pattern).Count(scanStep).Build()).AsScanEntry()
 			if err != nil {
-				return fmt.Errorf("%w: %w", ErrUnavailable, err)
+				return unavailable(err)
 			}
 			if cursor = page.Cursor; len(page.Elements) == 0 {
 				continue

@@ -23,6 +23,10 @@ var (
 	ErrUnavailable = errors.New("valkey is unavailable")
 )
 
+func unavailable(cause error) error {
+	return fmt.Errorf("%w: %w", ErrUnavailable, cause)
+}
+
 // Store reaches one Valkey deployment: a single node, Sentinel or Cluster.
 type Store struct {
 	options valkey.ClientOption
@@ -58,6 +62,25 @@ func (s *Store) Do(ctx context.Context, build func(valkey.Builder) valkey.Comple
 	return reply(client.Do(ctx, build(client.B())))
 }
 
+// DoEach runs one command for each of several keys, in one round trip.
+func (s *Store) DoEach(ctx context.Context, keys []string, build func(b valkey.Builder, key string) valkey.Completed) ([]valkey.ValkeyMessage, error) {
+	client, err := s.Client(ctx)
+	if err != nil {
+		return nil, err
+	}
+	commands := make([]valkey.Completed, len(keys))
+	for i, key := range keys {
+		commands[i] = build(client.B(), key)
+	}
+	replies := make([]valkey.ValkeyMessage, len(keys))
+	for i, result := range client.DoMulti(ctx, commands...) {
+		if replies[i], err = reply(result); err != nil {
+			return nil, err
+		}
+	}
+	return replies, nil
+}
+
 // Run runs a script, in one round trip once Valkey knows it.
 func (s *Store) Run(ctx context.Context, script *valkey.Lua, keys, args []string) (valkey.ValkeyMessage, error) {
 	client, err := s.Client(ctx)
@@ -88,7 +111,7 @@ func reply(result valkey.ValkeyResult) (valkey.ValkeyMessage, error) {
 	case valkey.IsValkeyNil(err):
 		return message, ErrNotFound
 	default:
-		return message, fmt.Errorf("%w: %w", ErrUnavailable, err)
+		return message, unavailable(err)
 	}
 }
 
@@ -106,7 +129,7 @@ func (s *Store) Client(ctx context.Context) (valkey.Client, error) {
 	case <-ctx.Done():
 		err = ctx.Err()
 	}
-	return nil, fmt.Errorf("%w: %w", ErrUnavailable, err)
+	return nil, unavailable(err)
 }
 
 func (s *Store) dial() error {

@@ -17,8 +17,7 @@ const (
 	maxKeySize   = 64
 )
 
-// ErrBadSecret is the fault of any secret that cannot sign.
-var ErrBadSecret = errors.New("the secret must be whsec_ followed by 24 to 64 bytes in standard base64")
+var errBadSecret = errors.New("the secret must be whsec_ followed by 24 to 64 bytes in standard base64")
 
 // CheckSecret reports whether a secret has the form that Standard Webhooks asks for.
 func CheckSecret(secret string) error {
@@ -29,11 +28,11 @@ func CheckSecret(secret string) error {
 func signer(secret string) (*standardwebhooks.Webhook, error) {
 	encoded, prefixed := strings.CutPrefix(secret, secretPrefix)
 	if !prefixed || len(encoded) > base64.StdEncoding.EncodedLen(maxKeySize) {
-		return nil, ErrBadSecret
+		return nil, errBadSecret
 	}
 	key, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(encoded, "="))
 	if err != nil || len(key) < minKeySize || len(key) > maxKeySize {
-		return nil, ErrBadSecret
+		return nil, errBadSecret
 	}
 	return standardwebhooks.NewWebhookRaw(key)
 }

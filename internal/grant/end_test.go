@@ -16,7 +16,8 @@ import (
 )
 
 // crowd stores one grant for each of many people, under a key prefix that no other crowd may share.
-func crowd(t testing.TB, url, prefix string, people int) *grant.Store {
+// Coline answers every revocation with colineStatus.
+func crowd(t testing.TB, url, prefix string, people, colineStatus int) *grant.Store {
 	t.Helper()
 	check := func(err error) {
 		t.Helper()
@@ -24,7 +25,7 @@ func crowd(t testing.TB, url, prefix string, people int) *grant.Store {
 			t.Fatal(err)
 		}
 	}
-	origin := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	origin := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(colineStatus) }))
 	t.Cleanup(origin.Close)
 	cfg := config.Config{
 		PublicURL: "http://127.0.0.1:" + valkeytest.FreePort(t), SiteURL: origin.URL,
@@ -52,7 +53,7 @@ func crowd(t testing.TB, url, prefix string, people int) *grant.Store {
 func TestEndingAllCrossesScanPagesAndSparesOtherPrefixes(t *testing.T) {
 	t.Parallel()
 	url := valkeytest.URL(t)
-	crowds := []*grant.Store{crowd(t, url, "c*", 1200), crowd(t, url, "coline", 3)}
+	crowds := []*grant.Store{crowd(t, url, "c*", 1200, http.StatusOK), crowd(t, url, "coline", 3, http.StatusOK)}
 	for i, people := range []int{1200, 3} {
 		ended, err := crowds[i].EndSelected(t.Context(), grant.Filter{})
 		if err != nil || ended.Connections != people || ended.Revoked+ended.Revoking != people {
@@ -61,12 +62,21 @@ func TestEndingAllCrossesScanPagesAndSparesOtherPrefixes(t *testing.T) {
 	}
 }
 
+func TestAnOperatorLearnsThatAFailingColineRevokedNoneOfMany(t *testing.T) {
+	t.Parallel()
+	const people = 500
+	ended, err := crowd(t, valkeytest.URL(t), "coline", people, http.StatusBadGateway).EndSelected(t.Context(), grant.Filter{})
+	if want := (grant.Ended{Connections: people, SignIns: people, NotRevoked: people}); err != nil || ended != want {
+		t.Errorf("ended %+v; error %v", ended, err)
+	}
+}
+
 func BenchmarkEndAll(b *testing.B) {
 	for _, people := range []int{1000, 20_000} {
 		b.Run(fmt.Sprint(people), func(b *testing.B) {
 			for b.Loop() {
 				b.StopTimer()
-				grants := crowd(b, valkeytest.URL(b), "coline", people)
+				grants := crowd(b, valkeytest.URL(b), "coline", people, http.StatusOK)
 				b.StartTimer()
 				if ended, err := grants.EndSelected(b.Context(), grant.Filter{}); err != nil || ended.Revoked != people {
 					b.Fatal(ended, err)

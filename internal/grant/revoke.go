@@ -1,0 +1,84 @@
+package grant
+
+import (
+	"cmp"
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/colineapp/coline-gateway/internal/fanout"
+)
+
+const (
+	revokeAttempts = 3
+	revokeTimeout  = 5 * time.Second
+	revokePause    = time.Second
+)
+
+// RevokeAtColine ends a Coline token pair that the gateway has no more use for. It waits for the first
+// attempt, and makes any others in the background.
+func (s *Store) RevokeAtColine(ctx context.Context, token string) {
+	<-s.beginRevoking(ctx, []string{token}).tried
+}
+
+// revocation is the background work of revoking tokens at Coline.
+type revocation struct {
+	// tried closes when every token has had its first attempt, and done when none will have another.
+	tried, done chan struct{}
+	total       int
+	revoked     atomic.Int64
+}
+
+// beginRevoking goes on though the caller leaves. It works in rounds, so that the pauses between
+// attempts do not add up over many tokens.
+func (s *Store) beginRevoking(ctx context.Context, tokens []string) *revocation {
+	ctx = context.WithoutCancel(ctx)
+	r := &revocation{tried: make(chan struct{}), done: make(chan struct{}), total: len(tokens)}
+	s.detached.Go(func() {
+		defer close(r.done)
+		left, err := s.attemptEach(ctx, r, tokens)
+		close(r.tried)
+		for made := 1; made < revokeAttempts && len(left) > 0; made++ {
+			time.Sleep(revokePause)
+			left, err = s.attemptEach(ctx, r, left)
+		}
+		if err != nil {
+			s.log.Warn("Coline did not revoke tokens; the gateway has dropped them, and they will lapse", zap.Int("count", len(left)), zap.Error(err))
+		}
+	})
+	return r
+}
+
+// attemptEach returns the tokens that Coline did not revoke, and one of its errors.
+func (s *Store) attemptEach(ctx context.Context, r *revocation, tokens []string) (left []string, failure error) {
+	var mu sync.Mutex
+	panicked := fanout.UntilFailure(endWidth, tokens, func(token string) error {
+		limited, cancel := context.WithTimeout(ctx, revokeTimeout)
+		defer cancel()
+		if err := s.coline.Revoke(limited, token); err != nil {
+			mu.Lock()
+			defer mu.Unlock()
+			left, failure = append(left, token), err
+		} else {
+			r.revoked.Add(1)
+		}
+		return nil
+	})
+	return left, cmp.Or(panicked, failure)
+}
+
+// count waits for the revocation to end, up to patience, and says how its tokens stand.
+func (r *revocation) count(patience time.Duration) (revoked, revoking, notRevoked int) {
+	rest := &revoking
+	select {
+	case <-r.done:
+		rest = &notRevoked
+	case <-time.After(patience):
+	}
+	revoked = int(r.revoked.Load())
+	*rest = r.total - revoked
+	return revoked, revoking, notRevoked
+}

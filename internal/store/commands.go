@@ -1,0 +1,79 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/valkey-io/valkey-go"
+)
+
+// Ping reports whether Valkey answers.
+func (s *Store) Ping(ctx context.Context) error {
+	_, err := s.Do(ctx, func(b valkey.Builder) valkey.Completed { return b.Ping().Build() })
+	return err
+}
+
+// Get returns a key's value, or [ErrNotFound].
+func (s *Store) Get(ctx context.Context, key string) (string, error) {
+	return Text(s.Do(ctx, func(b valkey.Builder) valkey.Completed { return b.Get().Key(key).Build() }))
+}
+
+// Has reports whether a key exists.
+func (s *Store) Has(ctx context.Context, key string) (bool, error) {
+	return Bool(s.Do(ctx, func(b valkey.Builder) valkey.Completed { return b.Exists().Key(key).Build() }))
+}
+
+// Set stores a value for a time.
+func (s *Store) Set(ctx context.Context, key, value string, life time.Duration) error {
+	_, err := s.Do(ctx, func(b valkey.Builder) valkey.Completed { return b.Set().Key(key).Value(value).Px(life).Build() })
+	return err
+}
+
+// SetNew is [Store.Set] unless the key exists. Of any number of callers at once, one gets true.
+func (s *Store) SetNew(ctx context.Context, key, value string, life time.Duration) (bool, error) {
+	_, err := s.Do(ctx, func(b valkey.Builder) valkey.Completed { return b.Set().Key(key).Value(value).Nx().Px(life).Build() })
+	if errors.Is(err, ErrNotFound) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// Delete reports whether the key existed. Of any number of callers at once, one gets true.
+func (s *Store) Delete(ctx context.Context, key string) (bool, error) {
+	return Bool(s.Do(ctx, func(b valkey.Builder) valkey.Completed { return b.Del().Key(key).Build() }))
+}
+
+var deleteIfScript = valkey.NewLuaScript(`
+if redis.call('GET', KEYS[1]) == ARGV[1] then redis.call('DEL', KEYS[1]) end
+return 1`)
+
+// DeleteIf deletes a key that still holds value.
+func (s *Store) DeleteIf(ctx context.Context, key, value string) error {
+	_, err := s.Run(ctx, deleteIfScript, []string{key}, []string{value})
+	return err
+}
+
+// Members lists a set.
+func (s *Store) Members(ctx context.Context, key string) ([]string, error) {
+	return Strings(s.Do(ctx, func(b valkey.Builder) valkey.Completed { return b.Smembers().Key(key).Build() }))
+}
+
+// Hash reads a hash. One that does not exist is empty.
+func (s *Store) Hash(ctx context.Context, key string) (map[string]string, error) {
+	hashes, err := s.Hashes(ctx, key)
+	if err != nil {
+		return nil, err
+	}
+	return hashes[0], nil
+}
+
+// Hashes reads several hashes in one round trip.
+func (s *Store) Hashes(ctx context.Context, keys ...string) ([]map[string]string, error) {
+	replies, err := s.DoEach(ctx, keys, func(b valkey.Builder, key string) valkey.Completed { return b.Hgetall().Key(key).Build() })
+	hashes := make([]map[string]string, len(replies))
+	for i := range replies {
+		hashes[i], _ = replies[i].AsStrMap() // HGETALL gives nothing else
+	}
+	return hashes, err
+}
