@@ -3,7 +3,7 @@
 # Arguments go to xcaddy, such as: --with github.com/caddy-dns/cloudflare
 set -eu
 
-checkout=$(cd "$(dirname "$0")" && pwd)
+checkout=$(CDPATH='' cd "$(dirname "$0")" && pwd)
 module=github.com/colineapp/coline-gateway
 caddy_version=$(go list -C "$checkout" -m -f '{{.Version}}' github.com/caddyserver/caddy/v2)
 

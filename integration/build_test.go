@@ -49,6 +49,19 @@ func TestABinaryBuiltByXcaddyServesAToolCall(t *testing.T) {
 	})
 }
 
+func TestTheBuildScriptFindsItsCheckoutDespiteCDPATH(t *testing.T) {
+	t.Parallel()
+	checkout, err := filepath.Abs("..")
+	must(t, err)
+	programs := t.TempDir()
+	must(t, os.WriteFile(filepath.Join(programs, "xcaddy"), []byte("#!/bin/sh\necho \"$@\"\n"), 0o700))
+	build := exec.CommandContext(t.Context(), "sh", filepath.Join(filepath.Base(checkout), "build.sh"))
+	build.Dir = filepath.Dir(checkout)
+	build.Env = append(build.Environ(), "CDPATH="+build.Dir, "PATH="+programs+":"+os.Getenv("PATH"))
+	output, _ := build.CombinedOutput() // a failure shows in it
+	contains(t, string(output), "--replace github.com/colineapp/coline-gateway="+checkout+"\n")
+}
+
 func TestTheModuleLinksNoTestDouble(t *testing.T) {
 	t.Parallel()
 	dependencies := runIn(t, "..", "go", "list", "-deps", "./caddymodule")
