@@ -33,11 +33,11 @@ func serveAdmin(w http.ResponseWriter, r *http.Request) error {
 	if running.Context == nil {
 		return caddy.APIError{HTTPStatus: http.StatusServiceUnavailable, Message: "Caddy has not loaded a configuration yet"}
 	}
-	gateway, err := provisionedGateway(running)
+	app, err := configuredApp(running)
 	if err != nil {
 		return caddy.APIError{HTTPStatus: http.StatusNotFound, Err: err}
 	}
-	if err := gateway.ServeAdmin(w, r); err != nil {
+	if err := app.gateway.ServeAdmin(w, r); err != nil {
 		return caddy.APIError{HTTPStatus: admin.Status(err), Err: err}
 	}
 	return nil

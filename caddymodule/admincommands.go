@@ -3,22 +3,16 @@ package caddymodule
 import (
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"strings"
 
 	caddycmd "github.com/caddyserver/caddy/v2/cmd"
 	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
 	"github.com/colineapp/coline-gateway/internal/admin"
 )
-
-func init() {
-	subcommands = append(subcommands, connectionsCommand, disconnectCommand, subscriptionsCommand, deliveriesCommand)
-}
 
 // parameterFlags are passed on as they were typed, so that the API alone judges them.
 var parameterFlags = map[string]struct {
@@ -66,10 +60,8 @@ func deliveriesCommand() *cobra.Command {
 func adminCommand(name, short, method, path string, answer admin.Answer, parameters ...string) *cobra.Command {
 	command := &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs}
 	flags := caddycmd.Flags{FlagSet: command.Flags()}
-	flags.StringP("config", "c", "", "Configuration file that gives the admin address")
-	flags.StringP("adapter", "a", "", "Name of config adapter to apply")
+	addCommonFlags(command, "Configuration file that gives the admin address")
 	flags.FlagSet.String("address", "", "Address of the administration listener, if different from config")
-	flags.FlagSet.Bool("json", false, "Print the answer as JSON")
 	for _, parameter := range parameters {
 		if flag := parameterFlags[parameter]; flag.isSwitch {
 			flags.FlagSet.Bool(parameter, false, flag.usage)
@@ -90,7 +82,7 @@ func adminCommand(name, short, method, path string, answer admin.Answer, paramet
 		if err := askAdmin(flags, method, path+"?"+query.Encode(), answer); err != nil {
 			return err
 		}
-		return printAnswer(command.OutOrStdout(), answer, flags.Bool("json"))
+		return printAnswer(command, answer)
 	}
 	return command
 }
@@ -125,12 +117,4 @@ func adminAddress(flags caddycmd.Flags) (string, error) {
 		return "", err
 	}
 	return caddycmd.DetermineAdminAPIAddress("", loaded, file, flags.String("adapter"))
-}
-
-func printAnswer(to io.Writer, answer admin.Answer, asJSON bool) error {
-	if !asJSON {
-		_, err := io.WriteString(to, answer.Text())
-		return err
-	}
-	return json.MarshalEncode(jsontext.NewEncoder(to, jsontext.WithIndent("  ")), answer)
 }

@@ -93,8 +93,7 @@ func clientAddress(r *http.Request) netip.Addr {
 	return address
 }
 
-// provisionedGateway gives a handler the app's gateway, and enrols its server in the hand-over.
-func provisionedGateway(ctx caddy.Context) (*gateway.Gateway, error) {
+func configuredApp(ctx caddy.Context) (*App, error) {
 	app, err := ctx.AppIfConfigured(appName)
 	if errors.Is(err, caddy.ErrNotConfigured) {
 		return nil, errors.New("the coline app is not configured; add a coline { … } block to the global options, or apps.coline to the JSON")
@@ -102,10 +101,7 @@ func provisionedGateway(ctx caddy.Context) (*gateway.Gateway, error) {
 	if err != nil {
 		return nil, err
 	}
-	if server, ok := ctx.Value(caddyhttp.ServerCtxKey).(*caddyhttp.Server); ok {
-		server.RegisterConnState(app.(*App).handOver.noteState)
-	}
-	return app.(*App).gateway, nil
+	return app.(*App), nil
 }
 
 var (

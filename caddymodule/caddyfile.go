@@ -19,6 +19,8 @@ import (
 func init() {
 	httpcaddyfile.RegisterGlobalOption(appName, parseApp)
 	registerDirective("coline_mcp", func() caddyhttp.MiddlewareHandler { return new(MCP) })
+	registerDirective("coline_agent_api", func() caddyhttp.MiddlewareHandler { return new(AgentAPI) })
+	registerDirective("coline_webmcp", func() caddyhttp.MiddlewareHandler { return new(WebMCP) })
 }
 
 // registerDirective adds a directive that takes no arguments. It is ordered before invoke, because
@@ -125,6 +127,95 @@ func (a *App) UnmarshalCaddyfile(d *caddyfile.Dispenser) error {
 	}.parse(d)
 }
 
+// eventSettings reads:
+//
+//	events {
+//		poll_interval      <duration>
+//		background_reads   <count>
+//		retry_schedule     <duration...>
+//		app_webhook_secret <secret>
+//	}
+func eventSettings(c *config.Events) block {
+	return block{
+		"poll_interval":      duration(&c.PollInterval),
+		"background_reads":   count(&c.BackgroundReads),
+		"retry_schedule":     durations(&c.RetrySchedule),
+		"app_webhook_secret": text(&c.AppWebhookSecret),
+	}
+}
+
+// policySettings reads:
+//
+//	policy {
+//		read_only
+//		hide             <tool...>
+//		require_approval <tool...>
+//		limit            <tool> <count>
+//	}
+func policySettings(p *config.Policy) block {
+	return block{
+		"read_only": func(d *caddyfile.Dispenser) error {
+			if p.ReadOnly = true; d.NextArg() {
+				return d.Err("read_only takes no value; remove the line to allow writes")
+			}
+			return nil
+		},
+		"hide":             list(&p.Hide),
+		"require_approval": list(&p.RequireApproval),
+		"limit":            toolLimit(&p.Limits),
+	}
+}
+
+// catalogSettings reads:
+//
+//	catalog {
+//		openapi_url  <path>
+//		openapi_file <path>
+//		refresh      <duration>
+//		allow_writes <operation...>
+//	}
+func catalogSettings(c *config.Catalog) block {
+	return block{
+		"openapi_url":  text(&c.OpenAPIURL),
+		"openapi_file": text(&c.OpenAPIFile),
+		"refresh":      duration(&c.Refresh),
+		"allow_writes": list(&c.AllowWrites),
+	}
+}
+
+// agentAPISettings reads:
+//
+//	agent_api {
+//		reads|posts|unknown_tokens <count>
+//	}
+func agentAPISettings(c *config.AgentAPI) block {
+	return block{"reads": count(&c.Reads), "posts": count(&c.Posts), "unknown_tokens": count(&c.UnknownTokens)}
+}
+
+// webMCPSettings reads:
+//
+//	webmcp {
+//		inject       on|off
+//		origin_trial <token>
+//		docs         <source...>
+//		pricing      <source>
+//		status       <source>
+//	}
+func webMCPSettings(c *config.WebMCP) block {
+	return block{
+		"inject": single(func(value string) error {
+			if c.NoInject = strings.EqualFold(value, "off"); !c.NoInject && !strings.EqualFold(value, "on") {
+				return fmt.Errorf("%q is neither on nor off", value)
+			}
+			return nil
+		}),
+		"origin_trial": text(&c.OriginTrial),
+		"docs":         list(&c.Docs),
+		"pricing":      text(&c.Pricing),
+		"status":       text(&c.Status),
+	}
+}
+
 // setting reads one line of a block, starting at its name.
 type setting func(*caddyfile.Dispenser) error
 
@@ -196,6 +287,44 @@ func list(field *[]string) setting {
 		}
 		*field = append(*field, values...)
 		return nil
+	}
+}
+
+func durations(field *[]config.Duration) setting {
+	return func(d *caddyfile.Dispenser) error {
+		name := d.Val()
+		var written []string
+		if err := list(&written)(d); err != nil {
+			return err
+		}
+		for _, value := range written {
+			var parsed config.Duration
+			if err := parsed.UnmarshalText([]byte(value)); err != nil {
+				return d.Errf("%s: %v", name, err)
+			}
+			*field = append(*field, parsed)
+		}
+		return nil
+	}
+}
+
+func toolLimit(limits *map[string]int) setting {
+	return func(d *caddyfile.Dispenser) error {
+		if d.CountRemainingArgs() != 2 {
+			return d.Err("write limit <tool> <calls a minute>")
+		}
+		d.NextArg()
+		tool := d.Val()
+		if _, given := (*limits)[tool]; given {
+			return d.Errf("limit %s is set twice; keep one", tool)
+		}
+		if *limits == nil {
+			*limits = map[string]int{}
+		}
+		var perMinute int
+		err := count(&perMinute)(d)
+		(*limits)[tool] = perMinute
+		return err
 	}
 }
 

@@ -1,7 +1,5 @@
 package config
 
-import "cmp"
-
 // AgentAPI holds the limits on outside agents, as counts in a one-minute window.
 type AgentAPI struct {
 	// GET and HEAD requests, per agent. Default: 240.
@@ -15,8 +13,9 @@ type AgentAPI struct {
 }
 
 func (r *resolver) agentAPI(c AgentAPI) AgentAPI {
-	if min(c.Reads, c.Posts, c.UnknownTokens) < 0 {
-		r.refuse("agent_api", "reads, posts and unknown_tokens cannot be negative; give counts per minute")
+	return AgentAPI{
+		Reads:         r.limit("agent_api reads", c.Reads, 240),
+		Posts:         r.limit("agent_api posts", c.Posts, 60),
+		UnknownTokens: r.limit("agent_api unknown_tokens", c.UnknownTokens, 120),
 	}
-	return AgentAPI{Reads: cmp.Or(c.Reads, 240), Posts: cmp.Or(c.Posts, 60), UnknownTokens: cmp.Or(c.UnknownTokens, 120)}
 }

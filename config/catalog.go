@@ -25,7 +25,7 @@ type Catalog struct {
 
 func (r *resolver) catalog(c Catalog, whole Config) Catalog {
 	c.OpenAPIFile, c.OpenAPIURL = r.text(c.OpenAPIFile), r.pathOnColine(r.text(c.OpenAPIURL), whole)
-	c.AllowWrites = r.each(c.AllowWrites, func(name string) string { return name })
+	c.AllowWrites = r.list(c.AllowWrites)
 	c.Refresh = cmp.Or(c.Refresh, Duration(15*time.Minute))
 	switch {
 	case c.OpenAPIFile != "" && c.OpenAPIURL != "":

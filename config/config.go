@@ -69,7 +69,7 @@ type Config struct {
 	// Replaces the method and path of Coline routes, by route name: "GET /path/{parameter}".
 	Routes map[string]string `json:"routes,omitempty"`
 
-	// Replaces the patterns of links into Coline, by kind: "/{workspace}/tasks/{task}".
+	// Replaces the patterns of links into Coline, by kind: "/{workspace}/tasks/{task_id}".
 	Links map[string]string `json:"links,omitempty"`
 
 	// How events are found and delivered.
@@ -103,7 +103,7 @@ type Limits struct {
 	Address int `json:"address,omitempty"`
 
 	// Not a count per minute: the calls that one replica runs at once. One agent may take a third
-	// of them. Default: 1024.
+	// of them, and the Agent API has as many again. Default: 1024.
 	InFlight int `json:"in_flight,omitempty"`
 }
 

@@ -32,5 +32,5 @@ func (r *resolver) toolNames(setting string, written []string) []string {
 	for _, entry := range written {
 		r.required(setting, entry, "name a tool or remove it")
 	}
-	return r.each(written, func(name string) string { return name })
+	return r.list(written)
 }

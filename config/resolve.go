@@ -54,11 +54,11 @@ func (c Config) Resolve(expand func(string) string) (Config, error) {
 		r.refuse("deadline", "%s is out of range; use more than 0s and at most %s", deadline, maxDeadline)
 	}
 	c.Limits = Limits{
-		Reads:    r.limit("reads", c.Limits.Reads, 120),
-		Writes:   r.limit("writes", c.Limits.Writes, 30),
-		Messages: r.limit("messages", c.Limits.Messages, 1200),
-		Address:  r.limit("address", c.Limits.Address, 3000),
-		InFlight: r.limit("in_flight", c.Limits.InFlight, 1024),
+		Reads:    r.limit("limits reads", c.Limits.Reads, 120),
+		Writes:   r.limit("limits writes", c.Limits.Writes, 30),
+		Messages: r.limit("limits messages", c.Limits.Messages, 1200),
+		Address:  r.limit("limits address", c.Limits.Address, 3000),
+		InFlight: r.limit("limits in_flight", c.Limits.InFlight, 1024),
 	}
 
 	c.AllowedOrigins = r.each(c.AllowedOrigins, r.allowedOrigin)
@@ -91,15 +91,21 @@ func (r *resolver) text(written string) string {
 	return strings.TrimSpace(r.expand(written))
 }
 
-// each resolves a list. It splits on commas and spaces, since one variable may hold the whole list.
-func (r *resolver) each(written []string, resolve func(string) string) []string {
-	var resolved []string
+// list splits on commas and spaces, since one variable may hold the whole list.
+func (r *resolver) list(written []string) (items []string) {
 	for _, entry := range written {
-		for item := range strings.FieldsSeq(strings.ReplaceAll(r.expand(entry), ",", " ")) {
-			resolved = append(resolved, resolve(item))
-		}
+		items = append(items, strings.Fields(strings.ReplaceAll(r.expand(entry), ",", " "))...)
 	}
-	return resolved
+	return items
+}
+
+// each resolves the items of a list.
+func (r *resolver) each(written []string, resolve func(string) string) []string {
+	items := r.list(written)
+	for i, item := range items {
+		items[i] = resolve(item)
+	}
+	return items
 }
 
 func (r *resolver) required(setting, written, remedy string) string {
@@ -176,15 +182,15 @@ func (r *resolver) secretKey(setting, key string) string {
 	return key
 }
 
-func (r *resolver) limit(name string, value, standard int) int {
+func (r *resolver) limit(setting string, value, standard int) int {
 	if value < 0 {
-		r.refuse("limits "+name, "%d is negative; give a count, such as %d", value, standard)
+		r.refuse(setting, "%d is negative; give a count, such as %d", value, standard)
 	}
 	return cmp.Or(value, standard)
 }
 
 func (r *resolver) clientRules(setting string, written []string) []string {
-	rules := r.each(written, func(rule string) string { return rule })
+	rules := r.list(written)
 	if len(written) > 0 && len(rules) == 0 {
 		// An allow list that an unset variable emptied would admit everyone.
 		r.refuse(setting, "%s is empty in Caddy's environment; name a client or remove the setting", strings.Join(written, " "))

@@ -118,7 +118,7 @@ func TestAFaultyFilterEndsNothing(t *testing.T) {
 	send(t.Context(), plainClient, http.MethodDelete, s.AdminURL+"/coline/connections?all=true", `{"person":"x"}`).expect(t, http.StatusBadRequest)
 	s.askAdmin(http.MethodGet, "connections?all=true").expect(t, http.StatusBadRequest)
 	s.askAdmin(http.MethodGet, "connections?limit=0").expect(t, http.StatusBadRequest)
-	s.askAdmin(http.MethodPost, "connections?all=true").expect(t, http.StatusMethodNotAllowed)
+	equal(t, "Allow", s.askAdmin(http.MethodPost, "connections?all=true").expect(t, http.StatusMethodNotAllowed).Header.Get("Allow"), "DELETE, GET")
 	s.askAdmin(http.MethodDelete, "connections/x").expect(t, http.StatusNotFound)
 	s.get("/coline/connections").expect(t, http.StatusTeapot)
 	for message, arguments := range map[string][]string{

@@ -347,3 +347,25 @@ func TestAgentAPICallsInFlightAreBounded(t *testing.T) {
 	close(held.release)
 	receive(t, "the held post", answer).expect(t, http.StatusCreated)
 }
+
+func TestAgentAPICallsThatWaitForATokensFirstAreBounded(t *testing.T) {
+	t.Parallel()
+	s := newStack(t, setup{Site: agentSite, Limits: "in_flight 3"})
+	fresh, known := s.outsideAgent("Fresh").Token, s.outsideAgent("Known").Token
+	s.agentCall(known, agentAPI+"/me", "").expect(t, http.StatusOK)
+	held := s.hold(http.MethodPost, "/messages")
+	first, later := make(chan reply, 1), make(chan reply, 5)
+	go func() { first <- s.agentCall(fresh, agentInGeneral, agentPost) }()
+	receive(t, "the first call to reach Coline", held.arrived)
+
+	for range cap(later) {
+		go func() { later <- s.agentCall(fresh, agentAPI+"/me", "") }()
+	}
+	for range cap(later) - 1 {
+		receive(t, "a call that finds no place", later).expectAgentError(t, http.StatusServiceUnavailable, "COLINE_UNAVAILABLE")
+	}
+	s.agentCall(known, agentAPI+"/me", "").expect(t, http.StatusOK)
+	close(held.release)
+	receive(t, "the first call", first).expect(t, http.StatusCreated)
+	receive(t, "the call that waited", later).expect(t, http.StatusOK)
+}

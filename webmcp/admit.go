@@ -1,7 +1,6 @@
 package webmcp
 
 import (
-	"context"
 	"net/http"
 	"strings"
 	"time"
@@ -46,23 +45,23 @@ func (x *exchange) admit(cost toolkit.Cost, suffices func(*person) bool) (*perso
 
 // admitVisitor charges someone who may be signed out to their address.
 func (x *exchange) admitVisitor() *refusal {
-	ctx, cancel := context.WithTimeout(x.r.Context(), visitorPatience)
-	defer cancel()
-	charge := ratelimit.Charge{Budget: "requests", Count: 1, Limit: x.options.Config.Limits.Address}
-	if verdict, err := x.options.Limiter.Spend(x.r.WithContext(ctx), charge); err == nil {
-		return x.enforce(verdict, nil)
+	if verdict, counted := x.options.Limiter.SpendIfPossible(x.r, visitorPatience); counted {
+		return x.enforce(verdict)
 	}
 	return nil
 }
 
+// spend charges the budget that all of a person's browsers share.
 func (x *exchange) spend(p *person, cost toolkit.Cost) *refusal {
-	return x.enforce(ratelimit.SpendInBrowser(x.r.Context(), x.options.Store, p.id, cost.Charges(x.options.Config.Limits)))
-}
-
-func (x *exchange) enforce(verdict ratelimit.Verdict, err error) *refusal {
+	valkey := x.options.Store
+	verdict, err := ratelimit.Spend(x.r.Context(), valkey, valkey.Key(secret.Digest(p.id), "browser_rate"), cost.Charges(x.options.Config.Limits))
 	if err != nil {
 		return x.unavailable("The gateway's storage is unavailable", err)
 	}
+	return x.enforce(verdict)
+}
+
+func (x *exchange) enforce(verdict ratelimit.Verdict) *refusal {
 	verdict.SetHeaders(x.header)
 	if verdict.Allowed {
 		return nil

@@ -5,7 +5,6 @@ package webmcp
 import (
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"strconv"
 
@@ -13,8 +12,10 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/colineapp/coline-gateway/config"
+	"github.com/colineapp/coline-gateway/internal/approval"
 	"github.com/colineapp/coline-gateway/internal/buffers"
 	"github.com/colineapp/coline-gateway/internal/fastjson"
+	"github.com/colineapp/coline-gateway/internal/httpx"
 	"github.com/colineapp/coline-gateway/internal/ratelimit"
 	"github.com/colineapp/coline-gateway/internal/store"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
@@ -28,7 +29,7 @@ const (
 	callPath   = "/_webmcp/call"
 
 	// ClientID stands for the browser wherever an MCP client would be named.
-	ClientID = "webmcp"
+	ClientID = approval.BrowserClientID
 
 	maxBodySize = 4 << 20
 )
@@ -126,15 +127,10 @@ func (x *exchange) checkOrigin() *refusal {
 func (x *exchange) read(request any) *refusal {
 	body := buffers.Get()
 	defer buffers.Put(body)
-	var err error
-	if x.r.ContentLength <= maxBodySize {
-		_, err = body.ReadFrom(io.LimitReader(x.r.Body, maxBodySize+1))
-	}
-	if x.r.ContentLength > maxBodySize || body.Len() > maxBodySize {
-		x.header.Set("Connection", "close") // or net/http waits for more of the body before it answers
+	switch err := httpx.ReadBody(x.header, x.r, maxBodySize, body); {
+	case errors.Is(err, httpx.ErrTooLarge):
 		return refuse(http.StatusRequestEntityTooLarge, "The request is larger than %d MiB. Nothing ran.", maxBodySize>>20)
-	}
-	if err != nil {
+	case err != nil:
 		return refuse(http.StatusBadRequest, "The request did not arrive whole. Nothing ran.")
 	}
 	if err := json.Unmarshal(body.Bytes(), request); err != nil {
@@ -162,7 +158,7 @@ func (x *exchange) send(w http.ResponseWriter, reply any, refused *refusal) {
 		x.header["Set-Cookie"] = append(x.header["Set-Cookie"], x.signIn.SetCookies()...)
 	}
 	if status == http.StatusServiceUnavailable {
-		x.header.Set("Retry-After", "5")
+		httpx.SetRetrySoon(x.header)
 	}
 	x.header.Set("Content-Type", "application/json")
 	x.header.Set("Content-Length", strconv.Itoa(out.Len()))

@@ -27,22 +27,22 @@ import (
 	"github.com/colineapp/coline-gateway/upstream/sandbox"
 )
 
-// Receiver is a subscriber's callback on loopback. It verifies each delivery and prints it.
-type Receiver struct {
+// receiver is a subscriber's callback on loopback. It verifies each delivery and prints it.
+type receiver struct {
 	*httptest.Server
 	// Secret signs deliveries, CAFile lets the gateway trust the receiver, and AppSecret signs the
 	// sandbox's app webhooks.
 	Secret, CAFile, AppSecret string
 }
 
-// StartReceiver keeps its certificate in dir.
-func StartReceiver(dir string) (*Receiver, error) {
-	r := &Receiver{Secret: "whsec_" + base64.StdEncoding.EncodeToString([]byte(rand.Text())), CAFile: filepath.Join(dir, "receiver.pem"), AppSecret: rand.Text()}
+// startReceiver keeps its certificate in dir.
+func startReceiver(dir string) (*receiver, error) {
+	r := &receiver{Secret: "whsec_" + base64.StdEncoding.EncodeToString([]byte(rand.Text())), CAFile: filepath.Join(dir, "receiver.pem"), AppSecret: rand.Text()}
 	r.Server = httptest.NewTLSServer(r)
 	return r, os.WriteFile(r.CAFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: r.Certificate().Raw}), 0o600)
 }
 
-func (r *Receiver) ServeHTTP(w http.ResponseWriter, request *http.Request) {
+func (r *receiver) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	body, readErr := io.ReadAll(request.Body)
 	hook, secretErr := standardwebhooks.NewWebhook(r.Secret)
 	var message struct {
@@ -62,8 +62,8 @@ func (r *Receiver) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	fmt.Printf("\n%s arrived, and its signature %s is good:\n%s\n", message.Name, request.Header.Get("webhook-signature"), shown)
 }
 
-// Tour subscribes Ada to every event that is served, and has Ben cause some, all through /mcp.
-func (r *Receiver) Tour(ctx context.Context, gateway string) error {
+// tour subscribes Ada to every event that is served, and has Ben cause some, all through /mcp.
+func (r *receiver) tour(ctx context.Context, gateway string) error {
 	ada, adaErr := connectSample(ctx, gateway, sandbox.Ada)
 	ben, benErr := connectSample(ctx, gateway, sandbox.Ben)
 	if err := errors.Join(adaErr, benErr); err != nil {

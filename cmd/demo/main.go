@@ -28,7 +28,7 @@ type demo struct {
 	MCPAddr, SiteAddr, SandboxAddr string
 	Valkey                         string
 	PublishedOnly, ShowEvents      bool
-	Receiver                       *Receiver
+	Receiver                       *receiver
 
 	// The sandbox forgets everything at exit, so nothing stored is worth opening again.
 	ClientID, ClientSecret, SecretKey, KeyPrefix, Storage string
@@ -73,7 +73,7 @@ func (d *demo) run(ctx context.Context) (err error) {
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(d.Storage)) }()
 
-	if d.Receiver, err = StartReceiver(d.Storage); err != nil {
+	if d.Receiver, err = startReceiver(d.Storage); err != nil {
 		return err
 	}
 	defer d.Receiver.Close()
@@ -90,7 +90,7 @@ func (d *demo) run(ctx context.Context) (err error) {
 		return err
 	}
 	if d.ShowEvents {
-		if err := d.Receiver.Tour(ctx, "http://"+d.MCPAddr); err != nil {
+		if err := d.Receiver.tour(ctx, "http://"+d.MCPAddr); err != nil {
 			return errors.Join(err, caddy.Stop())
 		}
 	}

@@ -1,19 +1,19 @@
-// Package admin is what an operator sees and does: the routes under [Path], their answers as text, and
-// the measures of the event queues.
+// Package admin is what an operator sees and does: the routes under [Path], and their answers as text.
 package admin
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json"
-
 	"github.com/colineapp/coline-gateway/internal/eventstore"
 	"github.com/colineapp/coline-gateway/internal/grant"
+	"github.com/colineapp/coline-gateway/internal/httpx"
 	"github.com/colineapp/coline-gateway/internal/store"
 )
 
@@ -62,21 +62,26 @@ type route struct {
 	answer     func(API, context.Context, query) (Answer, error)
 }
 
-var routes = map[string]route{
-	"GET " + ConnectionsPath:    {[]string{"person", "client", "limit"}, API.connections},
-	"DELETE " + ConnectionsPath: {[]string{"person", "client", "all"}, API.disconnect},
-	"GET " + SubscriptionsPath:  {[]string{"person", "client", "failing", "limit"}, API.subscriptions},
-	"GET " + DeliveriesPath:     {[]string{"subscription", "limit"}, API.deliveries},
+// routes are by path and then by method.
+var routes = map[string]map[string]route{
+	ConnectionsPath: {
+		http.MethodGet:    {[]string{"person", "client", "limit"}, API.connections},
+		http.MethodDelete: {[]string{"person", "client", "all"}, API.disconnect},
+	},
+	SubscriptionsPath: {http.MethodGet: {[]string{"person", "client", "failing", "limit"}, API.subscriptions}},
+	DeliveriesPath:    {http.MethodGet: {[]string{"subscription", "limit"}, API.deliveries}},
 }
 
 // Serve answers a request, or writes nothing and returns an error.
 func (a API) Serve(w http.ResponseWriter, r *http.Request) error {
-	chosen, known := routes[r.Method+" "+r.URL.Path]
-	if _, readable := routes["GET "+r.URL.Path]; !known && readable {
-		return refuse(http.StatusMethodNotAllowed, "%s does not take %s", r.URL.Path, r.Method)
+	methods := routes[r.URL.Path]
+	if methods == nil {
+		return refuse(http.StatusNotFound, "no such route; there are %s", namesIn(routes))
 	}
-	if !known {
-		return refuse(http.StatusNotFound, "no such route; there are %s", strings.Join([]string{ConnectionsPath, SubscriptionsPath, DeliveriesPath}, ", "))
+	chosen, allowed := methods[r.Method]
+	if !allowed {
+		w.Header().Set("Allow", namesIn(methods))
+		return refuse(http.StatusMethodNotAllowed, "%s does not take %s", r.URL.Path, r.Method)
 	}
 	if r.ContentLength != 0 {
 		return refuse(http.StatusBadRequest, "this route takes no body; put filters in the query")
@@ -91,6 +96,9 @@ func (a API) Serve(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	w.Header().Set("Content-Type", "application/json")
-	return json.MarshalWrite(w, answer)
+	return httpx.WriteJSON(w, http.StatusOK, answer)
+}
+
+func namesIn[T any](table map[string]T) string {
+	return strings.Join(slices.Sorted(maps.Keys(table)), ", ")
 }

@@ -43,11 +43,7 @@ func (a API) subscriptions(ctx context.Context, q query) (Answer, error) {
 	}
 	var list Subscriptions
 	subs, list.Extent = cutTo(q.limit, subs)
-	ids := make([]string, len(subs))
-	for i, sub := range subs {
-		ids[i] = sub.ID
-	}
-	queues, err := a.Events.Queues(ctx, ids)
+	queues, err := a.Events.Queues(ctx, subs)
 	if err != nil {
 		return nil, err
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/colineapp/coline-gateway/config"
 	"github.com/colineapp/coline-gateway/internal/buffers"
+	"github.com/colineapp/coline-gateway/internal/httpx"
 	"github.com/colineapp/coline-gateway/internal/inflight"
 	"github.com/colineapp/coline-gateway/internal/ratelimit"
 	"github.com/colineapp/coline-gateway/internal/store"
@@ -24,11 +25,11 @@ const maxBodySize = 1 << 20
 // Options are the parts that a [Front] stands on. All are required.
 type Options struct {
 	// Config has been resolved.
-	Config    config.Config
-	Store     *store.Store
-	ByAddress ratelimit.ByAddress
-	Coline    *upstream.Client
-	Log       *zap.Logger
+	Config  config.Config
+	Store   *store.Store
+	Limiter ratelimit.ByAddress
+	Coline  *upstream.Client
+	Log     *zap.Logger
 }
 
 // Front serves the Agent API.
@@ -36,18 +37,18 @@ type Front struct {
 	root    root
 	limiter *limiter
 	coline  *upstream.Client
-	gate    *inflight.Gate
 	log     *zap.Logger
 }
 
 // New touches no network.
 func New(o Options) *Front {
 	return &Front{
-		root:    newRoot(o.Config.APIPrefix),
-		limiter: &limiter{limits: o.Config.AgentAPI, store: o.Store, byAddress: o.ByAddress, log: o.Log},
-		coline:  o.Coline,
-		gate:    inflight.NewGate(o.Config.Limits.InFlight),
-		log:     o.Log,
+		root: newRoot(o.Config.APIPrefix),
+		limiter: &limiter{
+			limits: o.Config.AgentAPI, valkey: o.Store, byAddress: o.Limiter, gate: inflight.NewGate(o.Config.Limits.InFlight), log: o.Log,
+		},
+		coline: o.Coline,
+		log:    o.Log,
 	}
 }
 
@@ -89,13 +90,7 @@ func (f *Front) serve(w http.ResponseWriter, r *http.Request, viaTrustedProxy bo
 	defer buffers.Put(replyBody)
 	var reply upstream.AgentReply
 	var failure *upstream.Error
-	agent, crowded := inflight.Agent{Client: token}, false
-	verdict := f.limiter.run(r, token, call.IsRead(), func() upstream.AgentReply {
-		// Only a call that is whole and within its limit takes a place.
-		if crowded = !f.gate.Enter(agent); crowded {
-			return reply
-		}
-		defer f.gate.Leave(agent)
+	verdict, crowded := f.limiter.run(r, token, call.IsRead(), func() upstream.AgentReply {
 		reply, failure = f.coline.PassAgentCall(r.Context(), call, replyBody)
 		return reply
 	})
@@ -105,7 +100,7 @@ func (f *Front) serve(w http.ResponseWriter, r *http.Request, viaTrustedProxy bo
 	case verdict != nil && !verdict.Allowed:
 		return tooMany(verdict)
 	case crowded:
-		w.Header().Set("Retry-After", "5")
+		httpx.SetRetrySoon(w.Header())
 		return busy
 	case failure != nil:
 		if failure.Fault != upstream.Cancelled {
@@ -120,16 +115,8 @@ func (f *Front) serve(w http.ResponseWriter, r *http.Request, viaTrustedProxy bo
 
 // readBody takes the whole body first, so that Coline never sees part of a post.
 func readBody(w http.ResponseWriter, r *http.Request, into *bytes.Buffer) *problem {
-	switch {
-	case r.ContentLength == 0:
-		return nil
-	case r.ContentLength > maxBodySize:
-		return bodyTooLarge
-	}
-	_, err := into.ReadFrom(http.MaxBytesReader(w, r.Body, maxBodySize))
-	_, tooLarge := errors.AsType[*http.MaxBytesError](err)
-	switch {
-	case tooLarge:
+	switch err := httpx.ReadBody(w.Header(), r, maxBodySize, into); {
+	case errors.Is(err, httpx.ErrTooLarge):
 		return bodyTooLarge
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		return bodyTooSlow

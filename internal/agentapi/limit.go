@@ -12,6 +12,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/colineapp/coline-gateway/config"
+	"github.com/colineapp/coline-gateway/internal/inflight"
 	"github.com/colineapp/coline-gateway/internal/ratelimit"
 	"github.com/colineapp/coline-gateway/internal/secret"
 	"github.com/colineapp/coline-gateway/internal/store"
@@ -28,26 +29,26 @@ const (
 	valkeyPatience = time.Second
 	valkeyRetry    = 2 * time.Second
 
-	// knownSeconds is how long a token stays known after its last use: 30 days.
-	knownSeconds = "2592000"
+	// knownLife is how long a token stays known after its last use.
+	knownLife = 30 * 24 * time.Hour
 )
 
-// The scripts take a token's two keys: its counts and then the mark that Coline has accepted it.
-var (
-	spendIfKnown = valkey.NewLuaScript(ratelimit.Lua + `
-if redis.call('EXPIRE', KEYS[2], ` + knownSeconds + `) == 0 then return false end
+// spendIfKnown takes a token's counts and then the mark that Coline has accepted it.
+var spendIfKnown = valkey.NewLuaScript(ratelimit.Lua + `
+if redis.call('EXPIRE', KEYS[2], ` + store.Seconds(knownLife) + `) == 0 then return false end
 return spend(KEYS[1], 1)`)
-	spend    = valkey.NewLuaScript(ratelimit.Lua + `return spend(KEYS[1], 1)`)
-	remember = valkey.NewLuaScript(`return redis.call('SET', KEYS[2], 1, 'EX', ` + knownSeconds + `)`)
-	forget   = valkey.NewLuaScript(`return redis.call('DEL', KEYS[2])`)
-)
+
+// unproven stands at the gate for all calls that wait for their token's first. Anyone can make up
+// tokens, so together they get only one agent's share.
+var unproven = inflight.Agent{Person: "unproven"}
 
 // limiter counts an agent's calls under the digest of its one token. Asking Coline whose token it is
 // would use up one of the agent's own reads. Coline's count, which is by agent, spans a new token.
 type limiter struct {
 	limits    config.AgentAPI
-	store     *store.Store
+	valkey    *store.Store
 	byAddress ratelimit.ByAddress
+	gate      *inflight.Gate
 	log       *zap.Logger
 
 	// firstCalls has, by digest, a channel that closes when an unknown token's call has ended.
@@ -59,70 +60,102 @@ type limiter struct {
 // attempt is one call on its way through the limits.
 type attempt struct {
 	*limiter
-	request *http.Request
-	keys    []string
-	charges []ratelimit.Charge
-	send    func() upstream.AgentReply
+	request           *http.Request
+	token             string
+	rateKey, knownKey string
+	charges           []ratelimit.Charge
+	send              func() upstream.AgentReply
+	crowded           bool
 }
 
-// run calls send, at most once, unless a limit refuses. The verdict is nil for a call that passed
-// without being counted against an agent.
-func (l *limiter) run(r *http.Request, token string, isRead bool, send func() upstream.AgentReply) *ratelimit.Verdict {
-	a := attempt{limiter: l, request: r, send: send}
-	if token == "" {
-		refusal := a.chargeAddress()
-		if refusal == nil {
-			send()
-		}
-		return refusal
+// run calls send, at most once, unless a limit refuses or the call is crowded out of the gate. The
+// verdict is nil for a call that was not counted against an agent.
+func (l *limiter) run(r *http.Request, token string, isRead bool, send func() upstream.AgentReply) (verdict *ratelimit.Verdict, crowded bool) {
+	a := attempt{limiter: l, request: r, token: token, send: send}
+	if token != "" {
+		verdict = a.withToken(isRead)
+	} else if verdict = a.chargeAddress(); verdict == nil {
+		a.forward()
 	}
-	digest := secret.Digest(token)
-	a.keys = []string{l.store.Key(digest, "agent_rate"), l.store.Key(digest, "agent_known")}
-	a.charges = []ratelimit.Charge{{Budget: postBudget, Count: 1, Limit: l.limits.Posts}}
-	if isRead {
-		a.charges[0] = ratelimit.Charge{Budget: readBudget, Count: 1, Limit: l.limits.Reads}
-	}
+	return verdict, a.crowded
+}
 
+func (a *attempt) withToken(isRead bool) *ratelimit.Verdict {
+	digest := secret.Digest(a.token)
+	a.rateKey, a.knownKey = a.valkey.Key(digest, "agent_rate"), a.valkey.Key(digest, "agent_known")
+	a.charges = []ratelimit.Charge{{Budget: postBudget, Count: 1, Limit: a.limits.Posts}}
+	if isRead {
+		a.charges[0] = ratelimit.Charge{Budget: readBudget, Count: 1, Limit: a.limits.Reads}
+	}
 	if verdict, settled := a.asKnown(); settled {
 		return verdict
 	}
+
 	// A new agent's first burst waits for one call to prove the token, or it would look like a flood.
 	ended := make(chan struct{})
-	first, underWay := l.firstCalls.LoadOrStore(digest, ended)
+	first, underWay := a.firstCalls.LoadOrStore(digest, ended)
 	if !underWay {
 		defer close(ended)
-		defer l.firstCalls.Delete(digest)
+		defer a.firstCalls.Delete(digest)
 		return a.asUnknown()
+	}
+	if !a.enter(unproven) {
+		return nil
 	}
 	select {
 	case <-first.(chan struct{}):
-	case <-r.Context().Done(): // send then fails at once
+	case <-a.request.Context().Done(): // send then fails at once
 	}
+	a.gate.Leave(unproven)
 	if verdict, settled := a.asKnown(); settled {
 		return verdict
 	}
 	return a.asUnknown()
 }
 
-// asKnown settles the call unless Valkey says that Coline has not accepted its token before.
-func (a attempt) asKnown() (verdict *ratelimit.Verdict, settled bool) {
-	verdict, unknown := a.chargeAgent(spendIfKnown)
-	if unknown {
-		return nil, false
-	}
-	if passes(verdict) && a.send().Status == http.StatusUnauthorized {
-		a.mark(forget)
-	}
-	return verdict, true
+func (a *attempt) enter(agent inflight.Agent) bool {
+	a.crowded = !a.gate.Enter(agent)
+	return !a.crowded
 }
 
-func (a attempt) asUnknown() *ratelimit.Verdict {
+// forward sends a call that is whole and within its limits. Only such a call takes its agent's place.
+func (a *attempt) forward() upstream.AgentReply {
+	agent := inflight.Agent{Client: a.token}
+	if !a.enter(agent) {
+		return upstream.AgentReply{}
+	}
+	defer a.gate.Leave(agent)
+	return a.send()
+}
+
+// asKnown settles the call unless Valkey says that Coline has not accepted its token before.
+func (a *attempt) asKnown() (verdict *ratelimit.Verdict, settled bool) {
+	unknown := false
+	verdict = a.charge(func(ctx context.Context) (ratelimit.Verdict, error) {
+		reply, err := a.valkey.Run(ctx, spendIfKnown, []string{a.rateKey, a.knownKey}, ratelimit.AppendArgs(make([]string, 0, 3), a.charges))
+		if unknown = errors.Is(err, store.ErrNotFound); err != nil {
+			return ratelimit.Verdict{}, err
+		}
+		return ratelimit.ReadVerdict(reply, a.charges)
+	})
+	if !unknown && passes(verdict) && a.forward().Status == http.StatusUnauthorized {
+		a.ifValkeyAnswers(func(ctx context.Context) error {
+			_, err := a.valkey.Delete(ctx, a.knownKey)
+			return err
+		})
+	}
+	return verdict, !unknown
+}
+
+func (a *attempt) asUnknown() *ratelimit.Verdict {
 	if refusal := a.chargeAddress(); refusal != nil {
 		return refusal
 	}
-	verdict, _ := a.chargeAgent(spend)
-	if passes(verdict) && a.send().ProvesToken(a.request.Method) {
-		a.mark(remember)
+	verdict := a.charge(func(ctx context.Context) (ratelimit.Verdict, error) {
+		return ratelimit.Spend(ctx, a.valkey, a.rateKey, a.charges)
+	})
+	if passes(verdict) && a.forward().ProvesToken(a.request.Method) {
+		a.ifValkeyAnswers(func(ctx context.Context) error { return a.valkey.Set(ctx, a.knownKey, "1", knownLife) })
 	}
 	return verdict
 }
@@ -131,42 +164,30 @@ func passes(verdict *ratelimit.Verdict) bool {
 	return verdict == nil || verdict.Allowed
 }
 
-func (a attempt) chargeAgent(script *valkey.Lua) (verdict *ratelimit.Verdict, unknown bool) {
+func (a *attempt) chargeAddress() (refusal *ratelimit.Verdict) {
+	verdict := a.charge(func(ctx context.Context) (ratelimit.Verdict, error) {
+		return a.byAddress.Spend(a.request.WithContext(ctx), ratelimit.Charge{Budget: unknownBudget, Count: 1, Limit: a.limits.UnknownTokens})
+	})
+	if passes(verdict) {
+		return nil
+	}
+	return verdict
+}
+
+// charge returns nil if Valkey gave no verdict.
+func (a *attempt) charge(spend func(context.Context) (ratelimit.Verdict, error)) (verdict *ratelimit.Verdict) {
 	a.ifValkeyAnswers(func(ctx context.Context) error {
-		reply, err := a.store.Run(ctx, script, a.keys, ratelimit.AppendArgs(make([]string, 0, 3), a.charges))
-		if unknown = errors.Is(err, store.ErrNotFound); err != nil {
-			return err
-		}
-		read, err := ratelimit.ReadVerdict(reply, a.charges)
+		given, err := spend(ctx)
 		if err == nil {
-			verdict = &read
+			verdict = &given
 		}
 		return err
 	})
-	return verdict, unknown
-}
-
-func (a attempt) chargeAddress() (refusal *ratelimit.Verdict) {
-	a.ifValkeyAnswers(func(ctx context.Context) error {
-		charge := ratelimit.Charge{Budget: unknownBudget, Count: 1, Limit: a.limits.UnknownTokens}
-		verdict, err := a.byAddress.Spend(a.request.WithContext(ctx), charge)
-		if err == nil && !verdict.Allowed {
-			refusal = &verdict
-		}
-		return err
-	})
-	return refusal
-}
-
-func (a attempt) mark(script *valkey.Lua) {
-	a.ifValkeyAnswers(func(ctx context.Context) error {
-		_, err := a.store.Run(ctx, script, a.keys, nil)
-		return err
-	})
+	return verdict
 }
 
 // ifValkeyAnswers runs a step, or skips it during an outage.
-func (a attempt) ifValkeyAnswers(step func(context.Context) error) {
+func (a *attempt) ifValkeyAnswers(step func(context.Context) error) {
 	retryAt := a.retryAt.Load()
 	if retryAt != 0 {
 		now := time.Now()

@@ -4,8 +4,7 @@ import (
 	"fmt"
 	"net/http"
 
-	"github.com/go-json-experiment/json"
-
+	"github.com/colineapp/coline-gateway/internal/httpx"
 	"github.com/colineapp/coline-gateway/internal/ratelimit"
 	"github.com/colineapp/coline-gateway/upstream"
 )
@@ -53,11 +52,9 @@ func unanswered(failure *upstream.Error) *problem {
 }
 
 func (p *problem) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
-	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("Cache-Control", "no-store")
 	w.Header().Set("X-Coline-Error-Code", p.Code)
-	w.WriteHeader(p.status)
-	_ = json.MarshalWrite(w, struct { // an agent that has left cannot be told
+	_ = httpx.WriteJSON(w, p.status, struct { // two strings always encode
 		Error *problem `json:"error"`
 	}{p})
 }

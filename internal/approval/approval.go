@@ -25,6 +25,8 @@ const (
 	MaxOpen = 20
 	// PagePath is where a person decides, with the approval's id as the query parameter id.
 	PagePath = "/approvals"
+	// BrowserClientID is the client of a call from WebMCP, which has no grant.
+	BrowserClientID = "webmcp"
 
 	// memory is how long a late call is told what became of its approval.
 	memory   = time.Hour

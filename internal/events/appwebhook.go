@@ -1,14 +1,15 @@
 package events
 
 import (
+	"bytes"
 	"context"
 	"errors"
-	"io"
 	"net/http"
 
 	"go.uber.org/zap"
 
 	"github.com/colineapp/coline-gateway/internal/eventstore"
+	"github.com/colineapp/coline-gateway/internal/httpx"
 	"github.com/colineapp/coline-gateway/internal/watch"
 	"github.com/colineapp/coline-gateway/upstream"
 )
@@ -27,13 +28,13 @@ func (s *Service) ServeAppWebhook(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "Use POST.", http.StatusMethodNotAllowed)
 		return
 	}
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxAppWebhookSize))
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+	var body bytes.Buffer
+	if errors.Is(httpx.ReadBody(w.Header(), r, maxAppWebhookSize, &body), httpx.ErrTooLarge) {
 		http.Error(w, "The body is larger than 1 MiB.", http.StatusRequestEntityTooLarge)
 		return
 	}
 	// A body that was cut short fails the signature.
-	event, err := upstream.ReadAppEvent(r.Header, body, s.settings.AppWebhookSecret, s.now())
+	event, err := upstream.ReadAppEvent(r.Header, body.Bytes(), s.settings.AppWebhookSecret, s.now())
 	switch {
 	case errors.Is(err, upstream.ErrNotAppEvent):
 		http.Error(w, err.Error(), http.StatusBadRequest)
@@ -58,5 +59,5 @@ func (s *Service) hear(ctx context.Context, event upstream.AppEvent) error {
 		return nil
 	}
 	defer s.watches.Poke()
-	return s.store.Trigger(ctx, event.WorkspaceID, event.ID, trigger, s.now())
+	return s.state.Trigger(ctx, event.WorkspaceID, event.ID, trigger, s.now())
 }

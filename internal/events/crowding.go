@@ -20,11 +20,7 @@ const (
 // measureQueues finds the subscriptions whose queues must shrink before they are sure to take another
 // visit's events. What is left unread stays in Coline, so waiting loses nothing.
 func (t *turn) measureQueues(ctx context.Context) error {
-	ids := make([]string, len(t.Subscriptions))
-	for i, sub := range t.Subscriptions {
-		ids[i] = sub.ID
-	}
-	queues, err := t.store.Queues(ctx, ids)
+	queues, err := t.state.Queues(ctx, t.Subscriptions)
 	t.crowded = nil
 	for i, queue := range queues {
 		sub := t.Subscriptions[i]

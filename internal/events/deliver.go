@@ -51,7 +51,7 @@ func (s *Service) enqueue(ctx context.Context, sub *eventstore.Subscription, sou
 		}
 		deliveries[i] = d
 	}
-	dropped, err := s.store.Enqueue(ctx, sub.ID, deliveries, now)
+	dropped, err := s.state.Enqueue(ctx, sub.ID, deliveries, now)
 	if dropped > 0 {
 		s.noteDropped(sub, "the queue is full", dropped)
 	}
@@ -77,7 +77,7 @@ type round struct {
 
 // drain attempts some of a subscription's due deliveries, oldest first, and returns when the next is due.
 func (s *Service) drain(ctx context.Context, id string) (time.Time, error) {
-	sub, deliveries, err := s.store.Due(ctx, id, s.now())
+	sub, deliveries, err := s.state.Due(ctx, id, s.now())
 	if err != nil || sub == nil {
 		return time.Time{}, err
 	}
@@ -85,7 +85,7 @@ func (s *Service) drain(ctx context.Context, id string) (time.Time, error) {
 		return time.Time{}, s.end(ctx, "it expired", sub)
 	}
 	r := round{Service: s, sub: sub}
-	if r.target, err = s.store.Target(sub); err != nil {
+	if r.target, err = s.state.Target(sub); err != nil {
 		return time.Time{}, err
 	}
 	began := time.Now()
@@ -97,7 +97,7 @@ func (s *Service) drain(ctx context.Context, id string) (time.Time, error) {
 	if errors.Is(err, errEnded) {
 		return time.Time{}, nil
 	}
-	next, settleErr := s.store.Settle(context.WithoutCancel(ctx), id, r.settled)
+	next, settleErr := s.state.Settle(context.WithoutCancel(ctx), id, r.settled)
 	return next, errors.Join(err, settleErr)
 }
 
@@ -158,7 +158,7 @@ func (r *round) stillVisible(ctx context.Context, d *eventstore.Delivery) (bool,
 	switch until := r.postponement(ctx, watchID, err); {
 	case err == nil:
 		// The read may have taken long enough for the person to disconnect.
-		if sub, err := r.store.Subscription(ctx, r.sub.ID); sub == nil {
+		if sub, err := r.state.Subscription(ctx, r.sub.ID); sub == nil {
 			return false, ended(err)
 		}
 		return true, nil

@@ -21,7 +21,7 @@ const previewPatience = 5 * time.Second
 // the change can be seen.
 func (s *Service) NoteWrite(ctx context.Context, coline *upstream.Session, write upstream.Write) (finish func(upstream.Item, error), err error) {
 	note := watch.Note{Source: watch.SourceOfWrite(write), Begun: s.now()}
-	subs, err := s.store.OfPerson(ctx, coline.PersonID())
+	subs, err := s.state.OfPerson(ctx, coline.PersonID())
 	subs = slices.DeleteFunc(subs, func(sub *eventstore.Subscription) bool { return !wants(sub, note.Source) })
 	i := indexInWorkspace(subs, write.Workspace)
 	if i < 0 {
@@ -38,7 +38,7 @@ func (s *Service) NoteWrite(ctx context.Context, coline *upstream.Session, write
 			return nil, nil //nolint:nilerr // the write must get its own answer
 		}
 		note.Describe(coline.PersonID(), before, after)
-		if err := s.store.SetNote(ctx, watchID, id, &note); err != nil {
+		if err := s.state.SetNote(ctx, watchID, id, &note); err != nil {
 			return nil, err
 		}
 	}
@@ -53,7 +53,7 @@ func (s *Service) NoteWrite(ctx context.Context, coline *upstream.Session, write
 			}
 			note.Applied, final = true, &note
 		}
-		if err := s.store.SetNote(context.WithoutCancel(ctx), watchID, id, final); err != nil {
+		if err := s.state.SetNote(context.WithoutCancel(ctx), watchID, id, final); err != nil {
 			s.log.Warn("the outcome of a write was not noted", zap.Error(err))
 		}
 	}, nil

@@ -28,8 +28,8 @@ type plan struct {
 	triggered map[watch.Source][]string
 	// hurried sources are due now, on the routine budget.
 	hurried, visited map[watch.Source]bool
-	// blocked says until when urgent reads, and routine ones, have no budget.
-	blocked map[bool]time.Time
+	// Until these, urgent reads and routine ones have no budget.
+	urgentBlocked, routineBlocked time.Time
 	// pinned sources are needed whatever a directory says.
 	pinned map[watch.Source]bool
 	// crowded subscriptions have queues that their sources wait for.
@@ -38,7 +38,7 @@ type plan struct {
 
 func newPlan(w *eventstore.Watch, interval time.Duration, now time.Time) *plan {
 	return &plan{
-		Watch: w, interval: interval, began: now, triggered: map[watch.Source][]string{}, blocked: map[bool]time.Time{},
+		Watch: w, interval: interval, began: now, triggered: map[watch.Source][]string{},
 		hurried: map[watch.Source]bool{}, visited: map[watch.Source]bool{}, pinned: map[watch.Source]bool{},
 	}
 }
@@ -160,8 +160,8 @@ func (p *plan) pick() (best watch.Source, urgent bool) {
 		if p.visited[source] || p.foreign(source) || p.waitsForRoom(source) {
 			continue
 		}
-		isUrgent := p.blocked[true].IsZero() && p.urgent(source)
-		if !isUrgent && (urgent || !p.blocked[false].IsZero() || p.due(source).After(p.began)) {
+		isUrgent := p.urgentBlocked.IsZero() && p.urgent(source)
+		if !isUrgent && (urgent || !p.routineBlocked.IsZero() || p.due(source).After(p.began)) {
 			continue
 		}
 		if claim := p.claim(source); claim > most || isUrgent && !urgent {
@@ -185,9 +185,9 @@ func (p *plan) nextTurn() time.Time {
 			times = append(times, p.began.Add(crowdingPause))
 			continue
 		}
-		times = append(times, latest(p.due(source), p.blocked[false]))
+		times = append(times, latest(p.due(source), p.routineBlocked))
 		if p.urgent(source) {
-			times = append(times, latest(p.began, p.blocked[true]))
+			times = append(times, latest(p.began, p.urgentBlocked))
 		}
 	}
 	return slices.MinFunc(times, time.Time.Compare)

@@ -39,7 +39,7 @@ func (m metered) Token(ctx context.Context) (string, error) {
 // while Coline's own runs low.
 func (s *Service) reader(ctx context.Context, access *grant.Access, watchID string, urgent bool) *upstream.Session {
 	return s.coline.As(access.PersonID, metered{access, func(ctx context.Context) error {
-		retry, err := s.store.SpendRead(ctx, watchID, urgent, s.settings.BackgroundReads, s.now())
+		retry, err := s.state.SpendRead(ctx, watchID, urgent, s.settings.BackgroundReads, s.now())
 		if !retry.IsZero() {
 			return overBudgetError{retry}
 		}
@@ -53,7 +53,7 @@ func (s *Service) reader(ctx context.Context, access *grant.Access, watchID stri
 
 func (s *Service) pauseReads(ctx context.Context, watchID string, pause time.Duration) time.Time {
 	until := s.now().Add(pause)
-	_ = s.store.PauseReads(ctx, watchID, until) // without Valkey, no read gets a budget anyway
+	_ = s.state.PauseReads(ctx, watchID, until) // without Valkey, no read gets a budget anyway
 	return until
 }
 

@@ -14,7 +14,6 @@ import (
 	"github.com/colineapp/coline-gateway/internal/eventstore"
 	"github.com/colineapp/coline-gateway/internal/grant"
 	"github.com/colineapp/coline-gateway/internal/outbound"
-	"github.com/colineapp/coline-gateway/internal/seal"
 	"github.com/colineapp/coline-gateway/internal/store"
 	"github.com/colineapp/coline-gateway/internal/webhook"
 	"github.com/colineapp/coline-gateway/upstream"
@@ -29,13 +28,14 @@ const (
 
 // Options are what a [Service] works with. All are required, and Config is resolved.
 type Options struct {
-	Config config.Config
-	Store  *store.Store
-	Keys   *seal.Keyring
-	Grants *grant.Store
-	Coline *upstream.Client
-	Log    *zap.Logger
-	Now    func() time.Time
+	Config   config.Config
+	Store    *store.Store
+	Events   *eventstore.Store
+	Grants   *grant.Store
+	Coline   *upstream.Client
+	Outbound *outbound.Client
+	Log      *zap.Logger
+	Now      func() time.Time
 }
 
 // Service holds nothing that another replica needs.
@@ -44,7 +44,7 @@ type Service struct {
 	retries  webhook.Schedule
 
 	valkey          *store.Store
-	store           *eventstore.Store
+	state           *eventstore.Store
 	grants          *grant.Store
 	coline          *upstream.Client
 	outbound        *outbound.Client
@@ -54,14 +54,10 @@ type Service struct {
 }
 
 // New touches no network.
-func New(o Options) (*Service, error) {
-	guarded, err := outbound.New(o.Config.Outbound)
-	if err != nil {
-		return nil, err
-	}
+func New(o Options) *Service {
 	s := &Service{
-		settings: o.Config.Events, valkey: o.Store, store: eventstore.New(o.Store, o.Keys), grants: o.Grants, coline: o.Coline,
-		outbound: guarded, log: o.Log, now: o.Now,
+		settings: o.Config.Events, valkey: o.Store, state: o.Events, grants: o.Grants, coline: o.Coline,
+		outbound: o.Outbound, log: o.Log, now: o.Now,
 	}
 	for _, pause := range s.settings.RetrySchedule {
 		s.retries = append(s.retries, time.Duration(pause))
@@ -69,9 +65,9 @@ func New(o Options) (*Service, error) {
 	if s.retries == nil {
 		s.retries = webhook.AboutADay
 	}
-	s.watches = due.NewPool(due.Options{Store: o.Store, Key: s.store.DueWatches(), Width: watchWidth, Work: s.takeTurn, Now: o.Now, Log: o.Log})
-	s.queues = due.NewPool(due.Options{Store: o.Store, Key: s.store.DueQueues(), Width: queueWidth, Work: s.drain, Now: o.Now, Log: o.Log})
-	return s, nil
+	s.watches = due.NewPool(due.Options{Store: o.Store, Key: s.state.DueWatches(), Width: watchWidth, Work: s.takeTurn, Now: o.Now, Log: o.Log})
+	s.queues = due.NewPool(due.Options{Store: o.Store, Key: s.state.DueQueues(), Width: queueWidth, Work: s.drain, Now: o.Now, Log: o.Log})
+	return s
 }
 
 // Poll looks for events until ctx ends.
@@ -84,14 +80,9 @@ func (s *Service) Deliver(ctx context.Context) {
 	s.queues.Run(ctx)
 }
 
-// Close ends the connections that are kept for reuse.
-func (s *Service) Close() {
-	s.outbound.Close()
-}
-
 // EndDisconnected ends the subscriptions of a person's apps that are no longer connected.
 func (s *Service) EndDisconnected(ctx context.Context, personID string) error {
-	subs, err := s.store.OfPerson(ctx, personID)
+	subs, err := s.state.OfPerson(ctx, personID)
 	if err == nil {
 		_, _, err = s.keepStanding(ctx, subs)
 	}
@@ -122,7 +113,7 @@ func (s *Service) keepStanding(ctx context.Context, subs []*eventstore.Subscript
 
 // endForDeparture ends the subscriptions that a person had made in a workspace by the time they left it.
 func (s *Service) endForDeparture(ctx context.Context, watchID string, left time.Time) error {
-	subs, err := s.store.OfWatch(ctx, watchID)
+	subs, err := s.state.OfWatch(ctx, watchID)
 	if err != nil {
 		return err
 	}
@@ -131,7 +122,7 @@ func (s *Service) endForDeparture(ctx context.Context, watchID string, left time
 
 func (s *Service) end(ctx context.Context, reason string, subs ...*eventstore.Subscription) error {
 	for _, sub := range subs {
-		queued, err := s.store.End(context.WithoutCancel(ctx), sub)
+		queued, err := s.state.End(context.WithoutCancel(ctx), sub)
 		if err != nil {
 			return err
 		}

@@ -113,7 +113,7 @@ func (s *Service) save(ctx context.Context, id string, terms eventstore.Terms, t
 		return err
 	}
 	defer unlock()
-	old, err := s.store.Subscription(ctx, id)
+	old, err := s.state.Subscription(ctx, id)
 	if err != nil {
 		return err
 	}
@@ -128,7 +128,7 @@ func (s *Service) save(ctx context.Context, id string, terms eventstore.Terms, t
 		}
 	default:
 		terms.Since = old.Since
-		switch former, err := s.store.Target(old); {
+		switch former, err := s.state.Target(old); {
 		case err != nil: // its key is gone, and this refresh mends that
 		case former.Secret == target.Secret:
 			target = former
@@ -136,7 +136,7 @@ func (s *Service) save(ctx context.Context, id string, terms eventstore.Terms, t
 			target.Previous, target.PreviousUntil = former.Secret, now.Add(secretOverlap)
 		}
 	}
-	err = s.store.Save(ctx, id, terms, target, now)
+	err = s.state.Save(ctx, id, terms, target, now)
 	if errors.Is(err, eventstore.ErrTooMany) {
 		return refuse(codeExhausted, Detail{Limit: "subscriptions", Max: eventstore.MaxSubscriptions},
 			"This person has %d subscriptions, which is the most. Unsubscribe from one first.", eventstore.MaxSubscriptions)
@@ -158,7 +158,7 @@ func patienceWithin(ctx context.Context, patience time.Duration) time.Duration {
 // awaitFirstTurn holds the answer until a change made right after it would be noticed.
 func (s *Service) awaitFirstTurn(ctx context.Context, id string) (*eventstore.Subscription, error) {
 	for giveUp := time.Now().Add(patienceWithin(ctx, firstTurnPatience)); ; time.Sleep(firstTurnPoll) {
-		switch sub, err := s.store.Subscription(ctx, id); {
+		switch sub, err := s.state.Subscription(ctx, id); {
 		case err != nil:
 			return nil, err
 		case sub == nil:
@@ -175,7 +175,7 @@ func (s *Service) Unsubscribe(ctx context.Context, access *grant.Access, request
 	if err != nil {
 		return err
 	}
-	subs, err := s.store.OfPerson(ctx, access.PersonID)
+	subs, err := s.state.OfPerson(ctx, access.PersonID)
 	subs = slices.DeleteFunc(subs, func(sub *eventstore.Subscription) bool { return sub.ID != w.subscriptionID(access, sub.WorkspaceID) })
 	if len(subs) == 0 {
 		return err

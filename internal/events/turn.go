@@ -34,7 +34,7 @@ type turn struct {
 
 // takeTurn returns when the watch is next due.
 func (s *Service) takeTurn(ctx context.Context, id string) (time.Time, error) {
-	w, err := s.store.Watch(ctx, id)
+	w, err := s.state.Watch(ctx, id)
 	if err != nil {
 		return time.Time{}, err
 	}
@@ -43,7 +43,7 @@ func (s *Service) takeTurn(ctx context.Context, id string) (time.Time, error) {
 		return time.Time{}, err
 	}
 	if t.access == nil {
-		return time.Time{}, s.store.Forget(ctx, id)
+		return time.Time{}, s.state.Forget(ctx, id)
 	}
 	newest := w.Subscriptions[len(w.Subscriptions)-1]
 	t.workspace = upstream.Workspace{ID: newest.WorkspaceID, Slug: newest.WorkspaceSlug}
@@ -64,7 +64,7 @@ func (t *turn) run(ctx context.Context) error {
 	if err := t.placeTriggers(ctx); err != nil {
 		return err
 	}
-	if err := t.store.Advance(ctx, t.Watch, t.tidy()); err != nil {
+	if err := t.state.Advance(ctx, t.Watch, t.tidy()); err != nil {
 		return err
 	}
 	if err := t.measureQueues(ctx); err != nil {
@@ -115,7 +115,7 @@ func (t *turn) placeTriggers(ctx context.Context) error {
 
 func (t *turn) visit(ctx context.Context, source watch.Source, urgent bool) error {
 	progress, subs := t.Plan[source], t.wanting(source)
-	seen, err := t.store.Seen(ctx, t.ID, source)
+	seen, err := t.state.Seen(ctx, t.ID, source)
 	if err != nil {
 		return err
 	}
@@ -150,8 +150,10 @@ func (t *turn) visit(ctx context.Context, source watch.Source, urgent bool) erro
 	t.visited[source], progress.SetAside = true, v.SetAside
 	t.spendTriggers(source, v.Items, &advance)
 	switch until := t.postponement(ctx, t.ID, readErr); {
+	case !until.IsZero() && urgent:
+		t.urgentBlocked, t.visited[source] = until, false
 	case !until.IsZero():
-		t.blocked[urgent], t.visited[source] = until, false
+		t.routineBlocked, t.visited[source] = until, false
 	case errors.Is(readErr, watch.ErrUnfinished):
 	case readErr == nil:
 		t.recordReading(&v, subs, &advance)
@@ -163,7 +165,7 @@ func (t *turn) visit(ctx context.Context, source watch.Source, urgent bool) erro
 		}
 		progress.Visited, progress.Fault = t.began, faultOf(readErr)
 	}
-	return t.store.Advance(ctx, t.Watch, advance)
+	return t.state.Advance(ctx, t.Watch, advance)
 }
 
 func faultOf(err error) string {
@@ -175,7 +177,7 @@ func faultOf(err error) string {
 
 // notesOn counts a write as applied only if it was before the turn began, and so before Coline was read.
 func (t *turn) notesOn(ctx context.Context, source watch.Source) (notes []watch.Note, err error) {
-	current, err := t.store.Notes(ctx, t.ID)
+	current, err := t.state.Notes(ctx, t.ID)
 	for id, note := range current {
 		if note.Source == source {
 			note.Applied = t.Notes[id].Applied
@@ -212,11 +214,11 @@ func (t *turn) report(ctx context.Context, v *watch.Visit, subs []*eventstore.Su
 func (t *turn) finish(ctx context.Context) error {
 	for _, sub := range t.Subscriptions {
 		if degraded := t.degradation(sub); !sub.Watched || degraded != sub.Degraded {
-			if err := t.store.MarkWatched(ctx, sub.ID, degraded); err != nil {
+			if err := t.state.MarkWatched(ctx, sub.ID, degraded); err != nil {
 				return err
 			}
 		}
-		if err := t.store.Reseal(ctx, sub); err != nil {
+		if err := t.state.Reseal(ctx, sub); err != nil {
 			t.log.Error("a subscription was not resealed; is its key in previous_secret_keys?", logField(sub), zap.Error(err))
 		}
 	}

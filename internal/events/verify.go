@@ -27,10 +27,10 @@ var callbackFaults = map[webhook.Reason]string{
 
 // verify has the callback show that it wants events.
 func (s *Service) verify(ctx context.Context, id string, terms eventstore.Terms, target eventstore.Target) error {
-	if verified, err := s.store.Verified(ctx, terms.AgentID, target); verified || err != nil {
+	if verified, err := s.state.Verified(ctx, terms.AgentID, target); verified || err != nil {
 		return err
 	}
-	verdict, err := s.store.SpendChallenge(ctx, terms.PersonID, terms.Host, maxChallenges)
+	verdict, err := s.state.SpendChallenge(ctx, terms.PersonID, terms.Host, maxChallenges)
 	if err != nil {
 		return err
 	}
@@ -49,7 +49,7 @@ func (s *Service) verify(ctx context.Context, id string, terms eventstore.Terms,
 	}
 	if result.Outcome == webhook.Delivered {
 		if json.Unmarshal(result.Reply, &echo) == nil && secret.Matches(echo.Challenge, secret.Digest(challenge)) {
-			return s.store.MarkVerified(ctx, terms.AgentID, target)
+			return s.state.MarkVerified(ctx, terms.AgentID, target)
 		}
 		result.Reason = challengeFailed
 	}

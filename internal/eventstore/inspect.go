@@ -59,8 +59,8 @@ func (s *Store) Waiting(ctx context.Context, id string) ([]Waiting, error) {
 }
 
 const (
-	// MaxMeasured is the most queues that [Store.Backlog] looks at.
-	MaxMeasured = 10_000
+	// maxMeasured is the most queues that backlog looks at.
+	maxMeasured = 10_000
 	// measureChunk keeps each script to a few milliseconds of Valkey's time.
 	measureChunk = 250
 )
@@ -77,17 +77,17 @@ local names = redis.call('ZRANGE', KEYS[1], 0, ARGV[1])
 for _, name in ipairs(redis.call('ZRANGE', KEYS[2], 0, ARGV[1])) do names[#names + 1] = name end
 return names`)
 
-// Backlog measures the queues that are scheduled, so idle subscriptions cost nothing. If there are more
-// than [MaxMeasured], it leaves out those that are due last, and says so.
-func (s *Store) Backlog(ctx context.Context) (queues []Queue, cut bool, err error) {
-	ids, err := store.Strings(s.valkey.Run(ctx, scheduledScript, []string{due.HeldKey(s.DueQueues()), s.DueQueues()}, []string{strconv.Itoa(MaxMeasured)}))
+// backlog measures the queues that are scheduled, so idle subscriptions cost nothing. If there are more
+// than maxMeasured, it leaves out those that are due last, and says so.
+func (s *Store) backlog(ctx context.Context) (queues []Queue, cut bool, err error) {
+	ids, err := store.Strings(s.valkey.Run(ctx, scheduledScript, []string{due.HeldKey(s.DueQueues()), s.DueQueues()}, []string{strconv.Itoa(maxMeasured)}))
 	if err != nil {
 		return nil, false, err
 	}
-	cut = len(ids) > MaxMeasured
-	ids = ids[:min(len(ids), MaxMeasured)]
+	cut = len(ids) > maxMeasured
+	ids = ids[:min(len(ids), maxMeasured)]
 	slices.Sort(ids) // one that is being worked on may be due again as well
-	queues, err = s.Queues(ctx, slices.Compact(ids))
+	queues, err = s.measure(ctx, slices.Compact(ids))
 	return queues, cut, err
 }
 
@@ -101,7 +101,15 @@ end
 return reply`)
 
 // Queues measures the queues of subscriptions, in their order.
-func (s *Store) Queues(ctx context.Context, ids []string) ([]Queue, error) {
+func (s *Store) Queues(ctx context.Context, subs []*Subscription) ([]Queue, error) {
+	ids := make([]string, len(subs))
+	for i, sub := range subs {
+		ids[i] = sub.ID
+	}
+	return s.measure(ctx, ids)
+}
+
+func (s *Store) measure(ctx context.Context, ids []string) ([]Queue, error) {
 	queues := make([]Queue, 0, len(ids))
 	for chunk := range slices.Chunk(ids, measureChunk) {
 		keys := make([]string, 0, 2*len(chunk))

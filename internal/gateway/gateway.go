@@ -5,25 +5,20 @@ import (
 	"context"
 	"net/http"
 	"net/netip"
+	"net/url"
 	"slices"
 	"sync"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
 	"go.uber.org/zap"
 
 	"github.com/colineapp/coline-gateway/config"
-	"github.com/colineapp/coline-gateway/internal/cancel"
+	"github.com/colineapp/coline-gateway/internal/agentapi"
+	"github.com/colineapp/coline-gateway/internal/eventstore"
 	"github.com/colineapp/coline-gateway/internal/grant"
-	"github.com/colineapp/coline-gateway/internal/inflight"
-	"github.com/colineapp/coline-gateway/internal/oauth"
-	"github.com/colineapp/coline-gateway/internal/policy"
-	"github.com/colineapp/coline-gateway/internal/ratelimit"
-	"github.com/colineapp/coline-gateway/internal/seal"
 	"github.com/colineapp/coline-gateway/internal/store"
-	"github.com/colineapp/coline-gateway/internal/toolkit"
-	"github.com/colineapp/coline-gateway/mcpadapter"
-	"github.com/colineapp/coline-gateway/mcpadapter/tools"
-	"github.com/colineapp/coline-gateway/upstream"
+	"github.com/colineapp/coline-gateway/webmcp/inject"
 )
 
 // Options are what the gateway takes from the server that hosts it. All are required.
@@ -43,22 +38,13 @@ type Gateway struct {
 	publicHost string
 	traffic    traffic
 
-	// The parts that features share.
-	keys    *seal.Keyring
-	coline  *upstream.Client
-	grants  *grant.Store
-	limiter ratelimit.ByAddress
-	calls   *cancel.Registry
-	signIn  *oauth.Server
-	runner  *toolkit.Runner
-	policy  *policy.Policy
-	// tools are those of /mcp and the browser, under the operator's policy.
-	tools  []*toolkit.Tool
-	events *mcpadapter.Events
+	grants     *grant.Store
+	eventStore *eventstore.Store
 
-	// routes are the MCP host's handlers, by exact path.
-	routes map[string]http.Handler
-	site   siteFeatures
+	// routes are the MCP host's handlers and siteRoutes the site's, by exact path.
+	routes, siteRoutes map[string]http.Handler
+	agentAPI           *agentapi.Front
+	injector           inject.Injector
 
 	// jobs run from Start until the last request has ended. closers run after them, last first.
 	jobs     []func(context.Context)
@@ -67,77 +53,18 @@ type Gateway struct {
 	stopJobs context.CancelFunc
 }
 
-type siteFeatures struct {
-	agentAPI agentAPIFeature
-	webMCP   webMCPFeature
-}
-
 // New touches no network. Its errors name the setting at fault.
 func New(options Options) (*Gateway, error) {
-	g := &Gateway{options: options, publicHost: hostname(options.Config.PublicURL), stopJobs: func() {}}
-	for _, mount := range []func() error{
-		g.mountShared, g.mountSignIn, g.mountPolicy, g.mountEvents, g.mountMCP, g.mountCatalog, g.mountAgentAPI, g.mountWebMCP,
-		g.mountHealth,
-	} {
-		if err := mount(); err != nil {
-			g.Close()
-			return nil, err
-		}
+	public, err := url.Parse(options.Config.PublicURL)
+	if err != nil {
+		return nil, err
+	}
+	g := &Gateway{options: options, publicHost: public.Hostname(), stopJobs: func() {}}
+	if err := g.mount(); err != nil {
+		g.Close()
+		return nil, err
 	}
 	return g, nil
-}
-
-func (g *Gateway) mountShared() (err error) {
-	o := g.options
-	if g.keys, err = seal.NewKeyring(o.Config.SecretKey, o.Config.PreviousSecretKeys...); err != nil {
-		return err
-	}
-	if g.coline, err = upstream.New(o.Config); err != nil {
-		return err
-	}
-	g.grants = grant.NewStore(grant.Options{Store: o.Store, Keys: g.keys, Coline: g.coline, Log: o.Log, Now: o.Now})
-	g.limiter = ratelimit.ByAddress{Store: o.Store, ClientAddress: o.ClientAddress}
-	g.calls = cancel.NewRegistry(o.Store, o.Log)
-	g.runner = &toolkit.Runner{Store: o.Store, Log: o.Log, Audit: o.Log.Named("audit"), Gate: inflight.NewGate(o.Config.Limits.InFlight)}
-	g.jobs = append(g.jobs, g.calls.Listen)
-	g.closers = append(g.closers, g.coline.Close, g.grants.Wait)
-	return nil
-}
-
-func (g *Gateway) mountSignIn() (err error) {
-	o := g.options
-	g.signIn, err = oauth.New(oauth.Options{
-		Config: o.Config, Store: o.Store, Keys: g.keys, Grants: g.grants, Coline: g.coline, Limiter: g.limiter, Log: o.Log, Now: o.Now,
-	})
-	if err != nil {
-		return err
-	}
-	g.routes = g.signIn.Routes()
-	g.closers = append(g.closers, g.signIn.Close)
-	return nil
-}
-
-// endpointOptions are what /mcp and /agent have in common.
-func (g *Gateway) endpointOptions(endpoint grant.Endpoint) mcpadapter.Options {
-	return mcpadapter.Options{
-		Config: g.options.Config, Endpoint: endpoint, Runner: g.runner, Grants: g.grants, Coline: g.coline,
-		Calls: g.calls, Challenge: g.signIn.Challenge, Log: g.options.Log,
-	}
-}
-
-func (g *Gateway) mountMCP() error {
-	options := g.endpointOptions(grant.MCP)
-	options.Tools, options.Instructions, options.Events = g.tools, tools.Instructions, g.events
-	endpoint, err := mcpadapter.NewServer(options)
-	if err != nil {
-		return err
-	}
-	g.routes[string(grant.MCP)] = endpoint
-	cards, err := endpoint.Cards()
-	for path, card := range cards {
-		g.routes[path] = g.signIn.Public(card)
-	}
-	return err
 }
 
 // Start begins the background work. It does not wait for Valkey.
@@ -158,4 +85,9 @@ func (g *Gateway) Close() {
 	for _, closePart := range slices.Backward(g.closers) {
 		closePart()
 	}
+}
+
+// Collectors measure what is in Valkey. Registering them touches no network.
+func (g *Gateway) Collectors() []prometheus.Collector {
+	return []prometheus.Collector{eventstore.QueueCollector{Events: g.eventStore, Now: g.options.Now}}
 }

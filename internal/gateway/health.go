@@ -13,12 +13,6 @@ import (
 // readinessLife keeps callers, who need no token, from loading Valkey.
 const readinessLife = time.Second
 
-func (g *Gateway) mountHealth() error {
-	g.routes["/healthz"] = probe(func() bool { return true })
-	g.routes["/readyz"] = probe((&readiness{valkey: g.options.Store}).ready)
-	return nil
-}
-
 func probe(healthy func() bool) http.HandlerFunc {
 	return func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Cache-Control", "no-store")

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/colineapp/coline-gateway/config"
+	"github.com/colineapp/coline-gateway/internal/admin"
 	"github.com/colineapp/coline-gateway/internal/tracing"
 )
 
@@ -49,11 +50,6 @@ func (g *Gateway) answersTo(host string) bool {
 	return err == nil || config.IsLoopback(name)
 }
 
-func hostname(origin string) string {
-	_, host, _ := strings.Cut(origin, "://")
-	return (&url.URL{Host: host}).Hostname()
-}
-
 func (g *Gateway) serveWithDeadline(handler http.Handler, w http.ResponseWriter, r *http.Request) {
 	g.traffic.begin(w)
 	defer g.traffic.end()
@@ -70,4 +66,31 @@ func (g *Gateway) serveWithDeadline(handler http.Handler, w http.ResponseWriter,
 		w.Header().Set("Connection", "close")
 	}
 	handler.ServeHTTP(w, r.WithContext(ctx))
+}
+
+// ServeAgentAPI answers a request for the Agent API, however its path is spelt, and reports false
+// for any other.
+func (g *Gateway) ServeAgentAPI(w http.ResponseWriter, r *http.Request, viaTrustedProxy bool) (served bool) {
+	handler := g.agentAPI.Handler(r.URL, viaTrustedProxy)
+	if handler != nil {
+		g.serveWithDeadline(handler, w, r)
+	}
+	return handler != nil
+}
+
+// ServeWebMCP answers the browser's endpoints on the site's host. It has site answer any other
+// request, adds the script to pages, and returns site's error.
+func (g *Gateway) ServeWebMCP(w http.ResponseWriter, r *http.Request, site func(http.ResponseWriter, *http.Request) error) error {
+	if handler := g.siteRoutes[r.URL.Path]; handler != nil {
+		g.serveWithDeadline(handler, w, r)
+		return nil
+	}
+	return g.injector.Serve(w, r, site)
+}
+
+// ServeAdmin answers an operator's request under [admin.Path], or writes nothing and returns an error.
+func (g *Gateway) ServeAdmin(w http.ResponseWriter, r *http.Request) error {
+	g.traffic.begin(w)
+	defer g.traffic.end()
+	return admin.API{Grants: g.grants, Events: g.eventStore}.Serve(w, r)
 }

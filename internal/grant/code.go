@@ -7,7 +7,7 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/colineapp/coline-gateway/internal/refusal"
+	"github.com/colineapp/coline-gateway/internal/oautherr"
 	"github.com/colineapp/coline-gateway/internal/secret"
 	"github.com/colineapp/coline-gateway/internal/store"
 	"github.com/colineapp/coline-gateway/upstream"
@@ -15,7 +15,7 @@ import (
 
 const codeLifetime = 5 * time.Minute
 
-var errUnknownCode = refusal.New(refusal.InvalidGrant, "The code is unknown or has expired. Sign in again.")
+var errUnknownCode = oautherr.New(oautherr.InvalidGrant, "The code is unknown or has expired. Sign in again.")
 
 // SignIn is a person's consent together with their sign-in at Coline.
 type SignIn struct {
@@ -104,11 +104,11 @@ func (request Redemption) match(rec record) error {
 	case !secret.Matches(request.Code, rec[fieldCode]):
 		return errUnknownCode
 	case request.ClientID != terms.ClientID:
-		return refusal.New(refusal.InvalidGrant, "The code was issued to another client.")
+		return oautherr.New(oautherr.InvalidGrant, "The code was issued to another client.")
 	case request.RedirectURI != "" && request.RedirectURI != terms.RedirectURI:
-		return refusal.New(refusal.InvalidGrant, "redirect_uri is not the one that the code was issued for.")
+		return oautherr.New(oautherr.InvalidGrant, "redirect_uri is not the one that the code was issued for.")
 	case !secret.Matches(request.Verifier, rec[fieldChallenge]):
-		return refusal.New(refusal.InvalidGrant, "code_verifier does not match the code_challenge.")
+		return oautherr.New(oautherr.InvalidGrant, "code_verifier does not match the code_challenge.")
 	}
 	return nil
 }

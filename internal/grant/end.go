@@ -13,7 +13,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/colineapp/coline-gateway/internal/fanout"
-	"github.com/colineapp/coline-gateway/internal/refusal"
+	"github.com/colineapp/coline-gateway/internal/oautherr"
 	"github.com/colineapp/coline-gateway/internal/secret"
 	"github.com/colineapp/coline-gateway/internal/store"
 	"github.com/colineapp/coline-gateway/upstream"
@@ -57,7 +57,7 @@ func (s *Store) Revoke(ctx context.Context, token, clientID string) error {
 		return nil
 	}
 	if rec.terms().ClientID != clientID {
-		return refusal.New(refusal.InvalidGrant, "The token was issued to another client.")
+		return oautherr.New(oautherr.InvalidGrant, "The token was issued to another client.")
 	}
 	return s.end(ctx, "the client revoked it", r)
 }

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/colineapp/coline-gateway/internal/refusal"
+	"github.com/colineapp/coline-gateway/internal/oautherr"
 	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/internal/secret"
 	"github.com/colineapp/coline-gateway/internal/store"
@@ -122,5 +122,5 @@ func (s *Store) endForReuse(ctx context.Context, r ref, what string) error {
 	if err := s.end(ctx, "its "+what+" was used twice", r); err != nil {
 		return err
 	}
-	return refusal.New(refusal.InvalidGrant, "The %s was already used, so the connection has been ended. Sign in again.", what)
+	return oautherr.New(oautherr.InvalidGrant, "The %s was already used, so the connection has been ended. Sign in again.", what)
 }

@@ -5,14 +5,14 @@ import (
 	"slices"
 	"time"
 
-	"github.com/colineapp/coline-gateway/internal/refusal"
+	"github.com/colineapp/coline-gateway/internal/oautherr"
 	"github.com/colineapp/coline-gateway/internal/secret"
 )
 
 // refreshGrace is how long a spent refresh token still works, for processes that share it.
 const refreshGrace = 3 * time.Minute
 
-var errUnknownRefreshToken = refusal.New(refusal.InvalidGrant, "The refresh token is unknown, expired or revoked. Sign in again.")
+var errUnknownRefreshToken = oautherr.New(oautherr.InvalidGrant, "The refresh token is unknown, expired or revoked. Sign in again.")
 
 // Refresh exchanges a refresh token. check may refuse the request, which then consumes nothing; it
 // may run more than once.
@@ -30,7 +30,7 @@ func (s *Store) Refresh(ctx context.Context, token, clientID string, check func(
 			return Tokens{}, errUnknownRefreshToken
 		}
 		if rec.terms().ClientID != clientID {
-			return Tokens{}, refusal.New(refusal.InvalidGrant, "The refresh token was issued to another client.")
+			return Tokens{}, oautherr.New(oautherr.InvalidGrant, "The refresh token was issued to another client.")
 		}
 		l, err := s.openLedger(r, rec)
 		if err != nil {

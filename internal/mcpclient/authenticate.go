@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/colineapp/coline-gateway/internal/jose"
-	"github.com/colineapp/coline-gateway/internal/refusal"
+	"github.com/colineapp/coline-gateway/internal/oautherr"
 	"github.com/colineapp/coline-gateway/internal/secret"
 )
 
@@ -27,7 +27,7 @@ type Credentials struct {
 }
 
 func unauthenticated(format string, args ...any) error {
-	return refusal.New(refusal.InvalidClient, format, args...)
+	return oautherr.New(oautherr.InvalidClient, format, args...)
 }
 
 // Authenticate returns the client that the credentials prove. A secret may come by either method.

@@ -12,8 +12,8 @@ import (
 
 	"github.com/colineapp/coline-gateway/config"
 	"github.com/colineapp/coline-gateway/internal/jose"
+	"github.com/colineapp/coline-gateway/internal/oautherr"
 	"github.com/colineapp/coline-gateway/internal/outbound"
-	"github.com/colineapp/coline-gateway/internal/refusal"
 	"github.com/colineapp/coline-gateway/internal/store"
 )
 
@@ -91,13 +91,13 @@ func NewDirectory(options Options) (*Directory, error) {
 func (d *Directory) Find(ctx context.Context, id string) (Client, error) {
 	switch {
 	case id == "":
-		return Client{}, refusal.New(refusal.InvalidClient, "client_id is missing.")
+		return Client{}, oautherr.New(oautherr.InvalidClient, "client_id is missing.")
 	case isRegisteredID(id):
 		return d.findRegistered(ctx, id)
 	case !strings.HasPrefix(id, "https://"):
 		return Client{}, errNotRegistered
 	case !isDocumentURL(id):
-		return Client{}, refusal.New(refusal.InvalidClient,
+		return Client{}, oautherr.New(oautherr.InvalidClient,
 			"A client_id URL needs a path, at most %d characters, and no fragment, user or dot segment.", maxURILength)
 	case d.refusesDocument(id):
 		return Client{}, errNotPermitted

@@ -8,7 +8,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/colineapp/coline-gateway/internal/jose"
-	"github.com/colineapp/coline-gateway/internal/refusal"
+	"github.com/colineapp/coline-gateway/internal/oautherr"
 )
 
 const (
@@ -28,18 +28,18 @@ type Metadata struct {
 	KeySet       jsontext.Value `json:"jwks,omitempty"`
 }
 
-func badMetadata(format string, args ...any) *refusal.Error {
-	return refusal.New(refusal.InvalidClientMetadata, format, args...)
+func badMetadata(format string, args ...any) *oautherr.Error {
+	return oautherr.New(oautherr.InvalidClientMetadata, format, args...)
 }
 
 // normalize checks metadata and reduces it to what the gateway will honour.
-func (m *Metadata) normalize() *refusal.Error {
+func (m *Metadata) normalize() *oautherr.Error {
 	if len(m.RedirectURIs) == 0 || len(m.RedirectURIs) > maxRedirectURIs {
-		return refusal.New(refusal.InvalidRedirectURI, "redirect_uris must list 1 to %d usable URIs.", maxRedirectURIs)
+		return oautherr.New(oautherr.InvalidRedirectURI, "redirect_uris must list 1 to %d usable URIs.", maxRedirectURIs)
 	}
 	for i, uri := range m.RedirectURIs {
 		if fault := redirectFault(uri); fault != "" {
-			return refusal.New(refusal.InvalidRedirectURI, "redirect_uris[%d] %s.", i, fault)
+			return oautherr.New(oautherr.InvalidRedirectURI, "redirect_uris[%d] %s.", i, fault)
 		}
 	}
 	if len(m.GrantTypes) == 0 {
@@ -56,7 +56,7 @@ func (m *Metadata) normalize() *refusal.Error {
 	return m.normalizeKeys()
 }
 
-func (m *Metadata) normalizeKeys() *refusal.Error {
+func (m *Metadata) normalizeKeys() *oautherr.Error {
 	if m.KeySet.Kind() == 'n' {
 		m.KeySet = nil
 	}

@@ -9,14 +9,14 @@ import (
 	"strings"
 
 	"github.com/colineapp/coline-gateway/config"
-	"github.com/colineapp/coline-gateway/internal/refusal"
+	"github.com/colineapp/coline-gateway/internal/oautherr"
 )
 
 var (
 	schemeRule = regexp.MustCompile(`^([a-z][a-z0-9+.-]*)://$`)
 	hostRule   = regexp.MustCompile(`^(\*\.)?[a-z0-9_-]+(\.[a-z0-9_-]+)*$|^\[[0-9a-f:]+\]$`)
 
-	errNotPermitted = refusal.New(refusal.UnauthorizedClient, "The operator of this server does not allow this client.")
+	errNotPermitted = oautherr.New(oautherr.UnauthorizedClient, "The operator of this server does not allow this client.")
 )
 
 // Policy is the operator's choice of clients.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/colineapp/coline-gateway/internal/refusal"
+	"github.com/colineapp/coline-gateway/internal/oautherr"
 )
 
 const maxURILength = 1024
@@ -82,7 +82,7 @@ func (c Client) RedirectURI(requested string) (string, error) {
 	}
 	wanted := withoutLoopbackPort(requested)
 	if !slices.ContainsFunc(c.RedirectURIs, func(listed string) bool { return withoutLoopbackPort(listed) == wanted }) {
-		return "", refusal.New(refusal.InvalidRequest, "redirect_uri is missing, or is not one that the client registered.")
+		return "", oautherr.New(oautherr.InvalidRequest, "redirect_uri is missing, or is not one that the client registered.")
 	}
 	return requested, nil
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/valkey-io/valkey-go"
 
-	"github.com/colineapp/coline-gateway/internal/refusal"
+	"github.com/colineapp/coline-gateway/internal/oautherr"
 	"github.com/colineapp/coline-gateway/internal/secret"
 	"github.com/colineapp/coline-gateway/internal/store"
 )
@@ -31,7 +31,7 @@ const (
 	registrationTag = "clients"
 )
 
-var errNotRegistered = refusal.New(refusal.InvalidClient,
+var errNotRegistered = oautherr.New(oautherr.InvalidClient,
 	"The client is not registered, or its registration has expired. Register again.")
 
 // Registration is RFC 7591's answer.

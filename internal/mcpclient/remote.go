@@ -15,8 +15,8 @@ import (
 	"go.uber.org/zap"
 	"golang.org/x/sync/singleflight"
 
+	"github.com/colineapp/coline-gateway/internal/oautherr"
 	"github.com/colineapp/coline-gateway/internal/outbound"
-	"github.com/colineapp/coline-gateway/internal/refusal"
 )
 
 const (
@@ -94,7 +94,7 @@ func (r *remote[T]) fetch(ctx context.Context, url string) (T, error) {
 	case err == nil:
 		r.cache.Set(url, fetched[T]{value: value, at: r.now(), freshness: freshness(got.cacheControl)})
 	case !errors.Is(err, ErrUnreachable):
-		err = refusal.New(refusal.InvalidClient, "The client's %s cannot be used: %v.", r.kind, err)
+		err = oautherr.New(oautherr.InvalidClient, "The client's %s cannot be used: %v.", r.kind, err)
 		if got.standsIn() {
 			err = errors.Join(err, errStandIn)
 		}

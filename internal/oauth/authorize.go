@@ -9,8 +9,8 @@ import (
 
 	"github.com/colineapp/coline-gateway/internal/grant"
 	"github.com/colineapp/coline-gateway/internal/mcpclient"
+	"github.com/colineapp/coline-gateway/internal/oautherr"
 	"github.com/colineapp/coline-gateway/internal/pages"
-	"github.com/colineapp/coline-gateway/internal/refusal"
 	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/internal/secret"
 )
@@ -60,7 +60,7 @@ func (s *Server) authorize(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	if refused, ok := errors.AsType[*refusal.Error](s.complete(&a, params)); ok {
+	if refused, ok := errors.AsType[*oautherr.Error](s.complete(&a, params)); ok {
 		return s.refuseUnasked(w, r, a, refused)
 	}
 	form, err := newForm(s, pathConsent, s.cookies.markBrowser(w, r), a)
@@ -78,7 +78,7 @@ func (s *Server) identify(r *http.Request, params url.Values) (authorization, er
 		return authorization{}, errRepeated
 	}
 	if len(params.Get("state")) > maxStateBytes { // an answer would have to repeat it
-		return authorization{}, refusal.New(refusal.InvalidRequest, "state is longer than %d bytes.", maxStateBytes)
+		return authorization{}, oautherr.New(oautherr.InvalidRequest, "state is longer than %d bytes.", maxStateBytes)
 	}
 	client, err := s.clients.Find(r.Context(), params.Get("client_id"))
 	if err != nil {
@@ -99,7 +99,7 @@ func (s *Server) complete(a *authorization, params url.Values) error {
 		return err
 	}
 	if slices.Contains(strings.Fields(params.Get("prompt")), "none") {
-		return refusal.New(refusal.ConsentRequired, "Consent is always asked, so prompt=none cannot succeed.")
+		return oautherr.New(oautherr.ConsentRequired, "Consent is always asked, so prompt=none cannot succeed.")
 	}
 	endpoint, scopes := offer(named, scope.Parse(params.Get("scope")))
 	a.Endpoint, a.Scope = endpoint, scopes.String()
@@ -118,26 +118,26 @@ func challengeOf(params url.Values) string {
 func checkFlow(params url.Values) error {
 	switch challenge, mode := challengeOf(params), params.Get("response_mode"); {
 	case params.Get("request") != "":
-		return refusal.New(refusal.RequestNotSupported, "Send plain parameters, not a request object.")
+		return oautherr.New(oautherr.RequestNotSupported, "Send plain parameters, not a request object.")
 	case params.Get("request_uri") != "":
-		return refusal.New(refusal.RequestURINotSupported, "Send plain parameters, not a request object.")
+		return oautherr.New(oautherr.RequestURINotSupported, "Send plain parameters, not a request object.")
 	case params.Get("response_type") != "code":
-		return refusal.New(refusal.UnsupportedResponseType, "response_type must be code.")
+		return oautherr.New(oautherr.UnsupportedResponseType, "response_type must be code.")
 	case mode != "" && mode != "query":
-		return refusal.New(refusal.InvalidRequest, "response_mode must be query.")
+		return oautherr.New(oautherr.InvalidRequest, "response_mode must be query.")
 	case params.Get("code_challenge_method") != "S256":
-		return refusal.New(refusal.InvalidRequest, "PKCE is required, and code_challenge_method must be S256.")
+		return oautherr.New(oautherr.InvalidRequest, "PKCE is required, and code_challenge_method must be S256.")
 	case len(challenge) != secret.Length || !secret.IsBase64URL(challenge):
-		return refusal.New(refusal.InvalidRequest, "code_challenge must be a SHA-256 digest in base64url: 43 characters.")
+		return oautherr.New(oautherr.InvalidRequest, "code_challenge must be a SHA-256 digest in base64url: 43 characters.")
 	case len(params.Get("nonce")) > maxNonceBytes:
-		return refusal.New(refusal.InvalidRequest, "nonce is longer than %d bytes.", maxNonceBytes)
+		return oautherr.New(oautherr.InvalidRequest, "nonce is longer than %d bytes.", maxNonceBytes)
 	}
 	return nil
 }
 
 // refuseUnasked answers a faulty request before the person has seen anything. Anyone can register any
 // site, so a browser is not sent to one unawares (RFC 9700 §4.11.2): it gets a page with the link.
-func (s *Server) refuseUnasked(w http.ResponseWriter, r *http.Request, a authorization, refused *refusal.Error) error {
+func (s *Server) refuseUnasked(w http.ResponseWriter, r *http.Request, a authorization, refused *oautherr.Error) error {
 	location, destination := s.refusalURL(a, refused), mcpclient.DestinationOf(a.RedirectURI)
 	isBrowser := strings.Contains(r.Header.Get("Accept"), "text/html")
 	if !isBrowser || destination.OnDevice || s.clients.Restricted() {
@@ -156,10 +156,10 @@ func (s *Server) consent(w http.ResponseWriter, r *http.Request) error {
 	if params.Get("decision") != "approve" {
 		return redirect(w, r, s.refusalURL(form.Content, errDenied))
 	}
-	return s.sendToColine(w, r, form.Browser, &form.Content)
+	return s.beginTrip(w, r, form.Browser, trip{Authorization: &form.Content})
 }
 
-func (s *Server) refusalURL(a authorization, refused *refusal.Error) string {
+func (s *Server) refusalURL(a authorization, refused *oautherr.Error) string {
 	return s.responseURL(a, url.Values{"error": {string(refused.Code)}, "error_description": {refused.Description}})
 }
 

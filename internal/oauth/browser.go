@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/colineapp/coline-gateway/internal/oautherr"
 	"github.com/colineapp/coline-gateway/internal/pages"
-	"github.com/colineapp/coline-gateway/internal/refusal"
 	"github.com/colineapp/coline-gateway/internal/secret"
 )
 
@@ -19,8 +19,9 @@ const (
 )
 
 var (
-	errExpired      = refusal.New(refusal.InvalidRequest, "The form or sign-in has expired, or was already used.")
-	errOtherBrowser = refusal.New(refusal.InvalidRequest, "The request lacks the cookie of the browser that began it, or came from another site.")
+	errExpired      = oautherr.New(oautherr.InvalidRequest, "The form or sign-in has expired, or was already used.")
+	errOtherBrowser = oautherr.WithStatus(http.StatusForbidden, oautherr.InvalidRequest,
+		"The request lacks the cookie of the browser that began it, or came from another site.")
 )
 
 // cookies names and sets the gateway's cookies. Only a loopback public_url is not secure.

@@ -12,7 +12,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/colineapp/coline-gateway/internal/grant"
-	"github.com/colineapp/coline-gateway/internal/refusal"
+	"github.com/colineapp/coline-gateway/internal/oautherr"
 	"github.com/colineapp/coline-gateway/internal/secret"
 	"github.com/colineapp/coline-gateway/internal/store"
 	"github.com/colineapp/coline-gateway/upstream"
@@ -20,7 +20,8 @@ import (
 
 const tripLifetime = 10 * time.Minute
 
-var errDenied = refusal.New(refusal.AccessDenied, "The person did not allow access.")
+var errDenied = oautherr.WithStatus(http.StatusForbidden, oautherr.AccessDenied,
+	"The person did not allow access.")
 
 // trip is a browser's visit to Coline's sign-in.
 type trip struct {
@@ -37,10 +38,6 @@ func (s *Server) tripKey(state string) string {
 
 func tripPurpose(state string) string {
 	return "sign-in:" + state
-}
-
-func (s *Server) sendToColine(w http.ResponseWriter, r *http.Request, browser string, a *authorization) error {
-	return s.beginTrip(w, r, browser, trip{Authorization: a})
 }
 
 func (s *Server) beginTrip(w http.ResponseWriter, r *http.Request, browser string, t trip) error {
@@ -93,13 +90,7 @@ func (s *Server) callback(w http.ResponseWriter, r *http.Request) error {
 		if err == nil {
 			s.grants.RevokeAtColine(r.Context(), tokens.Access) // it has told us who this is, which is all it was for
 		}
-		switch {
-		case t.Approval != "":
-			return s.returnToApproval(w, r, t.Approval, profile, err)
-		case err != nil:
-			return s.showFailedSignIn(w, s.signInRefusal(r, err))
-		}
-		return s.openSession(w, r, profile)
+		return s.finishPageSignIn(w, r, t.Approval, profile, err)
 	}
 
 	var code string
@@ -115,12 +106,12 @@ func (s *Server) callback(w http.ResponseWriter, r *http.Request) error {
 }
 
 // signInRefusal is what to say of a trip that failed. It is over, so reloading would not help.
-func (s *Server) signInRefusal(r *http.Request, err error) *refusal.Error {
-	if refused, ok := errors.AsType[*refusal.Error](err); ok {
+func (s *Server) signInRefusal(r *http.Request, err error) *oautherr.Error {
+	if refused, ok := errors.AsType[*oautherr.Error](err); ok {
 		return refused
 	}
 	s.logFailure(r, err)
-	return refusal.New(refusal.TemporarilyUnavailable, "The sign-in at Coline could not be finished. Try again.")
+	return oautherr.WithStatus(http.StatusBadGateway, oautherr.TemporarilyUnavailable, "The sign-in at Coline could not be finished. Try again.")
 }
 
 func (s *Server) finishAtColine(ctx context.Context, params url.Values, verifier string) (upstream.Tokens, upstream.Profile, error) {
@@ -143,17 +134,17 @@ func (s *Server) finishAtColine(ctx context.Context, params url.Values, verifier
 }
 
 func (s *Server) checkColineResponse(params url.Values) error {
-	switch issuer, code := params.Get("iss"), refusal.Code(params.Get("error")); {
+	switch issuer, code := params.Get("iss"), oautherr.Code(params.Get("error")); {
 	case issuer != "" && issuer != s.colineIssuer: // older versions of Coline send none
 		s.log.Error("Coline's sign-in answered with an iss that is not site_url", zap.String("iss", fmt.Sprintf("%.200s", issuer)))
-	case code == refusal.AccessDenied:
+	case code == oautherr.AccessDenied:
 		return errDenied
 	case code != "" || params.Get("code") == "":
 		s.log.Error("Coline refused a sign-in; check client_id and extra_scopes", zap.String("error", fmt.Sprintf("%.40s", code)))
 	default:
 		return nil
 	}
-	return refusal.New(refusal.ServerError, "Coline did not accept the sign-in. The server's log has the reason.")
+	return oautherr.WithStatus(http.StatusBadGateway, oautherr.ServerError, "Coline did not accept the sign-in. The server's log has the reason.")
 }
 
 func (s *Server) createGrant(ctx context.Context, a authorization, tokens upstream.Tokens, profile upstream.Profile) (string, error) {

@@ -1,43 +1,16 @@
 package oauth
 
 import (
+	"context"
 	"errors"
 	"net/http"
 	"time"
 
 	"github.com/colineapp/coline-gateway/internal/pages"
-	"github.com/colineapp/coline-gateway/internal/refusal"
-	"github.com/colineapp/coline-gateway/upstream"
 )
 
-const (
-	sessionCookie = "coline_session"
-	// A cookie carries the notice, since anyone could put one in a link.
-	disconnectedCookie = "coline_disconnected"
-	sessionLifetime    = 30 * time.Minute
-)
-
-// session is a person's sign-in to the connections page. It lives in a sealed cookie.
-type session struct {
-	PersonID string `json:"person_id"`
-	Email    string `json:"email"`
-}
-
-func (s *Server) openSession(w http.ResponseWriter, r *http.Request, profile upstream.Profile) error {
-	if err := s.rememberPerson(w, r, profile); err != nil {
-		return err
-	}
-	return redirect(w, r, s.issuer+pathConnections)
-}
-
-func (s *Server) sessionOf(r *http.Request) (session, bool) {
-	cookie, err := r.Cookie(s.cookies.name(sessionCookie))
-	if err != nil {
-		return session{}, false
-	}
-	opened, err := unwrap[session](s, r, sessionCookie, cookie.Value)
-	return opened.Content, err == nil
-}
+// A cookie carries the notice, since anyone could put one in a link.
+const disconnectedCookie = "coline_disconnected"
 
 func (s *Server) connections(w http.ResponseWriter, r *http.Request) error {
 	browser := s.cookies.markBrowser(w, r)
@@ -71,33 +44,6 @@ func (s *Server) connections(w http.ResponseWriter, r *http.Request) error {
 	return pages.Write(w, http.StatusOK, page)
 }
 
-func (s *Server) signIn(w http.ResponseWriter, r *http.Request) error {
-	form, _, err := readForm[struct{}](s, w, r, pathSignIn)
-	if err != nil {
-		return err
-	}
-	return s.sendToColine(w, r, form.Browser, nil)
-}
-
-func (s *Server) showFailedSignIn(w http.ResponseWriter, refused *refusal.Error) error {
-	status := http.StatusBadGateway
-	if refused == errDenied {
-		status = http.StatusForbidden
-	}
-	return pages.Write(w, status, pages.Problem{
-		Title: "You are not signed in", Advice: "Your connected apps can be shown only once Coline has said who you are.",
-		Code: string(refused.Code), Detail: refused.Description, Link: pathConnections, LinkText: "Start again",
-	})
-}
-
-func (s *Server) signOut(w http.ResponseWriter, r *http.Request) error {
-	if _, _, err := readForm[struct{}](s, w, r, pathSignOut); err != nil {
-		return err
-	}
-	s.cookies.set(w, s.cookies.name(sessionCookie), "", -time.Second)
-	return redirect(w, r, s.issuer+pathConnections)
-}
-
 func (s *Server) disconnect(w http.ResponseWriter, r *http.Request) error {
 	form, params, err := readForm[session](s, w, r, pathDisconnect)
 	if err != nil {
@@ -112,4 +58,17 @@ func (s *Server) disconnect(w http.ResponseWriter, r *http.Request) error {
 	}
 	s.cookies.set(w, s.cookies.name(disconnectedCookie), "1", time.Minute)
 	return redirect(w, r, s.issuer+pathConnections)
+}
+
+func (s *Server) subscriptionsByAgent(ctx context.Context, personID string) (map[string][]pages.Subscription, error) {
+	subs, err := s.events.OfPerson(ctx, personID)
+	byAgent := map[string][]pages.Subscription{}
+	for _, sub := range subs {
+		byAgent[sub.AgentID] = append(byAgent[sub.AgentID], pages.Subscription{
+			Event: sub.Event, Workspace: sub.WorkspaceSlug, Filter: sub.Filter, Host: sub.Host, Expires: sub.Expires,
+			LastDelivery: sub.LastDelivery, Lag: sub.Lag, LastError: sub.LastError, FailingSince: sub.FailingSince,
+			Degraded: sub.Degraded, Dropped: sub.Dropped,
+		})
+	}
+	return byAgent, err
 }

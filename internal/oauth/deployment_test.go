@@ -14,8 +14,11 @@ import (
 	"go.uber.org/zap/zaptest/observer"
 
 	"github.com/colineapp/coline-gateway/config"
+	"github.com/colineapp/coline-gateway/internal/approval"
+	"github.com/colineapp/coline-gateway/internal/eventstore"
 	"github.com/colineapp/coline-gateway/internal/grant"
 	"github.com/colineapp/coline-gateway/internal/oauth"
+	"github.com/colineapp/coline-gateway/internal/outbound"
 	"github.com/colineapp/coline-gateway/internal/ratelimit"
 	"github.com/colineapp/coline-gateway/internal/seal"
 	"github.com/colineapp/coline-gateway/internal/valkeytest"
@@ -124,14 +127,17 @@ func (d *deployment) newReplica(written config.Config) (*replica, error) {
 	valkey := valkeytest.Open(d.t, cfg.Valkey)
 	grants := grant.NewStore(grant.Options{Store: valkey, Keys: keys, Coline: coline, Log: d.log, Now: d.now})
 	d.t.Cleanup(grants.Wait)
+	guarded, err := outbound.New(cfg.Outbound)
+	must(d.t, err)
+	d.t.Cleanup(guarded.Close)
 	server, err := oauth.New(oauth.Options{
-		Config: cfg, Store: valkey, Keys: keys, Grants: grants, Coline: coline, Log: d.log, Now: d.now,
-		Limiter: ratelimit.ByAddress{Store: valkey, ClientAddress: claimedAddress},
+		Config: cfg, Store: valkey, Keys: keys, Grants: grants, Coline: coline, Outbound: guarded, Log: d.log, Now: d.now,
+		Approvals: &approval.Store{Valkey: valkey, Keys: keys, PublicURL: cfg.PublicURL, Now: d.now}, Events: eventstore.New(valkey, keys),
+		Limiter: ratelimit.ByAddress{Store: valkey, ClientAddress: claimedAddress, Requests: cfg.Limits.Address},
 	})
 	if err != nil {
 		return nil, err
 	}
-	d.t.Cleanup(server.Close)
 	mux := http.NewServeMux()
 	for path, handler := range server.Routes() {
 		mux.Handle(path, handler)

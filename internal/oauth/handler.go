@@ -7,22 +7,26 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json"
 	"go.uber.org/zap"
 
+	"github.com/colineapp/coline-gateway/internal/httpx"
 	"github.com/colineapp/coline-gateway/internal/mcpclient"
+	"github.com/colineapp/coline-gateway/internal/oautherr"
 	"github.com/colineapp/coline-gateway/internal/pages"
-	"github.com/colineapp/coline-gateway/internal/refusal"
 )
 
 // handler answers a request, or returns an error and leaves the answer to [Server.api] or [Server.page].
 type handler func(http.ResponseWriter, *http.Request) error
 
 var (
-	errMethod      = refusal.New(refusal.InvalidRequest, "This endpoint does not take that method. See the Allow header.")
-	errTooMany     = refusal.New(refusal.TemporarilyUnavailable, "Too many requests. Wait for the seconds in Retry-After.")
-	errUnavailable = refusal.New(refusal.TemporarilyUnavailable, "The server cannot answer just now. Keep your tokens and try again.")
-	errClientHost  = refusal.New(refusal.TemporarilyUnavailable, "The client's metadata document or key set could not be fetched. Try again.")
+	errMethod = oautherr.WithStatus(http.StatusMethodNotAllowed, oautherr.InvalidRequest,
+		"This endpoint does not take that method. See the Allow header.")
+	errTooMany = oautherr.WithStatus(http.StatusTooManyRequests, oautherr.TemporarilyUnavailable,
+		"Too many requests. Wait for the seconds in Retry-After.")
+	errUnavailable = oautherr.WithStatus(http.StatusServiceUnavailable, oautherr.TemporarilyUnavailable,
+		"The server cannot answer just now. Keep your tokens and try again.")
+	errClientHost = oautherr.WithStatus(http.StatusServiceUnavailable, oautherr.TemporarilyUnavailable,
+		"The client's metadata document or key set could not be fetched. Try again.")
 )
 
 // api serves programs, from any origin: these endpoints read no cookie.
@@ -39,12 +43,13 @@ func (s *Server) api(serve handler, methods ...string) http.Handler {
 			w.WriteHeader(http.StatusNoContent)
 			return
 		}
-		if status, refused := s.run(w, r, serve, methods); refused != nil {
-			if refused.Code == refusal.InvalidClient {
+		if refused := s.run(w, r, serve, methods); refused != nil {
+			status := refused.Status
+			if refused.Code == oautherr.InvalidClient {
 				status = http.StatusUnauthorized
 				header.Set("WWW-Authenticate", `Basic realm="`+s.issuer+`"`)
 			}
-			_ = writeJSON(w, status, refused) // two strings always encode
+			_ = httpx.WriteJSON(w, status, refused) // two strings always encode
 		}
 	})
 }
@@ -52,37 +57,37 @@ func (s *Server) api(serve handler, methods ...string) http.Handler {
 // page serves people.
 func (s *Server) page(serve handler, methods ...string) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if status, refused := s.run(w, r, serve, methods); refused != nil {
-			if err := pages.Write(w, status, explain(refused)); err != nil {
-				http.Error(w, refused.Description, status)
+		if refused := s.run(w, r, serve, methods); refused != nil {
+			if err := pages.Write(w, refused.Status, explain(refused)); err != nil {
+				http.Error(w, refused.Description, refused.Status)
 			}
 		}
 	})
 }
 
 // run returns what to answer, if the handler has not answered.
-func (s *Server) run(w http.ResponseWriter, r *http.Request, serve handler, methods []string) (int, *refusal.Error) {
+func (s *Server) run(w http.ResponseWriter, r *http.Request, serve handler, methods []string) *oautherr.Error {
 	w.Header().Set("Cache-Control", "no-store")
 	// HEAD is for monitors of the documents. Elsewhere a GET may spend something.
 	isProbe := r.Method == http.MethodHead && strings.HasPrefix(r.URL.Path, "/.well-known/")
 	if !slices.Contains(methods, r.Method) && !isProbe {
 		w.Header().Set("Allow", strings.Join(methods, ", "))
-		return http.StatusMethodNotAllowed, errMethod
+		return errMethod
 	}
 	err := serve(w, r)
 	if err == nil {
-		return 0, nil
+		return nil
 	}
-	if refused, ok := errors.AsType[*refusal.Error](err); ok {
-		return statusOf(refused), refused
+	if refused, ok := errors.AsType[*oautherr.Error](err); ok {
+		return refused
 	}
-	w.Header().Set("Retry-After", "5")
+	httpx.SetRetrySoon(w.Header())
 	if errors.Is(err, mcpclient.ErrUnreachable) {
 		s.log.Warn("a client's document could not be fetched", zap.Error(err))
-		return http.StatusServiceUnavailable, errClientHost
+		return errClientHost
 	}
 	s.logFailure(r, err)
-	return http.StatusServiceUnavailable, errUnavailable
+	return errUnavailable
 }
 
 func (s *Server) logFailure(r *http.Request, err error) {
@@ -91,22 +96,8 @@ func (s *Server) logFailure(r *http.Request, err error) {
 	}
 }
 
-func statusOf(refused *refusal.Error) int {
-	switch {
-	case refused == errTooMany:
-		return http.StatusTooManyRequests
-	case refused == errTooLarge:
-		return http.StatusRequestEntityTooLarge
-	case refused == errOtherBrowser:
-		return http.StatusForbidden
-	case refused.Code == refusal.InvalidToken:
-		return http.StatusUnauthorized
-	}
-	return http.StatusBadRequest
-}
-
 // explain puts a refusal in words for the person who meets it.
-func explain(refused *refusal.Error) pages.Problem {
+func explain(refused *oautherr.Error) pages.Problem {
 	problem := pages.Problem{Code: string(refused.Code), Detail: refused.Description}
 	switch {
 	case refused == errExpired:
@@ -115,13 +106,13 @@ func explain(refused *refusal.Error) pages.Problem {
 	case refused == errOtherBrowser:
 		problem.Title = "This did not start in this browser"
 		problem.Advice = "Nothing was changed. Allow cookies for this site, then start again and finish in the same browser."
-	case refused.Code == refusal.TemporarilyUnavailable:
+	case refused.Code == oautherr.TemporarilyUnavailable:
 		problem.Title = "Try again in a moment"
 		problem.Advice = "This could not be done just now. Wait a little, then reload the page."
-	case refused.Code == refusal.UnauthorizedClient:
+	case refused.Code == oautherr.UnauthorizedClient:
 		problem.Title = "This app is not allowed here"
 		problem.Advice = "It was given no access. If you need it, ask whoever runs Coline for your team."
-	case refused.Code == refusal.InvalidClient:
+	case refused.Code == oautherr.InvalidClient:
 		problem.Title = "This app is not recognized"
 		problem.Advice = "Remove Coline from the app, or clear its saved sign-in, and add it again. The app then registers afresh."
 	default:
@@ -129,18 +120,6 @@ func explain(refused *refusal.Error) pages.Problem {
 		problem.Advice = "No access was given. Try connecting again; if this keeps happening, show the details below to the app's makers."
 	}
 	return problem
-}
-
-func writeJSON(w http.ResponseWriter, status int, value any) error {
-	body, err := json.Marshal(value)
-	if err != nil {
-		return err
-	}
-	w.Header().Set("Content-Type", "application/json")
-	w.Header().Set("X-Content-Type-Options", "nosniff")
-	w.WriteHeader(status)
-	_, _ = w.Write(body) // the client has left
-	return nil
 }
 
 // redirect sends the location as it is, with no body to repeat it and no Referer to follow it.

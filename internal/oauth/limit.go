@@ -1,8 +1,6 @@
 package oauth
 
 import (
-	"context"
-	"errors"
 	"net/http"
 	"time"
 
@@ -16,18 +14,6 @@ const (
 	staticPatience = time.Second
 )
 
-func (s *Server) addressCharge() ratelimit.Charge {
-	return ratelimit.Charge{Budget: "requests", Count: 1, Limit: s.limits.Address}
-}
-
-func (s *Server) spend(w http.ResponseWriter, r *http.Request, charges ...ratelimit.Charge) error {
-	verdict, err := s.limiter.Spend(r, charges...)
-	if err != nil {
-		return err
-	}
-	return enforce(w, verdict)
-}
-
 func enforce(w http.ResponseWriter, verdict ratelimit.Verdict) error {
 	if verdict.Allowed {
 		return nil
@@ -38,9 +24,13 @@ func enforce(w http.ResponseWriter, verdict ratelimit.Verdict) error {
 
 // limited charges each request to its address.
 func (s *Server) limited(serve handler, further ...ratelimit.Charge) handler {
-	charges := append([]ratelimit.Charge{s.addressCharge()}, further...)
+	charges := append([]ratelimit.Charge{s.limiter.Request()}, further...)
 	return func(w http.ResponseWriter, r *http.Request) error {
-		if err := s.spend(w, r, charges...); err != nil {
+		verdict, err := s.limiter.Spend(r, charges...)
+		if err == nil {
+			err = enforce(w, verdict)
+		}
+		if err != nil {
 			return err
 		}
 		return serve(w, r)
@@ -49,17 +39,15 @@ func (s *Server) limited(serve handler, further ...ratelimit.Charge) handler {
 
 // limitedToShare also charges a smaller budget of the given name.
 func (s *Server) limitedToShare(budget string, serve handler) handler {
-	return s.limited(serve, ratelimit.Charge{Budget: budget, Count: 1, Limit: max(1, s.limits.Address/storingShare)})
+	return s.limited(serve, ratelimit.Charge{Budget: budget, Count: 1, Limit: max(1, s.limiter.Requests/storingShare)})
 }
 
 // limitedIfPossible is limited for what depends on the configuration alone, and so can be served
 // while Valkey is down.
 func (s *Server) limitedIfPossible(serve handler) handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
-		ctx, cancel := context.WithTimeout(r.Context(), staticPatience)
-		defer cancel()
-		if err := s.spend(w, r.WithContext(ctx), s.addressCharge()); errors.Is(err, errTooMany) {
-			return err
+		if verdict, counted := s.limiter.SpendIfPossible(r, staticPatience); counted && !verdict.Allowed {
+			return enforce(w, verdict)
 		}
 		return serve(w, r)
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/colineapp/coline-gateway/internal/grant"
+	"github.com/colineapp/coline-gateway/internal/httpx"
 	"github.com/colineapp/coline-gateway/internal/jose"
 	"github.com/colineapp/coline-gateway/internal/mcpclient"
 	"github.com/colineapp/coline-gateway/internal/scope"
@@ -102,7 +103,7 @@ func (s *Server) keySet(w http.ResponseWriter, r *http.Request) error {
 
 func writePublic(w http.ResponseWriter, document any) error {
 	w.Header().Set("Cache-Control", "public, max-age=300")
-	return writeJSON(w, http.StatusOK, document)
+	return httpx.WriteJSON(w, http.StatusOK, document)
 }
 
 // Challenge returns the WWW-Authenticate value for an endpoint. cause is the error from

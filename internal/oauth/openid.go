@@ -11,15 +11,16 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/colineapp/coline-gateway/internal/grant"
+	"github.com/colineapp/coline-gateway/internal/httpx"
+	"github.com/colineapp/coline-gateway/internal/oautherr"
 	"github.com/colineapp/coline-gateway/internal/ratelimit"
-	"github.com/colineapp/coline-gateway/internal/refusal"
 	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
 const idTokenLifetime = time.Hour
 
-var errBadToken = refusal.New(refusal.InvalidToken, "The access token is unknown, expired or revoked. Refresh it or sign in again.")
+var errBadToken = oautherr.WithStatus(http.StatusUnauthorized, oautherr.InvalidToken, "The access token is unknown, expired or revoked. Refresh it or sign in again.")
 
 var claimNames = []string{
 	"iss", "sub", "aud", "exp", "iat", "nonce",
@@ -77,7 +78,7 @@ func (s *Server) userInfo(w http.ResponseWriter, r *http.Request) error {
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	if !strings.EqualFold(scheme, "Bearer") {
 		w.Header().Set("WWW-Authenticate", `Bearer realm="`+s.issuer+`"`)
-		return refusal.New(refusal.InvalidToken, "Send the access token in the Authorization header.")
+		return oautherr.WithStatus(http.StatusUnauthorized, oautherr.InvalidToken, "Send the access token in the Authorization header.")
 	}
 	profile, err := s.profileOf(w, r, strings.TrimSpace(token))
 	if errors.Is(err, grant.ErrInvalidToken) || errors.Is(err, upstream.ErrSignedOut) {
@@ -87,7 +88,7 @@ func (s *Server) userInfo(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return writeJSON(w, http.StatusOK, claimsOf(profile, scope.Identity))
+	return httpx.WriteJSON(w, http.StatusOK, claimsOf(profile, scope.Identity))
 }
 
 func (s *Server) profileOf(w http.ResponseWriter, r *http.Request, token string) (upstream.Profile, error) {

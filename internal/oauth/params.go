@@ -1,8 +1,8 @@
 package oauth
 
 import (
+	"bytes"
 	"errors"
-	"io"
 	"mime"
 	"net/http"
 	"net/url"
@@ -10,27 +10,29 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/colineapp/coline-gateway/internal/refusal"
+	"github.com/colineapp/coline-gateway/internal/httpx"
+	"github.com/colineapp/coline-gateway/internal/oautherr"
 )
 
 // maxInputBytes bounds every body and query.
 const maxInputBytes = 32 << 10
 
 var (
-	errTooLarge  = refusal.New(refusal.InvalidRequest, "The request is larger than %d KiB.", maxInputBytes>>10)
-	errMalformed = refusal.New(refusal.InvalidRequest, "The parameters must be URL-encoded UTF-8.")
-	errRepeated  = refusal.New(refusal.InvalidRequest, "A parameter is given more than once.")
+	errTooLarge = oautherr.WithStatus(http.StatusRequestEntityTooLarge, oautherr.InvalidRequest,
+		"The request is larger than %d KiB.", maxInputBytes>>10)
+	errMalformed = oautherr.New(oautherr.InvalidRequest, "The parameters must be URL-encoded UTF-8.")
+	errRepeated  = oautherr.New(oautherr.InvalidRequest, "A parameter is given more than once.")
 )
 
 func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxInputBytes))
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+	var body bytes.Buffer
+	switch err := httpx.ReadBody(w.Header(), r, maxInputBytes, &body); {
+	case errors.Is(err, httpx.ErrTooLarge):
 		return nil, errTooLarge
+	case err != nil:
+		return nil, oautherr.New(oautherr.InvalidRequest, "The body did not arrive whole.")
 	}
-	if err != nil {
-		return nil, refusal.New(refusal.InvalidRequest, "The body did not arrive whole.")
-	}
-	return body, nil
+	return body.Bytes(), nil
 }
 
 // readParams takes a GET's query or a POST's body, never a mixture.
@@ -70,7 +72,7 @@ func parseForm(encoded string) (url.Values, error) {
 func parseJSONForm(body []byte) (url.Values, error) {
 	var fields map[string]string
 	if json.Unmarshal(body, &fields) != nil {
-		return nil, refusal.New(refusal.InvalidRequest, "Send the parameters as application/x-www-form-urlencoded.")
+		return nil, oautherr.New(oautherr.InvalidRequest, "Send the parameters as application/x-www-form-urlencoded.")
 	}
 	params := url.Values{}
 	for name, value := range fields {
@@ -92,7 +94,7 @@ func refuseRepeats(params url.Values) error {
 func require(params url.Values, names ...string) error {
 	for _, name := range names {
 		if params.Get(name) == "" {
-			return refusal.New(refusal.InvalidRequest, "%s is missing.", name)
+			return oautherr.New(oautherr.InvalidRequest, "%s is missing.", name)
 		}
 	}
 	return nil

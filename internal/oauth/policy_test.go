@@ -61,7 +61,6 @@ func TestAWrongSettingIsNamed(t *testing.T) {
 	d := deploy(t)
 	cfg := d.config
 	cfg.AllowClients, cfg.BlockClients = []string{"https://assistant.example"}, []string{"*"}
-	cfg.Outbound.CAFile = t.TempDir() + "/missing.pem"
 	_, err := d.newReplica(cfg)
-	contains(t, fmt.Sprint(err), "allow_clients", "block_clients", "redirect host like", "outbound ca_file")
+	contains(t, fmt.Sprint(err), "allow_clients", "block_clients", "redirect host like")
 }

@@ -1,6 +1,10 @@
 package oauth
 
-import "net/http"
+import (
+	"net/http"
+
+	"github.com/colineapp/coline-gateway/internal/httpx"
+)
 
 func (s *Server) register(w http.ResponseWriter, r *http.Request) error {
 	body, err := readBody(w, r)
@@ -11,5 +15,5 @@ func (s *Server) register(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return writeJSON(w, http.StatusCreated, registration)
+	return httpx.WriteJSON(w, http.StatusCreated, registration)
 }

@@ -6,7 +6,7 @@ import (
 
 	"github.com/colineapp/coline-gateway/config"
 	"github.com/colineapp/coline-gateway/internal/grant"
-	"github.com/colineapp/coline-gateway/internal/refusal"
+	"github.com/colineapp/coline-gateway/internal/oautherr"
 	"github.com/colineapp/coline-gateway/internal/scope"
 )
 
@@ -28,7 +28,7 @@ func namedEndpoint(issuer string, resources []string) (grant.Endpoint, error) {
 		case endpoint != grant.MCP && endpoint != grant.Agent:
 			return "", foreignResource(issuer)
 		case named != grant.AnyEndpoint && named != endpoint:
-			return "", refusal.New(refusal.InvalidTarget, "Name one resource at a time.")
+			return "", oautherr.New(oautherr.InvalidTarget, "Name one resource at a time.")
 		default:
 			named = endpoint
 		}
@@ -37,7 +37,7 @@ func namedEndpoint(issuer string, resources []string) (grant.Endpoint, error) {
 }
 
 func foreignResource(issuer string) error {
-	return refusal.New(refusal.InvalidTarget, "resource must be an endpoint of this server, such as %s%s.", issuer, grant.MCP)
+	return oautherr.New(oautherr.InvalidTarget, "resource must be an endpoint of this server, such as %s%s.", issuer, grant.MCP)
 }
 
 // offer decides what a request is granted. Clients often guess too few scopes, so it is seldom what

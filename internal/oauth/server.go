@@ -1,9 +1,8 @@
-// Package oauth is the OAuth 2.1 and OpenID Connect server that MCP clients sign in at, and the page
-// on which people disconnect them.
+// Package oauth is the OAuth 2.1 and OpenID Connect server that MCP clients sign in at, and the pages
+// on which people approve their calls and disconnect them.
 package oauth
 
 import (
-	"cmp"
 	"errors"
 	"net/http"
 	"strings"
@@ -12,6 +11,8 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/colineapp/coline-gateway/config"
+	"github.com/colineapp/coline-gateway/internal/approval"
+	"github.com/colineapp/coline-gateway/internal/eventstore"
 	"github.com/colineapp/coline-gateway/internal/grant"
 	"github.com/colineapp/coline-gateway/internal/jose"
 	"github.com/colineapp/coline-gateway/internal/mcpclient"
@@ -37,18 +38,23 @@ const (
 	pathSignIn           = "/connections/sign-in"
 	pathSignOut          = "/connections/sign-out"
 	pathDisconnect       = "/connections/disconnect"
+	pathApprovalSignIn   = approval.PagePath + "/sign-in"
+	pathDecide           = approval.PagePath + "/decide"
 )
 
-// Options are what a [Server] works with. Config is resolved. Log and Now may be left out.
+// Options are what a [Server] works with. All are required, and Config is resolved.
 type Options struct {
-	Config  config.Config
-	Store   *store.Store
-	Keys    *seal.Keyring
-	Grants  *grant.Store
-	Coline  *upstream.Client
-	Limiter ratelimit.ByAddress
-	Log     *zap.Logger
-	Now     func() time.Time
+	Config    config.Config
+	Store     *store.Store
+	Keys      *seal.Keyring
+	Grants    *grant.Store
+	Approvals *approval.Store
+	Events    *eventstore.Store
+	Coline    *upstream.Client
+	Outbound  *outbound.Client
+	Limiter   ratelimit.ByAddress
+	Log       *zap.Logger
+	Now       func() time.Time
 }
 
 // Server holds nothing that another replica needs.
@@ -57,51 +63,49 @@ type Server struct {
 	colineIssuer string
 	limits       config.Limits
 
-	valkey   *store.Store
-	keys     *seal.Keyring
-	grants   *grant.Store
-	coline   *upstream.Client
-	limiter  ratelimit.ByAddress
-	outbound *outbound.Client
-	clients  *mcpclient.Directory
-	signer   *jose.Signer
-	cookies  cookies
-	origins  *http.CrossOriginProtection
-	log      *zap.Logger
-	now      func() time.Time
+	valkey    *store.Store
+	keys      *seal.Keyring
+	grants    *grant.Store
+	approvals *approval.Store
+	events    *eventstore.Store
+	coline    *upstream.Client
+	limiter   ratelimit.ByAddress
+	clients   *mcpclient.Directory
+	signer    *jose.Signer
+	cookies   cookies
+	origins   *http.CrossOriginProtection
+	log       *zap.Logger
+	now       func() time.Time
 }
 
 // New touches no network. An error names the setting and its remedy.
-func New(options Options) (*Server, error) {
-	issuer, log, now := options.Config.PublicURL, cmp.Or(options.Log, zap.NewNop()), options.Now
-	if now == nil {
-		now = time.Now
-	}
-	guarded, outboundErr := outbound.New(options.Config.Outbound)
+func New(o Options) (*Server, error) {
+	issuer := o.Config.PublicURL
 	clients, clientsErr := mcpclient.NewDirectory(mcpclient.Options{
-		Config: options.Config, Store: options.Store, Outbound: guarded, Log: log, Now: now,
+		Config: o.Config, Store: o.Store, Outbound: o.Outbound, Log: o.Log, Now: o.Now,
 		Audiences: []string{issuer, issuer + "/", issuer + pathToken, issuer + pathRevoke},
 	})
 	origins := http.NewCrossOriginProtection()
-	if err := errors.Join(outboundErr, clientsErr, origins.AddTrustedOrigin(issuer)); err != nil {
+	if err := errors.Join(clientsErr, origins.AddTrustedOrigin(issuer)); err != nil {
 		return nil, err
 	}
 	return &Server{
 		issuer:       issuer,
-		colineIssuer: options.Config.SiteURL,
-		limits:       options.Config.Limits,
-		valkey:       options.Store,
-		keys:         options.Keys,
-		grants:       options.Grants,
-		coline:       options.Coline,
-		limiter:      options.Limiter,
-		outbound:     guarded,
+		colineIssuer: o.Config.SiteURL,
+		limits:       o.Config.Limits,
+		valkey:       o.Store,
+		keys:         o.Keys,
+		grants:       o.Grants,
+		approvals:    o.Approvals,
+		events:       o.Events,
+		coline:       o.Coline,
+		limiter:      o.Limiter,
 		clients:      clients,
-		signer:       &jose.Signer{Store: options.Store, Keys: options.Keys, Log: log, Now: now},
+		signer:       &jose.Signer{Store: o.Store, Keys: o.Keys, Log: o.Log, Now: o.Now},
 		cookies:      cookies{secure: strings.HasPrefix(issuer, "https:")},
 		origins:      origins,
-		log:          log,
-		now:          now,
+		log:          o.Log,
+		now:          o.Now,
 	}, nil
 }
 
@@ -129,10 +133,8 @@ func (s *Server) Routes() map[string]http.Handler {
 		pathSignIn:            s.page(s.limitedToShare("sign_ins", s.signIn), post),
 		pathSignOut:           s.page(s.limited(s.signOut), post),
 		pathDisconnect:        s.page(s.limited(s.disconnect), post),
+		approval.PagePath:     s.page(s.limited(s.showApproval), get),
+		pathApprovalSignIn:    s.page(s.limitedToShare("sign_ins", s.signInToDecide), post),
+		pathDecide:            s.page(s.limited(s.decide), post),
 	}
-}
-
-// Close ends the idle connections to clients' hosts.
-func (s *Server) Close() {
-	s.outbound.Close()
 }

@@ -9,9 +9,10 @@ import (
 	"time"
 
 	"github.com/colineapp/coline-gateway/internal/grant"
+	"github.com/colineapp/coline-gateway/internal/httpx"
 	"github.com/colineapp/coline-gateway/internal/mcpclient"
 	"github.com/colineapp/coline-gateway/internal/metrics"
-	"github.com/colineapp/coline-gateway/internal/refusal"
+	"github.com/colineapp/coline-gateway/internal/oautherr"
 	"github.com/colineapp/coline-gateway/internal/scope"
 )
 
@@ -46,7 +47,7 @@ func (s *Server) token(w http.ResponseWriter, r *http.Request) error {
 	case mcpclient.GrantRefresh:
 		exchange = s.refresh
 	default:
-		return refusal.New(refusal.UnsupportedGrantType, "grant_type must be %s or %s.", mcpclient.GrantCode, mcpclient.GrantRefresh)
+		return oautherr.New(oautherr.UnsupportedGrantType, "grant_type must be %s or %s.", mcpclient.GrantCode, mcpclient.GrantRefresh)
 	}
 	var response tokenResponse
 	client, err := s.authenticate(r, params)
@@ -58,15 +59,15 @@ func (s *Server) token(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	w.Header().Set("Pragma", "no-cache")
-	return writeJSON(w, http.StatusOK, response)
+	return httpx.WriteJSON(w, http.StatusOK, response)
 }
 
 func outcomeOf(err error) string {
-	if refused, ok := errors.AsType[*refusal.Error](err); ok {
+	if refused, ok := errors.AsType[*oautherr.Error](err); ok {
 		return string(refused.Code)
 	}
 	if err != nil {
-		return string(refusal.TemporarilyUnavailable)
+		return string(oautherr.TemporarilyUnavailable)
 	}
 	return "ok"
 }
@@ -77,7 +78,7 @@ func (s *Server) redeem(ctx context.Context, client mcpclient.Client, params url
 	}
 	verifier := params.Get("code_verifier")
 	if len(verifier) < minVerifierLength || len(verifier) > maxVerifierLength {
-		return tokenResponse{}, refusal.New(refusal.InvalidGrant, "code_verifier must have %d to %d characters.", minVerifierLength, maxVerifierLength)
+		return tokenResponse{}, oautherr.New(oautherr.InvalidGrant, "code_verifier must have %d to %d characters.", minVerifierLength, maxVerifierLength)
 	}
 	var idToken string
 	tokens, err := s.grants.Redeem(ctx, grant.Redemption{
@@ -99,7 +100,7 @@ func (s *Server) refresh(ctx context.Context, client mcpclient.Client, params ur
 	tokens, err := s.grants.Refresh(ctx, params.Get("refresh_token"), client.ID, func(terms grant.Terms) error {
 		// Clients repeat what they first asked for, which at /agent may name scopes that tools.* replaced.
 		if !terms.Scopes.Has(scope.Parse(params.Get("scope")) &^ scope.Workspace) {
-			return refusal.New(refusal.InvalidScope, "A refresh cannot add scopes. Leave scope out, or sign in again.")
+			return oautherr.New(oautherr.InvalidScope, "A refresh cannot add scopes. Leave scope out, or sign in again.")
 		}
 		return s.prepareIssue(ctx, client, terms, params)
 	})
@@ -113,7 +114,7 @@ func (s *Server) prepareIssue(ctx context.Context, client mcpclient.Client, term
 		return err
 	}
 	if named != grant.AnyEndpoint && named != terms.Endpoint {
-		return refusal.New(refusal.InvalidTarget, "This grant is for %s%s.", s.issuer, terms.Endpoint)
+		return oautherr.New(oautherr.InvalidTarget, "This grant is for %s%s.", s.issuer, terms.Endpoint)
 	}
 	if err := s.clients.Permit(client.ID, terms.RedirectURI); err != nil {
 		return err
@@ -153,7 +154,7 @@ func (s *Server) authenticate(r *http.Request, params url.Values) (mcpclient.Cli
 		secret, _ := url.QueryUnescape(password)
 		credentials.ID, credentials.Secret = cmp.Or(credentials.ID, id), cmp.Or(credentials.Secret, secret)
 		if id != "" && id != credentials.ID || secret != "" && secret != credentials.Secret {
-			return mcpclient.Client{}, refusal.New(refusal.InvalidRequest, "The Authorization header and the body give different credentials.")
+			return mcpclient.Client{}, oautherr.New(oautherr.InvalidRequest, "The Authorization header and the body give different credentials.")
 		}
 	}
 	return s.clients.Authenticate(r.Context(), credentials)

@@ -34,15 +34,11 @@ type Client struct {
 	http  *http.Client
 }
 
-// New touches no network.
+// New takes resolved settings, and touches no network.
 func New(settings config.Outbound) (*Client, error) {
 	var ranges []netip.Prefix
 	for _, written := range settings.AllowRanges {
-		allowed, err := netip.ParsePrefix(written)
-		if err != nil {
-			return nil, fmt.Errorf("outbound allow_ranges: %w", err)
-		}
-		ranges = append(ranges, allowed)
+		ranges = append(ranges, netip.MustParsePrefix(written))
 	}
 	roots, err := trustedRoots(settings.CAFile)
 	if err != nil {

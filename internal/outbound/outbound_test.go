@@ -63,3 +63,10 @@ func TestRequestsPassThroughTheCheck(t *testing.T) {
 		}
 	}
 }
+
+func TestAMissingCAFileIsNamed(t *testing.T) {
+	_, err := outbound.New(config.Outbound{CAFile: t.TempDir() + "/missing.pem"})
+	if err == nil || !strings.Contains(err.Error(), "outbound ca_file") {
+		t.Errorf("got %v", err)
+	}
+}

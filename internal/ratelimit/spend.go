@@ -2,6 +2,9 @@ package ratelimit
 
 import (
 	"context"
+	"net/http"
+	"net/netip"
+	"time"
 
 	"github.com/valkey-io/valkey-go"
 
@@ -17,4 +20,43 @@ func Spend(ctx context.Context, s *store.Store, key string, charges []Charge) (V
 		return Verdict{}, err
 	}
 	return ReadVerdict(reply, charges)
+}
+
+// One subscriber commonly holds a whole /64, so its addresses count as one.
+const ipv6NetworkBits = 64
+
+// ByAddress limits requests that carry no token.
+type ByAddress struct {
+	Store *store.Store
+	// ClientAddress gives the caller's address, looking through trusted proxies only.
+	ClientAddress func(*http.Request) netip.Addr
+	// Requests is how many an address may make in a window, over all endpoints.
+	Requests int
+}
+
+// Spend makes all of the charges against the request's address, or none.
+func (l ByAddress) Spend(r *http.Request, charges ...Charge) (Verdict, error) {
+	return Spend(r.Context(), l.Store, l.Store.Key(network(l.ClientAddress(r)), "rate"), charges)
+}
+
+// Request is the charge for one request.
+func (l ByAddress) Request() Charge {
+	return Charge{Budget: "requests", Count: 1, Limit: l.Requests}
+}
+
+// SpendIfPossible charges a request that can be served without Valkey. It is false if Valkey gave no
+// verdict within patience.
+func (l ByAddress) SpendIfPossible(r *http.Request, patience time.Duration) (Verdict, bool) {
+	ctx, cancel := context.WithTimeout(r.Context(), patience)
+	defer cancel()
+	verdict, err := l.Spend(r.WithContext(ctx), l.Request())
+	return verdict, err == nil
+}
+
+func network(address netip.Addr) string {
+	address = address.Unmap()
+	if address.Is6() {
+		return netip.PrefixFrom(address, ipv6NetworkBits).Masked().String()
+	}
+	return address.String()
 }

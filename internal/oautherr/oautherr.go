@@ -1,8 +1,11 @@
-// Package refusal is the error that an OAuth client may be shown. Any other error is the gateway's
+// Package oautherr is the error that an OAuth client may be shown. Any other error is the gateway's
 // own trouble: it is logged, and the client is told to try again.
-package refusal
+package oautherr
 
-import "fmt"
+import (
+	"fmt"
+	"net/http"
+)
 
 // Code is an error code from the OAuth and OpenID Connect registries.
 type Code string
@@ -33,11 +36,18 @@ type Error struct {
 	Code Code `json:"error"`
 	// Description never quotes the request. RFC 6749 allows printable ASCII without " and \.
 	Description string `json:"error_description"`
+	// Status is the HTTP status, where the error is not sent by redirect.
+	Status int `json:"-"`
 }
 
-// New returns a refusal.
+// New returns a refusal with the status 400.
 func New(code Code, format string, args ...any) *Error {
-	return &Error{Code: code, Description: fmt.Sprintf(format, args...)}
+	return WithStatus(http.StatusBadRequest, code, format, args...)
+}
+
+// WithStatus returns a refusal with another status.
+func WithStatus(status int, code Code, format string, args ...any) *Error {
+	return &Error{Code: code, Description: fmt.Sprintf(format, args...), Status: status}
 }
 
 func (e *Error) Error() string {

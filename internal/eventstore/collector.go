@@ -1,12 +1,10 @@
-package admin
+package eventstore
 
 import (
 	"context"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
-
-	"github.com/colineapp/coline-gateway/internal/eventstore"
 )
 
 // scrapePatience leaves most of Prometheus's default ten seconds for the rest of a scrape.
@@ -27,7 +25,7 @@ var (
 
 // QueueCollector measures the event queues when it is scraped.
 type QueueCollector struct {
-	Events *eventstore.Store
+	Events *Store
 	Now    func() time.Time
 }
 
@@ -45,7 +43,7 @@ func (c QueueCollector) Collect(to chan<- prometheus.Metric) {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), scrapePatience)
 	defer cancel()
-	queues, cut, err := c.Events.Backlog(ctx)
+	queues, cut, err := c.Events.backlog(ctx)
 	if err != nil {
 		report(queueUp, 0)
 		return
