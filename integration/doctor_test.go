@@ -164,7 +164,7 @@ func TestDoctorAgainstTheWholeSandbox(t *testing.T) {
 	equal(t, "a write", report.Tools.named("send_mail").Detail, "send_mail: a write that Coline does not describe")
 	for _, route := range upstream.Routes() {
 		if signsIn := strings.HasPrefix(route.Path, "/oauth/"); !signsIn && report.Routes.named(route.Name).Status == "" {
-			t.Errorf("the route %s has no contract", route.Name)
+			t.Errorf("the route %s is not in the report", route.Name)
 		}
 	}
 
@@ -239,7 +239,7 @@ func TestDoctorFindsChangedFields(t *testing.T) {
 			equal(t, "differences", report.Routes.named(change.route).Differences, []string{change.difference})
 			equal(t, "tool", report.Tools.named(change.tool).Status, "fields_differ")
 			equal(t, "a tool that does not read it", report.Tools.named("read_doc").Status, "works")
-			equal(t, "task.updated differs", report.Events.named("task.updated").Status == "fields_differ", change.route == "list_tasks")
+			equal(t, "task.updated differs", report.Events.named("task.updated").Status == "fields_differ", change.route == "list_tasks" || change.route == "list_members")
 		})
 	}
 }
@@ -296,7 +296,7 @@ func TestDoctorFindsAWriteDescribedOtherwise(t *testing.T) {
 	equal(t, "described without a schema", report.Tools.named("create_note").Detail, "create_note: a write that Coline describes only in part")
 }
 
-// The file of assumed routes was written apart from the contracts, so each checks the other.
+// The file of assumed routes was written apart from the routes' types, so each checks the other.
 func TestDoctorAgreesWithTheFileOfAssumedRoutes(t *testing.T) {
 	c := newClinic(t, sandbox.Options{})
 	assumed, err := os.ReadFile("../docs/assumed-routes.openapi.json")

@@ -519,3 +519,48 @@ func TestOwnWritesAreHeldBackWhileLookupsWait(t *testing.T) {
 	s.poll()
 	equal(t, "events", s.delivered("/"), nil)
 }
+
+func TestAWatchDoesNotTakeADefaultPageForTheWholeBoard(t *testing.T) {
+	t.Parallel()
+	s := newClockedEventStack(t, setup{Sandbox: sandbox.Options{TaskListCap: 15}}, config.Events{})
+	s.tap.on(http.MethodGet, "/tasks", func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Query().Has("limit") {
+			answering(http.StatusBadRequest, "application/json", `{"error":{"code":"VALIDATION_ERROR"}}`)(w, r)
+			return
+		}
+		s.tap.next.ServeHTTP(w, r)
+	})
+	for range 9 {
+		s.addTask(sandbox.Ben, sandbox.EngineeringBoard, args{"title": "old"})
+	}
+	s.pass(time.Second)
+	s.subscribe(s.signIn(sandbox.Ada), "/ada", "task.created")
+	s.addTask(sandbox.Ben, sandbox.EngineeringBoard, args{"title": "past the page"})
+	s.poll()
+	equal(t, "events", s.delivered("/ada"), []string{"task.created"})
+}
+
+func TestTaskEventsNameAssigneesThatColineGivesByID(t *testing.T) {
+	t.Parallel()
+	s := newClockedEventStack(t, setup{}, config.Events{})
+	s.subscribe(s.signIn(sandbox.Ada), "/", "task.created")
+	s.rest()
+	s.areaReplies(sandbox.EngineeringBoard+"/tasks", fmt.Sprintf(`{"tasks":[{"id":"flat","title":"for Chloe","createdAt":%q,"assigneeUserIds":[%q]}]}`,
+		s.now().Add(time.Minute).Format(time.RFC3339), sandbox.ChloeID))
+	s.poll()
+	contains(t, s.receiver.await("for Chloe").body, `"assignee_emails":["`+sandbox.Chloe+`"]`)
+}
+
+func TestAGuestInADMHasOneNameEverywhere(t *testing.T) {
+	t.Parallel()
+	s := newClockedEventStack(t, setup{}, config.Events{})
+	s.tap.on(http.MethodGet, "/members", answering(http.StatusOK, "application/json", `{"data":{"members":[]}}`))
+	token := s.signIn(sandbox.Ada)
+	s.subscribe(token, "/", "message.created")
+	s.rest()
+	id := s.say(sandbox.Ben, "/dms/"+sandbox.AdaBenDM+"/messages", "from a guest")
+	s.poll()
+	contains(t, s.receiver.await("from a guest").body, `"author_email":"`+sandbox.Ben)
+	contains(t, s.useTool(token, "read_conversation", args{"thread_id": id}), `"author_email":"`+sandbox.Ben)
+	contains(t, s.useTool(token, "fetch", args{"id": "message:acme:" + id}), sandbox.Ben)
+}

@@ -193,3 +193,15 @@ func TestAMailSearchWithOperatorsSaysWhyItFoundNothing(t *testing.T) {
 	contains(t, ada.call("search_mail", inAcme.with("query", "From:morgan is:unread")), `"threads":[]`, "plain words")
 	lacks(t, ada.call("search_mail", inAcme.with("query", "zebra 10:30")), "plain words")
 }
+
+func TestACutMailListDoesNotPassForWhole(t *testing.T) {
+	t.Parallel()
+	s := newStack(t, setup{})
+	ada := s.connect(sandbox.Ada)
+	contains(t, ada.call("list_mail_threads", inAcme), `"complete":true`)
+	for _, page := range []string{``, `,"page":{"hasMore":true,"nextCursor":null}`} {
+		s.tap.on(http.MethodGet, "/mail/threads", answering(http.StatusOK, "application/json", `{"data":{"threads":[]`+page+`}}`))
+		contains(t, ada.call("list_mail_threads", inAcme), `"complete":false`, "More may follow")
+		contains(t, ada.call("search_mail", inAcme.with("query", "from:ben")), `"complete":false`, "More may follow", "plain words")
+	}
+}

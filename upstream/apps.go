@@ -33,14 +33,13 @@ type AppTool struct {
 	InputSchema      jsontext.Value `json:"inputSchema"`
 }
 
+type appToolsReply struct {
+	Tools []AppTool `json:"tools"`
+}
+
 // AppTools lists the tools of every app that is installed in a workspace.
 func (s *Session) AppTools(workspace string) Directory[AppTool] {
-	return directory(s, routeAppTools, workspace, func(ctx context.Context) ([]AppTool, error) {
-		data, err := fetch[struct {
-			Tools []AppTool `json:"tools"`
-		}](ctx, s, routeAppTools.at(workspace))
-		return data.Tools, err
-	})
+	return directory(s, routeAppTools.at(workspace), func(data appToolsReply) []AppTool { return data.Tools })
 }
 
 // AppCall is one use of an app's tool.
@@ -58,18 +57,20 @@ type AppOutcome struct {
 
 // AppApproval is Coline's request that the person approve a run.
 type AppApproval struct {
-	ID        string `json:"approvalId"`
-	URL       string `json:"approvalUrl"` // absolute
-	ExpiresAt string `json:"expiresAt"`
+	ID        string `json:"approvalId" coline:"optional"`
+	URL       string `json:"approvalUrl" coline:"optional"` // absolute
+	ExpiresAt string `json:"expiresAt" coline:"optional"`
+}
+
+type appRunReply struct {
+	Status string         `json:"status"`
+	Result jsontext.Value `json:"result" coline:"optional"`
+	AppApproval
 }
 
 // RunAppTool runs an app's tool, unless Coline holds the run for approval.
 func (s *Session) RunAppTool(ctx context.Context, workspace, name string, call AppCall) (AppOutcome, error) {
-	data, err := fetch[struct {
-		Status string         `json:"status"`
-		Result jsontext.Value `json:"result"`
-		AppApproval
-	}](ctx, s, routeRunAppTool.at(workspace, name).sending(call))
+	data, err := fetch(ctx, s, routeRunAppTool.at(workspace, name).sending(call))
 	if err != nil {
 		return AppOutcome{}, err
 	}
@@ -80,5 +81,5 @@ func (s *Session) RunAppTool(ctx context.Context, workspace, name string, call A
 	case data.Status == "requires_approval" && data.ID != "" && data.URL != "":
 		return AppOutcome{Approval: &data.AppApproval}, nil
 	}
-	return AppOutcome{}, &Error{Route: routeRunAppTool, Fault: Unreadable, Status: http.StatusOK, MayHaveApplied: true}
+	return AppOutcome{}, &Error{Route: routeRunAppTool.Route, Fault: Unreadable, Status: http.StatusOK, MayHaveApplied: true}
 }

@@ -26,9 +26,7 @@ func (c *Client) Browser(cookie, verifiedOrigin string) *Browser {
 
 // As returns a session with this sign-in, for the person whose it is.
 func (b *Browser) As(personID string) *Session {
-	session := b.client.AsBrowser(personID, "", b.origin).Observing(b.keepCookies)
-	session.credential = b
-	return session
+	return &Session{client: b.client, personID: personID, credential: b, browserOrigin: b.origin, observe: b.keepCookies}
 }
 
 // Token implements [Credential].

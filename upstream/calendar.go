@@ -17,6 +17,9 @@ const (
 	EventCanceled = "canceled"
 )
 
+// Unanswered is the response of an attendee who has given none.
+const Unanswered = "needs_action"
+
 // EventBasics is what an event and its occurrences share.
 type EventBasics struct {
 	ID       string    `json:"id"`
@@ -35,9 +38,9 @@ type EventBasics struct {
 type Recurrence struct {
 	Frequency string   `json:"frequency,omitzero"`
 	Interval  int      `json:"interval,omitzero"`
-	ByDay     []string `json:"byDay,omitempty"`
-	Count     int      `json:"count,omitzero"`
-	Until     string   `json:"until,omitzero"`
+	ByDay     []string `json:"byDay,omitempty" coline:"optional"`
+	Count     int      `json:"count,omitzero" coline:"optional"`
+	Until     string   `json:"until,omitzero" coline:"optional"`
 }
 
 // Repeats reports whether the event is a series.
@@ -57,18 +60,19 @@ func (r Recurrence) MarshalJSON() ([]byte, error) {
 // Occurrence is one time at which an event takes place. Those of a series may share its ID.
 type Occurrence struct {
 	EventBasics
-	AttendeeCount int `json:"attendeeCount"`
 	// MyResponse is empty if the person is not an attendee.
 	MyResponse string `json:"myResponse"`
 	Kind       string `json:"kind"`
 }
 
+type occurrencesReply struct {
+	Items []Occurrence `json:"items"`
+}
+
 // Occurrences lists what the person can see of a workspace's events between two moments, cancelled
 // ones included. It leaves out the tasks that Coline mixes in.
 func (s *Session) Occurrences(ctx context.Context, workspace string, start, end time.Time) ([]Occurrence, error) {
-	data, err := fetch[struct {
-		Items []Occurrence `json:"items"`
-	}](ctx, s, routeEvents.at(workspace).
+	data, err := fetch(ctx, s, routeEvents.at(workspace).
 		where("start", start.UTC().Format(time.RFC3339Nano)).where("end", end.UTC().Format(time.RFC3339Nano)))
 	return slices.DeleteFunc(data.Items, func(item Occurrence) bool { return item.Kind != "" && item.Kind != "event" }), err
 }
@@ -93,9 +97,9 @@ type Attendee struct {
 	User     Person `json:"user"`
 	Response string `json:"responseStatus"`
 
-	GuestEmail    string `json:"guestEmail"`
-	GuestName     string `json:"guestName"`
-	GuestTimeZone string `json:"guestTimeZone"`
+	GuestEmail    string `json:"guestEmail" coline:"optional"`
+	GuestName     string `json:"guestName" coline:"optional"`
+	GuestTimeZone string `json:"guestTimeZone" coline:"optional"`
 }
 
 // IsGuest reports whether the attendee is from outside the workspace.
@@ -115,7 +119,7 @@ func (e *Event) IsOrganizer(a Attendee) bool {
 
 // Event reads one event.
 func (s *Session) Event(ctx context.Context, workspace, eventID string) (Event, error) {
-	reply, err := fetch[EventReply](ctx, s, routeEvent.at(workspace, eventID))
+	reply, err := fetch(ctx, s, routeEvent.at(workspace, eventID))
 	return reply.Event, err
 }
 
@@ -130,11 +134,11 @@ type EventInput struct {
 	TimeZone    string      `json:"timeZone,omitzero"`
 	IsAllDay    *bool       `json:"isAllDay,omitzero"`
 	Visibility  string      `json:"visibility,omitzero"`
-	Status      string      `json:"status,omitzero"`
+	Status      string      `json:"status,omitzero" coline:"optional"`
 	Recurrence  *Recurrence `json:"recurrenceRule,omitzero"`
 	AttendeeIDs []string    `json:"attendeeUserIds,omitzero"`
 	// Guests is an assumed field, which Coline may refuse or ignore.
-	Guests []Guest `json:"guestAttendees,omitzero"`
+	Guests []Guest `json:"guestAttendees,omitzero" coline:"optional"`
 }
 
 // Guest is someone to invite from outside the workspace.
@@ -148,7 +152,7 @@ type Guest struct {
 type EventReply struct {
 	Event Event `json:"event"`
 	// GuestMail is zero unless Coline reported an email to guests.
-	GuestMail GuestMail `json:"externalEmails"`
+	GuestMail GuestMail `json:"externalEmails" coline:"optional"`
 }
 
 // GuestMail is the email to guests that a write caused.
@@ -161,22 +165,29 @@ type GuestMail struct {
 
 // CreateEvent adds an event, with the person as its organizer.
 func (s *Session) CreateEvent(ctx context.Context, workspace string, input EventInput) (EventReply, error) {
-	return fetch[EventReply](ctx, s, routeCreateEvent.at(workspace).sending(input))
+	return fetch(ctx, s, routeCreateEvent.at(workspace).sending(input))
 }
 
 // UpdateEvent changes an event, or the whole of a series.
 func (s *Session) UpdateEvent(ctx context.Context, workspace, eventID string, input EventInput) (EventReply, error) {
-	return fetch[EventReply](ctx, s, routeUpdateEvent.at(workspace, eventID).sending(input))
+	return fetch(ctx, s, routeUpdateEvent.at(workspace, eventID).sending(input))
+}
+
+type responseBody struct {
+	Response string `json:"responseStatus"`
 }
 
 // RespondToEvent gives the person's answer to an invitation. The form of Coline's reply is not
 // published, so the result is zero if the reply holds no event.
 func (s *Session) RespondToEvent(ctx context.Context, workspace, eventID, response string) (EventReply, error) {
-	reply, err := fetch[EventReply](ctx, s, routeRespondToEvent.at(workspace, eventID).sending(struct {
-		Response string `json:"responseStatus"`
-	}{response}))
+	reply, err := fetch(ctx, s, routeRespondToEvent.at(workspace, eventID).sending(responseBody{response}))
 	if failure, ok := errors.AsType[*Error](err); ok && failure.Fault == Unreadable && failure.Status < http.StatusMultipleChoices {
 		return EventReply{}, nil
 	}
 	return reply, err
+}
+
+// DeleteEvent removes an event, or the whole of a series. Coline's reply does not say who is told.
+func (s *Session) DeleteEvent(ctx context.Context, workspace, eventID string) error {
+	return s.perform(ctx, routeDeleteEvent.at(workspace, eventID))
 }

@@ -37,17 +37,22 @@ type request struct {
 	body  any
 }
 
-func (r *Route) at(ids ...string) request {
-	return request{route: r, ids: ids}
+// typedRequest is a request that has yet to be given a Body, unless that is [none].
+type typedRequest[Body, Data any] struct {
+	request
 }
 
-func (r request) sending(body any) request {
+func (r typedRoute[Body, Data]) at(ids ...string) typedRequest[Body, Data] {
+	return typedRequest[Body, Data]{request{route: r.Route, ids: ids}}
+}
+
+func (r typedRequest[Body, Data]) sending(body Body) typedRequest[none, Data] {
 	r.body = body
-	return r
+	return typedRequest[none, Data](r)
 }
 
 // where adds a query parameter, unless its value is empty.
-func (r request) where(name, value string) request {
+func (r typedRequest[Body, Data]) where(name, value string) typedRequest[Body, Data] {
 	if value != "" {
 		if r.query == nil {
 			r.query = url.Values{}
@@ -57,13 +62,17 @@ func (r request) where(name, value string) request {
 	return r
 }
 
-// fetch calls a route and decodes the reply's "data" into Data, a struct. The reply must set Data's
-// first field, so that a renamed field is an error and not an empty list.
-func fetch[Data any](ctx context.Context, s *Session, r request) (Data, error) {
+// fetch calls a route and decodes its reply. That must set Data's first field, so that a renamed field
+// is an error and not an empty list.
+func fetch[Data any](ctx context.Context, s *Session, r typedRequest[none, Data]) (Data, error) {
 	var envelope struct {
 		Data Data `json:"data"`
 	}
-	err := s.call(ctx, r, decodeInto(&envelope, &envelope.Data))
+	var reply any = &envelope
+	if r.route.bare {
+		reply = &envelope.Data
+	}
+	err := s.call(ctx, r.request, decodeInto(reply, &envelope.Data))
 	return envelope.Data, err
 }
 
@@ -76,6 +85,12 @@ func decodeInto(reply, payload any) func([]byte) bool {
 // acknowledgement is the reply of a route that returns nothing else.
 type acknowledgement struct {
 	OK bool `json:"ok"`
+}
+
+// perform calls a route whose reply says only that it was done.
+func (s *Session) perform(ctx context.Context, r typedRequest[none, acknowledgement]) error {
+	_, err := fetch(ctx, s, r)
+	return err
 }
 
 // call sends a request and hands a successful reply to understand, which must not keep the bytes.
@@ -153,4 +168,19 @@ func (s *Session) send(ctx context.Context, route *Route, target *url.URL, heade
 		return unreadable(route, head)
 	}
 	return failure
+}
+
+// Clearable is a text field of an update, where null differs from leaving the field out. Its zero
+// value leaves the field out.
+type Clearable struct {
+	Value string
+	Clear bool
+}
+
+// MarshalJSON implements json.Marshaler.
+func (c Clearable) MarshalJSON() ([]byte, error) {
+	if c.Clear {
+		return []byte("null"), nil
+	}
+	return fastjson.Marshal(c.Value)
 }

@@ -18,12 +18,14 @@ func (c CodeSession) HasEnded() bool {
 	return c.State == "completed" || c.State == "failed" || c.State == "stopped"
 }
 
+type codeSessionsReply struct {
+	Sessions []CodeSession `json:"sessions"`
+	Page     *pageEnd      `json:"page"`
+}
+
 // CodeSessions lists the sessions that the person started, newest first.
 func (s *Session) CodeSessions(ctx context.Context, workspace string, paging Paging) (Listing[CodeSession], error) {
-	data, err := fetch[struct {
-		Sessions []CodeSession `json:"sessions"`
-		Page     *Page         `json:"page"`
-	}](ctx, s, routeCodeSessions.at(workspace).paged(paging))
+	data, err := fetch(ctx, s, routeCodeSessions.at(workspace).paged(paging))
 	return listing(data.Sessions, data.Page), err
 }
 
@@ -32,12 +34,14 @@ func (s *Session) CodeSession(ctx context.Context, workspace, sessionID string) 
 	return s.oneCodeSession(ctx, routeCodeSession.at(workspace, sessionID))
 }
 
+type newCodeSessionBody struct {
+	RepositoryID string `json:"repositoryId"`
+	Task         string `json:"task"`
+}
+
 // StartCodeSession queues a session, and does not wait for its work.
 func (s *Session) StartCodeSession(ctx context.Context, workspace, repositoryID, task string) (CodeSession, error) {
-	return s.oneCodeSession(ctx, routeStartCodeSession.at(workspace).sending(struct {
-		RepositoryID string `json:"repositoryId"`
-		Task         string `json:"task"`
-	}{repositoryID, task}))
+	return s.oneCodeSession(ctx, routeStartCodeSession.at(workspace).sending(newCodeSessionBody{repositoryID, task}))
 }
 
 // StopCodeSession ends a session. One that has already ended stays as it is.
@@ -45,9 +49,11 @@ func (s *Session) StopCodeSession(ctx context.Context, workspace, sessionID stri
 	return s.oneCodeSession(ctx, routeStopCodeSession.at(workspace, sessionID))
 }
 
-func (s *Session) oneCodeSession(ctx context.Context, r request) (CodeSession, error) {
-	data, err := fetch[struct {
-		Session CodeSession `json:"session"`
-	}](ctx, s, r)
+type codeSessionReply struct {
+	Session CodeSession `json:"session"`
+}
+
+func (s *Session) oneCodeSession(ctx context.Context, r typedRequest[none, codeSessionReply]) (CodeSession, error) {
+	data, err := fetch(ctx, s, r)
 	return data.Session, err
 }

@@ -2,6 +2,8 @@ package upstream
 
 import (
 	"context"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/maypok86/otter/v2"
@@ -14,8 +16,8 @@ const (
 )
 
 type directoryKey struct {
-	route               *Route
-	personID, workspace string
+	route         *Route
+	personID, ids string
 }
 
 type directoryEntry struct {
@@ -41,14 +43,19 @@ type Directory[Item any] struct {
 	load  func(context.Context) ([]Item, error)
 }
 
-func directory[Item any](s *Session, route *Route, workspace string, load func(context.Context) ([]Item, error)) Directory[Item] {
-	return Directory[Item]{cache: s.client.directories, key: directoryKey{route, s.personID, workspace}, load: load}
+// directory lists the items of the reply to a request that has no query.
+func directory[Data, Item any](s *Session, r typedRequest[none, Data], items func(Data) []Item) Directory[Item] {
+	key := directoryKey{r.route, s.personID, strings.Join(r.ids, "/")}
+	return Directory[Item]{cache: s.client.directories, key: key, load: func(ctx context.Context) ([]Item, error) {
+		data, err := fetch(ctx, s, r)
+		return items(data), err
+	}}
 }
 
 // Read asks Coline, and keeps the answer for Consult.
 func (d Directory[Item]) Read(ctx context.Context) ([]Item, error) {
 	items, err := d.load(ctx)
-	if err == nil {
+	if err == nil && d.key.personID != "" { // sessions that do not know their person must share nothing
 		d.cache.Set(d.key, directoryEntry{items, len(items)})
 	}
 	return items, err
@@ -62,4 +69,18 @@ func (d Directory[Item]) Consult(ctx context.Context, suffices func([]Item) bool
 		}
 	}
 	return d.Read(ctx)
+}
+
+// Recent returns a recent copy if there is one, and otherwise reads afresh.
+func (d Directory[Item]) Recent(ctx context.Context) ([]Item, error) {
+	return d.Consult(ctx, func([]Item) bool { return true })
+}
+
+// Find returns the first item that matches, and reads afresh unless a recent copy has one.
+func (d Directory[Item]) Find(ctx context.Context, matches func(Item) bool) (item Item, found bool, err error) {
+	items, err := d.Consult(ctx, func(known []Item) bool { return slices.ContainsFunc(known, matches) })
+	if i := slices.IndexFunc(items, matches); i >= 0 {
+		return items[i], true, err
+	}
+	return item, false, err
 }

@@ -1,97 +1,53 @@
 package upstream
 
-import "context"
+import (
+	"context"
 
-// Doc is a doc. Coline's reply to a create has no text.
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// Doc is a doc. In a list, and in Coline's reply to a create, it has no text or content.
 type Doc struct {
 	ID        string `json:"id"`
 	Title     string `json:"title"`
 	Text      string `json:"plainText"`
 	UpdatedAt string `json:"updatedAt"`
+	// Content is the editor's tree, which is decoded only if it is asked about.
+	Content jsontext.Value `json:"content"`
 }
 
-// Note is a note.
-type Note struct {
-	ID string `json:"id"`
-	NoteText
-	UpdatedAt string `json:"updatedAt"`
+// DocSummary is a doc in a list.
+type DocSummary struct {
+	Doc
+	Excerpt string `json:"excerpt"`
 }
 
-// NoteText is all that a write replaces. Both fields are always sent, because Coline does not say
-// what becomes of one that is left out.
-type NoteText struct {
-	Title string `json:"title"`
-	Body  string `json:"body"`
+type docsReply struct {
+	Docs []DocSummary `json:"docs"`
+	Page *pageEnd     `json:"page"`
 }
 
-// NewFile names and places a new doc or note. Coline has a default for each field.
-type NewFile struct {
-	Title    string `json:"title,omitzero"`
-	DriveID  string `json:"driveId,omitzero"`
-	ParentID string `json:"parentId,omitzero"`
+// Docs lists the docs that match words, or all of them.
+func (s *Session) Docs(ctx context.Context, workspace, words string, paging Paging) (Listing[DocSummary], error) {
+	data, err := fetch(ctx, s, routeDocs.at(workspace).where("q", words).paged(paging))
+	return listing(data.Docs, data.Page), err
 }
 
-// editorNode is a node of a doc's content. Only doc, paragraph and text are known to be accepted.
-type editorNode struct {
-	Type    string       `json:"type"`
-	Text    string       `json:"text,omitzero"`
-	Content []editorNode `json:"content,omitzero"`
-}
-
-func editorTree(paragraphs []string) editorNode {
-	nodes := make([]editorNode, len(paragraphs))
-	for i, text := range paragraphs {
-		nodes[i].Type = "paragraph"
-		if text != "" { // editors refuse an empty leaf
-			nodes[i].Content = []editorNode{{Type: "text", Text: text}}
-		}
-	}
-	return editorNode{Type: "doc", Content: nodes}
-}
-
-type docReply struct {
-	Doc Doc `json:"doc"`
-}
-
-type noteReply struct {
-	Note Note `json:"note"`
+// wholeDocReply tells text that is missing from text that is empty.
+type wholeDocReply struct {
+	Doc struct {
+		Doc
+		Text *string `json:"plainText"`
+	} `json:"doc"`
 }
 
 // Doc reads a doc.
 func (s *Session) Doc(ctx context.Context, workspace, docID string) (Doc, error) {
-	data, err := fetch[struct {
-		Doc struct {
-			Doc
-			Text *string `json:"plainText"`
-		} `json:"doc"`
-	}](ctx, s, routeDoc.at(workspace, docID))
+	data, err := fetch(ctx, s, routeDoc.at(workspace, docID))
 	if err == nil {
-		data.Doc.Doc.Text, err = reported(routeDoc, data.Doc.Text)
+		data.Doc.Doc.Text, err = reported(routeDoc.Route, data.Doc.Text)
 	}
 	return data.Doc.Doc, err
-}
-
-// CreateDoc adds a doc made of paragraphs of plain text.
-func (s *Session) CreateDoc(ctx context.Context, workspace string, file NewFile, paragraphs []string) (Doc, error) {
-	data, err := fetch[docReply](ctx, s, routeCreateDoc.at(workspace).sending(struct {
-		NewFile
-		Content editorNode `json:"content"`
-	}{file, editorTree(paragraphs)}))
-	return data.Doc, err
-}
-
-// Note reads a note.
-func (s *Session) Note(ctx context.Context, workspace, noteID string) (Note, error) {
-	data, err := fetch[struct {
-		Note struct {
-			Note
-			Body *string `json:"body"`
-		} `json:"note"`
-	}](ctx, s, routeNote.at(workspace, noteID))
-	if err == nil {
-		data.Note.Note.Body, err = reported(routeNote, data.Note.Body)
-	}
-	return data.Note.Note, err
 }
 
 // reported keeps text that is missing from a reply from passing for empty, and being written back so.
@@ -102,17 +58,45 @@ func reported(route *Route, text *string) (string, error) {
 	return *text, nil
 }
 
-// CreateNote adds a note.
-func (s *Session) CreateNote(ctx context.Context, workspace string, file NewFile, body string) (Note, error) {
-	data, err := fetch[noteReply](ctx, s, routeCreateNote.at(workspace).sending(struct {
-		NewFile
-		Body string `json:"body"`
-	}{file, body}))
-	return data.Note, err
+// NewFile names and places a new doc or note. Coline has a default for each field.
+type NewFile struct {
+	Title    string `json:"title,omitzero"`
+	DriveID  string `json:"driveId,omitzero"`
+	ParentID string `json:"parentId,omitzero"`
 }
 
-// ReplaceNote overwrites a note.
-func (s *Session) ReplaceNote(ctx context.Context, workspace, noteID string, text NoteText) (Note, error) {
-	data, err := fetch[noteReply](ctx, s, routeUpdateNote.at(workspace, noteID).sending(text))
-	return data.Note, err
+type newDocBody struct {
+	NewFile
+	Content editorNode `json:"content"`
+}
+
+// CreateDoc adds a doc made of paragraphs of plain text.
+func (s *Session) CreateDoc(ctx context.Context, workspace string, file NewFile, paragraphs []string) (Doc, error) {
+	data, err := fetch(ctx, s, routeCreateDoc.at(workspace).sending(newDocBody{file, editorTree(paragraphs)}))
+	return data.Doc, err
+}
+
+type docReply struct {
+	Doc Doc `json:"doc"`
+}
+
+type docChangeBody struct {
+	Title   string     `json:"title,omitzero"`
+	Content editorNode `json:"content,omitzero"`
+}
+
+// UpdateDoc sets a doc's title unless it is empty, and replaces all of its content unless paragraphs
+// is nil.
+func (s *Session) UpdateDoc(ctx context.Context, workspace, docID, title string, paragraphs []string) (Doc, error) {
+	input := docChangeBody{Title: title}
+	if paragraphs != nil {
+		input.Content = editorTree(paragraphs)
+	}
+	data, err := fetch(ctx, s, routeUpdateDoc.at(workspace, docID).sending(input))
+	return data.Doc, err
+}
+
+// DeleteDoc removes a doc. Coline does not say whether it can be restored.
+func (s *Session) DeleteDoc(ctx context.Context, workspace, docID string) error {
+	return s.perform(ctx, routeDeleteDoc.at(workspace, docID))
 }

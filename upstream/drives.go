@@ -1,6 +1,9 @@
 package upstream
 
-import "context"
+import (
+	"context"
+	"strings"
+)
 
 // Drive holds files.
 type Drive struct {
@@ -10,14 +13,13 @@ type Drive struct {
 	IsDefault bool   `json:"isDefault"`
 }
 
+type drivesReply struct {
+	Drives []Drive `json:"drives"`
+}
+
 // Drives lists the drives that the person can see.
 func (s *Session) Drives(workspace string) Directory[Drive] {
-	return directory(s, routeDrives, workspace, func(ctx context.Context) ([]Drive, error) {
-		data, err := fetch[struct {
-			Drives []Drive `json:"drives"`
-		}](ctx, s, routeDrives.at(workspace))
-		return data.Drives, err
-	})
+	return directory(s, routeDrives.at(workspace), func(data drivesReply) []Drive { return data.Drives })
 }
 
 // FileFilter selects files in a drive. Empty fields leave the choice to Coline.
@@ -28,6 +30,11 @@ type FileFilter struct {
 	Trashed bool
 }
 
+type filesReply struct {
+	Files []File   `json:"files"`
+	Page  *pageEnd `json:"page"`
+}
+
 // DriveFiles lists a drive's files.
 func (s *Session) DriveFiles(ctx context.Context, workspace, driveID string, filter FileFilter, paging Paging) (Listing[File], error) {
 	list := func(fileType string) (Listing[File], error) {
@@ -35,10 +42,7 @@ func (s *Session) DriveFiles(ctx context.Context, workspace, driveID string, fil
 		if filter.Trashed {
 			r = r.where("trashed", "true")
 		}
-		data, err := fetch[struct {
-			Files []File `json:"files"`
-			Page  *Page  `json:"page"`
-		}](ctx, s, r)
+		data, err := fetch(ctx, s, r)
 		for i := range data.Files {
 			data.Files[i].dropTypeDot()
 			data.Files[i].IsTrashed = filter.Trashed
@@ -68,4 +72,45 @@ func (s *Session) UpdateFile(ctx context.Context, workspace, fileID string, inpu
 // TrashFile moves a file to the trash.
 func (s *Session) TrashFile(ctx context.Context, workspace, fileID string) error {
 	return s.perform(ctx, routeTrashFile.at(workspace, fileID))
+}
+
+// The types of file whose content a route gives.
+const (
+	DocFile   = "doc"
+	NoteFile  = "note"
+	SheetFile = "sheet"
+)
+
+// File is anything in a drive, without its content.
+type File struct {
+	ID        string `json:"id"`
+	DriveID   string `json:"driveId"`
+	ParentID  string `json:"parentId"`
+	Color     string `json:"color"`
+	Name      string `json:"name"`
+	Type      string `json:"fileType"`
+	MIMEType  string `json:"mimeType"`
+	Size      int64  `json:"sizeBytes"`
+	IsTrashed bool   `json:"isTrashed"`
+	UpdatedAt string `json:"updatedAt"`
+}
+
+// dropTypeDot is needed because Coline's sources spell a type both ways.
+func (f *File) dropTypeDot() {
+	f.Type = strings.TrimPrefix(f.Type, ".")
+}
+
+// File reads what Coline records about a file, also in the trash.
+func (s *Session) File(ctx context.Context, workspace, fileID string) (File, error) {
+	return s.oneFile(ctx, routeFile.at(workspace, fileID))
+}
+
+type fileReply struct {
+	File File `json:"file"`
+}
+
+func (s *Session) oneFile(ctx context.Context, r typedRequest[none, fileReply]) (File, error) {
+	data, err := fetch(ctx, s, r)
+	data.File.dropTypeDot()
+	return data.File, err
 }

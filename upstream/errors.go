@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -82,6 +83,28 @@ func HasStatus(err error, status int) bool {
 	return ok && failure.Fault == Refused && failure.Status == status
 }
 
+// LeftWorkspace reports whether err is Coline's word that the person is not a member.
+func LeftWorkspace(err error) bool {
+	failure, ok := errors.AsType[*Error](err)
+	return ok && failure.Code == CodeWorkspaceNotFound
+}
+
+// ItemHidden reports whether err is Coline's word that the person cannot see one item or list, and not
+// about their token or the whole workspace.
+func ItemHidden(err error) bool {
+	failure, ok := errors.AsType[*Error](err)
+	if !ok || failure.Code == CodeScopeForbidden || strings.HasPrefix(failure.Code, "WORKSPACE_") {
+		return false
+	}
+	return failure.Fault == BadID || HasStatus(err, http.StatusForbidden) || HasStatus(err, http.StatusNotFound)
+}
+
+// ItemBroken reports whether Coline answered a read with a fault that may be that item's alone.
+func ItemBroken(err error) bool {
+	failure, ok := errors.AsType[*Error](err)
+	return ok && (failure.Status >= http.StatusInternalServerError || slices.Contains([]Fault{CutOff, TooLarge, Unreadable}, failure.Fault))
+}
+
 // interruption is a call that ended without a whole reply.
 func interruption(ctx context.Context, route *Route, fault Fault, cause error, sent bool) *Error {
 	switch {
@@ -150,4 +173,15 @@ func retryAfter(header http.Header) time.Duration {
 		wait = time.Duration(reset-time.Now().Unix()) * time.Second
 	}
 	return min(max(wait, time.Second), rateWindow)
+}
+
+// BudgetRunsLow reports whether a reply's headers show under a quarter of the person's reads left,
+// and how soon Coline's window ends.
+func BudgetRunsLow(header http.Header) (resetIn time.Duration, low bool) {
+	limit, limitErr := strconv.Atoi(header.Get("X-Ratelimit-Limit"))
+	remaining, remainingErr := strconv.Atoi(header.Get("X-Ratelimit-Remaining"))
+	if limitErr != nil || remainingErr != nil || remaining*4 >= limit {
+		return 0, false
+	}
+	return min(retryAfter(header), rateWindow), true
 }

@@ -19,21 +19,21 @@ const (
 	CodeApprovalNotFound = "APPROVAL_NOT_FOUND"
 )
 
-// Description reads Coline's OpenAPI description from a path on upstream, with no credential.
-func (c *Client) Description(ctx context.Context, path string) (description []byte, err error) {
-	route := &Route{Name: "openapi_url", imported: &endpoint{method: http.MethodGet}}
+// Document reads a public document, such as Coline's OpenAPI description, from a path on upstream.
+func (c *Client) Document(ctx context.Context, path string) (document []byte, err error) {
+	route := &Route{Name: "document", imported: &endpoint{method: http.MethodGet}}
 	target := &url.URL{Scheme: c.origin.Scheme, Host: c.origin.Host, Path: path}
-	failure := c.As("", nil).send(ctx, route, target, http.Header{}, nil, func(body []byte) bool {
-		description = bytes.Clone(body)
+	failure := c.Anonymous().send(ctx, route, target, http.Header{}, nil, func(body []byte) bool {
+		document = bytes.Clone(body)
 		return true
 	})
 	if failure != nil {
 		return nil, failure
 	}
-	return description, nil
+	return document, nil
 }
 
-// Import makes a route of an operation in that description. Its path includes the API prefix.
+// Import makes a route of an operation in an OpenAPI description. Its path includes the API prefix.
 func Import(name, method, path string, mutates bool) (*Route, error) {
 	compiled, err := compilePattern(path, parameterNames(path))
 	return &Route{

@@ -82,3 +82,22 @@ func (s *Session) Absolute(address string) string {
 func (s *Session) Link(kind *LinkKind, values ...string) string {
 	return s.client.links[kind].fill(values)
 }
+
+// LinkToConversation leads to a conversation, or as near to it as Coline's known addresses go.
+func (s *Session) LinkToConversation(workspace string, c Conversation) string {
+	switch {
+	case c.Slug != "":
+		return s.Link(ChannelLink, workspace, c.ID, c.Slug)
+	case c.Kind == DMKind:
+		return s.Link(DMLink, workspace, c.ID)
+	}
+	return s.Link(WorkspaceLink, workspace)
+}
+
+// LinkToMessage leads to a message if it has an id and its address is known, and else to its conversation.
+func (s *Session) LinkToMessage(workspace string, in Conversation, messageID string) string {
+	if messageID != "" && s.HasLink(MessageLink) {
+		return s.Link(MessageLink, workspace, in.ID, messageID)
+	}
+	return s.LinkToConversation(workspace, in)
+}

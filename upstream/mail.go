@@ -20,6 +20,11 @@ type MailAccount struct {
 	Kind  string `json:"kind"`
 }
 
+// IsShared reports whether teammates use the account too.
+func (a MailAccount) IsShared() bool {
+	return a.Kind == "shared"
+}
+
 // SendAs is an address that an account can send from.
 type SendAs struct {
 	ID        string `json:"id"`
@@ -31,7 +36,7 @@ type SendAs struct {
 
 // Mailboxes lists the person's mail accounts.
 func (s *Session) Mailboxes(ctx context.Context, workspace string) (Mailboxes, error) {
-	return fetch[Mailboxes](ctx, s, routeMailAccounts.at(workspace))
+	return fetch(ctx, s, routeMailAccounts.at(workspace))
 }
 
 // MailContact is a sender or a recipient.
@@ -68,8 +73,7 @@ type MailThreadDetail struct {
 
 // MailMessage is one email.
 type MailMessage struct {
-	ID string `json:"id"`
-	// Direction is "received" or "sent".
+	ID        string        `json:"id"`
 	Direction string        `json:"direction"`
 	From      MailContact   `json:"from"`
 	To        []MailContact `json:"to"`
@@ -79,6 +83,14 @@ type MailMessage struct {
 	SentAt    string        `json:"sentAt"`
 }
 
+// WasReceived is false for a message that was sent from its account.
+func (m MailMessage) WasReceived() bool {
+	return m.Direction == "received"
+}
+
+// AllMail is the view that holds every thread.
+const AllMail = "all"
+
 // MailFilter selects threads. With no View it is the inbox, or all mail if there are Words. With no
 // AccountID it covers every account.
 type MailFilter struct {
@@ -86,21 +98,26 @@ type MailFilter struct {
 	View, AccountID, Words string
 }
 
-// MailPage is a page of threads, the most recently active first.
-type MailPage struct {
+type mailThreadsReply struct {
 	Threads []MailThread `json:"threads"`
-	Page    Page         `json:"page"`
+	Page    *pageEnd     `json:"page"`
 }
 
-// MailThreads lists or searches threads.
-func (s *Session) MailThreads(ctx context.Context, workspace string, filter MailFilter, paging Paging) (MailPage, error) {
-	return fetch[MailPage](ctx, s, routeMailThreads.at(workspace).paged(paging).
+// MailThreads lists or searches threads, the most recently active first.
+func (s *Session) MailThreads(ctx context.Context, workspace string, filter MailFilter, paging Paging) (Listing[MailThread], error) {
+	data, err := fetch(ctx, s, routeMailThreads.at(workspace).paged(paging).
 		where("filter", filter.View).where("accountId", filter.AccountID).where("q", filter.Words))
+	return listing(data.Threads, data.Page), err
+}
+
+type mailThreadReply[T any] struct {
+	Thread T `json:"thread"`
 }
 
 // MailThread reads a thread, without marking it as read.
 func (s *Session) MailThread(ctx context.Context, workspace, accountID, threadID string) (MailThreadDetail, error) {
-	return s.oneMailThread(ctx, routeMailThread.at(workspace, accountID, threadID))
+	data, err := fetch(ctx, s, routeMailThread.at(workspace, accountID, threadID))
+	return data.Thread, err
 }
 
 // MailChange is one action on a thread. Only add_label and remove_label take a Label.
@@ -133,13 +150,6 @@ func (t MailThread) Shows(change MailChange) bool {
 
 // OrganizeMail changes a thread, and returns it as it then is.
 func (s *Session) OrganizeMail(ctx context.Context, workspace, accountID, threadID string, change MailChange) (MailThread, error) {
-	detail, err := s.oneMailThread(ctx, routeOrganizeMail.at(workspace, accountID, threadID).sending(change))
-	return detail.MailThread, err
-}
-
-func (s *Session) oneMailThread(ctx context.Context, r request) (MailThreadDetail, error) {
-	data, err := fetch[struct {
-		Thread MailThreadDetail `json:"thread"`
-	}](ctx, s, r)
+	data, err := fetch(ctx, s, routeOrganizeMail.at(workspace, accountID, threadID).sending(change))
 	return data.Thread, err
 }

@@ -51,10 +51,12 @@ func (s *Session) MailSend(ctx context.Context, workspace, sendID string) (MailS
 	return s.oneMailSend(ctx, routeMailSend.at(workspace, sendID))
 }
 
-func (s *Session) oneMailSend(ctx context.Context, r request) (MailSend, error) {
-	data, err := fetch[struct {
-		Send MailSend `json:"send"`
-	}](ctx, s, r)
+type mailSendReply struct {
+	Send MailSend `json:"send"`
+}
+
+func (s *Session) oneMailSend(ctx context.Context, r typedRequest[none, mailSendReply]) (MailSend, error) {
+	data, err := fetch(ctx, s, r)
 	if err == nil && data.Send.ID == "" {
 		err = &Error{Route: r.route, Fault: Unreadable, MayHaveApplied: r.route.Mutates}
 	}

@@ -2,9 +2,12 @@ package upstream
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/colineapp/coline-gateway/internal/fastjson"
 )
@@ -46,6 +49,15 @@ func (p *Part) UnmarshalJSON(value []byte) error {
 	return nil
 }
 
+// MarshalJSON implements json.Marshaler. A part that was read as Other is sent back as it came.
+func (p Part) MarshalJSON() ([]byte, error) {
+	if other := jsontext.Value(p.Other); other.IsValid(replyOptions) {
+		return other, nil
+	}
+	type fields Part
+	return fastjson.Marshal(fields(p))
+}
+
 // Text is the whole message as text. Coline's plain text may leave out parts such as attachments, so
 // each of those follows on a line of its own.
 func (m Message) Text() string {
@@ -69,10 +81,14 @@ func (m Message) Text() string {
 
 // MessagePage is a page of a conversation, oldest first.
 type MessagePage struct {
-	Messages []Message `json:"messages"`
-	Page     Page      `json:"page"`
+	Listing[Message]
 	// FromStart means that the pages begin with the conversation's oldest messages, and not its latest.
-	FromStart bool `json:"-"`
+	FromStart bool
+}
+
+type messagesReply struct {
+	Messages []Message `json:"messages"`
+	Page     *pageEnd  `json:"page"`
 }
 
 // Messages reads a page of a conversation, of which only Kind and ID are needed. The first page
@@ -82,37 +98,38 @@ func (s *Session) Messages(ctx context.Context, workspace string, in Conversatio
 	if in.Kind == DMKind {
 		route = routeDMMessages
 	}
-	page, err := fetch[MessagePage](ctx, s, route.at(workspace, in.ID).paged(paging))
-	if err == nil && (page.Page.HasMore || paging.Cursor != "") {
-		page.FromStart, err = s.pagesFromStart(ctx, route, route.at(workspace, in.ID), page)
+	data, err := fetch(ctx, s, route.at(workspace, in.ID).paged(paging))
+	page := MessagePage{Listing: listing(data.Messages, data.Page)}
+	if err == nil && (data.Page.hasMore() || paging.Cursor != "") {
+		page.FromStart, err = s.pagesFromStart(ctx, route.at(workspace, in.ID), data)
 	}
-	sortOldestFirst(page.Messages)
+	sortOldestFirst(page.Items)
 	return page, err
 }
 
 // pagesFromStart tells which way a route's pages go. One that runs from old to new may still hold the
 // latest messages, so the page after it decides, and the answer is kept.
-func (s *Session) pagesFromStart(ctx context.Context, route *Route, list request, page MessagePage) (bool, error) {
-	known, decided := s.client.fromStart.Load(route)
+func (s *Session) pagesFromStart(ctx context.Context, list typedRequest[none, messagesReply], page messagesReply) (bool, error) {
+	known, decided := s.client.fromStart.Load(list.route)
 	if len(page.Messages) == 0 {
 		return known == true, nil
 	}
 	first, last := page.Messages[0].CreatedAt, page.Messages[len(page.Messages)-1].CreatedAt
 	switch {
 	case first.After(last):
-		s.client.fromStart.Delete(route)
+		s.client.fromStart.Delete(list.route)
 		return false, nil
-	case decided || first.Equal(last) || !page.Page.HasMore:
+	case decided || first.Equal(last) || !page.Page.hasMore():
 		return known == true, nil
-	case page.Page.Next() == "":
+	case page.Page.NextCursor == "":
 		return true, nil // nothing shows that these are the latest
 	}
-	next, err := fetch[MessagePage](ctx, s, list.paged(Paging{Limit: 1, Cursor: page.Page.Next()}))
+	next, err := fetch(ctx, s, list.paged(Paging{Limit: 1, Cursor: page.Page.NextCursor}))
 	if err != nil || len(next.Messages) == 0 {
 		return false, err
 	}
 	fromStart := next.Messages[0].CreatedAt.After(first)
-	s.client.fromStart.Store(route, fromStart)
+	s.client.fromStart.Store(list.route, fromStart)
 	return fromStart, nil
 }
 
@@ -146,16 +163,18 @@ func (t Thread) Messages() []Message {
 
 // Thread reads the thread that a message begins or belongs to.
 func (s *Session) Thread(ctx context.Context, workspace, messageID string) (Thread, error) {
-	thread, err := fetch[Thread](ctx, s, routeThread.at(workspace, messageID))
+	thread, err := fetch(ctx, s, routeThread.at(workspace, messageID))
 	sortOldestFirst(thread.Replies)
 	return thread, err
 }
 
+type messageReply[T any] struct {
+	Message T `json:"message"`
+}
+
 // Message reads one message, which may be a reply in a thread.
 func (s *Session) Message(ctx context.Context, workspace, messageID string) (PlacedMessage, error) {
-	data, err := fetch[struct {
-		Message PlacedMessage `json:"message"`
-	}](ctx, s, routeMessage.at(workspace, messageID))
+	data, err := fetch(ctx, s, routeMessage.at(workspace, messageID))
 	return data.Message, err
 }
 
@@ -176,41 +195,78 @@ func (s *Session) PostMessage(ctx context.Context, workspace string, in Conversa
 	return s.oneMessage(ctx, route.at(workspace, in.ID).sending(post))
 }
 
-// PostToThread replies in a message's thread, wherever that is.
-func (s *Session) PostToThread(ctx context.Context, workspace, messageID string, content []Part) (Message, error) {
-	return s.oneMessage(ctx, routePostToThread.at(workspace, messageID).sending(Post{Content: content}))
+type contentBody struct {
+	Content []Part `json:"content"`
 }
 
-func (s *Session) oneMessage(ctx context.Context, r request) (Message, error) {
-	data, err := fetch[struct {
-		Message Message `json:"message"`
-	}](ctx, s, r)
+// PostToThread replies in a message's thread, wherever that is.
+func (s *Session) PostToThread(ctx context.Context, workspace, messageID string, content []Part) (Message, error) {
+	return s.oneMessage(ctx, routePostToThread.at(workspace, messageID).sending(contentBody{content}))
+}
+
+func (s *Session) oneMessage(ctx context.Context, r typedRequest[none, messageReply[Message]]) (Message, error) {
+	data, err := fetch(ctx, s, r)
 	return data.Message, err
 }
 
-// Authors returns, by user id, the members who wrote the messages. Bots and guests are never listed,
-// so a missing author has the members reread only if the message may be newer than their cached copy.
-func (s *Session) Authors(ctx context.Context, workspace string, messages []Message) (map[string]Person, error) {
-	authors := make(map[string]Person)
-	for _, message := range messages {
-		if message.AuthorID != "" {
-			authors[message.AuthorID] = Person{}
+// EditMessage replaces all of the content of one of the person's messages.
+func (s *Session) EditMessage(ctx context.Context, workspace, messageID string, content []Part) (Message, error) {
+	return s.oneMessage(ctx, routeEditMessage.at(workspace, messageID).sending(contentBody{content}))
+}
+
+// DeleteMessage removes one of the person's messages. Coline does not say what becomes of its replies.
+func (s *Session) DeleteMessage(ctx context.Context, workspace, messageID string) error {
+	return s.perform(ctx, routeDeleteMessage.at(workspace, messageID))
+}
+
+type pinReply struct {
+	Pinned *bool `json:"pinned"`
+}
+
+// SetPinned pins or unpins a message, and returns the state that Coline reports.
+func (s *Session) SetPinned(ctx context.Context, workspace, messageID string, pinned bool) (bool, error) {
+	route := routeUnpin
+	if pinned {
+		route = routePin
+	}
+	data, err := fetch(ctx, s, route.at(workspace, messageID))
+	return err == nil && *data.Pinned, err
+}
+
+type reactionReply struct {
+	Emoji string `json:"emoji"`
+	Count int    `json:"count"`
+}
+
+// AddReaction reacts to a message, and returns how many people have with that emoji.
+func (s *Session) AddReaction(ctx context.Context, workspace, messageID, emoji string) (count int, err error) {
+	data, err := fetch(ctx, s, routeAddReaction.at(workspace, messageID, emoji))
+	return data.Count, err
+}
+
+// RemoveReaction takes back the person's reaction.
+func (s *Session) RemoveReaction(ctx context.Context, workspace, messageID, emoji string) error {
+	return s.perform(ctx, routeRemoveReaction.at(workspace, messageID, emoji))
+}
+
+// Authors returns, by user id, those who wrote messages in a conversation, as far as they are known even
+// after an error. Bots and guests are never members, so a missing author has the members reread only if
+// the message may be newer than their cached copy.
+func (s *Session) Authors(ctx context.Context, workspace string, in Conversation, messages []Message) (map[string]Person, error) {
+	authors := make(map[string]Person, len(in.Members))
+	for _, member := range in.Members {
+		authors[member.UserID] = member.Person() // a DM also names its guests
+	}
+	var ids, mayBeNew []string
+	for _, m := range messages {
+		if _, named := authors[m.AuthorID]; named || m.AuthorID == "" {
+			continue
+		}
+		if ids = append(ids, m.AuthorID); time.Since(m.CreatedAt) < directoryLife {
+			mayBeNew = append(mayBeNew, m.AuthorID)
 		}
 	}
-	if len(authors) == 0 {
-		return authors, nil
-	}
-	collect := func(members []Person) (suffice bool) {
-		for _, member := range members {
-			if _, wrote := authors[member.ID]; wrote {
-				authors[member.ID] = member
-			}
-		}
-		return !slices.ContainsFunc(messages, func(m Message) bool {
-			return authors[m.AuthorID].ID != m.AuthorID && time.Since(m.CreatedAt) < directoryLife
-		})
-	}
-	members, err := s.Members(workspace).Consult(ctx, collect)
-	collect(members)
+	members, err := s.people(ctx, workspace, ids, mayBeNew)
+	maps.Copy(authors, members)
 	return authors, err
 }

@@ -1,11 +1,15 @@
 package upstream
 
-import "context"
-
 // The kinds of conversation. A thread may also hang on something else, such as a task.
 const (
 	ChannelKind = "channel"
 	DMKind      = "dm"
+)
+
+// The visibilities of a channel.
+const (
+	PublicChannel  = "public"
+	PrivateChannel = "private"
 )
 
 // Conversation is a channel or a DM.
@@ -23,8 +27,8 @@ type Conversation struct {
 	Members    []DMMember `json:"members"`
 	// IsMember and Unread are nil where Coline does not report them. Unread is stale unless it comes
 	// from [Directory.Read].
-	IsMember *bool `json:"isMember"`
-	Unread   *int  `json:"unreadCount"`
+	IsMember *bool `json:"isMember" coline:"optional"`
+	Unread   *int  `json:"unreadCount" coline:"optional"`
 }
 
 // IsChannelOrDM is false for the other things that a thread can hang on.
@@ -45,25 +49,23 @@ func (m DMMember) Person() Person {
 	return Person{ID: m.UserID, Email: m.Email, FirstName: m.FirstName, LastName: m.LastName}
 }
 
+type channelsReply struct {
+	Channels []Conversation `json:"channels"`
+}
+
 // Channels lists every public channel, and the private ones that the person is in. Only a channel's
 // members can read it.
 func (s *Session) Channels(workspace string) Directory[Conversation] {
-	return directory(s, routeChannels, workspace, func(ctx context.Context) ([]Conversation, error) {
-		data, err := fetch[struct {
-			Channels []Conversation `json:"channels"`
-		}](ctx, s, routeChannels.at(workspace))
-		return ofKind(ChannelKind, data.Channels), err
-	})
+	return directory(s, routeChannels.at(workspace), func(data channelsReply) []Conversation { return ofKind(ChannelKind, data.Channels) })
+}
+
+type dmsReply struct {
+	DMs []Conversation `json:"dms"`
 }
 
 // DMs lists the person's direct conversations.
 func (s *Session) DMs(workspace string) Directory[Conversation] {
-	return directory(s, routeDMs, workspace, func(ctx context.Context) ([]Conversation, error) {
-		data, err := fetch[struct {
-			DMs []Conversation `json:"dms"`
-		}](ctx, s, routeDMs.at(workspace))
-		return ofKind(DMKind, data.DMs), err
-	})
+	return directory(s, routeDMs.at(workspace), func(data dmsReply) []Conversation { return ofKind(DMKind, data.DMs) })
 }
 
 func ofKind(kind string, conversations []Conversation) []Conversation {

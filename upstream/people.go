@@ -2,6 +2,8 @@ package upstream
 
 import (
 	"context"
+	"net/http"
+	"slices"
 	"strings"
 )
 
@@ -11,17 +13,15 @@ type Profile struct {
 	Email         string `json:"email"`
 	EmailVerified bool   `json:"email_verified"`
 	Name          string `json:"name"`
-	GivenName     string `json:"given_name"`
-	FamilyName    string `json:"family_name"`
-	Picture       string `json:"picture"`
-	Handle        string `json:"preferred_username"`
+	GivenName     string `json:"given_name" coline:"optional"`
+	FamilyName    string `json:"family_name" coline:"optional"`
+	Picture       string `json:"picture" coline:"optional"`
+	Handle        string `json:"preferred_username" coline:"optional"`
 }
 
 // Profile asks Coline who the session's person is.
 func (s *Session) Profile(ctx context.Context) (Profile, error) {
-	var profile Profile
-	err := s.call(ctx, routeUserInfo.at(), decodeInto(&profile, &profile))
-	return profile, err
+	return fetch(ctx, s, routeUserInfo.at())
 }
 
 // Workspace is one that the person belongs to.
@@ -30,16 +30,17 @@ type Workspace struct {
 	Slug string `json:"slug"`
 	Name string `json:"name"`
 	Type string `json:"type"`
+	// MemberID is that of the person's place in the workspace. It may be empty.
+	MemberID string `json:"workspaceMemberId" coline:"optional"`
+}
+
+type workspacesReply struct {
+	Workspaces []Workspace `json:"workspaces"`
 }
 
 // Workspaces lists the person's workspaces.
 func (s *Session) Workspaces() Directory[Workspace] {
-	return directory(s, routeWorkspaces, "", func(ctx context.Context) ([]Workspace, error) {
-		data, err := fetch[struct {
-			Workspaces []Workspace `json:"workspaces"`
-		}](ctx, s, routeWorkspaces.at())
-		return data.Workspaces, err
-	})
+	return directory(s, routeWorkspaces.at(), func(data workspacesReply) []Workspace { return data.Workspaces })
 }
 
 // Person is a member of a workspace. ID is their user id.
@@ -48,6 +49,8 @@ type Person struct {
 	Email     string `json:"email"`
 	FirstName string `json:"firstName"`
 	LastName  string `json:"lastName"`
+	// MemberID is as in [Workspace].
+	MemberID string `json:"workspaceMemberId" coline:"optional"`
 }
 
 // Name is the person's full name, which may be empty.
@@ -55,12 +58,58 @@ func (p Person) Name() string {
 	return strings.TrimSpace(p.FirstName + " " + p.LastName)
 }
 
+type membersReply struct {
+	Members []Person `json:"members"`
+}
+
 // Members lists the people in a workspace.
 func (s *Session) Members(workspace string) Directory[Person] {
-	return directory(s, routeMembers, workspace, func(ctx context.Context) ([]Person, error) {
-		data, err := fetch[struct {
-			Members []Person `json:"members"`
-		}](ctx, s, routeMembers.at(workspace))
-		return data.Members, err
-	})
+	return directory(s, routeMembers.at(workspace), func(data membersReply) []Person { return data.Members })
+}
+
+// People returns members by user id, reread if a cached copy lacks one of them. With no ids it costs no call.
+func (s *Session) People(ctx context.Context, workspace string, ids []string) (map[string]Person, error) {
+	return s.people(ctx, workspace, ids, ids)
+}
+
+// people looks up ids, and rereads a cached copy only if it lacks one of those that may be new.
+func (s *Session) people(ctx context.Context, workspace string, ids, mayBeNew []string) (map[string]Person, error) {
+	if len(ids) == 0 {
+		return nil, nil
+	}
+	found := make(map[string]Person)
+	for _, id := range ids {
+		found[id] = Person{}
+	}
+	collect := func(members []Person) (suffice bool) {
+		for _, member := range members {
+			if _, wanted := found[member.ID]; wanted {
+				found[member.ID] = member
+			}
+		}
+		return !slices.ContainsFunc(mayBeNew, func(id string) bool { return found[id].ID != id })
+	}
+	members, err := s.Members(workspace).Consult(ctx, collect)
+	collect(members)
+	return found, err
+}
+
+// maxMemberLists bounds the search for a workspace whose members the person may list.
+const maxMemberLists = 3
+
+// FindSelf finds the person among the members of their workspaces, since user info is not known to take
+// cookies. The result is empty if Coline shows them in none.
+func (s *Session) FindSelf(ctx context.Context, workspaces []Workspace) (Person, error) {
+	for _, workspace := range workspaces[:min(len(workspaces), maxMemberLists)] {
+		members, err := s.Members(workspace.Slug).Read(ctx)
+		if err != nil && !HasStatus(err, http.StatusForbidden) && !HasStatus(err, http.StatusNotFound) {
+			return Person{}, err
+		}
+		for _, member := range members {
+			if member.MemberID != "" && member.MemberID == workspace.MemberID {
+				return member, nil
+			}
+		}
+	}
+	return Person{}, nil
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"reflect"
 	"slices"
 	"strings"
 )
@@ -26,7 +27,19 @@ type Route struct {
 	Path     string
 	// Mutates is false for a POST that only reads.
 	Mutates bool
+	// FieldsAreGuessed means that Coline publishes the route but nothing about what it lists.
+	FieldsAreGuessed bool
 
+	// body and reply are the types that the route is declared with, or nil for [none]. narrow are the
+	// types that read a part of the reply.
+	body, reply reflect.Type
+	narrow      []reflect.Type
+	// bare means that the reply has no "data" wrapper, and anyReply that its form is not relied on.
+	bare, anyReply bool
+	// absent names the fields that the reply's types have for the sake of other routes.
+	absent []string
+	// gives is the parameter that the ids of the listed items fill in other routes.
+	gives string
 	// imported is set on a route from [Import], which is not in the table.
 	imported *endpoint
 }
@@ -38,16 +51,83 @@ func Routes() []*Route {
 	return slices.Clone(routeTable)
 }
 
-func reads(name string, evidence Evidence, method, path string) *Route {
-	route := &Route{Name: name, Evidence: evidence, Method: method, Path: path}
-	routeTable = append(routeTable, route)
-	return route
+// typedRoute is a route that is sent a Body and answers with Data, a struct whose first field is the
+// payload. The compiler holds each call to these types, and a survey holds Coline to them.
+type typedRoute[Body, Data any] struct {
+	*Route
 }
 
-func changes(name string, evidence Evidence, method, path string) *Route {
-	route := reads(name, evidence, method, path)
-	route.Mutates = true
-	return route
+// none stands for a body or a reply that a route does not have, or that is not JSON.
+type none struct{}
+
+func declare[Body, Data any](route Route) typedRoute[Body, Data] {
+	route.body, route.reply = typeUnlessNone[Body](), typeUnlessNone[Data]()
+	routeTable = append(routeTable, &route)
+	return typedRoute[Body, Data]{&route}
+}
+
+func typeUnlessNone[T any]() reflect.Type {
+	if t := reflect.TypeFor[T](); t != reflect.TypeFor[none]() {
+		return t
+	}
+	return nil
+}
+
+// reads declares a GET.
+func reads[Data any](name string, evidence Evidence, path string) typedRoute[none, Data] {
+	return declare[none, Data](Route{Name: name, Evidence: evidence, Method: http.MethodGet, Path: path})
+}
+
+// readsByPost declares a POST that changes nothing.
+func readsByPost[Body, Data any](name string, evidence Evidence, path string) typedRoute[Body, Data] {
+	return declare[Body, Data](Route{Name: name, Evidence: evidence, Method: http.MethodPost, Path: path})
+}
+
+// changes declares a mutation.
+func changes[Body, Data any](name string, evidence Evidence, method, path string) typedRoute[Body, Data] {
+	return declare[Body, Data](Route{Name: name, Evidence: evidence, Method: method, Path: path, Mutates: true})
+}
+
+// narrowed is the same route, for callers that need not decode all of its reply.
+func narrowed[Part, Body, Data any](whole typedRoute[Body, Data]) typedRoute[Body, Part] {
+	whole.narrow = append(whole.narrow, reflect.TypeFor[Part]())
+	return typedRoute[Body, Part](whole)
+}
+
+func (r typedRoute[Body, Data]) giving(parameter string) typedRoute[Body, Data] {
+	r.gives = parameter
+	return r
+}
+
+func (r typedRoute[Body, Data]) without(fields ...string) typedRoute[Body, Data] {
+	r.absent = fields
+	return r
+}
+
+func (r typedRoute[Body, Data]) unwrapped() typedRoute[Body, Data] {
+	r.bare = true
+	return r
+}
+
+func (r typedRoute[Body, Data]) withGuessedFields() typedRoute[Body, Data] {
+	r.FieldsAreGuessed = true
+	return r
+}
+
+func (r typedRoute[Body, Data]) withAnyReply() typedRoute[Body, Data] {
+	r.anyReply = true
+	return r
+}
+
+// ExtraScopes returns the scopes, outside the published ones, that a route is assumed to need.
+func (r *Route) ExtraScopes() []string {
+	switch area, _, _ := strings.Cut(strings.TrimPrefix(r.Path, inWorkspace+"/"), "/"); area {
+	case "mail":
+		return []string{"mail.read", "mail.write"}
+	case "code", "upstream", "app-tools":
+		return []string{"tools.read", "tools.write"}
+	}
+	return nil
 }
 
 // endpoint is where a route is served once overrides apply.

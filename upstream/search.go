@@ -36,7 +36,7 @@ type SearchHit struct {
 	Kind     SourceKind `json:"sourceKind"`
 	SourceID string     `json:"sourceId"`
 	// AccountID is the mail account of a mail hit.
-	AccountID string  `json:"accountId"`
+	AccountID string  `json:"accountId" coline:"optional"`
 	Score     float64 `json:"score"`
 	Title     string  `json:"title"`
 	Snippet   string  `json:"snippet"`
@@ -45,7 +45,7 @@ type SearchHit struct {
 
 // Search looks through one workspace.
 func (s *Session) Search(ctx context.Context, workspace string, query SearchQuery) (SearchPage, error) {
-	return fetch[SearchPage](ctx, s, routeSearch.at(workspace).sending(query))
+	return fetch(ctx, s, routeSearch.at(workspace).sending(query))
 }
 
 // RefusesKinds reports whether Coline refused a search for the kinds that it named.

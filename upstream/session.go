@@ -7,7 +7,8 @@ type Session struct {
 	client     *Client
 	personID   string
 	credential Credential
-	// browserOrigin is set when the credential is a browser's Cookie header.
+	// browserOrigin is set when the credential is a browser's Cookie header. Coline takes such writes
+	// only with the site's Origin.
 	browserOrigin string
 	observe       func(http.Header)
 }
@@ -18,10 +19,9 @@ func (c *Client) As(personID string, credential Credential) *Session {
 	return &Session{client: c, personID: personID, credential: credential}
 }
 
-// AsBrowser is As for a person's own sign-in at the site. Coline takes such writes only with the
-// site's Origin, so the caller must have verified that the request came from there.
-func (c *Client) AsBrowser(personID, cookie, verifiedOrigin string) *Session {
-	return &Session{client: c, personID: personID, credential: FixedToken(cookie), browserOrigin: verifiedOrigin}
+// Anonymous returns a session with no person and no credential.
+func (c *Client) Anonymous() *Session {
+	return &Session{client: c}
 }
 
 // Observing returns a session that shows each reply's headers to observe, possibly from several

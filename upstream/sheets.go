@@ -1,6 +1,10 @@
 package upstream
 
-import "context"
+import (
+	"context"
+	"regexp"
+	"strings"
+)
 
 // Sheet is a workbook without its rows. In a list it has no tables either.
 type Sheet struct {
@@ -15,7 +19,7 @@ type SheetTable struct {
 	ID       string        `json:"id"`
 	Name     string        `json:"name"`
 	Columns  []SheetColumn `json:"columns"`
-	RowCount *int          `json:"rowCount"`
+	RowCount *int          `json:"rowCount" coline:"optional"`
 }
 
 // SheetColumn is a column, whose name is unique in its table.
@@ -23,41 +27,66 @@ type SheetColumn struct {
 	Name string `json:"name"`
 }
 
-// SheetRow is a row's text, by column name. A new row has no ID.
+// SheetRow is a row of a table.
 type SheetRow struct {
-	ID    string            `json:"id,omitzero"`
+	ID string `json:"id"`
+	NewSheetRow
+}
+
+// NewSheetRow is a row's text, by column name.
+type NewSheetRow struct {
 	Cells map[string]string `json:"cells"`
+}
+
+type sheetsReply struct {
+	Sheets []Sheet `json:"sheets"`
 }
 
 // Sheets lists up to limit sheets. The route has no continuation.
 func (s *Session) Sheets(ctx context.Context, workspace string, limit int) (Listing[Sheet], error) {
-	data, err := fetch[struct {
-		Sheets []Sheet `json:"sheets"`
-	}](ctx, s, routeSheets.at(workspace).paged(Paging{Limit: limit}))
+	data, err := fetch(ctx, s, routeSheets.at(workspace).paged(Paging{Limit: limit}))
 	return Listing[Sheet]{Items: data.Sheets, MayBeCut: len(data.Sheets) >= limit || looksLikeCap(len(data.Sheets))}, err
+}
+
+type sheetReply struct {
+	Sheet Sheet `json:"sheet"`
 }
 
 // Sheet reads a sheet's tables and columns.
 func (s *Session) Sheet(ctx context.Context, workspace, sheetID string) (Sheet, error) {
-	data, err := fetch[struct {
-		Sheet Sheet `json:"sheet"`
-	}](ctx, s, routeSheet.at(workspace, sheetID))
+	data, err := fetch(ctx, s, routeSheet.at(workspace, sheetID))
 	return data.Sheet, err
 }
 
-type sheetRows struct {
+type rowsReply struct {
 	Rows []SheetRow `json:"rows"`
-	Page *Page      `json:"page,omitzero"`
+	Page *pageEnd   `json:"page"`
 }
 
 // SheetRows reads a page of a table, from the top down.
 func (s *Session) SheetRows(ctx context.Context, workspace, sheetID, tableID string, paging Paging) (Listing[SheetRow], error) {
-	data, err := fetch[sheetRows](ctx, s, routeSheetRows.at(workspace, sheetID).where("tableId", tableID).paged(paging))
+	data, err := fetch(ctx, s, routeSheetRows.at(workspace, sheetID).where("tableId", tableID).paged(paging))
 	return listing(data.Rows, data.Page), err
 }
 
+type newRowsBody struct {
+	Rows []NewSheetRow `json:"rows"`
+}
+
 // AddSheetRows appends all of the rows or none, and returns them as stored.
-func (s *Session) AddSheetRows(ctx context.Context, workspace, sheetID, tableID string, rows []SheetRow) ([]SheetRow, error) {
-	data, err := fetch[sheetRows](ctx, s, routeAddSheetRows.at(workspace, sheetID).where("tableId", tableID).sending(sheetRows{Rows: rows}))
+func (s *Session) AddSheetRows(ctx context.Context, workspace, sheetID, tableID string, rows []NewSheetRow) ([]SheetRow, error) {
+	data, err := fetch(ctx, s, routeAddSheetRows.at(workspace, sheetID).where("tableId", tableID).sending(newRowsBody{rows}))
 	return data.Rows, err
+}
+
+// notCSV matches a web page or a JSON reply in place of an export.
+var notCSV = regexp.MustCompile(`(?i)^\s*(<!doctype html|<html|\{\s*"data"\s*:)`)
+
+// SheetCSV exports a sheet.
+func (s *Session) SheetCSV(ctx context.Context, workspace, sheetID string) (csv string, err error) {
+	err = s.call(ctx, routeExportSheet.at(workspace, sheetID).where("format", "csv").request, func(body []byte) bool {
+		csv = strings.ToValidUTF8(strings.TrimPrefix(string(body), "\ufeff"), "\ufffd")
+		return !notCSV.MatchString(csv)
+	})
+	return csv, err
 }

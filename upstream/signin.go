@@ -18,6 +18,9 @@ import (
 // CallbackPath follows public_url in the redirect URL that is registered at Coline.
 const CallbackPath = "/oauth/callback"
 
+// TokenPattern is a regular expression for Coline's tokens and keys.
+const TokenPattern = `col_(?:at|rt|ws|agent)_\w{8,}`
+
 const documentedTokenLife = time.Hour
 
 var (
@@ -50,7 +53,7 @@ func signInConfig(cfg config.Config, endpoints map[*Route]endpoint) oauth2.Confi
 		ClientSecret: cfg.ClientSecret,
 		RedirectURL:  cfg.PublicURL + CallbackPath,
 		Scopes:       slices.Compact(scopes),
-		Endpoint:     oauth2.Endpoint{AuthURL: cfg.SiteURL + endpoints[routeAuthorize].path.fill(nil)},
+		Endpoint:     oauth2.Endpoint{AuthURL: cfg.SiteURL + endpoints[routeAuthorize.Route].path.fill(nil)},
 	}
 }
 
@@ -90,18 +93,20 @@ func (c *Client) Refresh(ctx context.Context, refreshToken string) (Tokens, erro
 
 // Revoke ends the pair that a token belongs to.
 func (c *Client) Revoke(ctx context.Context, token string) error {
-	return c.postForm(ctx, routeRevoke, url.Values{"token": {token}}, func([]byte) bool { return true })
+	return c.postForm(ctx, routeRevoke.Route, url.Values{"token": {token}}, func([]byte) bool { return true })
+}
+
+type tokenReply struct {
+	AccessToken  string `json:"access_token"`
+	RefreshToken string `json:"refresh_token"`
+	ExpiresIn    int    `json:"expires_in"`
 }
 
 // requestTokens does not use x/oauth2's exchange, which cannot read Coline's REST-shaped errors and
 // quotes reply bodies in its own.
 func (c *Client) requestTokens(ctx context.Context, form url.Values) (Tokens, error) {
-	var reply struct {
-		AccessToken  string `json:"access_token"`
-		RefreshToken string `json:"refresh_token"`
-		ExpiresIn    int    `json:"expires_in"`
-	}
-	if err := c.postForm(ctx, routeToken, form, decodeInto(&reply, &reply)); err != nil {
+	var reply tokenReply
+	if err := c.postForm(ctx, routeToken.Route, form, decodeInto(&reply, &reply)); err != nil {
 		return Tokens{}, err
 	}
 	life := cmp.Or(time.Duration(reply.ExpiresIn)*time.Second, documentedTokenLife)
@@ -110,14 +115,14 @@ func (c *Client) requestTokens(ctx context.Context, form url.Values) (Tokens, er
 
 // postForm puts the client's secret in the form: servers disagree on whether HTTP Basic escapes it.
 func (c *Client) postForm(ctx context.Context, route *Route, form url.Values, understand func([]byte) bool) error {
-	target, err := c.target(route.at())
+	target, err := c.target(request{route: route})
 	if err != nil {
 		return err
 	}
 	form.Set("client_id", c.signIn.ClientID)
 	form.Set("client_secret", c.signIn.ClientSecret)
 	header := http.Header{"Content-Type": {"application/x-www-form-urlencoded"}}
-	if failure := c.As("", nil).send(ctx, route, target, header, []byte(form.Encode()), understand); failure != nil {
+	if failure := c.Anonymous().send(ctx, route, target, header, []byte(form.Encode()), understand); failure != nil {
 		return failure
 	}
 	return nil

@@ -89,13 +89,12 @@ func (c *Client) Survey(ctx context.Context, token, workspace string, descriptio
 var ErrBudgetLow = errors.New("the person is near their rate limit")
 
 // surveyOrder is the table's, in which a list precedes its items. Search goes last, to look for a
-// title that has been seen.
+// title that has been seen. Sign-in is checked apart.
 func surveyOrder() []*Route {
 	routes := slices.DeleteFunc(Routes(), func(route *Route) bool {
-		_, known := contracts[route]
-		return !known || route == routeSearch
+		return slices.Contains([]*Route{routeAuthorize.Route, routeToken.Route, routeRevoke.Route, routeSearch.Route}, route)
 	})
-	return append(routes, routeSearch)
+	return append(routes, routeSearch.Route)
 }
 
 func (s *surveyor) probe(ctx context.Context, route *Route) (finding Finding) {
@@ -119,10 +118,10 @@ func (s *surveyor) probe(ctx context.Context, route *Route) (finding Finding) {
 			break
 		}
 	}
-	if route == routeMailSend && finding.Reason == ReasonEmpty {
+	if route == routeMailSend.Route && finding.Reason == ReasonEmpty {
 		finding.Reason = "only sending mail gives an id to try"
 	}
-	if route == routeWorkspaces && s.Stopped == nil && s.known["workspaceSlug"] == nil {
+	if route == routeWorkspaces.Route && s.Stopped == nil && s.known["workspaceSlug"] == nil {
 		s.Stopped = ErrNoSuchWorkspace
 	}
 	return finding
@@ -137,9 +136,9 @@ func (s *surveyor) candidates(route *Route) (candidates []probeValues, madeUp bo
 	}
 	last := parameters[len(parameters)-1]
 	switch route {
-	case routeSearch:
+	case routeSearch.Route:
 		last = wordsValue
-	case routeSheetRows:
+	case routeSheetRows.Route:
 		last = tableValue
 	}
 	if s.known[last] != nil {
@@ -150,41 +149,41 @@ func (s *surveyor) candidates(route *Route) (candidates []probeValues, madeUp bo
 		values[name] = madeUpID
 	}
 	maps.Copy(values, s.known["workspaceSlug"][0])
-	return []probeValues{values}, route != routeSearch
+	return []probeValues{values}, route != routeSearch.Route
 }
 
 func (s *surveyor) read(ctx context.Context, route *Route, values probeValues) (reply any, err error) {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
 	s.Requests++
-	if route == routeExportSheet {
+	if route == routeExportSheet.Route {
 		_, err = s.session.SheetCSV(ctx, values["workspaceSlug"], values["sheetId"])
 		return nil, err
 	}
-	err = s.session.call(ctx, probeRequest(route, values), func(body []byte) bool {
+	err = s.session.call(ctx, probeRequest(route, values).request, func(body []byte) bool {
 		return json.Unmarshal(body, &reply, replyOptions) == nil && kindOf(reply) == anObject && reply != nil
 	})
 	return reply, err
 }
 
-func probeRequest(route *Route, values probeValues) request {
-	r := route.at()
+func probeRequest(route *Route, values probeValues) typedRequest[none, none] {
+	r := typedRoute[none, none]{route}.at()
 	for _, name := range parameterNames(route.Path) {
 		r.ids = append(r.ids, values[name])
 	}
-	if route == routeTasks || route == routeSheets || slices.ContainsFunc(jsonFields(contracts[route].reply), func(f jsonField) bool { return f.name == "page" }) {
+	if route == routeTasks.Route || route == routeSheets.Route || slices.ContainsFunc(jsonFields(route.reply), func(f jsonField) bool { return f.name == "page" }) {
 		r = r.paged(Paging{Limit: surveyPageSize})
 	}
 	switch now := time.Now().UTC(); route {
-	case routeSearch:
-		return r.sending(SearchQuery{Words: values[wordsValue], Limit: surveyPageSize})
-	case routeEvents:
+	case routeSearch.Route:
+		r.body = SearchQuery{Words: values[wordsValue], Limit: surveyPageSize}
+	case routeEvents.Route:
 		return r.where("start", now.AddDate(0, 0, -surveyDays).Format(time.RFC3339Nano)).where("end", now.AddDate(0, 0, surveyDays).Format(time.RFC3339Nano))
-	case routeMailThreads:
-		return r.where("filter", "all")
-	case routeSheetRows:
+	case routeMailThreads.Route:
+		return r.where("filter", AllMail)
+	case routeSheetRows.Route:
 		return r.where("tableId", values[tableValue])
-	case routeSearchCode:
+	case routeSearchCode.Route:
 		return r.where("q", "return")
 	}
 	return r
@@ -192,7 +191,6 @@ func probeRequest(route *Route, values probeValues) request {
 
 // learn notes the items of a reply that other routes can be tried on.
 func (s *surveyor) learn(route *Route, from probeValues, reply any) {
-	terms := contracts[route]
 	note := func(parameter string, value any, beside probeValues) {
 		if text, _ := value.(string); text != "" && !slices.ContainsFunc(s.known[parameter], func(v probeValues) bool { return v[parameter] == text }) {
 			values := probeValues{parameter: text}
@@ -202,20 +200,20 @@ func (s *surveyor) learn(route *Route, from probeValues, reply any) {
 		}
 	}
 	switch {
-	case route == routeWorkspaces:
+	case route == routeWorkspaces.Route:
 		s.chooseWorkspace(itemsAt(reply, "data", "workspaces"))
-	case route == routeSheet:
+	case route == routeSheet.Route:
 		for _, table := range itemsAt(reply, "data", "sheet", "tables") {
 			note(tableValue, table["id"], nil)
 		}
-	case terms.gives != "":
-		for _, item := range slices.DeleteFunc(itemsAt(reply, "data", jsonFields(terms.reply)[0].name), isTaskInCalendar) {
+	case route.gives != "":
+		for _, item := range slices.DeleteFunc(itemsAt(reply, "data", jsonFields(route.reply)[0].name), isTaskInCalendar) {
 			var beside probeValues
 			if account, ok := item["accountId"].(string); ok {
 				beside = probeValues{"accountId": account}
 			}
-			note(terms.gives, item["id"], beside)
-			if title, ok := item["title"].(string); ok && route != routeEvents {
+			note(route.gives, item["id"], beside)
+			if title, ok := item["title"].(string); ok && route != routeEvents.Route {
 				note(wordsValue, title, nil)
 			}
 		}

@@ -38,7 +38,7 @@ type Metadata struct {
 
 // Metadata reads Coline's OAuth metadata from upstream.
 func (c *Client) Metadata(ctx context.Context) (metadata Metadata, err error) {
-	text, err := c.Description(ctx, MetadataPath)
+	text, err := c.Document(ctx, MetadataPath)
 	if err == nil && json.Unmarshal(text, &metadata, replyOptions) != nil {
 		err = errors.New("the reply is not OAuth metadata")
 	}
@@ -56,7 +56,7 @@ func (c *Client) SignInEndpoints(m Metadata) []SignInEndpoint {
 	pair := func(route *Route, announced string) SignInEndpoint {
 		return SignInEndpoint{route, announced, c.site.String() + c.endpoints[route].path.fill(nil)}
 	}
-	return []SignInEndpoint{pair(routeAuthorize, m.AuthorizeURL), pair(routeToken, m.TokenURL), pair(routeRevoke, m.RevokeURL), pair(routeUserInfo, m.UserInfoURL)}
+	return []SignInEndpoint{pair(routeAuthorize.Route, m.AuthorizeURL), pair(routeToken.Route, m.TokenURL), pair(routeRevoke.Route, m.RevokeURL), pair(routeUserInfo.Route, m.UserInfoURL)}
 }
 
 // Scopes are those that the gateway asks Coline for.

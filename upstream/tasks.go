@@ -2,9 +2,7 @@ package upstream
 
 import (
 	"context"
-	"math/bits"
 	"net/http"
-	"strconv"
 )
 
 // Board is a taskboard.
@@ -25,14 +23,13 @@ type Status struct {
 	SortOrder   float64 `json:"sortOrder"`
 }
 
+type boardsReply struct {
+	Boards []Board `json:"taskboards"`
+}
+
 // Boards lists the boards that the person can see.
 func (s *Session) Boards(workspace string) Directory[Board] {
-	return directory(s, routeBoards, workspace, func(ctx context.Context) ([]Board, error) {
-		data, err := fetch[struct {
-			Boards []Board `json:"taskboards"`
-		}](ctx, s, routeBoards.at(workspace))
-		return data.Boards, err
-	})
+	return directory(s, routeBoards.at(workspace), func(data boardsReply) []Board { return data.Boards })
 }
 
 // Task is a task without its text. Coline's SDK nests the status and assignees, and its OpenAPI
@@ -71,8 +68,10 @@ type Assignee struct {
 type TaskDetail struct {
 	Task
 	Description string `json:"description"`
-	CreatedAt   string `json:"createdAt"`
-	UpdatedAt   string `json:"updatedAt"`
+	// CreatorID may be empty.
+	CreatorID string `json:"createdByUserId"`
+	CreatedAt string `json:"createdAt"`
+	UpdatedAt string `json:"updatedAt"`
 }
 
 func (t *Task) foldFlatFields() {
@@ -87,46 +86,63 @@ func (t *Task) foldFlatFields() {
 	}
 }
 
-// TaskFilter selects tasks on a board. Empty fields select all.
+// TaskFilter selects tasks on a board. Empty texts select all.
 type TaskFilter struct {
 	Words, StatusID, AssigneeID string
 	Limit                       int
 }
 
-// TaskList is some or all of the tasks that match a filter.
-type TaskList struct {
-	Tasks []Task
-	// MayBeCut means that more tasks may match.
-	MayBeCut bool
+// tasksReply holds a [Task] or a [TaskDetail] for each task.
+type tasksReply[T any] struct {
+	Tasks []T `json:"tasks"`
 }
 
-// Tasks lists a board's tasks.
-func (s *Session) Tasks(ctx context.Context, workspace, boardID string, filter TaskFilter) (TaskList, error) {
-	list := func(limit string) ([]Task, error) {
-		data, err := fetch[struct {
-			Tasks []Task `json:"tasks"`
-		}](ctx, s, routeTasks.at(workspace, boardID).where("limit", limit).
+// Tasks lists a board's tasks, without the cost of decoding their descriptions.
+func (s *Session) Tasks(ctx context.Context, workspace, boardID string, filter TaskFilter) (Listing[Task], error) {
+	return listTasks(ctx, s, routeBriefTasks.at(workspace, boardID), filter, (*Task).foldFlatFields)
+}
+
+// TaskDetails lists a board's tasks in full.
+func (s *Session) TaskDetails(ctx context.Context, workspace, boardID string, filter TaskFilter) (Listing[TaskDetail], error) {
+	return listTasks(ctx, s, routeTasks.at(workspace, boardID), filter, (*TaskDetail).foldFlatFields)
+}
+
+func listTasks[T any](ctx context.Context, s *Session, r typedRequest[none, tasksReply[T]], filter TaskFilter, fold func(*T)) (Listing[T], error) {
+	list := func(limit int) ([]T, error) {
+		data, err := fetch(ctx, s, r.paged(Paging{Limit: limit}).
 			where("q", filter.Words).where("statusId", filter.StatusID).where("assigneeUserId", filter.AssigneeID))
 		return data.Tasks, err
 	}
-	tasks, err := list(strconv.Itoa(filter.Limit))
+	tasks, err := list(filter.Limit)
 	mayBeDefault := false
 	if HasStatus(err, http.StatusBadRequest) {
 		// Coline's largest limit is not published, and it may refuse a larger one.
-		tasks, err = list("")
+		tasks, err = list(0)
 		mayBeDefault = len(tasks) == 10 || len(tasks) == 15 // usual page sizes below any likely maximum
 	}
 	for i := range tasks {
-		tasks[i].foldFlatFields()
+		fold(&tasks[i])
 	}
-	return TaskList{Tasks: tasks, MayBeCut: len(tasks) >= filter.Limit || mayBeDefault || looksLikeCap(len(tasks))}, err
+	return Listing[T]{Items: tasks, MayBeCut: len(tasks) >= filter.Limit || mayBeDefault || looksLikeCap(len(tasks))}, err
 }
 
-// looksLikeCap reports whether a list's length could be a server's silent maximum. The route gives
-// no cursor or total and its maximum is not published, but maximums are round numbers.
-func looksLikeCap(length int) bool {
-	const smallestLikelyCap = 20
-	return length >= smallestLikelyCap && (length%5 == 0 || bits.OnesCount(uint(length)) == 1)
+// NameAssignees fills in the emails of the members whom Coline gave by id alone. If it named them all,
+// this costs no call.
+func (s *Session) NameAssignees(ctx context.Context, workspace string, tasks []Task) error {
+	var unnamed []*Assignee
+	var ids []string
+	for i := range tasks {
+		for j, assignee := range tasks[i].Assignees {
+			if assignee.Email == "" {
+				unnamed, ids = append(unnamed, &tasks[i].Assignees[j]), append(ids, assignee.ID)
+			}
+		}
+	}
+	people, err := s.People(ctx, workspace, ids)
+	for _, assignee := range unnamed {
+		assignee.Email = people[assignee.ID].Email
+	}
+	return err
 }
 
 // Task reads one task.
@@ -153,20 +169,20 @@ func (s *Session) CreateTask(ctx context.Context, workspace, boardID string, inp
 
 // UpdateTask changes a task. Coline's reply does not show the result.
 func (s *Session) UpdateTask(ctx context.Context, workspace, boardID, taskID string, input TaskInput) error {
-	_, err := fetch[acknowledgement](ctx, s, routeUpdateTask.at(workspace, boardID, taskID).sending(input))
-	return err
+	return s.perform(ctx, routeUpdateTask.at(workspace, boardID, taskID).sending(input))
 }
 
 // DeleteTask removes a task.
 func (s *Session) DeleteTask(ctx context.Context, workspace, boardID, taskID string) error {
-	_, err := fetch[acknowledgement](ctx, s, routeDeleteTask.at(workspace, boardID, taskID))
-	return err
+	return s.perform(ctx, routeDeleteTask.at(workspace, boardID, taskID))
 }
 
-func (s *Session) oneTask(ctx context.Context, r request) (TaskDetail, error) {
-	data, err := fetch[struct {
-		Task TaskDetail `json:"task"`
-	}](ctx, s, r)
+type taskReply struct {
+	Task TaskDetail `json:"task"`
+}
+
+func (s *Session) oneTask(ctx context.Context, r typedRequest[none, taskReply]) (TaskDetail, error) {
+	data, err := fetch(ctx, s, r)
 	data.Task.foldFlatFields()
 	return data.Task, err
 }

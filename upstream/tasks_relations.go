@@ -18,11 +18,13 @@ type RelatedTask struct {
 	IsCompleted bool   `json:"isCompleted"`
 }
 
+type relationsReply struct {
+	Relations []TaskRelation `json:"relations"`
+}
+
 // TaskRelations lists a task's relations to the tasks that the person can see.
 func (s *Session) TaskRelations(ctx context.Context, workspace, boardID, taskID string) ([]TaskRelation, error) {
-	data, err := fetch[struct {
-		Relations []TaskRelation `json:"relations"`
-	}](ctx, s, routeTaskRelations.at(workspace, boardID, taskID))
+	data, err := fetch(ctx, s, routeTaskRelations.at(workspace, boardID, taskID))
 	return data.Relations, err
 }
 
@@ -32,11 +34,13 @@ type NewTaskRelation struct {
 	RelatedTaskID string `json:"relatedTaskId"`
 }
 
+type relationReply struct {
+	Relation TaskRelation `json:"relation"`
+}
+
 // AddTaskRelation links two tasks. Coline refuses if they already have a relation.
 func (s *Session) AddTaskRelation(ctx context.Context, workspace, boardID, taskID string, relation NewTaskRelation) (TaskRelation, error) {
-	data, err := fetch[struct {
-		Relation TaskRelation `json:"relation"`
-	}](ctx, s, routeAddTaskRelation.at(workspace, boardID, taskID).sending(relation))
+	data, err := fetch(ctx, s, routeAddTaskRelation.at(workspace, boardID, taskID).sending(relation))
 	return data.Relation, err
 }
 

@@ -31,7 +31,7 @@ type Write struct {
 
 // Item is a task or an event. It is also the form of Coline's replies about one.
 type Item struct {
-	Task  *TaskRecord `json:"task"`
+	Task  *TaskDetail `json:"task"`
 	Event *Event      `json:"event"`
 }
 
@@ -49,7 +49,7 @@ func (w Write) Preview(ctx context.Context, s *Session) (before, after Item, err
 		}
 		return Item{Event: &event}, Item{Event: &edited}, errors.Join(err, json.Unmarshal(w.fields, &edited.EventBasics))
 	}
-	task, err := s.TaskRecord(ctx, w.Workspace, w.BoardID, w.ItemID)
+	task, err := s.Task(ctx, w.Workspace, w.BoardID, w.ItemID)
 	edited := task
 	edited.Labels, edited.FlatStatusID, edited.FlatAssigneeIDs = append([]string(nil), task.Labels...), "", nil
 	err = errors.Join(err, json.Unmarshal(w.fields, &edited))

@@ -14,12 +14,12 @@ import (
 func TestWritesAreKnownByTheShapeOfTheirRoute(t *testing.T) {
 	batch := &Route{Method: http.MethodPost, Path: "/workspaces/{slug}/taskboards/{board}/tasks/batch-update"}
 	for want, r := range map[string]request{
-		"[w/b/]":          routeCreateTask.at("w", "b"),
-		"[w/b/t]":         routeUpdateTask.at("w", "b", "t"),
-		"[w//]":           routeCreateEvent.at("w"),
-		"[w//e]":          routeUpdateEvent.at("w", "e"),
-		"[w/b/t1 w/b/t2]": batch.at("w", "b"),
-		"[]":              routeRespondToEvent.at("w", "e"),
+		"[w/b/]":          routeCreateTask.at("w", "b").request,
+		"[w/b/t]":         routeUpdateTask.at("w", "b", "t").request,
+		"[w//]":           routeCreateEvent.at("w").request,
+		"[w//e]":          routeUpdateEvent.at("w", "e").request,
+		"[w/b/t1 w/b/t2]": {route: batch, ids: []string{"w", "b"}},
+		"[]":              routeRespondToEvent.at("w", "e").request,
 	} {
 		var got []string
 		for _, write := range r.writes([]byte(`{"tasks":[{"taskId":"t1"},{"taskId":"t2"},7]}`)) {

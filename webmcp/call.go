@@ -40,7 +40,7 @@ func (x *exchange) call() (any, *refusal) {
 	if refused := x.admitVisitor(); refused != nil {
 		return nil, refused
 	}
-	return x.run(tool, toolkit.Caller{Coline: x.options.Coline.As("", nil), ClientID: ClientID}, request.Arguments)
+	return x.run(tool, toolkit.Caller{Coline: x.options.Coline.Anonymous(), ClientID: ClientID}, request.Arguments)
 }
 
 func (x *exchange) callAsPerson(tool pageTool, request callRequest) (any, *refusal) {

@@ -20,7 +20,7 @@ const (
 // person is whom a browser's cookies belong to.
 type person struct {
 	id         string
-	workspaces []upstream.Membership
+	workspaces []upstream.Workspace
 }
 
 // people remembers what Coline has said of cookies. It decides whose limits and directories apply,
@@ -52,7 +52,7 @@ func (p people) close() {
 // ask finds out whose the cookies with this digest are now, and gives nil if nobody's. That answer is
 // not kept, because a sign-in need not change the cookies.
 func (p people) ask(ctx context.Context, coline *upstream.Session, digest string) (*person, error) {
-	memberships, err := coline.Memberships(ctx)
+	memberships, err := coline.Workspaces().Read(ctx)
 	var id string
 	if err == nil {
 		id, err = p.userID(ctx, coline, memberships)
@@ -72,7 +72,7 @@ func (p people) ask(ctx context.Context, coline *upstream.Session, digest string
 }
 
 // userID is the id that the person has on /mcp, or failing that a name for their first membership.
-func (p people) userID(ctx context.Context, coline *upstream.Session, memberships []upstream.Membership) (string, error) {
+func (p people) userID(ctx context.Context, coline *upstream.Session, memberships []upstream.Workspace) (string, error) {
 	if len(memberships) == 0 || memberships[0].MemberID == "" {
 		return "", nil
 	}
@@ -80,7 +80,7 @@ func (p people) userID(ctx context.Context, coline *upstream.Session, membership
 	if id, ok := p.userIDs.GetIfPresent(membership); ok {
 		return id, nil
 	}
-	member, err := coline.Member(ctx, memberships)
+	member, err := coline.FindSelf(ctx, memberships)
 	if member.ID == "" {
 		return membership, err
 	}

@@ -93,7 +93,11 @@ func forCookies(tool *toolkit.Tool) *toolkit.Tool {
 			if !errors.Is(err, upstream.ErrSignedOut) && !upstream.HasStatus(err, http.StatusForbidden) {
 				return result, err
 			}
-			me, err := call.Coline.Self(ctx)
+			workspaces, err := call.Coline.Workspaces().Read(ctx)
+			if err != nil {
+				return nil, err
+			}
+			me, err := call.Coline.FindSelf(ctx, workspaces)
 			if err == nil && me.ID == "" {
 				err = toolkit.Refuse("Coline lists this person among the members of no workspace, so their name and email are unknown.")
 			}

@@ -15,7 +15,7 @@ import (
 
 // workspaceShown returns the slug of the person's workspace that a page lies under, or "".
 func (x *exchange) workspaceShown(p *person, page string) string {
-	address, links := x.options.Config.SiteURL+page, x.options.Coline.As("", nil)
+	address, links := x.options.Config.SiteURL+page, x.options.Coline.Anonymous()
 	for _, workspace := range p.workspaces {
 		for _, name := range [...]string{workspace.Slug, workspace.ID} {
 			home := strings.TrimSuffix(links.Link(upstream.WorkspaceLink, name), "/")

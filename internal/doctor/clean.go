@@ -6,12 +6,14 @@ import (
 	"regexp"
 	"strings"
 	"unicode"
+
+	"github.com/colineapp/coline-gateway/upstream"
 )
 
 // clean takes secrets out of every text in the report, and spells out what a terminal would act on.
 // Much of that text quotes servers.
 func (r *Report) clean(secrets ...string) {
-	patterns := []string{`col_(?:at|rt|ws|agent)_\w{8,}`}
+	patterns := []string{upstream.TokenPattern}
 	for _, secret := range secrets {
 		// A shorter one is no secret, and would match ordinary words.
 		if len(secret) >= 12 {

@@ -118,7 +118,7 @@ func (e *examination) descriptionPath() string {
 // readDescription returns nil if Coline serves none.
 func (e *examination) readDescription(ctx context.Context) (description *upstream.APIDescription) {
 	const id = "api.description"
-	text, err := e.coline.Description(ctx, e.descriptionPath())
+	text, err := e.coline.Document(ctx, e.descriptionPath())
 	if err == nil {
 		description, err = e.coline.ReadDescription(text, e.Config.APIPrefix)
 	}

@@ -35,7 +35,7 @@ type judged struct {
 // atFault spares an assumed route that this Coline never had. One that it has in another form gives
 // wrong results.
 func (j judged) atFault() bool {
-	return j.entry.Status == upstream.FieldsDiffer && !j.FieldsAreGuessed() || j.expected && (j.failed || j.entry.Status == upstream.RouteMissing)
+	return j.entry.Status == upstream.FieldsDiffer && !j.FieldsAreGuessed || j.expected && (j.failed || j.entry.Status == upstream.RouteMissing)
 }
 
 func (e *examination) judge(survey upstream.Survey) {
@@ -129,7 +129,7 @@ func (e *examination) routeEntry(route *upstream.Route, finding upstream.Finding
 			"Until then their tools fail with a clear message, or policy { hide … } takes them off the list."
 	case finding.Verdict == upstream.RouteMissing:
 		entry.Remedy = Remedy{"Find where Coline serves it, and put that method and path in this line:", "route " + route.Name + " " + entry.Address}
-	case finding.Verdict == upstream.FieldsDiffer && route.FieldsAreGuessed():
+	case finding.Verdict == upstream.FieldsDiffer && route.FieldsAreGuessed:
 		entry.Advice = "Coline has not published these fields; docs/assumed-routes.openapi.json says what the gateway reads. Results will lack them."
 	case finding.Verdict == upstream.FieldsDiffer:
 		entry.Advice = "No setting maps fields: Coline or the gateway must change. Until then, take its tools off the list with policy { hide … }."

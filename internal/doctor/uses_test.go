@@ -82,7 +82,7 @@ func (p *program) Import(importPath string) (*types.Package, error) {
 func (p *program) routesFrom(starts ...ast.Node) []string {
 	seen, routes := map[ast.Node]bool{}, map[string]bool{}
 	for queue := slices.Clone(starts); len(queue) > 0; queue = queue[1:] {
-		if name := routeDeclaredBy(queue[0]); name != "" {
+		if name := p.routeDeclaredBy(queue[0]); name != "" {
 			routes[name] = true
 			continue
 		}
@@ -105,10 +105,13 @@ func (p *program) routesFrom(starts ...ast.Node) []string {
 	return slices.Sorted(maps.Keys(routes))
 }
 
-func routeDeclaredBy(node ast.Node) string {
-	if spec, ok := node.(*ast.ValueSpec); ok && strings.HasPrefix(spec.Names[0].Name, "route") && len(spec.Values) == 1 {
-		if call, ok := spec.Values[0].(*ast.CallExpr); ok && len(call.Args) == 4 {
-			return textOf(call.Args[0])
+// routeDeclaredBy returns the name in a declaration of the route table, which is its first text.
+func (p *program) routeDeclaredBy(declaration ast.Node) string {
+	if spec, ok := declaration.(*ast.ValueSpec); ok && strings.Contains(p.info.Defs[spec.Names[0]].Type().String(), "/upstream.typedRoute[") {
+		for node := range ast.Preorder(spec) {
+			if name := textOf(node); name != "" {
+				return name
+			}
 		}
 	}
 	return ""

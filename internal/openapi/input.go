@@ -95,7 +95,7 @@ func (b *inputBuilder) add(name string, property any, required bool) error {
 func (r *reader) readInput(op *Operation, item, written object) error {
 	parameters := map[[2]string]object{}
 	for _, listed := range slices.Concat(member[[]any](item, "parameters"), member[[]any](written, "parameters")) {
-		parameter, err := r.follow(listed)
+		parameter, err := r.Follow(listed)
 		if err != nil {
 			return err
 		}
@@ -126,7 +126,7 @@ func (r *reader) readInput(op *Operation, item, written object) error {
 }
 
 func (r *reader) parameterSchema(parameter object) (schema.Plain, error) {
-	plain, err := r.schemas.Flatten(parameter["schema"])
+	plain, err := r.Schemas.Flatten(parameter["schema"])
 	if err != nil {
 		return nil, err
 	}
@@ -177,7 +177,7 @@ func (r *reader) readQuery(op *Operation, input *inputBuilder, name string, para
 }
 
 func (r *reader) readBody(op *Operation, input *inputBuilder, written any) error {
-	body, err := r.follow(written)
+	body, err := r.Follow(written)
 	if err != nil || body == nil || op.Method == http.MethodGet {
 		return err
 	}
@@ -185,7 +185,7 @@ func (r *reader) readBody(op *Operation, input *inputBuilder, written any) error
 	if media == nil {
 		return errors.New("its body is not JSON")
 	}
-	plain, err := r.schemas.Flatten(media["schema"])
+	plain, err := r.Schemas.Flatten(media["schema"])
 	if err != nil {
 		return err
 	}

@@ -3,16 +3,12 @@
 package openapi
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"maps"
 	"net/http"
 	"slices"
 	"strings"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/colineapp/coline-gateway/internal/schema"
 	"github.com/colineapp/coline-gateway/internal/words"
@@ -28,7 +24,10 @@ const (
 	maxName    = 100
 )
 
-var errTooMany = fmt.Errorf("it has more than %d operations", maxOperations)
+var (
+	errNotOpenAPI = errors.New("it is not an OpenAPI 3 description with paths")
+	errTooMany    = fmt.Errorf("it has more than %d operations", maxOperations)
+)
 
 // Operation is one that can be a tool.
 type Operation struct {
@@ -55,32 +54,25 @@ type LeftOut struct {
 type object = map[string]any
 
 type reader struct {
-	schemas schema.Flattener
-	prefix  string
-	tree    *pathTree
+	*Document
+	prefix string
+	tree   *pathTree
 }
 
 // Read returns the operations under an API prefix, in the order of their paths.
 func Read(description []byte, prefix string) ([]Operation, []LeftOut, error) {
-	if len(description) > MaxSize {
-		return nil, nil, fmt.Errorf("it is larger than %d MiB", MaxSize>>20)
+	document, err := Open(description)
+	if err != nil {
+		return nil, nil, err
 	}
-	var document object
-	if err := json.Unmarshal(bytes.TrimPrefix(description, []byte("\ufeff")), &document, jsontext.AllowInvalidUTF8(true)); err != nil {
-		return nil, nil, fmt.Errorf("it is not a JSON object: %.200w", err)
+	if !strings.HasPrefix(document.version, "3.") {
+		return nil, nil, errNotOpenAPI
 	}
-	paths := member[object](document, "paths")
-	if !strings.HasPrefix(member[string](document, "openapi"), "3.") || paths == nil {
-		return nil, nil, errors.New("it is not an OpenAPI 3 description with paths")
-	}
-	if len(paths) > maxOperations {
-		return nil, nil, errTooMany
-	}
-	r := reader{schemas: schema.Flattener{Document: document, Budget: maxSchemas}, prefix: prefix, tree: newPathTree(paths)}
+	r := reader{Document: document, prefix: prefix, tree: newPathTree(document.Paths)}
 	var operations []Operation
 	var leftOut []LeftOut
-	for _, path := range slices.Sorted(maps.Keys(paths)) {
-		item, err := r.follow(paths[path])
+	for _, path := range slices.Sorted(maps.Keys(r.Paths)) {
+		item, err := r.Follow(r.Paths[path])
 		if err != nil {
 			leftOut = append(leftOut, LeftOut{Path: path, Reason: err.Error()})
 		}
@@ -110,22 +102,6 @@ var methods = []string{
 func member[T any](holder object, name string) T {
 	value, _ := holder[name].(T)
 	return value
-}
-
-// follow returns an object that may be given by reference.
-func (r *reader) follow(value any) (object, error) {
-	found, _ := value.(object)
-	for range maxHops {
-		reference := member[string](found, "$ref")
-		if reference == "" {
-			return found, nil
-		}
-		var err error
-		if found, err = r.schemas.Resolve(reference); err != nil {
-			return nil, err
-		}
-	}
-	return nil, errors.New("its references go round in a circle")
 }
 
 func describe(method, path, withinAPI string, written object) Operation {

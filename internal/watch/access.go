@@ -14,19 +14,14 @@ import (
 // ErrHidden means that a filter names nothing that the person can see.
 var ErrHidden = errors.New("nothing that the person can see has this id")
 
-// Hidden reports whether an error is Coline's word that the person cannot see one item or list.
+// Hidden reports whether an error means that the person cannot see one item or list.
 func Hidden(err error) bool {
-	failure, ok := errors.AsType[*upstream.Error](err)
-	if !ok || LeftWorkspace(err) || failure.Code == upstream.CodeScopeForbidden || strings.HasPrefix(failure.Code, "WORKSPACE_") {
-		return errors.Is(err, ErrHidden)
-	}
-	return failure.Fault == upstream.BadID || upstream.HasStatus(err, http.StatusForbidden) || upstream.HasStatus(err, http.StatusNotFound)
+	return errors.Is(err, ErrHidden) || upstream.ItemHidden(err)
 }
 
 // LeftWorkspace reports whether an error is Coline's word that the person is not a member.
 func LeftWorkspace(err error) bool {
-	failure, ok := errors.AsType[*upstream.Error](err)
-	return ok && failure.Code == upstream.CodeWorkspaceNotFound
+	return upstream.LeftWorkspace(err)
 }
 
 // Check asks Coline whether the person can read what a subscription would watch. It returns the one
@@ -79,7 +74,7 @@ func checkConversation(ctx context.Context, coline *upstream.Session, workspace,
 func Recheck(ctx context.Context, coline *upstream.Session, workspace string, source Source, item string) (err error) {
 	switch _, id := source.split(); source.Root() {
 	case Boards:
-		_, err = coline.TaskRecord(ctx, workspace, id, item)
+		_, err = coline.Task(ctx, workspace, id, item)
 	case Calendar:
 		_, err = coline.Event(ctx, workspace, item)
 	case Mail:

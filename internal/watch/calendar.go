@@ -17,8 +17,6 @@ const (
 	daysBack, daysAhead = 2, 91
 	// An event is remembered this long after it has left the range, in case it is moved back in.
 	memory = 30 * day
-
-	unanswered = "needs_action"
 )
 
 type calendarState struct {
@@ -156,7 +154,7 @@ func (v *Visit) examineEvent(ctx context.Context, state *calendarState, id strin
 	case !known && own.creation() != nil:
 		seen.Print = own.creation()
 	case !known && (event.CreatorID == me || event.CreatorID == "" && event.OrganizerID == me):
-	case !known && (len(own) == 0 || event.OrganizerID != me), known && !seen.Invited && event.MyAttendance.Response == unanswered:
+	case !known && (len(own) == 0 || event.OrganizerID != me), known && !seen.Invited && event.MyAttendance.Response == upstream.Unanswered:
 		report(EventCreated, nil)
 	}
 	if changed := own.byOthers(seen.Print, current.Print); len(changed) > 0 {

@@ -20,8 +20,8 @@ func (v *Visit) readMail(ctx context.Context, f *feed) error {
 	}
 	err := f.catchUp(v, func(cursor string) (page, error) {
 		// The inbox would lack what a teammate has archived since it came.
-		listed, err := v.Coline.MailThreads(ctx, v.Workspace.ID, upstream.MailFilter{View: "all"}, upstream.Paging{Limit: pageSize, Cursor: cursor})
-		threads := listed.Threads
+		listed, err := v.Coline.MailThreads(ctx, v.Workspace.ID, upstream.MailFilter{View: upstream.AllMail}, upstream.Paging{Limit: pageSize, Cursor: cursor})
+		threads := listed.Items
 		if err != nil || len(threads) == 0 {
 			return page{}, err
 		}
@@ -38,7 +38,7 @@ func (v *Visit) readMail(ctx context.Context, f *feed) error {
 				f.note(latest, at)
 			}
 		}
-		return page{moment(threads[len(threads)-1].LastMessageAt), moment(threads[0].LastMessageAt), listed.Page.Next()}, nil
+		return page{moment(threads[len(threads)-1].LastMessageAt), moment(threads[0].LastMessageAt), listed.NextCursor}, nil
 	})
 	if err != nil {
 		return err
@@ -59,7 +59,7 @@ func (v *Visit) reportMail(ctx context.Context, f *feed, item string, own upstre
 	detail, err := v.Coline.MailThread(ctx, v.Workspace.ID, account, thread)
 	for _, m := range detail.Messages {
 		key, at := account+"/"+m.ID, moment(m.SentAt)
-		if m.Direction != "received" || !f.isNews(key, at) {
+		if !m.WasReceived() || !f.isNews(key, at) {
 			continue
 		}
 		f.note(key, at)
@@ -77,7 +77,7 @@ func (v *Visit) reportMail(ctx context.Context, f *feed, item string, own upstre
 // sendsAs reports whether an address is the person's alone. Mail from a shared one may be a teammate's.
 func sendsAs(own upstream.Mailboxes, address string) bool {
 	return slices.ContainsFunc(own.Accounts, func(account upstream.MailAccount) bool {
-		return account.Kind != "shared" && (strings.EqualFold(account.Email, address) || slices.ContainsFunc(own.SendAs, func(alias upstream.SendAs) bool {
+		return !account.IsShared() && (strings.EqualFold(account.Email, address) || slices.ContainsFunc(own.SendAs, func(alias upstream.SendAs) bool {
 			return alias.AccountID == account.ID && strings.EqualFold(alias.Email, address)
 		}))
 	})

@@ -18,14 +18,14 @@ func (v *Visit) readConversation(ctx context.Context, f *feed) error {
 	kind, id := v.Source.split()
 	err := f.catchUp(v, func(cursor string) (page, error) {
 		listed, err := v.Coline.Messages(ctx, v.Workspace.ID, upstream.Conversation{Kind: kind, ID: id}, upstream.Paging{Limit: pageSize, Cursor: cursor})
-		messages := listed.Messages
+		messages := listed.Items
 		if err != nil || len(messages) == 0 {
 			return page{}, err
 		}
 		if v.Cut = listed.FromStart; v.Cut {
 			return page{}, v.reportMessages(ctx, f, messages, "") // the newest are out of reach
 		}
-		return page{messages[0].CreatedAt, messages[len(messages)-1].CreatedAt, listed.Page.Next()}, v.reportMessages(ctx, f, messages, "")
+		return page{messages[0].CreatedAt, messages[len(messages)-1].CreatedAt, listed.NextCursor}, v.reportMessages(ctx, f, messages, "")
 	})
 	if err != nil {
 		return err
@@ -49,7 +49,7 @@ func (v *Visit) readNamed(ctx context.Context, f *feed, messageID string) error 
 	case err == nil && thread.Root.ID != messageID:
 		named := slices.DeleteFunc(thread.Replies, func(reply upstream.Message) bool { return !slices.Contains(v.Items, reply.ID) })
 		return v.reportMessages(ctx, f, append(named, m.Message), thread.Root.ID)
-	case err == nil, Hidden(err), refusedAsInvalid(err), broken(err):
+	case err == nil, Hidden(err), refusedAsInvalid(err), upstream.ItemBroken(err):
 		return v.reportMessages(ctx, f, []upstream.Message{m.Message}, "")
 	}
 	return err
@@ -59,7 +59,7 @@ func (v *Visit) reportMessages(ctx context.Context, f *feed, messages []upstream
 	me := v.Coline.PersonID()
 	var in upstream.Conversation
 	var people map[string]upstream.Person
-	for _, m := range messages {
+	for i, m := range messages {
 		if !f.isNews(m.ID, m.CreatedAt) {
 			continue
 		}
@@ -72,7 +72,8 @@ func (v *Visit) reportMessages(ctx context.Context, f *feed, messages []upstream
 			if in, err = v.conversation(ctx); err != nil {
 				return err
 			}
-			if people, err = v.people(ctx); err != nil {
+			// If the members are hidden, the event goes out without names.
+			if people, err = v.Coline.Authors(ctx, v.Workspace.ID, in, messages[i:]); err != nil && !Hidden(err) {
 				return err
 			}
 		}
@@ -80,7 +81,7 @@ func (v *Visit) reportMessages(ctx context.Context, f *feed, messages []upstream
 		change := Change{Event: MessageCreated, Key: m.ID, Item: m.ID, Filter: in.ID, At: m.CreatedAt, Data: Message{
 			Workspace: v.Workspace.Slug, ConversationID: in.ID, ConversationType: in.Kind, ConversationName: short(in.Name),
 			MessageID: m.ID, ThreadID: threadID, AuthorName: short(author.Name()), AuthorEmail: short(author.Email),
-			Excerpt: excerpt(m.Text()), URL: v.messageLink(in, m.ID),
+			Excerpt: excerpt(m.Text()), URL: v.Coline.LinkToMessage(v.Workspace.Slug, in, m.ID),
 		}}
 		v.Changes = append(v.Changes, change)
 		if in.Kind == upstream.DMKind || slices.ContainsFunc(m.Content, func(p upstream.Part) bool { return p.Type == upstream.MentionPart && p.UserID == me }) {
@@ -95,22 +96,9 @@ func (v *Visit) reportMessages(ctx context.Context, f *feed, messages []upstream
 // conversation describes the source, as far as its directory does.
 func (v *Visit) conversation(ctx context.Context) (upstream.Conversation, error) {
 	kind, id := v.Source.split()
-	isIt := func(c upstream.Conversation) bool { return c.ID == id }
-	all, err := v.conversations().Consult(ctx, func(known []upstream.Conversation) bool { return slices.ContainsFunc(known, isIt) })
-	if i := slices.IndexFunc(all, isIt); i >= 0 {
-		return all[i], nil
+	c, found, err := v.conversations().Find(ctx, func(c upstream.Conversation) bool { return c.ID == id })
+	if !found {
+		c = upstream.Conversation{Kind: kind, ID: id}
 	}
-	return upstream.Conversation{Kind: kind, ID: id}, err
-}
-
-func (v *Visit) messageLink(in upstream.Conversation, messageID string) string {
-	switch {
-	case v.Coline.HasLink(upstream.MessageLink):
-		return v.Coline.Link(upstream.MessageLink, v.Workspace.Slug, in.ID, messageID)
-	case in.Kind == upstream.DMKind:
-		return v.Coline.Link(upstream.DMLink, v.Workspace.Slug, in.ID)
-	case in.Slug != "":
-		return v.Coline.Link(upstream.ChannelLink, v.Workspace.Slug, in.ID, in.Slug)
-	}
-	return v.Coline.Link(upstream.WorkspaceLink, v.Workspace.Slug)
+	return c, err
 }

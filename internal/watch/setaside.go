@@ -1,10 +1,7 @@
 package watch
 
 import (
-	"errors"
 	"maps"
-	"net/http"
-	"slices"
 	"time"
 
 	"github.com/colineapp/coline-gateway/upstream"
@@ -22,13 +19,6 @@ type Setback struct {
 	Retry time.Time `json:"retry"`
 }
 
-// broken reports whether Coline answered a read with a fault that may be that item's alone.
-func broken(err error) bool {
-	failure, ok := errors.AsType[*upstream.Error](err)
-	return ok && (failure.Status >= http.StatusInternalServerError ||
-		slices.Contains([]upstream.Fault{upstream.CutOff, upstream.TooLarge, upstream.Unreadable}, failure.Fault))
-}
-
 // readItem sets aside an item that Coline fails to show, so that it holds up no other. It reports whether
 // the item is done with, as one that is hidden is.
 func (v *Visit) readItem(id string, read func(id string) error) (done bool, err error) {
@@ -41,11 +31,11 @@ func (v *Visit) readItem(id string, read func(id string) error) (done bool, err 
 		setback.Since = v.Now
 	}
 	switch err, waited := read(id), v.Now.Sub(setback.Since); {
-	case broken(err) && waited < itemPatience:
+	case upstream.ItemBroken(err) && waited < itemPatience:
 		setback.Retry = v.Now.Add(min(waited, maxItemPause))
 		v.SetAside[id] = setback
 		return false, nil
-	case err == nil, Hidden(err), broken(err):
+	case err == nil, Hidden(err), upstream.ItemBroken(err):
 		delete(v.SetAside, id)
 		return true, nil
 	default:

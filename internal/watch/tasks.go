@@ -17,6 +17,8 @@ const (
 	fieldMine = "mine"
 	// creationTime is how far apart Coline's two stamps may be on a task that nobody has changed.
 	creationTime = time.Second
+	// maxTasks is how many tasks one list asks for.
+	maxTasks = 500
 )
 
 type boardState struct {
@@ -30,7 +32,7 @@ type boardState struct {
 	Changes int `json:"changes,omitzero"`
 }
 
-func taskPrint(task *upstream.TaskRecord, personID string) Print {
+func taskPrint(task *upstream.TaskDetail, personID string) Print {
 	assignees := make([]string, len(task.Assignees))
 	for i, assignee := range task.Assignees {
 		assignees[i] = assignee.ID
@@ -48,7 +50,7 @@ func (p Print) mine() bool {
 }
 
 // editedAt is zero for a task that is as it was made.
-func editedAt(task *upstream.TaskRecord) time.Time {
+func editedAt(task *upstream.TaskDetail) time.Time {
 	if updated := moment(task.UpdatedAt); updated.After(moment(task.CreatedAt)) {
 		return updated
 	}
@@ -62,9 +64,9 @@ func (v *Visit) readBoard(ctx context.Context, state *boardState) error {
 	}
 	_, boardID := v.Source.split()
 	lookupErr := v.lookUp(maxLookups, func(id string) bool {
-		return !v.Cut || slices.ContainsFunc(tasks, func(task upstream.TaskRecord) bool { return task.ID == id })
+		return !v.Cut || slices.ContainsFunc(tasks, func(task upstream.TaskDetail) bool { return task.ID == id })
 	}, func(id string) error {
-		task, err := v.Coline.TaskRecord(ctx, v.Workspace.ID, boardID, id)
+		task, err := v.Coline.Task(ctx, v.Workspace.ID, boardID, id)
 		if err == nil {
 			tasks = append(tasks, task)
 		}
@@ -74,15 +76,26 @@ func (v *Visit) readBoard(ctx context.Context, state *boardState) error {
 	if err != nil {
 		return err
 	}
-	state.Floor = later(state.Floor, v.From)
 	prints := make(map[string]Print, len(tasks))
 	// A task that a cut or empty list lacks may be back in the next, and is then not new.
 	if v.Cut || len(tasks) == 0 {
 		maps.Copy(prints, state.Tasks)
 	}
+	var mayBeNews []upstream.Task
 	for i := range tasks {
 		task := &tasks[i]
-		prints[task.ID], v.Latest = taskPrint(task, v.Coline.PersonID()), later(v.Latest, moment(task.UpdatedAt))
+		if prints[task.ID] = taskPrint(task, v.Coline.PersonID()); own[task.ID] != nil || !maps.Equal(prints[task.ID], state.Tasks[task.ID]) {
+			mayBeNews = append(mayBeNews, task.Task)
+		}
+	}
+	// If the members are hidden, events go out without the emails that the tasks lack.
+	if err := v.Coline.NameAssignees(ctx, v.Workspace.ID, mayBeNews); err != nil && !Hidden(err) {
+		return err
+	}
+	state.Floor = later(state.Floor, v.From)
+	for i := range tasks {
+		task := &tasks[i]
+		v.Latest = later(v.Latest, moment(task.UpdatedAt))
 		v.compareTask(state, task, prints[task.ID], own[task.ID])
 	}
 	state.Tasks, state.OnlyMine = prints, v.Cut && allMine
@@ -94,22 +107,26 @@ func (v *Visit) readBoard(ctx context.Context, state *boardState) error {
 }
 
 // listTasks gets round Coline's silent cap as far as its filters allow, and sets Cut if that is not enough.
-func (v *Visit) listTasks(ctx context.Context) (tasks []upstream.TaskRecord, allMine bool, err error) {
+func (v *Visit) listTasks(ctx context.Context) (tasks []upstream.TaskDetail, allMine bool, err error) {
 	_, boardID := v.Source.split()
-	tasks, mayBeCut, err := v.Coline.TaskRecords(ctx, v.Workspace.ID, boardID, upstream.TaskFilter{})
-	if err != nil || !mayBeCut {
+	list := func(filter upstream.TaskFilter) (upstream.Listing[upstream.TaskDetail], error) {
+		filter.Limit = maxTasks
+		return v.Coline.TaskDetails(ctx, v.Workspace.ID, boardID, filter)
+	}
+	unfiltered, err := list(upstream.TaskFilter{})
+	if tasks = unfiltered.Items; err != nil || !unfiltered.MayBeCut {
 		return tasks, true, err
 	}
-	leastCap, byID := len(tasks), map[string]upstream.TaskRecord{}
-	keep := func(found ...upstream.TaskRecord) {
+	leastCap, byID := len(tasks), map[string]upstream.TaskDetail{}
+	keep := func(found ...upstream.TaskDetail) {
 		for _, task := range found {
 			byID[task.ID] = task
 		}
 	}
 	add := func(filter upstream.TaskFilter) (whole bool, err error) {
-		found, mayBeCut, err := v.Coline.TaskRecords(ctx, v.Workspace.ID, boardID, filter)
-		keep(found...)
-		return !mayBeCut || len(found) < leastCap, err
+		found, err := list(filter)
+		keep(found.Items...)
+		return !found.MayBeCut || len(found.Items) < leastCap, err
 	}
 	keep(tasks...)
 
@@ -128,16 +145,16 @@ func (v *Visit) listTasks(ctx context.Context) (tasks []upstream.TaskRecord, all
 		v.Cut = v.Cut || !whole
 	}
 	// No filter finds tasks that have no status, so a list that proves to be capped may hide more of them.
-	v.Cut = v.Cut || len(byID) > leastCap && slices.ContainsFunc(tasks, func(task upstream.TaskRecord) bool { return task.Status.ID == "" })
+	v.Cut = v.Cut || len(byID) > leastCap && slices.ContainsFunc(tasks, func(task upstream.TaskDetail) bool { return task.Status.ID == "" })
 	if v.Cut {
 		if allMine, err = add(upstream.TaskFilter{AssigneeID: v.Coline.PersonID()}); err != nil {
 			return nil, false, err
 		}
 	}
-	return slices.SortedFunc(maps.Values(byID), func(a, b upstream.TaskRecord) int { return cmp.Compare(a.ID, b.ID) }), allMine, nil
+	return slices.SortedFunc(maps.Values(byID), func(a, b upstream.TaskDetail) int { return cmp.Compare(a.ID, b.ID) }), allMine, nil
 }
 
-func (v *Visit) compareTask(state *boardState, task *upstream.TaskRecord, current Print, own ownWrites) {
+func (v *Visit) compareTask(state *boardState, task *upstream.TaskDetail, current Print, own ownWrites) {
 	seen, known := state.Tasks[task.ID]
 	created, updated := moment(task.CreatedAt), moment(task.UpdatedAt)
 	reported := map[*Definition]bool{}
@@ -190,7 +207,7 @@ func (v *Visit) compareTask(state *boardState, task *upstream.TaskRecord, curren
 	}
 }
 
-func (v *Visit) taskPayload(task *upstream.TaskRecord, changed []string) Task {
+func (v *Visit) taskPayload(task *upstream.TaskDetail, changed []string) Task {
 	_, boardID := v.Source.split()
 	var assignees []string
 	for _, assignee := range task.Assignees {

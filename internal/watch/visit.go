@@ -139,17 +139,3 @@ func later(a, b time.Time) time.Time {
 	}
 	return b
 }
-
-// people are a workspace's members, by id.
-func (v *Visit) people(ctx context.Context) (map[string]upstream.Person, error) {
-	// Bots and guests are never in the list, so a miss is no reason to read it again.
-	members, err := v.Coline.Members(v.Workspace.ID).Consult(ctx, func([]upstream.Person) bool { return true })
-	if Hidden(err) {
-		return nil, nil // the event goes out without names
-	}
-	people := make(map[string]upstream.Person, len(members))
-	for _, member := range members {
-		people[member.ID] = member
-	}
-	return people, err
-}

@@ -52,7 +52,7 @@ func (c *Catalog) appShelf(ctx context.Context, call *toolkit.Call, workspace st
 	if err != nil || workspace == "" {
 		return emptyShelf, err
 	}
-	listed, err := call.Coline.AppTools(workspace).Consult(ctx, func([]upstream.AppTool) bool { return true })
+	listed, err := call.Coline.AppTools(workspace).Recent(ctx)
 	if err != nil || len(listed) == 0 {
 		return emptyShelf, err
 	}

@@ -71,7 +71,7 @@ func (c *Catalog) readDescription(ctx context.Context) ([]byte, error) {
 	if settings.OpenAPIURL != "" {
 		ctx, cancel := context.WithTimeout(ctx, importTimeout)
 		defer cancel()
-		return c.options.Coline.Description(ctx, settings.OpenAPIURL)
+		return c.options.Coline.Document(ctx, settings.OpenAPIURL)
 	}
 	file, err := os.Open(settings.OpenAPIFile)
 	if err != nil {

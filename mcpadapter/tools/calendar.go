@@ -90,7 +90,7 @@ func eventInFull(ctx context.Context, call *toolkit.Call, workspace string, even
 	if i := slices.IndexFunc(event.Attendees, event.IsOrganizer); i >= 0 {
 		full.Organizer = event.Attendees[i].Email()
 	} else if event.OrganizerID != "" {
-		members, _ := membersByID(ctx, call, workspace, []string{event.OrganizerID}) // the event is worth having without it
+		members, _ := call.Coline.People(ctx, workspace, []string{event.OrganizerID}) // the event is worth having without it
 		full.Organizer = members[event.OrganizerID].Email
 	}
 	return full

@@ -47,13 +47,13 @@ var readDoc = toolkit.Define(toolkit.Spec{
 	if err = cmp.Or(idErr, err); err != nil {
 		return docPage{}, err
 	}
-	doc, err := call.Coline.EditableDoc(ctx, in.Workspace, docID)
+	doc, err := call.Coline.Doc(ctx, in.Workspace, docID)
 	if err != nil {
 		return docPage{}, err
 	}
-	result := docPage{writtenDoc: asWrittenDoc(call, in.Workspace, doc.Doc), Formatted: !doc.IsPlain}
+	result := docPage{writtenDoc: asWrittenDoc(call, in.Workspace, doc), Formatted: !doc.IsPlain()}
 	if result.Text, result.NextCursor, err = cursor.page(doc.Text, ref); result.NextCursor == "" {
-		result.Version = docVersion(doc.Doc)
+		result.Version = docVersion(doc)
 	}
 	return result, err
 })
@@ -94,17 +94,17 @@ var updateDoc = toolkit.Define(toolkit.Spec{
 		return updatedDoc{}, err
 	}
 	defer unlock()
-	current, err := call.Coline.EditableDoc(ctx, in.Workspace, docID)
+	current, err := call.Coline.Doc(ctx, in.Workspace, docID)
 	if err != nil {
 		return updatedDoc{}, err
 	}
-	doc, paragraphs := current.Doc, in.paragraphs(current)
+	doc, paragraphs := current, in.paragraphs(current)
 	version := checkVersion(docItem, in.Version, docVersion(doc), doc.Text)
 	switch refusal := version.refusal(paragraphs != nil); {
 	case paragraphs == nil && cmp.Or(in.Title, doc.Title) == doc.Title: // as when a call is repeated
 	case refusal != nil:
 		err = refusal
-	case paragraphs != nil && !current.IsPlain && !in.DiscardFormatting:
+	case paragraphs != nil && !current.IsPlain() && !in.DiscardFormatting:
 		err = toolkit.Refuse("discard_formatting: this doc has more than plain text, such as styles, links, tables or images, and new content would erase all of that. "+
 			"Nothing was changed. Pass discard_formatting: true only if the person agrees. Otherwise they can edit it in Coline: %s",
 			call.Coline.Link(upstream.DocLink, in.Workspace, docID))
@@ -124,7 +124,7 @@ func (in updateDocInput) replacesText() bool {
 
 // paragraphs returns the new text, or nil if the doc's content is to stay. A line that the doc already
 // has is not read as Markdown, or "__init__" would lose its underscores when another line is edited.
-func (in updateDocInput) paragraphs(current upstream.EditableDoc) []string {
+func (in updateDocInput) paragraphs(current upstream.Doc) []string {
 	if !in.replacesText() {
 		return nil
 	}
@@ -141,7 +141,7 @@ func (in updateDocInput) paragraphs(current upstream.EditableDoc) []string {
 		}
 	}
 	sameText := strings.Join(paragraphs, "\n") == strings.Trim(current.Text, "\n")
-	if sameText && (current.IsPlain || in.Content != "") { // a doc of images alone can still be cleared
+	if sameText && (current.IsPlain() || in.Content != "") { // a doc of images alone can still be cleared
 		return nil
 	}
 	return paragraphs

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/colineapp/coline-gateway/internal/fanout"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 	"github.com/colineapp/coline-gateway/upstream"
 )
@@ -18,29 +17,18 @@ func (r *itemRef) openThread(ctx context.Context, call *toolkit.Call) (fetchedIt
 	}
 	root, messages := thread.Root, thread.Messages()
 	item := fetchedItem{Type: string(messageItem), Title: titleFrom(root.Text()), Metadata: itemMetadata{ThreadID: root.ID}}
-	place := messagePlace{workspace: r.workspace}
-	var members []upstream.Person
-	// The thread is worth having without names or an exact link. Bots and guests are never members, so
-	// an unknown author is no reason to read the members again.
-	_ = fanout.All(
-		func() (err error) { members, err = call.Coline.Members(r.workspace).Consult(ctx, anyCopy); return err },
-		func() error { place.conversation = threadContainer(ctx, call, r.workspace, root); return nil },
-	)
+	place := messagePlace{workspace: r.workspace, conversation: threadContainer(ctx, call, r.workspace, root)}
 	item.URL = place.link(call, root.ID)
 	if place.conversation.IsChannelOrDM() {
 		item.Metadata.ConversationID = root.ContainerID
 	}
-	authors := make(map[string]string, len(members))
-	for _, member := range members {
-		authors[member.ID] = writtenContact(upstream.MailContact{Name: member.Name(), Email: member.Email})
-	}
+	authors, _ := call.Coline.Authors(ctx, r.workspace, place.conversation, messages) // the thread is worth having without names
 	item.Text = strings.Join(convert(messages, func(m upstream.Message) string {
-		return cmp.Or(authors[m.AuthorID], "Unknown author") + ", " + m.CreatedAt.UTC().Format(time.RFC3339) + "\n" + quoted(m.Text())
+		author := writtenContact(upstream.MailContact{Name: authors[m.AuthorID].Name(), Email: authors[m.AuthorID].Email})
+		return cmp.Or(author, "Unknown author") + ", " + m.CreatedAt.UTC().Format(time.RFC3339) + "\n" + quoted(m.Text())
 	}), "\n\n")
 	return item, nil
 }
-
-func anyCopy[Item any]([]Item) bool { return true }
 
 func (r *itemRef) openMail(ctx context.Context, call *toolkit.Call) (fetchedItem, error) {
 	thread, err := call.Coline.MailThread(ctx, r.workspace, r.within, r.id)

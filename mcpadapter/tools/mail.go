@@ -69,14 +69,12 @@ var listMailboxes = toolkit.Define(toolkit.Spec{
 type mailListing struct {
 	toolkit.InWorkspace
 	AccountID string `json:"account_id,omitzero" jsonschema:"Default: every account."`
-	Limit     int    `json:"limit,omitzero" min:"1" max:"50" jsonschema:"Default 25."`
-	Cursor    string `json:"cursor,omitzero" jsonschema:"next_cursor of the previous page."`
+	pagedInput
 }
 
 type mailThreadList struct {
-	Threads    []mailThreadRow `json:"threads"`
-	NextCursor string          `json:"next_cursor,omitzero"`
-	Note       string          `json:"note,omitzero"`
+	Threads []mailThreadRow `json:"threads"`
+	listEnd
 }
 
 type mailThreadRow struct {
@@ -129,7 +127,7 @@ var searchMail = toolkit.Define(toolkit.Spec{
 }, func(ctx context.Context, call *toolkit.Call, in searchMailInput) (mailThreadList, error) {
 	found, err := in.list(ctx, call, "", in.Query)
 	if len(found.Threads) == 0 && mailOperator.MatchString(in.Query) {
-		found.Note = "Such mail may exist: the query is read as plain words, and operators like from: mean nothing. Search again without them."
+		found.addNote("Such mail may exist: the query is read as plain words, and operators like from: mean nothing. Search again without them.")
 	}
 	return found, err
 })
@@ -138,11 +136,9 @@ var searchMail = toolkit.Define(toolkit.Spec{
 var mailOperator = regexp.MustCompile(`(?i)\b(from|to|cc|bcc|subject|label|is|in|has|before|after|newer_than|older_than):`)
 
 func (in mailListing) list(ctx context.Context, call *toolkit.Call, view, words string) (mailThreadList, error) {
-	found, err := call.Coline.MailThreads(ctx, in.Workspace,
-		upstream.MailFilter{View: view, AccountID: in.AccountID, Words: words},
-		upstream.Paging{Limit: cmp.Or(in.Limit, 25), Cursor: in.Cursor})
+	found, err := call.Coline.MailThreads(ctx, in.Workspace, upstream.MailFilter{View: view, AccountID: in.AccountID, Words: words}, in.paging())
 	return mailThreadList{
-		Threads: convert(found.Threads, func(t upstream.MailThread) mailThreadRow {
+		Threads: convert(found.Items, func(t upstream.MailThread) mailThreadRow {
 			return mailThreadRow{
 				AccountID: t.AccountID, ThreadID: t.ID, Subject: t.Subject, From: writtenContact(t.From), Snippet: t.Snippet,
 				MessageCount: t.MessageCount, LastMessageAt: t.LastMessageAt, Unread: t.IsUnread, Starred: t.IsStarred,
@@ -150,7 +146,7 @@ func (in mailListing) list(ctx context.Context, call *toolkit.Call, view, words 
 				URL: call.Coline.Link(upstream.MailThreadLink, in.Workspace, t.AccountID, t.ID),
 			}
 		}),
-		NextCursor: found.Page.Next(),
+		listEnd: endOf(found),
 	}, err
 }
 

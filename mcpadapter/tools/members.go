@@ -26,31 +26,6 @@ func rosterWithEmails(ctx context.Context, call *toolkit.Call, workspace string,
 	})
 }
 
-// membersByID returns the members by user id, reread if a cached copy lacks one of the ids. With no
-// ids it costs no call.
-func membersByID(ctx context.Context, call *toolkit.Call, workspace string, ids []string) (map[string]upstream.Person, error) {
-	if len(ids) == 0 {
-		return nil, nil
-	}
-	wanted := make(map[string]upstream.Person, len(ids))
-	for _, id := range ids {
-		wanted[id] = upstream.Person{}
-	}
-	collect := func(members []upstream.Person) (all bool) {
-		found := 0
-		for _, member := range members {
-			if _, ok := wanted[member.ID]; ok {
-				wanted[member.ID] = member
-				found++
-			}
-		}
-		return found == len(wanted)
-	}
-	members, err := call.Coline.Members(workspace).Consult(ctx, collect)
-	collect(members)
-	return wanted, err
-}
-
 func (r roster) withEmail(typed string) *upstream.Person {
 	email := bareEmail(typed)
 	for i := range r {

@@ -83,10 +83,7 @@ func (p messagePlace) threadID() string {
 
 // link leads to a message, or as near to it as Coline's known addresses go.
 func (p messagePlace) link(call *toolkit.Call, messageID string) string {
-	if messageID != "" && call.Coline.HasLink(upstream.MessageLink) {
-		return call.Coline.Link(upstream.MessageLink, p.workspace, p.conversation.ID, messageID)
-	}
-	return conversationLink(call, p.workspace, p.conversation)
+	return call.Coline.LinkToMessage(p.workspace, p.conversation, messageID)
 }
 
 type readConversationInput struct {
@@ -137,20 +134,17 @@ var readConversation = toolkit.Define(toolkit.Spec{
 	}
 	result := conversationPage{
 		ConversationID: place.conversation.ID, Type: place.conversation.Kind, Title: conversationTitle(call, place.conversation),
-		ThreadID: place.threadID(), NextCursor: found.Page.Next(), URL: place.link(call, place.threadID()),
+		ThreadID: place.threadID(), NextCursor: found.NextCursor, URL: place.link(call, place.threadID()),
 	}
 	switch {
-	case found.FromStart && found.Page.HasMore:
+	case found.FromStart && (found.NextCursor != "" || found.MayBeCut):
 		result.Note = "Do not take these for the latest messages: Coline lists this conversation from its start. Any next_cursor leads to later ones."
-	case found.Page.HasMore && result.NextCursor == "":
-		result.Note = "There are older messages, but Coline gave no cursor to them."
+	case found.MayBeCut:
+		result.Note = "There may be older messages, but Coline gave no cursor to them."
 	}
 	// Messages are worth having without the names, and author_id shows the gap.
-	authors, _ := call.Coline.Authors(ctx, in.Workspace, found.Messages)
-	for _, member := range place.conversation.Members {
-		authors[member.UserID] = member.Person() // a DM also names its guests
-	}
-	result.Messages = convert(found.Messages, func(m upstream.Message) chatMessage { return chatMessageBy(authors[m.AuthorID], m) })
+	authors, _ := call.Coline.Authors(ctx, in.Workspace, place.conversation, found.Items)
+	result.Messages = convert(found.Items, func(m upstream.Message) chatMessage { return chatMessageBy(authors[m.AuthorID], m) })
 	return result, nil
 })
 
@@ -160,7 +154,7 @@ func (p messagePlace) read(ctx context.Context, call *toolkit.Call, paging upstr
 	}
 	page, err := pageAt(paging.Cursor, paging.Limit)
 	messages, next := cut(p.thread.Messages(), page)
-	return upstream.MessagePage{Messages: messages, Page: upstream.Page{HasMore: next != "", NextCursor: next}}, err
+	return upstream.MessagePage{Listing: upstream.Listing[upstream.Message]{Items: messages, NextCursor: next}}, err
 }
 
 func chatMessageBy(author upstream.Person, m upstream.Message) chatMessage {

@@ -62,8 +62,8 @@ var listConversations = toolkit.Define(toolkit.Spec{
 	return conversationList{
 		Conversations: convert(shown, func(c upstream.Conversation) conversationRow {
 			return conversationRow{
-				ConversationID: c.ID, Type: c.Kind, Title: conversationTitle(call, c), Topic: c.Topic, Private: c.Visibility == "private",
-				MemberEmails: othersInDM(call, c).emails(), UnreadCount: c.Unread, URL: conversationLink(call, in.Workspace, c),
+				ConversationID: c.ID, Type: c.Kind, Title: conversationTitle(call, c), Topic: c.Topic, Private: c.Visibility == upstream.PrivateChannel,
+				MemberEmails: othersInDM(call, c).emails(), UnreadCount: c.Unread, URL: call.Coline.LinkToConversation(in.Workspace, c),
 			}
 		}),
 		NextCursor: next,
@@ -76,7 +76,7 @@ func conversationGaps(shown []upstream.Conversation) string {
 	if slices.ContainsFunc(shown, func(c upstream.Conversation) bool { return c.Unread == nil }) {
 		gaps = append(gaps, "Where unread_count is missing, Coline gave none: it does not mean zero.")
 	}
-	if slices.ContainsFunc(shown, func(c upstream.Conversation) bool { return c.Visibility == "public" && c.IsMember == nil }) {
+	if slices.ContainsFunc(shown, func(c upstream.Conversation) bool { return c.Visibility == upstream.PublicChannel && c.IsMember == nil }) {
 		gaps = append(gaps, "Coline does not say which public channels the person has joined, so all are listed. Only joined ones can be read.")
 	}
 	return strings.Join(gaps, " ")
@@ -182,14 +182,4 @@ func conversationTitle(call *toolkit.Call, c upstream.Conversation) string {
 
 func nameOrEmail(p upstream.Person) string {
 	return cmp.Or(p.Name(), p.Email)
-}
-
-func conversationLink(call *toolkit.Call, workspace string, c upstream.Conversation) string {
-	switch {
-	case c.Slug != "":
-		return call.Coline.Link(upstream.ChannelLink, workspace, c.ID, c.Slug)
-	case c.Kind == upstream.DMKind:
-		return call.Coline.Link(upstream.DMLink, workspace, c.ID)
-	}
-	return call.Coline.Link(upstream.WorkspaceLink, workspace)
 }

@@ -103,7 +103,7 @@ func (in searchInput) progress(ctx context.Context, call *toolkit.Call, query up
 		progress.Waiting = []searchPlace{{Workspace: workspace}}
 	default:
 		var all []upstream.Workspace
-		all, err = call.Coline.Workspaces().Consult(ctx, anyCopy)
+		all, err = call.Coline.Workspaces().Recent(ctx)
 		progress.Waiting = convert(all, func(w upstream.Workspace) searchPlace { return searchPlace{Workspace: w.Slug} })
 	}
 	return progress, err

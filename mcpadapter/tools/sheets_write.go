@@ -51,24 +51,25 @@ var addSheetRows = toolkit.Define(toolkit.Spec{
 		return addedSheetRows{}, toolkit.Refuse("table_id: is required, because this sheet has several tables: %s.", tableChoices(sheet))
 	}
 	rows, err := in.rowsUnder(columnNames(table))
-	if err == nil {
-		rows, err = call.Coline.AddSheetRows(ctx, in.Workspace, sheet.ID, table.ID, rows)
+	if err != nil {
+		return addedSheetRows{}, err
 	}
+	added, err := call.Coline.AddSheetRows(ctx, in.Workspace, sheet.ID, table.ID, rows)
 	return addedSheetRows{
-		SheetID: sheet.ID, TableID: table.ID, RowIDs: convert(rows, func(row upstream.SheetRow) string { return row.ID }),
+		SheetID: sheet.ID, TableID: table.ID, RowIDs: convert(added, func(row upstream.SheetRow) string { return row.ID }),
 		URL: call.Coline.Link(upstream.SheetLink, in.Workspace, sheet.ID),
 	}, err
 })
 
 // rowsUnder spells each column as the table does. Letter case counts only between columns that differ
 // in nothing else.
-func (in addSheetRowsInput) rowsUnder(columns []string) ([]upstream.SheetRow, error) {
+func (in addSheetRowsInput) rowsUnder(columns []string) ([]upstream.NewSheetRow, error) {
 	alike := make(map[string][]string, len(columns))
 	for _, column := range columns {
 		key := strings.ToLower(strings.TrimSpace(column))
 		alike[key] = append(alike[key], column)
 	}
-	rows := make([]upstream.SheetRow, len(in.Rows))
+	rows := make([]upstream.NewSheetRow, len(in.Rows))
 	for i, row := range in.Rows {
 		rows[i].Cells = make(map[string]string, len(row.Cells))
 		for _, cell := range row.Cells {

@@ -83,7 +83,7 @@ var listTasks = toolkit.Define(toolkit.Spec{
 	if err != nil {
 		return taskList{}, err
 	}
-	tasks, next := cut(found.Tasks, page)
+	tasks, next := cut(found.Items, page)
 	list := taskList{
 		Tasks:      in.rows(ctx, call, tasks),
 		Complete:   next == "" && !found.MayBeCut,
@@ -91,7 +91,7 @@ var listTasks = toolkit.Define(toolkit.Spec{
 		URL:        call.Coline.Link(upstream.BoardLink, in.Workspace, in.BoardID),
 	}
 	if next == "" && found.MayBeCut {
-		list.Note = fmt.Sprintf("Coline gave %d tasks and may have left out more. Narrow the list by status_id, assignee_email or query.", len(found.Tasks))
+		list.Note = fmt.Sprintf("Coline gave %d tasks and may have left out more. Narrow the list by status_id, assignee_email or query.", len(found.Items))
 	}
 	return list, nil
 })
@@ -144,30 +144,15 @@ func (on onBoard) inFull(ctx context.Context, call *toolkit.Call, detail upstrea
 }
 
 func (on onBoard) rows(ctx context.Context, call *toolkit.Call, tasks []upstream.Task) []taskRow {
-	members := unnamedAssignees(ctx, call, on.Workspace, tasks)
+	_ = call.Coline.NameAssignees(ctx, on.Workspace, tasks) // other_assignees shows the gap
 	rows := make([]taskRow, len(tasks))
 	for i := range tasks {
-		rows[i] = on.row(call, &tasks[i], members)
+		rows[i] = on.row(call, &tasks[i])
 	}
 	return rows
 }
 
-// unnamedAssignees looks up the assignees whom Coline gave by id alone.
-func unnamedAssignees(ctx context.Context, call *toolkit.Call, workspace string, tasks []upstream.Task) map[string]upstream.Person {
-	var unnamed []string
-	for i := range tasks {
-		for _, assignee := range tasks[i].Assignees {
-			if assignee.Email == "" {
-				unnamed = append(unnamed, assignee.ID)
-			}
-		}
-	}
-	// Tasks are worth having without the emails, and other_assignees shows the gap.
-	members, _ := membersByID(ctx, call, workspace, unnamed)
-	return members
-}
-
-func (on onBoard) row(call *toolkit.Call, t *upstream.Task, members map[string]upstream.Person) taskRow {
+func (on onBoard) row(call *toolkit.Call, t *upstream.Task) taskRow {
 	row := taskRow{
 		TaskID: t.ID, Identifier: t.Identifier, Title: t.Title, Status: t.Status.Name,
 		Completed: t.IsCompleted, Priority: t.Priority, DueDate: t.DueDate,
@@ -177,8 +162,8 @@ func (on onBoard) row(call *toolkit.Call, t *upstream.Task, members map[string]u
 		row.Labels = t.Labels
 	}
 	for _, assignee := range t.Assignees {
-		if email := cmp.Or(assignee.Email, members[assignee.ID].Email); email != "" {
-			row.AssigneeEmails = append(row.AssigneeEmails, email)
+		if assignee.Email != "" {
+			row.AssigneeEmails = append(row.AssigneeEmails, assignee.Email)
 		} else {
 			row.OtherAssignees++
 		}

@@ -191,7 +191,7 @@ func queriesFor(boards []upstream.Board, filter upstream.TaskFilter) []boardQuer
 
 // runQueries fails only if every list fails; otherwise a failed list leaves its board in doubt.
 func runQueries(ctx context.Context, call *toolkit.Call, workspace string, queries []boardQuery, wanted func(*upstream.Board, *upstream.Task) bool) (taskSearch, error) {
-	outcomes := fanout.Each(queries[:min(len(queries), maxListsPerSearch)], func(q boardQuery) (upstream.TaskList, error) {
+	outcomes := fanout.Each(queries[:min(len(queries), maxListsPerSearch)], func(q boardQuery) (upstream.Listing[upstream.Task], error) {
 		q.filter.Limit = wholeBoard
 		return call.Coline.Tasks(ctx, workspace, q.board.ID, q.filter)
 	})
@@ -208,9 +208,9 @@ func runQueries(ctx context.Context, call *toolkit.Call, workspace string, queri
 		if list.MayBeCut {
 			search.unsure = append(search.unsure, q.board)
 		}
-		for j := range list.Tasks {
-			if wanted(q.board, &list.Tasks[j]) {
-				search.hits = append(search.hits, taskHit{q.board, list.Tasks[j]})
+		for j := range list.Items {
+			if wanted(q.board, &list.Items[j]) {
+				search.hits = append(search.hits, taskHit{q.board, list.Items[j]})
 			}
 		}
 	}
@@ -219,9 +219,10 @@ func runQueries(ctx context.Context, call *toolkit.Call, workspace string, queri
 
 func (s taskSearch) matches(ctx context.Context, call *toolkit.Call, in findTaskInput) taskMatches {
 	shown := s.hits[:min(len(s.hits), cmp.Or(in.Limit, 5))]
-	members := unnamedAssignees(ctx, call, in.Workspace, convert(shown, func(hit taskHit) upstream.Task { return hit.task }))
+	// other_assignees shows any gap.
+	_ = call.Coline.NameAssignees(ctx, in.Workspace, convert(shown, func(hit taskHit) upstream.Task { return hit.task }))
 	result := taskMatches{Matches: convert(shown, func(hit taskHit) taskMatch {
-		row := onBoard{in.InWorkspace, hit.board.ID}.row(call, &hit.task, members)
+		row := onBoard{in.InWorkspace, hit.board.ID}.row(call, &hit.task)
 		return taskMatch{taskRow: row, BoardID: hit.board.ID, Board: hit.board.Name}
 	})}
 	switch {

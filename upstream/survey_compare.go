@@ -109,8 +109,10 @@ func (c *comparison) compareFields(path string, t reflect.Type, objects []object
 }
 
 type jsonField struct {
-	name     string
-	t        reflect.Type
+	name string
+	t    reflect.Type
+	// optional is the tag coline:"optional", on a field that a sound Coline may leave out. Any other
+	// must be there, if only as null.
 	optional bool
 }
 
@@ -120,7 +122,8 @@ func jsonFields(t reflect.Type) (fields []jsonField) {
 		case f.Anonymous:
 			fields = append(fields, jsonFields(f.Type)...)
 		case name != "-":
-			fields = append(fields, jsonField{name, f.Type, slices.Contains(optionalFields[t], name)})
+			fields = slices.DeleteFunc(fields, func(embedded jsonField) bool { return embedded.name == name })
+			fields = append(fields, jsonField{name, f.Type, f.Tag.Get("coline") == "optional"})
 		}
 	}
 	return fields
@@ -195,4 +198,40 @@ func kindWanted(t reflect.Type) jsonKind {
 		return aList
 	}
 	return anObject
+}
+
+// inForm is for the types that come in several forms. It returns the objects that the gateway reads
+// as t, and the fields that their form does not have.
+func inForm(t reflect.Type, objects []object) (read []object, absent []string) {
+	has := func(name string) bool { return len(valuesOf(objects, name)) > 0 }
+	either := func(condition bool, then, otherwise string) {
+		if !condition {
+			then = otherwise
+		}
+		absent = append(absent, strings.Fields(then)...)
+	}
+	switch t {
+	case reflect.TypeFor[TaskDetail]():
+		either(has("statusName") && !has("status"), "status taskNumber identifier createdByUserId", "statusId statusName")
+		either(has("assigneeUserIds") && !has("assignees"), "assignees", "assigneeUserIds")
+	case reflect.TypeFor[Recurrence]():
+		objects = slices.DeleteFunc(objects, func(rule object) bool { return len(rule) == 0 })
+	case reflect.TypeFor[Occurrence]():
+		objects = slices.DeleteFunc(objects, isTaskInCalendar)
+		// Events need not say their kind, but a task that does not would pass for one.
+		either(slices.ContainsFunc(objects, func(item object) bool { return item["taskboardId"] != nil }), "", "kind")
+	case reflect.TypeFor[Part]():
+		objects = slices.DeleteFunc(objects, func(part object) bool {
+			kind, named := part["type"].(string)
+			return named && kind != TextPart && kind != MentionPart
+		})
+		kinds := valuesOf(objects, "type")
+		either(slices.Contains(kinds, any(TextPart)), "", "text")
+		either(slices.Contains(kinds, any(MentionPart)), "", "userId displayName")
+	}
+	return objects, absent
+}
+
+func isTaskInCalendar(item object) bool {
+	return item["kind"] == "task"
 }

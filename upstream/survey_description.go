@@ -1,15 +1,12 @@
 package upstream
 
 import (
-	"bytes"
-	"errors"
 	"maps"
 	"path"
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json"
-
+	"github.com/colineapp/coline-gateway/internal/openapi"
 	"github.com/colineapp/coline-gateway/internal/schema"
 	"github.com/colineapp/coline-gateway/internal/suggest"
 )
@@ -17,11 +14,9 @@ import (
 // DescriptionPath follows the API prefix in the address of Coline's OpenAPI description.
 const DescriptionPath = "/openapi/app-platform"
 
-const maxDescribedSchemas = 500_000
-
 // APIDescription is Coline's OpenAPI description, as far as it bears on the route table.
 type APIDescription struct {
-	schemas schema.Flattener
+	document *openapi.Document
 	// covered holds the operations that are at a route's configured address.
 	covered map[*Route]object
 	// others are the rest, with their paths after the API prefix.
@@ -34,17 +29,15 @@ type operationAddress struct {
 
 // ReadDescription matches the operations of an OpenAPI 3 description with the routes.
 func (c *Client) ReadDescription(text []byte, prefix string) (*APIDescription, error) {
-	var document object
-	err := json.Unmarshal(bytes.TrimPrefix(text, []byte("\ufeff")), &document, replyOptions)
-	paths, _ := document["paths"].(object)
-	if err != nil || paths == nil {
-		return nil, errors.New("it is not an OpenAPI description in JSON")
+	document, err := openapi.Open(text)
+	if err != nil {
+		return nil, err
 	}
-	d := &APIDescription{schemas: schema.Flattener{Document: document, Budget: maxDescribedSchemas}, covered: map[*Route]object{}}
+	d := &APIDescription{document: document, covered: map[*Route]object{}}
 	ownRoute := c.OwnRoutes(prefix)
-	for _, at := range slices.Sorted(maps.Keys(paths)) {
+	for _, at := range slices.Sorted(maps.Keys(document.Paths)) {
 		for _, method := range []string{"GET", "POST", "PUT", "PATCH", "DELETE"} {
-			operation := d.within(paths, at, strings.ToLower(method))
+			operation := d.within(document.Paths, at, strings.ToLower(method))
 			switch route := ownRoute(method, at); {
 			case operation == nil:
 			case route != nil && c.endpoints[route].method == method && slices.Equal(c.endpoints[route].path.literals, parameterPattern.Split(at, -1)):
@@ -65,23 +58,20 @@ func (d *APIDescription) Covers() int {
 // within descends through objects that may be given by reference. It returns nil if one is lacking.
 func (d *APIDescription) within(from object, names ...string) object {
 	for _, name := range names {
-		from, _ = from[name].(object)
-		if reference, ok := from["$ref"].(string); ok {
-			from, _ = d.schemas.Resolve(reference)
-		}
+		from, _ = d.document.Follow(from[name])
 	}
 	return from
 }
 
 // schemaOf returns the JSON schema of a request body or a response, or nil if it has none that can be read.
 func (d *APIDescription) schemaOf(message object) schema.Plain {
-	plain, _ := d.schemas.Flatten(d.within(message, "content", "application/json")["schema"])
+	plain, _ := d.document.Schemas.Flatten(d.within(message, "content", "application/json")["schema"])
 	return plain
 }
 
 // judge returns false if the description says too little about a route.
 func (d *APIDescription) judge(route *Route) (Finding, bool) {
-	operation, terms := d.covered[route], contracts[route]
+	operation := d.covered[route]
 	if operation == nil {
 		return Finding{}, false
 	}
@@ -92,12 +82,12 @@ func (d *APIDescription) judge(route *Route) (Finding, bool) {
 		}
 	}
 	finding := judgeReplies(route, replies, ByDescription)
-	if terms.body != nil {
+	if route.body != nil {
 		described := d.schemaOf(d.within(operation, "requestBody"))
 		var sent comparison
-		sent.compare("request", terms.body, []any{exampleOf(described)})
+		sent.compare("request", route.body, []any{exampleOf(described)})
 		for _, name := range slices.Sorted(maps.Keys(schema.Properties(described))) {
-			if schema.Requires(described, name) && !slices.ContainsFunc(jsonFields(terms.body), func(f jsonField) bool { return f.name == name }) {
+			if schema.Requires(described, name) && !slices.ContainsFunc(jsonFields(route.body), func(f jsonField) bool { return f.name == name }) {
 				sent.differ("request", "needs %s, which the gateway does not send", suggest.Quote(name))
 			}
 		}

@@ -10,22 +10,20 @@ import (
 
 // A reply that is said to work must be one that the typed calls can decode.
 func FuzzJudgeReplies(f *testing.F) {
-	f.Add(`{"data":{"members":[{"id":"u","email":"a@b","firstName":null,"lastName":"x"}]}}`)
+	f.Add(`{"data":{"members":[{"id":"u","email":"a@b","firstName":null,"lastName":"x","workspaceMemberId":"m"}]}}`)
 	f.Add(`{"data":{"tasks":[{"status":7},null,[]],"messages":[{"content":[{"type":"text"},3]}],"rows":[{"cells":{"a":1}}]}}`)
 	f.Fuzz(func(t *testing.T, body string) {
 		var reply any
 		if json.Unmarshal([]byte(body), &reply) != nil {
 			return
 		}
-		for route := range contracts {
+		for _, route := range surveyOrder() {
 			judgeReplies(route, []any{reply}, ByReply)
 		}
 		var typed struct {
-			Data struct {
-				Members []Person `json:"members"`
-			} `json:"data"`
+			Data membersReply `json:"data"`
 		}
-		if judgeReplies(routeMembers, []any{reply}, ByReply).Verdict == Works && !decodeInto(&typed, &typed.Data)([]byte(body)) {
+		if judgeReplies(routeMembers.Route, []any{reply}, ByReply).Verdict == Works && !decodeInto(&typed, &typed.Data)([]byte(body)) {
 			t.Error("said to work, but does not decode")
 		}
 	})
@@ -44,7 +42,7 @@ func FuzzReadDescription(f *testing.F) {
 		if err != nil {
 			return
 		}
-		for route := range contracts {
+		for _, route := range surveyOrder() {
 			if finding, said := description.judge(route); said && finding.Basis != ByDescription {
 				t.Errorf("%s: basis %q", route.Name, finding.Basis)
 			}

@@ -47,23 +47,22 @@ type Finding struct {
 // ReasonEmpty is why a route was not checked when the workspace has nothing of its kind.
 const ReasonEmpty = "nothing to try it on"
 
-// judgeReplies compares whole replies, decoded, with a route's contract. Descriptions often name only
+// judgeReplies compares whole replies, decoded, with a route's types. Descriptions often name only
 // some of a reply's fields, so one that they leave out is not checked.
 func judgeReplies(route *Route, replies []any, basis Basis) Finding {
-	terms := contracts[route]
-	if terms.reply == nil {
+	if route.reply == nil || route.anyReply {
 		return Finding{Verdict: Works, Basis: basis}
 	}
-	c, root := comparison{absent: terms.absent, abridged: basis == ByDescription}, "data"
-	if route == routeUserInfo {
+	c, root := comparison{absent: route.absent, abridged: basis == ByDescription}, "data"
+	if route.bare {
 		root = "reply"
-		c.compare(root, terms.reply, replies)
+		c.compare(root, route.reply, replies)
 	} else if data := valuesOf(objectsAmong(replies), root); len(data) > 0 || len(objectsAmong(replies)) == 0 {
-		c.compare(root, terms.reply, data)
+		c.compare(root, route.reply, data)
 	} else {
 		c.differ(root, "is missing")
 	}
-	payload := root + "." + jsonFields(terms.reply)[0].name
+	payload := root + "." + jsonFields(route.reply)[0].name
 	switch {
 	case len(c.differences) > 0:
 		return Finding{Verdict: FieldsDiffer, Basis: basis, Differences: c.differences, Unseen: c.unseen}
@@ -111,16 +110,11 @@ func Summary(err error) string {
 	return fmt.Sprintf("%s (HTTP %d)", failure.Fault, failure.Status)
 }
 
-// FieldsAreGuessed reports whether Coline publishes the route but nothing about what it lists.
-func (r *Route) FieldsAreGuessed() bool {
-	return r == routeSheets
-}
-
 // Prerequisites returns the reads without which a route is of no use: those that list the ids in its
 // path, and for a write the read at the same path.
 func (r *Route) Prerequisites() (routes []*Route) {
 	for _, other := range routeTable {
-		lists := slices.Contains(parameterNames(r.Path), contracts[other].gives)
+		lists := slices.Contains(parameterNames(r.Path), other.gives)
 		if lists || r.Mutates && !other.Mutates && other.Path == r.Path {
 			routes = append(routes, other)
 		}

@@ -1,0 +1,71 @@
+package upstream
+
+import "context"
+
+// Note is a note.
+type Note struct {
+	ID string `json:"id"`
+	NoteText
+	UpdatedAt string `json:"updatedAt"`
+}
+
+// NoteText is all that a write replaces. Both fields are always sent, because Coline does not say
+// what becomes of one that is left out.
+type NoteText struct {
+	Title string `json:"title"`
+	Body  string `json:"body"`
+}
+
+type notesReply struct {
+	Notes []Note   `json:"notes"`
+	Page  *pageEnd `json:"page"`
+}
+
+// Notes lists the notes that match words, or all of them.
+func (s *Session) Notes(ctx context.Context, workspace, words string, paging Paging) (Listing[Note], error) {
+	data, err := fetch(ctx, s, routeNotes.at(workspace).where("q", words).paged(paging))
+	return listing(data.Notes, data.Page), err
+}
+
+// wholeNoteReply tells a body that is missing from one that is empty.
+type wholeNoteReply struct {
+	Note struct {
+		Note
+		Body *string `json:"body"`
+	} `json:"note"`
+}
+
+// Note reads a note.
+func (s *Session) Note(ctx context.Context, workspace, noteID string) (Note, error) {
+	data, err := fetch(ctx, s, routeNote.at(workspace, noteID))
+	if err == nil {
+		data.Note.Note.Body, err = reported(routeNote.Route, data.Note.Body)
+	}
+	return data.Note.Note, err
+}
+
+type newNoteBody struct {
+	NewFile
+	Body string `json:"body"`
+}
+
+// CreateNote adds a note.
+func (s *Session) CreateNote(ctx context.Context, workspace string, file NewFile, body string) (Note, error) {
+	data, err := fetch(ctx, s, routeCreateNote.at(workspace).sending(newNoteBody{file, body}))
+	return data.Note, err
+}
+
+type noteReply struct {
+	Note Note `json:"note"`
+}
+
+// ReplaceNote overwrites a note.
+func (s *Session) ReplaceNote(ctx context.Context, workspace, noteID string, text NoteText) (Note, error) {
+	data, err := fetch(ctx, s, routeUpdateNote.at(workspace, noteID).sending(text))
+	return data.Note, err
+}
+
+// DeleteNote removes a note. Coline does not say whether it can be restored.
+func (s *Session) DeleteNote(ctx context.Context, workspace, noteID string) error {
+	return s.perform(ctx, routeDeleteNote.at(workspace, noteID))
+}
