@@ -235,6 +235,12 @@ func TestCalendarRangeIs93CalendarDaysAndPaged(t *testing.T) {
 	ada.refused("list_events", inAcme.with("start", "2031-09-02", "end", "2031-09-01"), "end: 2031-09-01 is before start")
 	ada.refused("list_events", inAcme.with("start", "2031-09-01T09:00", "end", "2031-09-01T17:00"), "time_zone: is needed")
 
+	// Over all zones these dates span more than 93 days, so Coline is asked in two parts.
+	across := ada.schedule("start", "2031-09-30T09:00", "end", "2031-10-03T09:00").Event
+	last := ada.schedule("start", "2031-10-01T23:00", "end", "2031-10-01T23:30").Event
+	quarter := ada.agenda("2031-07-01", "2031-10-01", "time_zone", calendarNewYork, "limit", 500)
+	equal(t, "events across and after the cut", []int{len(quarter.only(across.ID)), len(quarter.only(last.ID))}, []int{1, 1})
+
 	ada.schedule("recurrence_rule", args{"frequency": "daily"})
 	whole := ada.agenda("2031-03-07", "2031-06-07", "limit", 500)
 	first := ada.agenda("2031-03-07", "2031-06-07")

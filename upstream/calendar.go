@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/colineapp/coline-gateway/internal/fanout"
 	"github.com/colineapp/coline-gateway/internal/fastjson"
 )
 
@@ -65,6 +66,9 @@ type Occurrence struct {
 	Kind       string `json:"kind"`
 }
 
+// maxEventRange is the most that Coline is known to serve at once.
+const maxEventRange = 93 * 24 * time.Hour
+
 type occurrencesReply struct {
 	Items []Occurrence `json:"items"`
 }
@@ -72,9 +76,30 @@ type occurrencesReply struct {
 // Occurrences lists what the person can see of a workspace's events between two moments, cancelled
 // ones included. It leaves out the tasks that Coline mixes in.
 func (s *Session) Occurrences(ctx context.Context, workspace string, start, end time.Time) ([]Occurrence, error) {
+	if cut := start.Add(maxEventRange); end.After(cut) {
+		return s.occurrencesAround(ctx, workspace, start, cut, end)
+	}
 	data, err := fetch(ctx, s, routeEvents.at(workspace).
 		where("start", start.UTC().Format(time.RFC3339Nano)).where("end", end.UTC().Format(time.RFC3339Nano)))
 	return slices.DeleteFunc(data.Items, func(item Occurrence) bool { return item.Kind != "" && item.Kind != "event" }), err
+}
+
+// occurrencesAround asks for both sides of a cut, and lists once what lies across it.
+func (s *Session) occurrencesAround(ctx context.Context, workspace string, start, cut, end time.Time) ([]Occurrence, error) {
+	var before, after []Occurrence
+	err := fanout.All(
+		func() (err error) { before, err = s.Occurrences(ctx, workspace, start, cut); return err },
+		func() (err error) { after, err = s.Occurrences(ctx, workspace, cut, end); return err },
+	)
+	type key struct {
+		id    string
+		start time.Time
+	}
+	listed := make(map[key]bool, len(before))
+	for _, o := range before {
+		listed[key{o.ID, o.StartsAt.UTC()}] = true
+	}
+	return append(before, slices.DeleteFunc(after, func(o Occurrence) bool { return listed[key{o.ID, o.StartsAt.UTC()}] })...), err
 }
 
 // Event is an event in full. The times of a series are those of its first occurrence.

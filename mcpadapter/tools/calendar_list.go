@@ -44,9 +44,10 @@ var listEvents = toolkit.Define(toolkit.Spec{
 	Title: "List events",
 	Description: "The person's schedule in this workspace only, up to 93 days per call, earliest first, without tasks. " +
 		"Check status (canceled) and my_response (declined). Occurrences of a series share one event_id.",
-	Scope: scope.CalendarRead,
-	Hints: toolkit.Reads,
-	Calls: 1,
+	Scope:     scope.CalendarRead,
+	Hints:     toolkit.Reads,
+	Calls:     1,
+	MoreCalls: "One more for a range of over 91 days, which may pass 93 once every time zone is allowed for.",
 }, func(ctx context.Context, call *toolkit.Call, in listEventsInput) (eventList, error) {
 	page, pageErr := pageAt(in.Cursor, cmp.Or(in.Limit, 100))
 	within, rangeErr := in.eventRange()

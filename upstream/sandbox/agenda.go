@@ -5,8 +5,8 @@ import (
 	"time"
 )
 
-// maxRange bounds the work of expanding a series. Whether Coline has such a limit is not known.
-const maxRange = 366 * day
+// maxRange is the most that Coline is known to serve at once. Whether its REST API refuses more is not known.
+const maxRange = 93 * day
 
 // agendaItem is an occurrence of an event, under the event's id, or a task that is due.
 type agendaItem struct {
@@ -55,7 +55,7 @@ func (c *call) timeRange() (span, error) {
 	case endErr != nil:
 		return span{}, notDateTime("end")
 	case !end.After(start) || end.Sub(start) > maxRange:
-		return span{}, invalid("end", "must be after start, by at most 366 days")
+		return span{}, invalid("end", "must be after start, by at most 93 days")
 	}
 	return span{start, end}, nil
 }

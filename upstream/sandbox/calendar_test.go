@@ -23,6 +23,7 @@ func TestAgendaMixesTasksWithWhatThePersonMaySee(t *testing.T) {
 	dev.get(days).want("data.items.*.title", "[Standup Demo practice]")
 	dev.get(events+"/"+sandbox.DentistEvent).wantError(404, "NOT_FOUND")
 	dev.get(events + "?start=2027-03-04&end=2027-03-05").wantInvalid("start")
+	dev.get(events + "?start=2027-03-10T00:00:00Z&end=2027-06-11T00:00:01Z").wantInvalid("end")
 }
 
 func TestOccurrences(t *testing.T) {
@@ -42,18 +43,18 @@ func TestOccurrences(t *testing.T) {
 		},
 		"monthly skips short months and counts from the start": {
 			`"startsAt":"2027-01-31T09:00:00-05:00","endsAt":"2027-01-31T10:00:00-05:00"`,
-			`"frequency":"monthly","interval":1,"count":3`, "[2027-03-31T14:00:00.000Z 2027-05-31T14:00:00.000Z]",
+			`"frequency":"monthly","interval":1,"count":2`, "[2027-03-31T14:00:00.000Z]",
 		},
 		"yearly": {
-			`"startsAt":"2020-07-01T09:00:00-04:00","endsAt":"2020-07-01T10:00:00-04:00"`,
-			`"frequency":"yearly","interval":1`, "[2027-07-01T14:00:00.000Z]",
+			`"startsAt":"2020-06-01T09:00:00-04:00","endsAt":"2020-06-01T10:00:00-04:00"`,
+			`"frequency":"yearly","interval":1`, "[2027-06-01T14:00:00.000Z]",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			const side = "/workspaces/side-project/calendar/events"
 			ada := newSite(t, sandbox.Options{}).as(sandbox.Ada)
 			ada.post(side, `{"title":"Run","timeZone":"America/New_York",`+test.fields+`,"recurrenceRule":{`+test.rule+`}}`).wantStatus(201)
-			ada.get(side+"?start=2027-03-10T00:00:00Z&end=2027-12-31T00:00:00Z").want("data.items.*.endsAt", test.ends)
+			ada.get(side+"?start=2027-03-10T00:00:00Z&end=2027-06-11T00:00:00Z").want("data.items.*.endsAt", test.ends)
 		})
 	}
 }
