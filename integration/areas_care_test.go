@@ -136,8 +136,8 @@ func TestEditMessageKeepsAttachments(t *testing.T) {
 	t.Parallel()
 	s := newStack(t, setup{})
 	const attachment = `{"type":"file","fileId":"f1"}`
-	s.areaReplies("/thread", `{"rootMessage":{"id":"`+sandbox.PrivateMessage+`","authorUserId":"`+sandbox.AdaID+`",`+
-		`"content":[{"type":"text","text":"Old"},`+attachment+`]},"replies":[]}`)
+	s.areaReplies(sandbox.PrivateMessage, `{"message":{"id":"`+sandbox.PrivateMessage+`","authorUserId":"`+sandbox.AdaID+`",`+
+		`"content":[{"type":"text","text":"Old"},`+attachment+`]}}`)
 	ada := s.areaUser(sandbox.Ada)
 	for _, text := range []string{"New", "New\n" + attachment} {
 		// The sandbox knows no such part and refuses it, which loses nothing either.

@@ -180,3 +180,31 @@ func TestAMessageForAPersonNeverGoesToAChannel(t *testing.T) {
 		equal(t, name, result[chatPage](ada, "read_conversation", chatIn(name)).ConversationID, sandbox.AdaBenDM)
 	}
 }
+
+func TestToolsReachAReplyThatTheThreadRouteRefuses(t *testing.T) {
+	t.Parallel()
+	s := newStack(t, setup{})
+	ada, agent := s.connect(sandbox.Ada), s.areaUser(sandbox.Ada)
+	for _, status := range []int{http.StatusBadRequest, http.StatusForbidden, http.StatusNotFound} {
+		s.tap.off()
+		reply := result[chatLine](ada, "send_message", inAcme.with("thread_id", sandbox.ThreadRootMessage, "text", "A reply")).ID
+		s.tap.on(http.MethodGet, "/thread", answering(status, "application/json", `{"error":{"code":"REFUSED"}}`))
+
+		fetched := ada.call("fetch", args{"id": "message:acme:" + reply})
+		contains(t, fetched, "A reply", "Ada Okafor", "this message alone", "/channels/general")
+		lacks(t, fetched, "thread_id")
+		equal(t, "posts under a reply", len(s.tap.during(func() {
+			ada.refused("read_conversation", inAcme.with("thread_id", reply), "thread_id:", "first message")
+			ada.refused("send_message", inAcme.with("thread_id", reply, "text", "Another"), "thread_id:", "first message")
+		}).withMethod(http.MethodPost)), 0)
+
+		it := args{"message_id": reply}
+		agent.run("edit_message", it.with("text", "Edited"), "Edited", "/channels/general")
+		agent.run("pin_message", it, `"pinned":true`)
+		agent.run("unpin_message", it, `"pinned":false`)
+		agent.run("add_reaction", it.with("emoji", "👍"), `"reacted":true`)
+		agent.run("remove_reaction", it.with("emoji", "👍"), `"reacted":false`)
+		agent.run("delete_message", it, `"deleted":true`)
+		ada.refused("fetch", args{"id": "message:acme:" + reply}, "404")
+	}
+}

@@ -3,6 +3,7 @@ package upstream
 import (
 	"context"
 	"maps"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -159,6 +160,12 @@ type PlacedMessage struct {
 // Messages returns the root and then the replies.
 func (t Thread) Messages() []Message {
 	return slices.Concat([]Message{t.Root.Message}, t.Replies)
+}
+
+// RefusesThread reports whether an error from [Session.Thread] may be only because the message is a
+// reply. Whether that route takes a reply's id is not published.
+func RefusesThread(err error) bool {
+	return HasStatus(err, http.StatusBadRequest) || ItemHidden(err)
 }
 
 // Thread reads the thread that a message begins or belongs to.

@@ -3,7 +3,6 @@ package watch
 import (
 	"context"
 	"errors"
-	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -90,8 +89,4 @@ func Recheck(ctx context.Context, coline *upstream.Session, workspace string, so
 func Place(ctx context.Context, coline *upstream.Session, workspace, messageID string) (Source, error) {
 	m, err := coline.Message(ctx, workspace, messageID)
 	return sourceOf(m.ContainerKind, m.ContainerID), err
-}
-
-func refusedAsInvalid(err error) bool {
-	return upstream.HasStatus(err, http.StatusBadRequest)
 }

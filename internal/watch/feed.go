@@ -2,7 +2,10 @@ package watch
 
 import (
 	"maps"
+	"net/http"
 	"time"
+
+	"github.com/colineapp/coline-gateway/upstream"
 )
 
 const (
@@ -54,7 +57,7 @@ func (f *feed) catchUp(v *Visit, read func(cursor string) (page, error)) error {
 	resumed := f.Cursor != ""
 	for range maxPages {
 		p, err := read(f.Cursor)
-		if resumed && refusedAsInvalid(err) {
+		if resumed && upstream.HasStatus(err, http.StatusBadRequest) {
 			f.Cursor = "" // it has expired; Known keeps a fresh start from repeating anything
 		}
 		if err != nil {

@@ -49,7 +49,7 @@ func (v *Visit) readNamed(ctx context.Context, f *feed, messageID string) error 
 	case err == nil && thread.Root.ID != messageID:
 		named := slices.DeleteFunc(thread.Replies, func(reply upstream.Message) bool { return !slices.Contains(v.Items, reply.ID) })
 		return v.reportMessages(ctx, f, append(named, m.Message), thread.Root.ID)
-	case err == nil, Hidden(err), refusedAsInvalid(err), upstream.ItemBroken(err):
+	case err == nil, upstream.RefusesThread(err), upstream.ItemBroken(err):
 		return v.reportMessages(ctx, f, []upstream.Message{m.Message}, "")
 	}
 	return err

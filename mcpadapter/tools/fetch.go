@@ -52,7 +52,7 @@ var fetchItem = toolkit.Define(toolkit.Spec{
 	Hints: toolkit.Reads,
 	Calls: 1,
 	MoreCalls: fmt.Sprintf("For a file that search found: one more, to learn its type. "+
-		"For a task: one for each board tried, up to %d.", maxBoardsTried),
+		"For a task: one for each board tried, up to %d. For a message whose thread Coline refuses: one more.", maxBoardsTried),
 }, func(ctx context.Context, call *toolkit.Call, in fetchInput) (fetchedItem, error) {
 	ref, ok := parseItemRef(in.ID)
 	if !ok {

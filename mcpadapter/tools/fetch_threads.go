@@ -11,13 +11,18 @@ import (
 )
 
 func (r *itemRef) openThread(ctx context.Context, call *toolkit.Call) (fetchedItem, error) {
-	thread, err := call.Coline.Thread(ctx, r.workspace, r.id)
+	thread, alone, err := threadOrMessage(ctx, call, r.workspace, r.id)
 	if err != nil {
 		return fetchedItem{}, err
 	}
 	root, messages := thread.Root, thread.Messages()
-	item := fetchedItem{Type: string(messageItem), Title: titleFrom(root.Text()), Metadata: itemMetadata{ThreadID: root.ID}}
-	place := messagePlace{workspace: r.workspace, conversation: threadContainer(ctx, call, r.workspace, root)}
+	item := fetchedItem{Type: string(messageItem), Title: titleFrom(root.Text())}
+	if alone {
+		item.Note = "Coline gave this message alone. If it is a reply, the rest of its thread is not shown."
+	} else {
+		item.Metadata.ThreadID = root.ID
+	}
+	place := messagePlace{workspace: r.workspace, conversation: containerOf(ctx, call, r.workspace, root)}
 	item.URL = place.link(call, root.ID)
 	if place.conversation.IsChannelOrDM() {
 		item.Metadata.ConversationID = root.ContainerID

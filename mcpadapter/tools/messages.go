@@ -39,8 +39,10 @@ func (in inConversation) locate(ctx context.Context, call *toolkit.Call) (messag
 	}
 	if in.ThreadID != "" {
 		lookups = append(lookups, func() error {
-			thread, err := call.Coline.Thread(ctx, in.Workspace, in.ThreadID)
-			place.thread = &thread
+			thread, alone, err := threadOrMessage(ctx, call, in.Workspace, in.ThreadID)
+			if place.thread = &thread; alone {
+				return toolkit.Refuse("thread_id: Coline has this message but gives no thread for it, as it may for a reply. Pass the id of the thread's first message.")
+			}
 			return err
 		})
 	}
@@ -52,7 +54,7 @@ func (in inConversation) locate(ctx context.Context, call *toolkit.Call) (messag
 	}
 	switch {
 	case in.ConversationID == "":
-		place.conversation = threadContainer(ctx, call, in.Workspace, place.thread.Root)
+		place.conversation = containerOf(ctx, call, in.Workspace, place.thread.Root)
 	case place.thread != nil && place.thread.Root.ContainerID != place.conversation.ID:
 		return place, toolkit.Refuse("thread_id: that message is in %s, not in conversation_id %s. Correct one of them, or leave conversation_id out.",
 			suggest.Quote(place.thread.Root.ContainerID), suggest.Quote(in.ConversationID))
@@ -63,9 +65,18 @@ func (in inConversation) locate(ctx context.Context, call *toolkit.Call) (messag
 	return place, nil
 }
 
-// threadContainer makes do without a title and a link if the conversation cannot be looked up.
-func threadContainer(ctx context.Context, call *toolkit.Call, workspace string, root upstream.PlacedMessage) upstream.Conversation {
-	container := upstream.Conversation{Kind: root.ContainerKind, ID: root.ContainerID}
+// threadOrMessage gives a message alone, as a thread's root, if Coline shows it but refuses its thread.
+func threadOrMessage(ctx context.Context, call *toolkit.Call, workspace, messageID string) (thread upstream.Thread, alone bool, err error) {
+	if thread, err = call.Coline.Thread(ctx, workspace, messageID); !upstream.RefusesThread(err) {
+		return thread, false, err
+	}
+	thread.Root, err = call.Coline.Message(ctx, workspace, messageID)
+	return thread, err == nil, err
+}
+
+// containerOf makes do without a title and a link if the conversation cannot be looked up.
+func containerOf(ctx context.Context, call *toolkit.Call, workspace string, message upstream.PlacedMessage) upstream.Conversation {
+	container := upstream.Conversation{Kind: message.ContainerKind, ID: message.ContainerID}
 	if container.IsChannelOrDM() {
 		if found, err := findConversation(ctx, call, workspace, container.ID); err == nil {
 			return found

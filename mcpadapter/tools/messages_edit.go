@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/colineapp/coline-gateway/internal/scope"
-	"github.com/colineapp/coline-gateway/internal/suggest"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 	"github.com/colineapp/coline-gateway/upstream"
 )
@@ -16,7 +15,7 @@ type onMessage struct {
 	MessageID string `json:"message_id" jsonschema:"From read_conversation or send_message, or the message's id from search."`
 }
 
-// placedMessage is a message with its thread and conversation.
+// placedMessage is a message with its conversation.
 type placedMessage struct {
 	upstream.Message
 	place messagePlace
@@ -36,16 +35,11 @@ func (on onMessage) find(ctx context.Context, call *toolkit.Call) (placedMessage
 	if err != nil {
 		return placedMessage{}, err
 	}
-	place, err := inConversation{InWorkspace: on.InWorkspace, ThreadID: messageID}.locate(ctx, call)
+	message, err := call.Coline.Message(ctx, on.Workspace, messageID)
 	if err != nil {
 		return placedMessage{}, err
 	}
-	for _, message := range place.thread.Messages() {
-		if message.ID == messageID {
-			return placedMessage{message, place}, nil
-		}
-	}
-	return placedMessage{}, toolkit.Refuse("message_id: Coline gave a thread without %s. Nothing was changed. Take an id from read_conversation.", suggest.Quote(messageID))
+	return placedMessage{message.Message, messagePlace{workspace: on.Workspace, conversation: containerOf(ctx, call, on.Workspace, message)}}, nil
 }
 
 func (on onMessage) findOwn(ctx context.Context, call *toolkit.Call) (placedMessage, error) {
@@ -110,16 +104,29 @@ var deleteMessage = toolkit.Define(toolkit.Spec{
 	Description: "Delete, unsend or take back a chat message that the person posted in a channel, DM or thread.",
 	Scope:       scope.MessagesWrite,
 	Hints:       toolkit.Hints{Destructive: true, Idempotent: true},
-	Calls:       2,
+	Calls:       3,
 }, func(ctx context.Context, call *toolkit.Call, in deleteMessageInput) (deletedMessage, error) {
 	message, err := in.findOwn(ctx, call)
 	if err != nil {
 		return deletedMessage{}, err
 	}
-	if thread := message.place.thread; thread.Root.ID == message.ID && len(thread.Replies) > 0 && !in.WithReplies {
-		return deletedMessage{}, toolkit.Refuse("with_replies: this message begins a thread, whose replies (%d) may be deleted with it. Nothing was changed. "+
-			"Pass with_replies: true only if the person agrees, or change its text with edit_message.", len(thread.Replies))
+	if !in.WithReplies {
+		if err := message.checkNoReplies(ctx, call); err != nil {
+			return deletedMessage{}, err
+		}
 	}
 	err = call.Coline.DeleteMessage(ctx, in.Workspace, message.ID)
 	return deletedMessage{MessageID: message.ID, Deleted: true, URL: message.place.link(call, "")}, err
 })
+
+func (m placedMessage) checkNoReplies(ctx context.Context, call *toolkit.Call) error {
+	switch thread, err := call.Coline.Thread(ctx, m.place.workspace, m.ID); {
+	case upstream.RefusesThread(err):
+		return nil
+	case err == nil && thread.Root.ID == m.ID && len(thread.Replies) > 0:
+		return toolkit.Refuse("with_replies: this message begins a thread, whose replies (%d) may be deleted with it. Nothing was changed. "+
+			"Pass with_replies: true only if the person agrees, or change its text with edit_message.", len(thread.Replies))
+	default:
+		return err
+	}
+}
