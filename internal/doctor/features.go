@@ -15,6 +15,7 @@ import (
 // uses has a line for each tool and event: its name, and the routes that its code can reach. A test
 // derives it from the source.
 //
+//go:generate go test -run TestUsesIsWhatTheSourceReaches . -update
 //go:embed uses.txt
 var uses string
 

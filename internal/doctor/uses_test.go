@@ -31,6 +31,9 @@ var sourceFiles = map[watch.Source]string{
 	watch.Channels: "messages.go", watch.DMs: "messages.go", watch.Boards: "tasks.go", watch.Calendar: "calendar.go", watch.Mail: "mail.go",
 }
 
+// workWithoutAssumed are the tools that reach an assumed route, but are of use without it.
+var workWithoutAssumed = []string{"fetch"}
+
 // program is the module's source, with each name tied to its declaration. Other modules are left out:
 // none of them can name a route.
 type program struct {
@@ -154,17 +157,20 @@ func TestUsesIsWhatTheSourceReaches(t *testing.T) {
 	}
 	var derived strings.Builder
 	reached := []string{"authorize", "token", "revoke"}
-	add := func(name string, starts ...ast.Node) {
+	add := func(name string, starts ...ast.Node) (assumed bool) {
 		routes := p.routesFrom(starts...)
 		if routes == nil {
 			t.Errorf("%s reaches no route", name)
 		}
 		reached = append(reached, routes...)
 		derived.WriteString(name + " " + strings.Join(routes, " ") + "\n")
+		return slices.ContainsFunc(upstream.Routes(), func(r *upstream.Route) bool { return r.Evidence == upstream.Assumed && slices.Contains(routes, r.Name) })
 	}
 	for _, area := range tools.Areas() {
 		for _, tool := range area.Tools {
-			add(tool.Name, p.definitionOf(tool.Name))
+			if want := add(tool.Name, p.definitionOf(tool.Name)) && !slices.Contains(workWithoutAssumed, tool.Name); tool.Assumed != want {
+				t.Errorf("%s needs Assumed: %t in its Spec, by the routes that it reaches", tool.Name, want)
+			}
 		}
 	}
 	add(appTools, p.files["mcpadapter/catalog/apps.go"])
@@ -185,6 +191,6 @@ func TestUsesIsWhatTheSourceReaches(t *testing.T) {
 			t.Fatal(err)
 		}
 	} else if uses != derived.String() {
-		t.Error("uses.txt is out of date; run: go test ./internal/doctor -run Uses -update")
+		t.Error("uses.txt is out of date; run: go generate ./...")
 	}
 }

@@ -27,11 +27,22 @@ type Hints struct {
 // Reads are the hints of every tool that changes nothing.
 var Reads = Hints{ReadOnly: true, Idempotent: true}
 
+// Endpoints is a set of MCP endpoints.
+type Endpoints uint8
+
+// The endpoints that can list a tool.
+const (
+	AtMCP Endpoints = 1 << iota
+	AtAgent
+)
+
 // Spec is what a tool's author states about it.
 type Spec struct {
 	Name, Title, Description string
 	Scope                    scope.Set
 	Hints                    Hints
+	// Listed is where tools/list shows the tool. The catalog at /agent holds it in any case.
+	Listed Endpoints
 	// Calls is how many requests Coline gets for a plain use, once directories are cached.
 	// A test holds it to that.
 	Calls int
@@ -40,6 +51,7 @@ type Spec struct {
 	// ReadsByPost marks a read that Coline counts against a person's writes, as the gateway then does.
 	ReadsByPost bool
 	// Assumed marks a tool that cannot work without a route that Coline has not published.
+	// A test holds it to the routes that the tool's code reaches.
 	Assumed bool
 }
 

@@ -227,14 +227,8 @@ func (c *Catalog) Tools() []*toolkit.Tool {
 			listed = append(listed, executor)
 		}
 	}
-	atMCP := tools.All()
-	for _, area := range tools.Areas() {
-		for _, tool := range area.Tools {
-			if tool.Name == "list_workspaces" || tool.Name == "search_code" ||
-				(area.Name == "taskboards" || area.Name == "calendar") && slices.Contains(atMCP, tool) {
-				listed = append(listed, rules.Offer([]*toolkit.Tool{underToolScopes(tool)})...)
-			}
-		}
+	for _, tool := range tools.ListedAt(toolkit.AtAgent) {
+		listed = append(listed, rules.Offer([]*toolkit.Tool{underToolScopes(tool)})...)
 	}
 	return listed
 }

@@ -42,6 +42,7 @@ var listBoards = toolkit.Define(toolkit.Spec{
 	Description: "The taskboards that the person can see, each with its statuses in order.",
 	Scope:       scope.TaskboardsRead,
 	Hints:       toolkit.Reads,
+	Listed:      toolkit.AtMCP | toolkit.AtAgent,
 	Calls:       1,
 }, func(ctx context.Context, call *toolkit.Call, in toolkit.InWorkspace) (boardList, error) {
 	boards, err := call.Coline.Boards(in.Workspace).Read(ctx)

@@ -10,8 +10,6 @@ import (
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
-var calendarTools = []*toolkit.Tool{listEvents, getEvent, createEvent, updateEvent, respondToEvent}
-
 type onEvent struct {
 	toolkit.InWorkspace
 	EventID string `json:"event_id" jsonschema:"From list_events."`
@@ -54,6 +52,7 @@ var getEvent = toolkit.Define(toolkit.Spec{
 	Description: "One event with its attendees and their answers. For a series, start and end are the first occurrence's.",
 	Scope:       scope.CalendarRead,
 	Hints:       toolkit.Reads,
+	Listed:      toolkit.AtMCP | toolkit.AtAgent,
 	Calls:       1,
 }, func(ctx context.Context, call *toolkit.Call, in onEvent) (calendarEvent, error) {
 	event, err := call.Coline.Event(ctx, in.Workspace, in.EventID)

@@ -46,6 +46,7 @@ var listEvents = toolkit.Define(toolkit.Spec{
 		"Check status (canceled) and my_response (declined). Occurrences of a series share one event_id.",
 	Scope:     scope.CalendarRead,
 	Hints:     toolkit.Reads,
+	Listed:    toolkit.AtMCP | toolkit.AtAgent,
 	Calls:     1,
 	MoreCalls: "One more for a range of over 91 days, which may pass 93 once every time zone is allowed for.",
 }, func(ctx context.Context, call *toolkit.Call, in listEventsInput) (eventList, error) {

@@ -24,6 +24,7 @@ var respondToEvent = toolkit.Define(toolkit.Spec{
 	Description: "RSVP to an invitation; needs_action withdraws the answer. A recurring event is answered only as a whole, with series: true.",
 	Scope:       scope.CalendarWrite,
 	Hints:       toolkit.Hints{Idempotent: true, OpenWorld: true},
+	Listed:      toolkit.AtMCP | toolkit.AtAgent,
 	Calls:       2,
 	MoreCalls:   "One more if Coline's reply does not show the answer.",
 	Assumed:     true,

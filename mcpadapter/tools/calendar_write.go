@@ -45,6 +45,7 @@ var createEvent = toolkit.Define(toolkit.Spec{
 		"invites says which; waiting_for_approval means not sent. Each call makes a new event: after a timeout, look with list_events before you retry.",
 	Scope:     scope.CalendarWrite,
 	Hints:     toolkit.Hints{OpenWorld: true},
+	Listed:    toolkit.AtMCP | toolkit.AtAgent,
 	Calls:     1,
 	MoreCalls: "One more if an attendee is not a teammate.",
 }, func(ctx context.Context, call *toolkit.Call, in createEventInput) (eventResult, error) {
@@ -99,6 +100,7 @@ var updateEvent = toolkit.Define(toolkit.Spec{
 		"A recurring event changes only as a whole, with series: true.",
 	Scope:     scope.CalendarWrite,
 	Hints:     toolkit.Hints{Destructive: true, Idempotent: true, OpenWorld: true},
+	Listed:    toolkit.AtMCP | toolkit.AtAgent,
 	Calls:     2,
 	MoreCalls: "One more if an attendee is not a teammate.",
 }, func(ctx context.Context, call *toolkit.Call, in updateEventInput) (eventResult, error) {

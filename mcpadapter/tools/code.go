@@ -8,8 +8,6 @@ import (
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
-var codeTools = []*toolkit.Tool{startCodeSession, getCodeSession, listCodeSessions, stopCodeSession}
-
 type onCodeSession struct {
 	toolkit.InWorkspace
 	SessionID string `json:"session_id" jsonschema:"From start_code_session or list_code_sessions."`

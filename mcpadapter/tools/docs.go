@@ -11,8 +11,6 @@ import (
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
-var docTools = []*toolkit.Tool{createDoc, createNote, updateNote}
-
 type newFileInput struct {
 	toolkit.InWorkspace
 	Title    string `json:"title,omitzero"`
@@ -53,9 +51,10 @@ var createDoc = toolkit.Define(toolkit.Spec{
 	Title: "Create doc",
 	Description: "Write a new doc. It keeps all of the Markdown's text, as plain paragraphs without styling. " +
 		"Each call makes a new doc: after a timeout, search before you retry.",
-	Scope: scope.FilesWrite,
-	Hints: toolkit.Hints{},
-	Calls: 1,
+	Scope:  scope.FilesWrite,
+	Hints:  toolkit.Hints{},
+	Listed: toolkit.AtMCP,
+	Calls:  1,
 }, func(ctx context.Context, call *toolkit.Call, in createDocInput) (writtenDoc, error) {
 	file, err := in.file("content", in.Content)
 	if err != nil {
@@ -91,6 +90,7 @@ var createNote = toolkit.Define(toolkit.Spec{
 	Description: "Write a new note. Each call makes a new note: after a timeout, search before you retry.",
 	Scope:       scope.FilesWrite,
 	Hints:       toolkit.Hints{},
+	Listed:      toolkit.AtMCP,
 	Calls:       1,
 }, func(ctx context.Context, call *toolkit.Call, in createNoteInput) (writtenNote, error) {
 	file, err := in.file("body", in.Body)
@@ -116,6 +116,7 @@ var updateNote = toolkit.Define(toolkit.Spec{
 	Description: "Replace a note's whole body, its title or both. Fetch it first and keep what should stay. A field left out or empty stays as it is.",
 	Scope:       scope.FilesWrite,
 	Hints:       toolkit.Hints{Destructive: true, Idempotent: true},
+	Listed:      toolkit.AtMCP,
 	Calls:       2,
 	MoreCalls:   "One more for a title alone.",
 }, func(ctx context.Context, call *toolkit.Call, in updateNoteInput) (writtenNote, error) {

@@ -10,8 +10,6 @@ import (
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
-var driveTools = []*toolkit.Tool{listDrives, listFiles, getFile, updateFile, trashFile}
-
 type driveList struct {
 	Drives []drive `json:"drives"`
 }

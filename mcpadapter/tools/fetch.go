@@ -48,9 +48,10 @@ var fetchItem = toolkit.Define(toolkit.Spec{
 	Title: "Fetch",
 	Description: "The full text of a search result: a doc, note, sheet, task, message thread or mail thread. " +
 		"If next_cursor is set, more text follows. A note's or doc's last page has its version.",
-	Scope: scope.WorkspaceRead,
-	Hints: toolkit.Reads,
-	Calls: 1,
+	Scope:  scope.WorkspaceRead,
+	Hints:  toolkit.Reads,
+	Listed: toolkit.AtMCP,
+	Calls:  1,
 	MoreCalls: fmt.Sprintf("For a file that search found: one more, to learn its type. "+
 		"For a task: one for each board tried, up to %d. For a message whose thread Coline refuses: one more.", maxBoardsTried),
 }, func(ctx context.Context, call *toolkit.Call, in fetchInput) (fetchedItem, error) {

@@ -11,10 +11,6 @@ import (
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
-var mailTools = []*toolkit.Tool{
-	listMailboxes, listMailThreads, searchMail, readMailThread, getMailSendStatus, organizeMailThread, sendMail, replyToMail,
-}
-
 type inMailbox struct {
 	toolkit.InWorkspace
 	AccountID string `json:"account_id" jsonschema:"From list_mailboxes or a thread."`
@@ -51,6 +47,7 @@ var listMailboxes = toolkit.Define(toolkit.Spec{
 	Description: "The person's mail accounts, shared inboxes included, and the addresses they can send from.",
 	Scope:       scope.MailRead,
 	Hints:       toolkit.Reads,
+	Listed:      toolkit.AtMCP,
 	Calls:       1,
 	Assumed:     true,
 }, func(ctx context.Context, call *toolkit.Call, in toolkit.InWorkspace) (mailboxList, error) {
@@ -105,6 +102,7 @@ var listMailThreads = toolkit.Define(toolkit.Spec{
 	Description: "Mail threads, newest first, without bodies.",
 	Scope:       scope.MailRead,
 	Hints:       toolkit.Reads,
+	Listed:      toolkit.AtMCP,
 	Calls:       1,
 	Assumed:     true,
 }, func(ctx context.Context, call *toolkit.Call, in listMailThreadsInput) (mailThreadList, error) {
@@ -122,6 +120,7 @@ var searchMail = toolkit.Define(toolkit.Spec{
 	Description: "Find mail threads by sender, subject or words, archived ones included.",
 	Scope:       scope.MailRead,
 	Hints:       toolkit.Reads,
+	Listed:      toolkit.AtMCP,
 	Calls:       1,
 	Assumed:     true,
 }, func(ctx context.Context, call *toolkit.Call, in searchMailInput) (mailThreadList, error) {
@@ -170,6 +169,7 @@ var organizeMailThread = toolkit.Define(toolkit.Spec{
 	Description: "Archive, mark read or unread, star or label a mail thread.",
 	Scope:       scope.MailWrite,
 	Hints:       toolkit.Hints{Idempotent: true},
+	Listed:      toolkit.AtMCP,
 	Calls:       1,
 	MoreCalls:   "One more to remove a label that the thread has in another letter case.",
 	Assumed:     true,

@@ -49,6 +49,7 @@ var readMailThread = toolkit.Define(toolkit.Spec{
 	Description: "Every message in a mail thread, oldest first. A long thread goes on at next_cursor. Does not mark it as read.",
 	Scope:       scope.MailRead,
 	Hints:       toolkit.Reads,
+	Listed:      toolkit.AtMCP,
 	Calls:       1,
 	Assumed:     true,
 }, func(ctx context.Context, call *toolkit.Call, in readMailThreadInput) (mailThreadPage, error) {

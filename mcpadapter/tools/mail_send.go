@@ -44,6 +44,7 @@ var sendMail = toolkit.Define(toolkit.Spec{
 	Description: "Send a new email." + waitsForApproval,
 	Scope:       scope.MailWrite,
 	Hints:       sendsMail,
+	Listed:      toolkit.AtMCP,
 	Calls:       1,
 	Assumed:     true,
 }, func(ctx context.Context, call *toolkit.Call, in sendMailInput) (mailSend, error) {
@@ -62,6 +63,7 @@ var replyToMail = toolkit.Define(toolkit.Spec{
 	Description: "Reply in a mail thread, to just the recipients given." + waitsForApproval,
 	Scope:       scope.MailWrite,
 	Hints:       sendsMail,
+	Listed:      toolkit.AtMCP,
 	Calls:       1,
 	Assumed:     true,
 }, func(ctx context.Context, call *toolkit.Call, in replyToMailInput) (mailSend, error) {
@@ -163,6 +165,7 @@ var getMailSendStatus = toolkit.Define(toolkit.Spec{
 	Description: "Whether a waiting message was approved and sent. It expires after seven days.",
 	Scope:       scope.MailRead,
 	Hints:       toolkit.Reads,
+	Listed:      toolkit.AtMCP,
 	Calls:       1,
 	Assumed:     true,
 }, func(ctx context.Context, call *toolkit.Call, in mailSendInput) (mailSend, error) {

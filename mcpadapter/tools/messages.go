@@ -12,8 +12,6 @@ import (
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
-var messageTools = []*toolkit.Tool{listConversations, readConversation, sendMessage}
-
 type inConversation struct {
 	toolkit.InWorkspace
 	ConversationID string `json:"conversation_id,omitzero" jsonschema:"An id, a #channel, or for an existing DM the other person's email."`
@@ -132,6 +130,7 @@ var readConversation = toolkit.Define(toolkit.Spec{
 		"With thread_id, that thread from its start; next_cursor leads to later replies.",
 	Scope:     scope.MessagesRead,
 	Hints:     toolkit.Reads,
+	Listed:    toolkit.AtMCP,
 	Calls:     1,
 	MoreCalls: "One more if a message of the last minute is by someone who is not a known member.",
 }, func(ctx context.Context, call *toolkit.Call, in readConversationInput) (conversationPage, error) {

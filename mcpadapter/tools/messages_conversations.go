@@ -43,6 +43,7 @@ var listConversations = toolkit.Define(toolkit.Spec{
 	Description: "The channels and DMs that the person is in, with unread counts where Coline gives them.",
 	Scope:       scope.MessagesRead,
 	Hints:       toolkit.Reads,
+	Listed:      toolkit.AtMCP,
 	Calls:       2,
 }, func(ctx context.Context, call *toolkit.Call, in listConversationsInput) (conversationList, error) {
 	page, err := pageAt(in.Cursor, cmp.Or(in.Limit, 200))

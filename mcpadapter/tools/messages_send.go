@@ -32,6 +32,7 @@ var sendMessage = toolkit.Define(toolkit.Spec{
 	Description: "Post as the person in a channel, DM or thread, at once. After a timeout, look with read_conversation before you retry.",
 	Scope:       scope.MessagesWrite,
 	Hints:       toolkit.Hints{},
+	Listed:      toolkit.AtMCP,
 	Calls:       1,
 	MoreCalls:   "One more in a thread, and one more if an @word names no known member.",
 }, func(ctx context.Context, call *toolkit.Call, in sendMessageInput) (postedMessage, error) {

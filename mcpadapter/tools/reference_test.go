@@ -18,7 +18,7 @@ import (
 
 const (
 	referencePath = "../../docs/tools.md"
-	regenerate    = "go test ./mcpadapter/tools -run Reference -update"
+	regenerate    = "go generate ./..."
 )
 
 var update = flag.Bool("update", false, "rewrite docs/tools.md from the definitions")
@@ -43,7 +43,7 @@ func toolReference() string {
 	fmt.Fprintf(&page, referenceIntroduction, regenerate, schema.MaxShortString, schema.MaxItems)
 	var catalogOnly []*toolkit.Tool
 	for _, area := range tools.Areas() {
-		catalogOnly = append(catalogOnly, slices.DeleteFunc(slices.Clone(area.Tools), func(tool *toolkit.Tool) bool { return slices.Contains(tools.All(), tool) })...)
+		catalogOnly = append(catalogOnly, slices.DeleteFunc(slices.Clone(area.Tools), func(tool *toolkit.Tool) bool { return tool.Listed&toolkit.AtMCP != 0 })...)
 	}
 	writeSummary(&page, tools.All())
 	page.WriteString("\nThese are only in [the catalog](catalog.md) at `/agent`, where `tools.read` covers every read and `tools.write` every tool.\n\n")

@@ -8,8 +8,6 @@ import (
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
-var repositoryTools = []*toolkit.Tool{listRepositories, searchCode}
-
 type listRepositoriesInput struct {
 	toolkit.InWorkspace
 	Query string `json:"query,omitzero" jsonschema:"Part of a name."`
@@ -76,6 +74,7 @@ var searchCode = toolkit.Define(toolkit.Spec{
 	Description: "Find where a function, symbol or text is defined or used in the source code of the workspace's repositories, like grep, or by meaning. Searches default branches.",
 	Scope:       scope.ToolsRead,
 	Hints:       toolkit.Reads,
+	Listed:      toolkit.AtAgent,
 	Calls:       1,
 	Assumed:     true,
 }, func(ctx context.Context, call *toolkit.Call, in searchCodeInput) (codeMatchList, error) {

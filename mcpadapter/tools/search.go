@@ -13,8 +13,6 @@ import (
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
-var searchTools = []*toolkit.Tool{searchItems, fetchItem}
-
 const (
 	maxWorkspacesPerPage = 2 * fanout.Width
 	// Without a limit, a page has defaultHits, or more if each workspace would get fewer than leastDefaultShare.
@@ -44,6 +42,7 @@ var searchItems = toolkit.Define(toolkit.Spec{
 		"Open a result with fetch. If complete is false, more may match: see note and next_cursor.",
 	Scope:       scope.WorkspaceRead,
 	Hints:       toolkit.Reads,
+	Listed:      toolkit.AtMCP,
 	Calls:       1,
 	MoreCalls:   fmt.Sprintf("Without workspace: one for each workspace, up to %d a page.", maxWorkspacesPerPage),
 	ReadsByPost: true,

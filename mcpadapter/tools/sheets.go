@@ -14,8 +14,6 @@ import (
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
-var sheetTools = []*toolkit.Tool{listSheets, readSheet, addSheetRows}
-
 type listSheetsInput struct {
 	toolkit.InWorkspace
 	Limit int `json:"limit,omitzero" min:"1" max:"200" jsonschema:"Default 50."`

@@ -11,8 +11,6 @@ import (
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
-var taskTools = []*toolkit.Tool{listBoards, listTasks, getTask, findTask, createTask, updateTask, deleteTask}
-
 type onTask struct {
 	onBoard
 	TaskID string `json:"task_id" jsonschema:"From list_tasks or find_task; not a key like COL-42."`
@@ -68,6 +66,7 @@ var listTasks = toolkit.Define(toolkit.Spec{
 	Description: "Tasks on a board, without descriptions, filtered by status, assignee or words. If complete is false, more may match.",
 	Scope:       scope.TaskboardsRead,
 	Hints:       toolkit.Reads,
+	Listed:      toolkit.AtMCP | toolkit.AtAgent,
 	Calls:       1,
 }, func(ctx context.Context, call *toolkit.Call, in listTasksInput) (taskList, error) {
 	page, err := pageAt(in.Cursor, cmp.Or(in.Limit, 100))
@@ -124,6 +123,7 @@ var getTask = toolkit.Define(toolkit.Spec{
 	Description: "One task in full, with its description.",
 	Scope:       scope.TaskboardsRead,
 	Hints:       toolkit.Reads,
+	Listed:      toolkit.AtMCP | toolkit.AtAgent,
 	Calls:       1,
 }, func(ctx context.Context, call *toolkit.Call, in onTask) (taskResult, error) {
 	detail, err := call.Coline.Task(ctx, in.Workspace, in.BoardID, in.TaskID)

@@ -49,6 +49,7 @@ var findTask = toolkit.Define(toolkit.Spec{
 	Description: "Turn a key like COL-42, or title words, into matching tasks with their task_id and board_id. If complete is false, a task may exist that is not shown.",
 	Scope:       scope.TaskboardsRead,
 	Hints:       toolkit.Reads,
+	Listed:      toolkit.AtMCP | toolkit.AtAgent,
 	Calls:       1,
 	MoreCalls:   "For words: the boards, then one for each board, up to 25, and again for those left in doubt. For a key on a long board: one for each status.",
 }, func(ctx context.Context, call *toolkit.Call, in findTaskInput) (taskMatches, error) {

@@ -8,8 +8,6 @@ import (
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
-var taskRelationTools = []*toolkit.Tool{listTaskRelations, addTaskRelation, removeTaskRelation}
-
 type taskRelation struct {
 	RelationID  string      `json:"relation_id"`
 	Type        string      `json:"type" jsonschema:"This task blocks, is blocked_by or relates_to the related one."`

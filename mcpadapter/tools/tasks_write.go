@@ -64,6 +64,7 @@ var createTask = toolkit.Define(toolkit.Spec{
 	Description: "Add a task to a board, in its default status unless one is given. Each call makes a new task: after a timeout, look with find_task before you retry.",
 	Scope:       scope.TaskboardsWrite,
 	Hints:       toolkit.Hints{},
+	Listed:      toolkit.AtMCP | toolkit.AtAgent,
 	Calls:       2,
 }, func(ctx context.Context, call *toolkit.Call, in createTaskInput) (taskResult, error) {
 	input, err := in.plainInput(in.Title)
@@ -120,6 +121,7 @@ var updateTask = toolkit.Define(toolkit.Spec{
 		"the add_ and remove_ forms keep the rest.",
 	Scope:     scope.TaskboardsWrite,
 	Hints:     toolkit.Hints{Destructive: true, Idempotent: true},
+	Listed:    toolkit.AtMCP | toolkit.AtAgent,
 	Calls:     2,
 	MoreCalls: "One more to add or remove labels or assignees.",
 }, func(ctx context.Context, call *toolkit.Call, in updateTaskInput) (taskResult, error) {
@@ -216,6 +218,7 @@ var deleteTask = toolkit.Define(toolkit.Spec{
 	Description: "Delete a task. To finish one instead, set its status with update_task.",
 	Scope:       scope.TaskboardsWrite,
 	Hints:       toolkit.Hints{Destructive: true, Idempotent: true},
+	Listed:      toolkit.AtMCP | toolkit.AtAgent,
 	Calls:       2,
 }, func(ctx context.Context, call *toolkit.Call, in onTask) (deletedTask, error) {
 	detail, err := call.Coline.Task(ctx, in.Workspace, in.BoardID, in.TaskID)

@@ -1,16 +1,7 @@
 // Package tools defines the tools that the gateway offers, in a file for each product area.
 package tools
 
-import (
-	"slices"
-
-	"github.com/colineapp/coline-gateway/internal/toolkit"
-)
-
-// All returns the tools of /mcp, in the order that they are listed.
-func All() []*toolkit.Tool {
-	return slices.Concat(workspaceTools, searchTools, mailTools, taskTools, calendarTools, docTools, messageTools)
-}
+import "github.com/colineapp/coline-gateway/internal/toolkit"
 
 // Area is a part of Coline, with the tools that work in it.
 type Area struct {
@@ -18,22 +9,41 @@ type Area struct {
 	Tools []*toolkit.Tool
 }
 
-// Areas returns every tool that the gateway defines: those of [All], and those that only the catalog
-// at /agent offers.
+//go:generate go test -run TestTheToolReferenceIsCurrent . -update
+
+// Areas is the table of every tool that the gateway defines, in the order that they are listed.
 func Areas() []Area {
+	area := func(name string, tools ...*toolkit.Tool) Area { return Area{name, tools} }
 	return []Area{
-		{"workspace", slices.Concat(workspaceTools, searchTools)},
-		{"mail", mailTools},
-		{"notes", []*toolkit.Tool{listNotes, createNote, updateNote, deleteNote}},
-		{"docs", []*toolkit.Tool{listDocs, readDoc, createDoc, updateDoc, deleteDoc}},
-		{"sheets", sheetTools},
-		{"messages", slices.Concat(messageTools, []*toolkit.Tool{editMessage, deleteMessage, addReaction, removeReaction, pinMessage, unpinMessage})},
-		{"calendar", slices.Concat(calendarTools, []*toolkit.Tool{deleteEvent})},
-		{"taskboards", slices.Concat(taskTools, taskRelationTools)},
-		{"drive", driveTools},
-		{"code", codeTools},
-		{"upstream", repositoryTools},
+		area("workspace", getProfile, listWorkspaces, findPeople, searchItems, fetchItem),
+		area("mail", listMailboxes, listMailThreads, searchMail, readMailThread, getMailSendStatus, organizeMailThread, sendMail, replyToMail),
+		area("taskboards", listBoards, listTasks, getTask, findTask, createTask, updateTask, deleteTask, listTaskRelations, addTaskRelation, removeTaskRelation),
+		area("calendar", listEvents, getEvent, createEvent, updateEvent, respondToEvent, deleteEvent),
+		area("docs", listDocs, readDoc, createDoc, updateDoc, deleteDoc),
+		area("notes", listNotes, createNote, updateNote, deleteNote),
+		area("sheets", listSheets, readSheet, addSheetRows),
+		area("messages", listConversations, readConversation, sendMessage, editMessage, deleteMessage, addReaction, removeReaction, pinMessage, unpinMessage),
+		area("drive", listDrives, listFiles, getFile, updateFile, trashFile),
+		area("code", startCodeSession, getCodeSession, listCodeSessions, stopCodeSession),
+		area("upstream", listRepositories, searchCode),
 	}
+}
+
+// ListedAt returns the tools that an endpoint lists.
+func ListedAt(endpoint toolkit.Endpoints) (listed []*toolkit.Tool) {
+	for _, area := range Areas() {
+		for _, tool := range area.Tools {
+			if tool.Listed&endpoint != 0 {
+				listed = append(listed, tool)
+			}
+		}
+	}
+	return listed
+}
+
+// All returns the tools of /mcp.
+func All() []*toolkit.Tool {
+	return ListedAt(toolkit.AtMCP)
 }
 
 // Instructions tell a model how to use the tools.

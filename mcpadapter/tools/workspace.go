@@ -10,8 +10,6 @@ import (
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
-var workspaceTools = []*toolkit.Tool{getProfile, listWorkspaces, findPeople}
-
 type profile struct {
 	Name   string `json:"name"`
 	Email  string `json:"email"`
@@ -24,6 +22,7 @@ var getProfile = toolkit.Define(toolkit.Spec{
 	Description: "Who is signed in: their name, email and handle.",
 	Scope:       scope.None,
 	Hints:       toolkit.Reads,
+	Listed:      toolkit.AtMCP,
 	Calls:       1,
 }, func(ctx context.Context, call *toolkit.Call, _ struct{}) (profile, error) {
 	me, err := call.Coline.Profile(ctx)
@@ -47,6 +46,7 @@ var listWorkspaces = toolkit.Define(toolkit.Spec{
 	Description: "The workspaces that the person belongs to. Call this first, and pass a slug as workspace to other tools.",
 	Scope:       scope.WorkspaceRead,
 	Hints:       toolkit.Reads,
+	Listed:      toolkit.AtMCP | toolkit.AtAgent,
 	Calls:       1,
 }, func(ctx context.Context, call *toolkit.Call, _ struct{}) (workspaceList, error) {
 	workspaces, err := call.Coline.Workspaces().Read(ctx)
@@ -79,6 +79,7 @@ var findPeople = toolkit.Define(toolkit.Spec{
 	Description: "Teammates' names and emails, for assignees, invitations and mentions.",
 	Scope:       scope.WorkspaceRead,
 	Hints:       toolkit.Reads,
+	Listed:      toolkit.AtMCP,
 	Calls:       1,
 }, func(ctx context.Context, call *toolkit.Call, in findPeopleInput) (peopleList, error) {
 	page, err := pageAt(in.Cursor, cmp.Or(in.Limit, 50))
