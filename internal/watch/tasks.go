@@ -88,10 +88,8 @@ func (v *Visit) readBoard(ctx context.Context, state *boardState) error {
 			mayBeNews = append(mayBeNews, task.Task)
 		}
 	}
-	// If the members are hidden, events go out without the emails that the tasks lack.
-	if err := v.Coline.NameAssignees(ctx, v.Workspace.ID, mayBeNews); err != nil && !Hidden(err) {
-		return err
-	}
+	// Events go out without emails rather than not at all: the tasks that were looked up have left Items.
+	_ = v.Coline.NameAssignees(ctx, v.Workspace.ID, mayBeNews)
 	state.Floor = later(state.Floor, v.From)
 	for i := range tasks {
 		task := &tasks[i]
