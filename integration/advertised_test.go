@@ -67,7 +67,7 @@ func TestTheConsentPageListsEachAbility(t *testing.T) {
 	t.Parallel()
 	s := newStack(t, setup{})
 	authorize := s.oauthConfig(s.register(redirectURI)).AuthCodeURL("state") + "&code_challenge_method=S256&code_challenge=" + strings.Repeat("a", 43)
-	consent := func(query string) string { return newBrowser(t).open(authorize + query).expect(t, http.StatusOK).Body }
+	consent := func(query string) string { return newBrowser(t).open(authorize+query).expect(t, http.StatusOK).Body }
 	contains(t, consent(""), "name and email", "search workspaces", "write mail", "post as you", "delete tasks", "answer events", "edit docs and notes")
 	contains(t, consent("&scope=tools.read+tools.write"), "Read and change anything")
 	readOnly := consent("&scope=tools.read")

@@ -2,10 +2,15 @@ package integration
 
 import (
 	"cmp"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/colineapp/coline-gateway/config"
+	"github.com/colineapp/coline-gateway/upstream/sandbox"
 )
 
 // The example Caddyfile is only ever validated: to run it would ask for certificates.
@@ -83,4 +88,27 @@ func TestAWrongSettingStopsStartUpWithItsNameAndRemedy(t *testing.T) {
 		contains(t, output, c.want...)
 		lacks(t, output, "hunter2", secretKey)
 	}
+}
+
+func TestTheDeadlineIs30SecondsByDefault(t *testing.T) {
+	t.Parallel()
+	resolved, err := config.Config{
+		PublicURL: "http://127.0.0.1:9", SiteURL: "http://127.0.0.1:9", ClientID: clientID, ClientSecret: clientSecret, SecretKey: secretKey, Valkey: "valkey://127.0.0.1:9",
+	}.Resolve(func(written string) string { return written })
+	must(t, err)
+	equal(t, "the deadline", time.Duration(resolved.Deadline), 30*time.Second)
+}
+
+func TestAJSONConfigurationServesAToolCall(t *testing.T) {
+	t.Parallel()
+	s := newStack(t, setup{})
+	caddyfile, err := os.ReadFile(s.caddyfilePath())
+	must(t, err)
+	adapted, _ := caddyOn(t, "adapt", "Caddyfile", string(caddyfile))
+	moved := strings.ReplaceAll(adapted, `"secret_key":`, `"key_prefix":"json","secret_key":`)
+	old := s.signIn(sandbox.Ada)
+	send(t.Context(), plainClient, http.MethodPost, s.AdminURL+"/load", moved, "Content-Type", "application/json").expect(t, http.StatusOK)
+	plainClient.CloseIdleConnections()
+	s.rpc(old, ping).expect(t, http.StatusUnauthorized) // so the new configuration is in force
+	contains(t, s.connect(sandbox.Ada).call("get_profile", nil), sandbox.Ada)
 }

@@ -11,9 +11,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/colineapp/coline-gateway/internal/grant"
+	"github.com/colineapp/coline-gateway/internal/httpx"
 )
-
-const outageRetrySeconds = "5"
 
 var (
 	jsonType   = []string{"application/json"}
@@ -64,7 +63,7 @@ func (x exchange) send(status int, body []byte) {
 		header["Content-Type"] = streamType
 		body = slices.Concat([]byte("event: message\ndata: "), body, []byte("\n\n"))
 	case status == http.StatusServiceUnavailable:
-		header.Set("Retry-After", outageRetrySeconds)
+		httpx.SetRetrySoon(header)
 	case status == http.StatusUnauthorized && header.Get("WWW-Authenticate") == "":
 		header.Set("WWW-Authenticate", x.options.Challenge(x.options.Endpoint, grant.ErrInvalidToken))
 	}

@@ -42,6 +42,9 @@ func Guarded[Result any](job func() (Result, error)) (result Result, err error) 
 
 // Each runs job on every item, [Guarded], and returns the outcomes in the items' order.
 func Each[Item, Result any](items []Item, job func(Item) (Result, error)) []Outcome[Result] {
+	if len(items) == 0 {
+		return nil
+	}
 	outcomes := make([]Outcome[Result], len(items))
 	run := func(i int) {
 		outcomes[i].Result, outcomes[i].Err = Guarded(func() (Result, error) { return job(items[i]) })

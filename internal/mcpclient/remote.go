@@ -11,10 +11,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/maypok86/otter/v2"
 	"go.uber.org/zap"
 	"golang.org/x/sync/singleflight"
 
+	"github.com/colineapp/coline-gateway/internal/cache"
 	"github.com/colineapp/coline-gateway/internal/oautherr"
 	"github.com/colineapp/coline-gateway/internal/outbound"
 )
@@ -43,7 +43,7 @@ type remote[T any] struct {
 	http     *outbound.Client
 	log      *zap.Logger
 	now      func() time.Time
-	cache    *otter.Cache[string, fetched[T]]
+	cache    cache.Cache[string, fetched[T]]
 	fetching singleflight.Group
 }
 
@@ -57,7 +57,7 @@ func newRemote[T any](options Options, kind string, maxBytes int, parse func(str
 	return &remote[T]{
 		kind: kind, maxBytes: maxBytes, parse: parse,
 		http: options.Outbound, log: options.Log, now: options.Now,
-		cache: otter.Must(&otter.Options[string, fetched[T]]{MaximumSize: maxCached}),
+		cache: cache.New[string, fetched[T]](maxCached),
 	}
 }
 
@@ -66,7 +66,7 @@ func (r *remote[T]) get(ctx context.Context, url string) (T, error) {
 }
 
 func (r *remote[T]) getNewerThan(ctx context.Context, url string, maxAge time.Duration) (T, error) {
-	cached, isCached := r.cache.GetIfPresent(url)
+	cached, isCached := r.cache.Get(url)
 	age := r.now().Sub(cached.at)
 	if isCached && age < min(cached.freshness, maxAge) {
 		return cached.value, nil
@@ -76,7 +76,7 @@ func (r *remote[T]) getNewerThan(ctx context.Context, url string, maxAge time.Du
 	switch {
 	case err == nil:
 	case !errors.Is(err, ErrUnreachable) && !errors.Is(err, errStandIn):
-		r.cache.Invalidate(url)
+		r.cache.Delete(url)
 	case isCached && age < maxFreshness:
 		r.log.Warn("using an old copy of a client's "+r.kind, zap.Error(err))
 		return cached.value, nil
@@ -92,7 +92,7 @@ func (r *remote[T]) fetch(ctx context.Context, url string) (T, error) {
 	}
 	switch {
 	case err == nil:
-		r.cache.Set(url, fetched[T]{value: value, at: r.now(), freshness: freshness(got.cacheControl)})
+		r.cache.Set(url, fetched[T]{value: value, at: r.now(), freshness: freshness(got.cacheControl)}, 0, maxFreshness)
 	case !errors.Is(err, ErrUnreachable):
 		err = oautherr.New(oautherr.InvalidClient, "The client's %s cannot be used: %v.", r.kind, err)
 		if got.standsIn() {
