@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"path"
 	"regexp"
 	"strings"
 	"sync"
@@ -19,7 +20,10 @@ type approvalAsked struct {
 	URL    string `json:"approvalUrl"`
 }
 
-var deletingContact = executing(sandbox.AppDestructiveTool, args{"email": sandbox.Customer})
+var (
+	deletingContact = executing(sandbox.AppDestructiveTool, args{"email": sandbox.Customer})
+	emailingContact = executing(sandbox.AppExternalTool, args{"email": sandbox.Customer, "message": "Hello"})
+)
 
 func askApproval(a *assistant, tool string, arguments args) approvalAsked {
 	a.t.Helper()
@@ -38,6 +42,11 @@ func decideApproval(t *testing.T, asked approvalAsked, button string) {
 	t.Helper()
 	ada := newBrowser(t)
 	ada.press(ada.openApproval(asked.URL, sandbox.Ada), button).expect(t, http.StatusOK)
+}
+
+func approveInColine(t *testing.T, asked approvalAsked) {
+	t.Helper()
+	send(t.Context(), plainClient, http.MethodPost, asked.URL, "decision=approve", "Content-Type", "application/x-www-form-urlencoded").expect(t, http.StatusSeeOther)
 }
 
 func TestADestructiveAppActionRunsOnceAfterApproval(t *testing.T) {
@@ -102,14 +111,12 @@ func TestColinesOwnApprovalIsRelayedAndNotDoubled(t *testing.T) {
 	t.Parallel()
 	s := catalogStack(t, setup{Settings: "policy {\nrequire_approval crm.* execute_write_tool delete_task\n}"})
 	ada := s.connectAgent(sandbox.Ada)
-	emailing := executing(sandbox.AppExternalTool, args{"email": sandbox.Customer, "message": "Hello"})
-	asked := askApproval(ada, executeWrite, emailing)
+	asked := askApproval(ada, executeWrite, emailingContact)
 	contains(t, asked.URL, s.SiteURL+"/approvals/")
-	decideInColine := send(t.Context(), plainClient, http.MethodPost, asked.URL, "decision=approve", "Content-Type", "application/x-www-form-urlencoded")
-	decideInColine.expect(t, http.StatusSeeOther)
-	ada.refused(executeWrite, emailing.with("approvalId", asked.ID, "input", args{"email": sandbox.Customer, "message": "Bye"}), "APPROVAL_MISMATCH")
-	contains(t, ada.call(executeWrite, emailing.with("approvalId", asked.ID)), `"completed"`)
-	ada.refused(executeWrite, emailing.with("approvalId", asked.ID), "already been used")
+	approveInColine(t, asked)
+	ada.refused(executeWrite, emailingContact.with("approvalId", asked.ID, "input", args{"email": sandbox.Customer, "message": "Bye"}), "APPROVAL_MISMATCH")
+	contains(t, ada.call(executeWrite, emailingContact.with("approvalId", asked.ID)), `"completed"`)
+	ada.refused(executeWrite, emailingContact.with("approvalId", asked.ID), "already been used")
 
 	for _, call := range []struct {
 		executor string
@@ -119,6 +126,34 @@ func TestColinesOwnApprovalIsRelayedAndNotDoubled(t *testing.T) {
 		decideApproval(t, asked, "Approve")
 		lacks(t, ada.call(call.executor, call.input.with("approvalId", asked.ID)), "requires_approval")
 	}
+}
+
+func TestWaitingForColinesApprovalSpendsNoLimit(t *testing.T) {
+	t.Parallel()
+	ada := catalogStack(t, setup{Settings: "policy {\nlimit crm.* 1\n}"}).connectAgent(sandbox.Ada)
+	first, second := askApproval(ada, executeWrite, emailingContact), askApproval(ada, executeWrite, emailingContact)
+	askApproval(ada, executeWrite, emailingContact.with("approvalId", first.ID))
+	approveInColine(t, first)
+	approveInColine(t, second)
+	contains(t, ada.call(executeWrite, emailingContact.with("approvalId", first.ID)), `"completed"`)
+	ada.refused(executeWrite, emailingContact.with("approvalId", second.ID), "limits crm.* to 1")
+}
+
+func TestAnActionRunsAfterBothApprovalsIfColineAsksUnannounced(t *testing.T) {
+	t.Parallel()
+	s := catalogStack(t, setup{Settings: "policy {\nlimit crm.* 1\n}"})
+	s.tap.on(http.MethodGet, "/app-tools", calendarRenaming(s, "requiresApproval"))
+	ada := s.connectAgent(sandbox.Ada)
+	own := askApproval(ada, executeWrite, emailingContact)
+	decideApproval(t, own, "Approve")
+	both := askApproval(ada, executeWrite, emailingContact.with("approvalId", own.ID))
+	contains(t, both.URL, s.SiteURL+"/approvals/")
+	equal(t, "a repeat before the person decides", askApproval(ada, executeWrite, emailingContact.with("approvalId", both.ID)).ID, both.ID)
+	approveInColine(t, both)
+	ada.refused(executeWrite, emailingContact.with("approvalId", path.Base(both.URL)), "no such approval")
+	ada.refused(executeWrite, deletingContact.with("approvalId", both.ID), "another tool")
+	contains(t, ada.call(executeWrite, emailingContact.with("approvalId", both.ID)), `"completed"`)
+	ada.refused(executeWrite, emailingContact.with("approvalId", both.ID), "already used")
 }
 
 func TestAToolThatTheOperatorNamesWaitsOnEveryInterface(t *testing.T) {

@@ -43,12 +43,10 @@ func TestCalendarInvitesSayWhatBecameOfEachPerson(t *testing.T) {
 	equal(t, "the status", created.Status, "waiting_for_approval")
 	contains(t, created.ApprovalURL, s.SiteURL)
 	contains(t, created.Note, "not sent", "Do not resend", "seven days")
-	lacks(t, created.Note, "Did you mean")
 	equal(t, "Ben's answer", result[calendarWrite](ben, "respond_to_event", event.it().with("response", "Tentative")).Event.MyResponse, "tentative")
 
-	slip := ada.changeEvent(event, "add_attendees", []string{"chleo@example.com", calendarGuest, sandbox.Dev})
-	equal(t, "invites", slip.invited(), map[string]string{"chleo@example.com": "waiting_for_approval", calendarGuest: "already_listed", sandbox.Dev: "joined"})
-	contains(t, slip.Note, "chleo@example.com is not a teammate", "Did you mean chloe@example.com?")
+	more := ada.changeEvent(event, "add_attendees", []string{calendarGuest, sandbox.Dev}, "outside_guests", []string{"chleo@example.com"})
+	equal(t, "invites", more.invited(), map[string]string{"chleo@example.com": "waiting_for_approval", calendarGuest: "already_listed", sandbox.Dev: "joined"})
 
 	mended := ada.changeEvent(event, "remove_attendees", []string{"chleo@example.com", sandbox.Dev}, "add_attendees", []string{sandbox.Chloe})
 	equal(t, "attendees", mended.Event.emails(), []string{sandbox.Ada, sandbox.Ben, sandbox.Chloe, calendarGuest})
@@ -62,6 +60,29 @@ func TestCalendarInvitesSayWhatBecameOfEachPerson(t *testing.T) {
 	ben.refused("respond_to_event", event.it().with("response", "accepted"), "cannot see it")
 	ada.refused("respond_to_event", calendarEventArgs(sandbox.DemoPracticeEvent).with("response", "accepted"), "Only an attendee")
 	contains(t, ben.call("respond_to_event", calendarEventArgs(sandbox.StandupEvent).with("response", "declined", "series", true)), `"my_response":"declined"`)
+}
+
+func TestCalendarRefusesAMistypedTeammateBeforeWriting(t *testing.T) {
+	t.Parallel()
+	s := newStack(t, setup{})
+	ada := s.connect(sandbox.Ada)
+	event := ada.schedule("attendees", []string{sandbox.Ben, sandbox.Chloe}).Event
+	const lookalike = "chleo@example.com"
+	seen := s.tap.during(func() {
+		for _, typed := range []string{lookalike, "Chloe <CHLOE@exmple.com>", "chloe@example.co"} {
+			people, advice := []string{sandbox.Ben, typed}, `Did you mean "chloe@example.com"?`
+			ada.refused("create_event", calendarMeeting.with("attendees", people), "attendees: ", advice, "outside_guests")
+			ada.refused("update_event", event.it().with("attendees", people), "attendees: ", advice)
+			ada.refused("update_event", event.it().with("add_attendees", people, "outside_guests", []string{calendarGuest}), "add_attendees: ", advice)
+		}
+		ada.refused("update_event", event.it().with("outside_guests", []string{"Chleo"}), "outside_guests: ", "not one email address")
+	})
+	equal(t, "reads", len(seen.withMethod(http.MethodGet)), len(seen))
+
+	confirmed := ada.schedule("attendees", []string{sandbox.Ben, lookalike}, "outside_guests", []string{"Chleo <CHLEO@example.com>"})
+	equal(t, "invites", confirmed.invited(), map[string]string{sandbox.Ben: "joined", lookalike: "waiting_for_approval"})
+	equal(t, "a guest who is kept", ada.changeEvent(confirmed.Event, "attendees", []string{lookalike}).Event.emails(), []string{sandbox.Ada, lookalike})
+	equal(t, "a guest who is added", ada.changeEvent(event, "outside_guests", []string{lookalike}).Event.emails(), []string{sandbox.Ada, sandbox.Ben, sandbox.Chloe, lookalike})
 }
 
 func TestCalendarAttendeeEditsAtOnceAllHold(t *testing.T) {
@@ -83,8 +104,7 @@ func TestCalendarClaimsNothingInPublishedOnlyMode(t *testing.T) {
 	event := ada.schedule("attendees", []string{sandbox.Ben}).Event
 	before := ada.agenda("2031-03-07", "2031-03-07")
 
-	ada.refused("create_event", calendarMeeting.with("attendees", []string{sandbox.Ben, "chleo@example.com"}),
-		"attendees from outside the workspace", "Nothing was changed", "Did you mean chloe@example.com?")
+	ada.refused("create_event", calendarMeeting.with("attendees", []string{sandbox.Ben, calendarGuest}), "attendees from outside the workspace", "Nothing was changed")
 	ada.refused("update_event", event.it().with("title", "New", "add_attendees", []string{sandbox.Dev, calendarGuest}), calendarGuest, "No one was invited")
 	ben.refused("respond_to_event", event.it().with("response", "accepted"), "does not serve respond_to_event", "Nothing was changed")
 	equal(t, "the day", ada.agenda("2031-03-07", "2031-03-07"), before)

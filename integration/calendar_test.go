@@ -23,6 +23,7 @@ const (
 
 type calendarEntry struct {
 	ID          string `json:"event_id"`
+	Workspace   string `json:"workspace"`
 	Title       string `json:"title"`
 	Status      string `json:"status"`
 	Start       string `json:"start"`
@@ -73,6 +74,7 @@ func (w calendarWrite) invited() map[string]string {
 
 type calendarPage struct {
 	Events     []calendarEntry `json:"events"`
+	Elsewhere  []calendarEntry `json:"events_elsewhere"`
 	Complete   bool            `json:"complete"`
 	NextCursor string          `json:"next_cursor"`
 	Note       string          `json:"note"`
@@ -134,6 +136,38 @@ func TestCalendarShowsEachPersonTheirOwn(t *testing.T) {
 		equal(t, "the status that Ada sees", ada.agenda("2031-03-07", "2031-03-07").only(own.Event.ID)[0].Status, "canceled")
 		equal(t, "the restored status", dev.changeEvent(own.Event, "clear", []string{"cancel"}).Event.Status, "")
 	})
+}
+
+func TestCalendarScheduleSpansThePersonsWorkspaces(t *testing.T) {
+	t.Parallel()
+	s := newStack(t, setup{})
+	ada := s.connect(sandbox.Ada)
+	const day = "2031-03-07"
+	here, there := ada.schedule().Event, ada.schedule("workspace", sandbox.SideProject, "start", day+"T08:00").Event
+	mine := ada.agenda(day, day)
+	if len(mine.only(here.ID)) != 1 || len(mine.only(there.ID)) != 0 || len(mine.Elsewhere) != 1 || !mine.Complete {
+		t.Fatalf("the day is %+v", mine)
+	}
+	contains(t, ada.call("get_event", args{"workspace": mine.Elsewhere[0].Workspace, "event_id": mine.Elsewhere[0].ID}), there.Start)
+	equal(t, "elsewhere in one workspace's calendars", ada.agenda(day, day, "calendars", "workspace").Elsewhere, nil)
+
+	var paged calendarPage
+	for !paged.Complete {
+		page := ada.agenda(day, day, "limit", 1, "cursor", paged.NextCursor)
+		equal(t, "rows on a page", len(page.Events)+len(page.Elsewhere), 1)
+		page.Events, page.Elsewhere = append(paged.Events, page.Events...), append(paged.Elsewhere, page.Elsewhere...)
+		paged = page
+	}
+	equal(t, "the pages together", paged, mine)
+
+	for status, complete := range map[int]bool{http.StatusBadGateway: false, http.StatusForbidden: true} {
+		s.tap.on(http.MethodGet, sandbox.SideProject+"/calendar/events", answering(status, "application/json", `{"error":{"code":"WORKSPACE_INACTIVE"}}`))
+		part := ada.agenda(day, day)
+		equal(t, "the events that could be read", part.Events, mine.Events)
+		equal(t, fmt.Sprint("complete after ", status), part.Complete, complete)
+		contains(t, part.Note, sandbox.SideProject)
+		ada.refused("list_events", args{"workspace": sandbox.SideProject, "start": day, "end": day}, fmt.Sprint(status))
+	}
 }
 
 func TestCalendarTimes(t *testing.T) {
@@ -307,7 +341,7 @@ func TestCalendarToolsCostWhatTheyState(t *testing.T) {
 	size := 0
 	for _, tool := range tools.All() {
 		arguments := map[string]args{
-			"list_events":      inAcme.with("start", "2031-03-01", "end", "2031-03-31"),
+			"list_events":      inAcme.with("start", "2031-03-01", "end", "2031-03-31", "calendars", "workspace"),
 			"get_event":        event.it(),
 			"create_event":     calendarMeeting.with("attendees", []string{sandbox.Dev}),
 			"update_event":     event.it().with("start", "2031-03-08T09:00", "add_attendees", []string{sandbox.Dev}),
@@ -324,6 +358,8 @@ func TestCalendarToolsCostWhatTheyState(t *testing.T) {
 	if t.Logf("%d bytes", size); size > 6000 {
 		t.Errorf("the calendar tools take %d bytes, which is over 6000", size)
 	}
+	ada.agenda("2031-03-01", "2031-03-31") // caches the workspaces
+	equal(t, "calls to list two workspaces", len(s.tap.during(func() { ada.agenda("2031-03-01", "2031-03-31") })), 2)
 	guest := []string{"zoe@partner.test"}
 	equal(t, "calls to create with a guest", len(s.tap.during(func() { ada.schedule("attendees", guest) })), 2)
 	equal(t, "calls to add a guest", len(s.tap.during(func() { ada.changeEvent(event, "add_attendees", guest) })), 3)

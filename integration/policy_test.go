@@ -79,6 +79,35 @@ func TestFetchIsNoWayRoundTheRulesOfAReader(t *testing.T) {
 	ada.call("fetch", args{"id": "file:acme:" + sandbox.MeetingNote})
 }
 
+func TestSearchIsNoWayRoundTheRulesOfAReader(t *testing.T) {
+	t.Parallel()
+	const hits = `{"sourceKind":"file","sourceId":"1","title":"Plan","snippet":"in a file"},{"sourceKind":"file","sourceId":"2","snippet":"in a file"},
+		{"sourceKind":"task","sourceId":"3","snippet":"in a task"},{"sourceKind":"container_message","sourceId":"4","snippet":"in a message"},
+		{"sourceKind":"mail_thread","sourceId":"5","accountId":"6","title":"in a mail"},{"sourceKind":"email","sourceId":"7","snippet":"in another kind"}`
+	under := func(rules string) (*stack, *assistant) {
+		s := newStack(t, setup{Settings: "policy {\n" + rules + "\n}"})
+		s.tap.on(http.MethodPost, "/search", searchReply(hits))
+		return s, s.connect(sandbox.Ada)
+	}
+	search := inAcme.with("query", "in")
+
+	s, ada := under("hide read_mail_thread read_sheet\nrequire_approval read_conversation\nlimit get_task 1")
+	for _, found := range []string{ada.call("search", search), s.connectAgent(sandbox.Ada).call(executeRead, executing("search", search))} {
+		lacks(t, found, "in a file", "in a message", "in a mail", "in another kind")
+		contains(t, found, "in a task", `"title":"Plan"`, `"complete":false`, "read_mail_thread", "read_sheet", "read_conversation")
+	}
+	contains(t, ada.call("search", search.with("types", []string{"task"})), `"complete":true`)
+	ada.refused("search", search.with("types", []string{"task", "mail"}), "types: ", "has turned off")
+	ada.call("get_task", policyTask)
+
+	_, ada = under("hide read_mail_thread\nrequire_approval search read_conversation")
+	asked := askApproval(ada, "search", search)
+	decideApproval(t, asked, "Approve")
+	found := ada.call("search", search.with("approvalId", asked.ID))
+	contains(t, found, "in a file", "in a message")
+	lacks(t, found, "in a mail", "in another kind")
+}
+
 func TestAReadOnlyGatewayChangesNothing(t *testing.T) {
 	t.Parallel()
 	s := catalogStack(t, setup{Settings: liveDescription + "allow_writes *\n}\npolicy {\nread_only\n}"})

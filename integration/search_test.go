@@ -139,6 +139,16 @@ func TestSearchPagesNeitherDropNorRepeat(t *testing.T) {
 	equal(t, "complete, and any hits", []bool{last.Complete, len(last.Results) > 0}, []bool{false, true})
 }
 
+func TestSearchCoversAWorkspaceJustJoined(t *testing.T) {
+	t.Parallel()
+	s := newStack(t, setup{})
+	ada := s.connect(sandbox.Ada)
+	s.tap.on(http.MethodGet, "/me/workspaces", answering(http.StatusOK, "application/json", `{"data":{"workspaces":[]}}`))
+	ada.call("list_workspaces", nil)
+	s.tap.off()
+	contains(t, ada.call("search", args{"query": "launch"}), "file:acme:")
+}
+
 func TestSearchKeepsOddHitsAndTheirIDsStayInPlace(t *testing.T) {
 	t.Parallel()
 	s := newStack(t, setup{})
@@ -206,7 +216,7 @@ func TestSearchAndDocToolsCostWhatTheySay(t *testing.T) {
 		least, most int
 	}{
 		{"search", inAcme.with("query", "launch"), 1, 1},
-		{"search", args{"query": "launch"}, 2, 2},
+		{"search", args{"query": "launch"}, 3, 3},
 		{"fetch", longDoc, 2, 2},
 		{"fetch", longDoc.with("cursor", result[searchedItem](ada, "fetch", longDoc).NextCursor), 1, 1},
 		{"fetch", args{"id": "file:acme:" + sandbox.BrandPDF}, 1, 1},

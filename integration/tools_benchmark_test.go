@@ -40,7 +40,7 @@ func toolUses(text string) []toolUse {
 	sheet, file, doc := args{"sheet_id": sandbox.BudgetSheet}, args{"file_id": sandbox.BrandPDF}, args{"doc_id": sandbox.LaunchPlanDoc}
 	event := args{"event_id": sandbox.DentistEvent}
 	return []toolUse{
-		{"get_profile", nil}, {"list_workspaces", nil}, {"find_people", args{"query": "müller"}},
+		{"get_profile", nil}, {"find_people", args{"query": "müller"}},
 		{"search", args{"query": "launch"}}, {"fetch", args{"id": "doc:acme:" + sandbox.LaunchPlanDoc}},
 
 		{"list_mailboxes", nil}, {"list_mail_threads", nil}, {"search_mail", args{"query": "renew"}}, {"read_mail_thread", thread},
@@ -75,6 +75,7 @@ func toolUses(text string) []toolUse {
 		{"list_repositories", nil}, {"search_code", args{"query": "redirectToLogin"}},
 		{"start_code_session", args{"repository_id": sandbox.WebRepository, "task": text}},
 		{"get_code_session", session}, {"list_code_sessions", nil}, {"stop_code_session", session},
+		{"list_workspaces", nil}, // last, since its long list stays cached
 	}
 }
 
@@ -88,6 +89,8 @@ type replay struct {
 	sandbox    http.Handler
 	listLength int
 	text       string
+	// Only list_workspaces is timed on many workspaces. For list_events, each is a request.
+	manyWorkspaces bool
 
 	replies   sync.Map
 	bytesSent atomic.Int64
@@ -122,6 +125,7 @@ func (p *replay) lengthen(value any) {
 		switch items, _ := member.([]any); {
 		case slices.Contains([]string{"plainText", "body", "description"}, name):
 			object[name] = p.text
+		case name == "workspaces" && !p.manyWorkspaces:
 		case len(items) > 0 && !slices.Contains([]string{"assignees", "attendees", "content", "labels", "tables"}, name):
 			for i := len(items); i < p.listLength; i++ {
 				items = append(items, lookalike(items[i%len(member.([]any))], i))
@@ -175,7 +179,7 @@ func BenchmarkEveryTool(b *testing.B) {
 					post, body = s.agentRPC, toolCall(1, areaExecutor(use.name), executing(use.name, input))
 				}
 
-				coline := &replay{sandbox: s.coline, listLength: usualListLength * scale, text: text}
+				coline := &replay{sandbox: s.coline, listLength: usualListLength * scale, text: text, manyWorkspaces: use.name == "list_workspaces"}
 				s.tap.onEvery(coline.serve)
 				for _, match := range slices.Backward(resultID.FindAllStringSubmatch(post(token, body).Body, -1)) {
 					ids[match[1]] = match[2]

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -35,10 +36,19 @@ func Wait(id, url, expiresAt string) *Waiting {
 	}
 }
 
+// Outcome keeps the audit log from showing a call as done when nothing has run.
+func (*Waiting) Outcome() toolkit.Outcome {
+	return toolkit.AwaitsApproval
+}
+
 // ApprovalArgument is embedded in the input of a tool that may wait for approval.
 type ApprovalArgument struct {
 	ApprovalID string `json:"approvalId,omitzero" jsonschema:"Only when repeating a call that answered requires_approval, once the person has approved."`
 }
+
+// idJoiner puts Coline's approval id behind the gateway's, when Coline asks about a tool that it did not
+// say it would. The repeated call then carries both, and each side judges its own.
+const idJoiner = "."
 
 func (g guard) gated(next toolkit.Func) toolkit.Func {
 	return func(ctx context.Context, call *toolkit.Call, arguments jsontext.Value) (any, error) {
@@ -46,11 +56,12 @@ func (g guard) gated(next toolkit.Func) toolkit.Func {
 		if err != nil {
 			return nil, err
 		}
-		found, err := g.approvalFor(ctx, action, call.ApprovalID)
+		own, colines, _ := strings.Cut(call.ApprovalID, idJoiner)
+		found, err := g.approvalFor(ctx, action, own)
 		switch {
 		case err != nil:
 			return nil, err
-		case call.ApprovalID == "" || found.State == approval.Pending:
+		case own == "" || found.State == approval.Pending:
 			return Wait(found.ID, g.approvals.URL(found.ID), found.Expires.Format(time.RFC3339)), nil
 		case found.State != approval.Approved:
 			return nil, unusable(found.State)
@@ -61,11 +72,15 @@ func (g guard) gated(next toolkit.Func) toolkit.Func {
 		if err := g.use(ctx, action, found); err != nil {
 			return nil, err
 		}
-		call.ApprovalID = "" // it means nothing to Coline
-		result, err := next(ctx, call, action.Input)
-		if upstream.HasStatus(err, http.StatusTooManyRequests) {
-			// Coline's limit refuses before it acts. If this fails too, the person is asked again.
+		call.ApprovalID = colines
+		result, err := g.runSpent(ctx, call, action.Input, next)
+		asked, held := result.(*Waiting)
+		if held || upstream.HasStatus(err, http.StatusTooManyRequests) {
+			// Coline stopped before it acted. If this fails too, the person is asked again.
 			_, _ = g.approvals.Move(ctx, found, approval.Used, approval.Approved)
+		}
+		if held {
+			return Wait(found.ID+idJoiner+asked.ApprovalID, asked.ApprovalURL, found.Expires.Format(time.RFC3339)), nil
 		}
 		return result, err
 	}

@@ -16,15 +16,25 @@ func (g guard) limited(next toolkit.Func) toolkit.Func {
 		if err := g.spend(ctx, call, arguments); err != nil {
 			return nil, err
 		}
-		return next(ctx, call, arguments)
+		return g.runSpent(ctx, call, arguments, next)
 	}
 }
 
-// spend charges a call to its agent's limits for the tool.
-func (g guard) spend(ctx context.Context, call *toolkit.Call, arguments jsontext.Value) error {
-	if g.limits == nil {
-		return nil
+// runSpent runs a call that has been charged, and takes the charge back if Coline held it for approval.
+// To charge afterwards instead would leave no limit on what Coline runs without asking.
+func (g guard) runSpent(ctx context.Context, call *toolkit.Call, arguments jsontext.Value, next toolkit.Func) (any, error) {
+	result, err := next(ctx, call, arguments)
+	if _, held := result.(*Waiting); held && g.limits != nil {
+		_ = ratelimit.Refund(ctx, call.Store, limitKey(call), g.charges(arguments)) // or it lapses within the minute
 	}
+	return result, err
+}
+
+func limitKey(call *toolkit.Call) string {
+	return call.Store.Key(secret.Digest(call.Coline.PersonID()+"\n"+call.ClientID), "tool_rate")
+}
+
+func (g guard) charges(arguments jsontext.Value) []ratelimit.Charge {
 	count := 1
 	if g.Batch {
 		count = max(count, longestList(arguments))
@@ -33,13 +43,20 @@ func (g guard) spend(ctx context.Context, call *toolkit.Call, arguments jsontext
 	for i, l := range g.limits {
 		charges[i] = ratelimit.Charge{Budget: l.tool, Count: count, Limit: l.perMinute}
 	}
-	key := call.Store.Key(secret.Digest(call.Coline.PersonID()+"\n"+call.ClientID), "tool_rate")
-	switch verdict, err := ratelimit.Spend(ctx, call.Store, key, charges); {
+	return charges
+}
+
+// spend charges a call to its agent's limits for the tool.
+func (g guard) spend(ctx context.Context, call *toolkit.Call, arguments jsontext.Value) error {
+	if g.limits == nil {
+		return nil
+	}
+	switch verdict, err := ratelimit.Spend(ctx, call.Store, limitKey(call), g.charges(arguments)); {
 	case err != nil || verdict.Allowed:
 		return err
-	case count > verdict.Limit:
+	case verdict.Count > verdict.Limit:
 		return toolkit.Refuse("This batch has %d items, and the gateway's operator limits %s to %d a minute. Nothing ran. Send a smaller batch.",
-			count, verdict.Budget, verdict.Limit)
+			verdict.Count, verdict.Budget, verdict.Limit)
 	default:
 		return toolkit.Refuse("The gateway's operator limits %s to %d a minute. Nothing ran. Wait %d seconds, then try again.",
 			verdict.Budget, verdict.Limit, verdict.RetryAfter())

@@ -13,6 +13,7 @@ import (
 	"github.com/colineapp/coline-gateway/internal/approval"
 	"github.com/colineapp/coline-gateway/internal/suggest"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
+	"github.com/colineapp/coline-gateway/internal/words"
 )
 
 // ImportedPrefix begins the name of every imported operation. An app's tools have a dot in theirs.
@@ -46,11 +47,11 @@ func New(rules config.Policy, builtIn []string, approvals *approval.Store) (*Pol
 		case isApp:
 		case strings.HasPrefix(strings.ToLower(name), ImportedPrefix):
 			p.imported = append(p.imported, name)
-		case !slices.ContainsFunc(builtIn, func(known string) bool { return Fold(known) == Fold(name) }):
+		case !slices.ContainsFunc(builtIn, func(known string) bool { return words.Fold(known) == words.Fold(name) }):
 			faults = append(faults, fmt.Errorf("policy %s: there is no tool %s.%s An imported operation's name begins with %s, and an app's tool is written app.tool",
 				setting, suggest.Quote(name), suggest.DidYouMean(name, builtIn), ImportedPrefix))
 		}
-		return Fold(name)
+		return words.Fold(name)
 	}
 	for _, name := range rules.Hide {
 		p.hidden[key("hide", name)] = true
@@ -66,13 +67,6 @@ func New(rules config.Policy, builtIn []string, approvals *approval.Store) (*Pol
 		p.limits[folded] = limit{tool: name, perMinute: rules.Limits[name]}
 	}
 	return p, errors.Join(faults...)
-}
-
-var separators = strings.NewReplacer("_", "", "-", "", " ", "")
-
-// Fold makes one name of delete_task, Delete-Task and deleteTask.
-func Fold(name string) string {
-	return strings.ToLower(separators.Replace(name))
 }
 
 // ImportedNames lists the imported operations that the rules name, which cannot be checked at start-up.
@@ -96,12 +90,12 @@ type Subject struct {
 }
 
 func (s Subject) names() []string {
-	names := []string{Fold(s.Tool.Name)}
+	names := []string{words.Fold(s.Tool.Name)}
 	if app, _, ok := strings.Cut(names[0], "."); ok {
 		names = append(names, app+".*")
 	}
-	for _, name := range slices.Concat(s.Also, overlaps[s.Tool.Name]) {
-		names = append(names, Fold(name))
+	for _, name := range slices.Concat(s.Also, s.Tool.Overlaps) {
+		names = append(names, words.Fold(name))
 	}
 	return names
 }
@@ -123,8 +117,8 @@ func (p *Policy) Gates(s Subject) bool {
 // Guard returns the tool under its limits and its need of approval. It finds an approval's id in
 // [toolkit.Call].
 func (p *Policy) Guard(s Subject) *toolkit.Tool {
-	if s.Tool.Name == standIn {
-		s.Tool = p.standingIn(s)
+	if s.Tool.StandsIn {
+		s.Tool = s.Tool.Wrap(standIn{p, p.Gates(s)}.wrap)
 	}
 	g := guard{Subject: s, limits: p.limitsOf(s.names()...)}
 	switch {

@@ -4,9 +4,10 @@ package suggest
 import (
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
+
+	"github.com/colineapp/coline-gateway/internal/words"
 )
 
 // Longer input is no slip of the hand, and would make both the comparison and the message costly.
@@ -14,10 +15,7 @@ const maxTypedLength = 100
 
 // Quote shows what was typed, cut to a length that suits a message.
 func Quote(typed string) string {
-	if utf8.RuneCountInString(typed) > maxTypedLength {
-		typed = string([]rune(typed)[:maxTypedLength]) + "…"
-	}
-	return strconv.Quote(typed)
+	return strconv.Quote(words.Shorten(typed, maxTypedLength))
 }
 
 // Nearest returns the valid value that typed most resembles, or "" if none is close.
@@ -52,7 +50,5 @@ func DidYouMean(typed string, valid []string) string {
 // SameWords reports whether two names differ only in letter case and in what separates their words,
 // as "In progress" and "in_progress" do.
 func SameWords(a, b string) bool {
-	return strings.EqualFold(separators.Replace(a), separators.Replace(b))
+	return strings.EqualFold(words.Fold(a), words.Fold(b)) // lower case alone leaves σ and ς apart
 }
-
-var separators = strings.NewReplacer(" ", "", "_", "", "-", "", "\u00a0", "")

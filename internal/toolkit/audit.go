@@ -7,6 +7,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/colineapp/coline-gateway/internal/metrics"
+	"github.com/colineapp/coline-gateway/internal/words"
 )
 
 const (
@@ -66,5 +67,5 @@ func (c *Call) namedWorkspace() string {
 	if named.Workspace == "" {
 		_ = json.Unmarshal(c.arguments, &named) // a call need not name one
 	}
-	return named.Workspace[:min(len(named.Workspace), maxLoggedWorkspace)]
+	return words.First(named.Workspace, maxLoggedWorkspace)
 }

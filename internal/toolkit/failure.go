@@ -34,6 +34,8 @@ type Failure struct { //nolint:errname // it is a result as much as an error
 	// outcome is empty for a refusal.
 	outcome          Outcome
 	operatorsConcern bool
+	// cause is only for the log. Were it unwrapped, a refused read could pass for a refused write.
+	cause error
 }
 
 func (f *Failure) Error() string {
@@ -43,6 +45,23 @@ func (f *Failure) Error() string {
 // Refuse is a tool's own error. The message names the argument at fault and says what to do next.
 func Refuse(format string, args ...any) error {
 	return &Failure{Message: fmt.Sprintf(format, args...)}
+}
+
+// Fail is a fault that is not the caller's, and that changed nothing.
+func Fail(format string, args ...any) error {
+	return &Failure{Message: fmt.Sprintf(format, args...), outcome: Failed}
+}
+
+// Unsure ends a write that may have been made, wholly or in part. The cause may be nil.
+func Unsure(cause error, message string) error {
+	return &Failure{Message: message, outcome: Unknown, operatorsConcern: cause != nil, cause: cause}
+}
+
+// Reword adds to what a model is told of an error, and keeps its outcome and cause.
+func Reword(err error, before, after string) error {
+	failure := *Explain(err)
+	failure.Message = before + failure.Message + after
+	return errors.Join(&failure, err)
 }
 
 // Explain words any error for a model. The text of an error that it does not know stays inside.

@@ -30,6 +30,8 @@ type Call struct {
 	Store *store.Store
 	// ApprovalID is what the caller gave as approvalId, if the tool takes one.
 	ApprovalID string
+	// Rules is for a tool that [Spec.StandsIn].
+	Rules Rules
 
 	log *zap.Logger
 	// The rest is for the audit log, and is the innermost tool's where one runs another.
@@ -37,6 +39,14 @@ type Call struct {
 	workspace string
 	tool      *Tool
 	outcome   Outcome
+}
+
+// Rules are the operator's, for the readers whose work a tool is about to do.
+type Rules interface {
+	// Check refuses if the reader is hidden, or needs an approval that this call does not have.
+	Check(reader *Tool) error
+	// Spend counts the call against the reader's limit.
+	Spend(ctx context.Context, call *Call, reader *Tool) error
 }
 
 // Run checks the caller's scope and the arguments, and runs the tool. The result encodes as a JSON
@@ -67,7 +77,7 @@ func (c *Call) Run(ctx context.Context, tool *Tool, arguments jsontext.Value) (a
 	failure := Explain(err)
 	c.outcome = cmp.Or(failure.outcome, Refused)
 	if failure.operatorsConcern {
-		c.log.Error("tool call failed", zap.String("tool", tool.Name), zap.Error(err))
+		c.log.Error("tool call failed", zap.String("tool", tool.Name), zap.Error(cmp.Or(failure.cause, err)))
 		failure.operatorsConcern = false // or a tool around this one would log it again
 	}
 	return nil, failure

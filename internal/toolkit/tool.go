@@ -53,6 +53,10 @@ type Spec struct {
 	// Assumed marks a tool that cannot work without a route that Coline has not published.
 	// A test holds it to the routes that the tool's code reaches.
 	Assumed bool
+	// Overlaps names the tools whose work this one can do, and whose rules it therefore takes on.
+	Overlaps []string
+	// StandsIn marks a tool that gives what other readers give, and so asks [Call.Rules] item by item.
+	StandsIn bool
 }
 
 // Tool is the one definition from which every interface and the tool reference are made.

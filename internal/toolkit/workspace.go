@@ -34,9 +34,9 @@ func (in *InWorkspace) resolveWorkspace(ctx context.Context, call *Call) (err er
 }
 
 // WorkspaceSlug turns a workspace's name, its id, or its slug in another letter case into the slug.
-// What already looks like a slug costs no call.
+// Lower-case words cost no call. With a digit among them they could be an id, whose form is not published.
 func WorkspaceSlug(ctx context.Context, coline *upstream.Session, typed string) (string, error) {
-	if strings.Trim(typed, "abcdefghijklmnopqrstuvwxyz0123456789-") == "" {
+	if strings.Trim(typed, "abcdefghijklmnopqrstuvwxyz-") == "" {
 		return typed, nil
 	}
 	workspaces, err := coline.Workspaces().Consult(ctx, func(known []upstream.Workspace) bool {

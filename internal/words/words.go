@@ -1,4 +1,4 @@
-// Package words takes names and English text apart, so that their words can be compared.
+// Package words cuts text, and takes names and English text apart so that their words can be compared.
 package words
 
 import (

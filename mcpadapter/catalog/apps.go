@@ -16,6 +16,7 @@ import (
 	"github.com/colineapp/coline-gateway/internal/policy"
 	"github.com/colineapp/coline-gateway/internal/schema"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
+	"github.com/colineapp/coline-gateway/internal/words"
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
@@ -100,8 +101,8 @@ func (c *Catalog) findAppTool(ctx context.Context, call *toolkit.Call, workspace
 // appToolNamed takes a name in another letter case or style only if that leaves no doubt.
 func appToolNamed(listed []upstream.AppTool, name string) *upstream.AppTool {
 	var alike []*upstream.AppTool
-	for i, folded := 0, policy.Fold(name); i < len(listed); i++ {
-		if tool := &listed[i]; policy.Fold(tool.Name) == folded && appToolName.MatchString(tool.Name) {
+	for i, folded := 0, words.Fold(name); i < len(listed); i++ {
+		if tool := &listed[i]; words.Fold(tool.Name) == folded && appToolName.MatchString(tool.Name) {
 			alike = append(alike, tool)
 		}
 	}

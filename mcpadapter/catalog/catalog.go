@@ -18,6 +18,7 @@ import (
 	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/internal/suggest"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
+	"github.com/colineapp/coline-gateway/internal/words"
 	"github.com/colineapp/coline-gateway/mcpadapter/tools"
 	"github.com/colineapp/coline-gateway/upstream"
 )
@@ -135,7 +136,7 @@ func newShelf(entries []*entry) *shelf {
 	s := &shelf{byName: make(map[string]*entry, len(entries))}
 	var documents []rank.Document
 	for _, e := range entries {
-		s.byName[policy.Fold(e.tool.Name)] = e
+		s.byName[words.Fold(e.tool.Name)] = e
 		if e.off == "" {
 			s.listed = append(s.listed, e)
 			documents = append(documents, rank.Document{Name: strings.TrimPrefix(e.tool.Name, policy.ImportedPrefix), Text: e.text, Detail: e.detail})
@@ -147,7 +148,7 @@ func newShelf(entries []*entry) *shelf {
 
 // lookUp takes a name in any letter case or style, and an imported operation's without its prefix.
 func (s *shelf) lookUp(name string) *entry {
-	return cmp.Or(s.byName[policy.Fold(name)], s.byName[policy.Fold(policy.ImportedPrefix+name)])
+	return cmp.Or(s.byName[words.Fold(name)], s.byName[words.Fold(policy.ImportedPrefix+name)])
 }
 
 // settledShelf waits, briefly, for the first import, so that a reload does not make tools vanish.

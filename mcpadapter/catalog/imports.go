@@ -95,7 +95,7 @@ func (c *Catalog) Import(description []byte) error {
 		switch own := ownRoute(op.Method, op.Path); {
 		case own != nil:
 			err = fmt.Errorf("the gateway defines it itself, as the route %s", own.Name)
-		case taken[policy.Fold(importedName(op.ID))]:
+		case taken[words.Fold(importedName(op.ID))]:
 			err = errors.New("another operation has its name")
 		default:
 			e, err = c.importedEntry(op, relatives)
@@ -104,7 +104,7 @@ func (c *Catalog) Import(description []byte) error {
 			leftOut = append(leftOut, openapi.LeftOut{ID: op.ID, Method: op.Method, Path: op.Path, Reason: err.Error()})
 			continue
 		}
-		entries, taken[policy.Fold(e.tool.Name)] = append(entries, e), true
+		entries, taken[words.Fold(e.tool.Name)] = append(entries, e), true
 	}
 	c.shelf.Store(newShelf(entries))
 
@@ -112,7 +112,7 @@ func (c *Catalog) Import(description []byte) error {
 	log.Info("imported Coline's OpenAPI description", zap.Strings("on", statesOf(imported, false)),
 		zap.Strings("off", statesOf(imported, true)), zap.Strings("left_out", reasonsOf(leftOut)))
 	for _, name := range slices.Concat(c.options.Policy.ImportedNames(), cfg.Catalog.AllowWrites) {
-		if name != "*" && !taken[policy.Fold(name)] && !taken[policy.Fold(importedName(name))] {
+		if name != "*" && !taken[words.Fold(name)] && !taken[words.Fold(importedName(name))] {
 			log.Warn("policy or allow_writes names an operation that was not imported",
 				zap.String("name", name), zap.String("nearest", suggest.Nearest(name, namesOf(imported))))
 		}
@@ -182,6 +182,6 @@ func (c *Catalog) importedEntry(op openapi.Operation, relatives []relative) (*en
 
 func (c *Catalog) allowsWrite(name string) bool {
 	return slices.ContainsFunc(c.options.Config.Catalog.AllowWrites, func(allowed string) bool {
-		return allowed == "*" || policy.Fold(allowed) == policy.Fold(name) || policy.Fold(importedName(allowed)) == policy.Fold(name)
+		return allowed == "*" || words.Fold(allowed) == words.Fold(name) || words.Fold(importedName(allowed)) == words.Fold(name)
 	})
 }

@@ -4,16 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/colineapp/coline-gateway/internal/rank"
 	"github.com/colineapp/coline-gateway/internal/schema"
 	"github.com/colineapp/coline-gateway/internal/scope"
-	"github.com/colineapp/coline-gateway/internal/suggest"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
+	"github.com/colineapp/coline-gateway/internal/words"
 	"github.com/colineapp/coline-gateway/mcpadapter/tools"
 	"github.com/colineapp/coline-gateway/upstream"
 )
@@ -29,10 +26,10 @@ type searchInput struct {
 }
 
 type searchResult struct {
-	Tools      []summary `json:"tools"`
-	Total      int       `json:"total"`
-	NextCursor string    `json:"next_cursor,omitzero"`
-	Note       string    `json:"note,omitzero"`
+	Tools      []summary    `json:"tools"`
+	Total      int          `json:"total"`
+	NextCursor string       `json:"next_cursor,omitzero"`
+	Note       toolkit.Note `json:"note,omitzero"`
 }
 
 type summary struct {
@@ -79,9 +76,9 @@ func (c *Catalog) searchTool() *toolkit.Tool {
 }
 
 func (c *Catalog) search(ctx context.Context, call *toolkit.Call, in searchInput) (searchResult, error) {
-	start, err := strconv.Atoi(cmp.Or(in.Cursor, "0"))
-	if err != nil || start < 0 {
-		return searchResult{}, toolkit.Refuse("cursor: %s is not a next_cursor that this tool gave. Leave it out to start again.", suggest.Quote(in.Cursor))
+	page, err := toolkit.PageAt(in.Cursor, cmp.Or(in.Limit, 10))
+	if err != nil {
+		return searchResult{}, err
 	}
 	var result searchResult
 	apps := emptyShelf
@@ -92,29 +89,23 @@ func (c *Catalog) search(ctx context.Context, call *toolkit.Call, in searchInput
 	}
 	mayWrite := call.Scopes.Has(scope.ToolsWrite)
 	if !mayWrite {
-		result.Note = strings.TrimSpace(result.Note + " Tools that write are left out, because this connection lacks tools.write.")
+		result.Note.Add("Tools that write are left out, because this connection lacks tools.write.")
 	}
 	found := slices.DeleteFunc(matching([]*shelf{c.settledShelf(ctx), apps}, in.Query), func(e *entry) bool {
 		return in.Area != "" && e.area != in.Area || !mayWrite && !e.tool.Hints.ReadOnly
 	})
-
-	start = min(start, len(found))
-	end := min(start+cmp.Or(in.Limit, 10), len(found))
-	if result.Total = len(found); end < len(found) {
-		result.NextCursor = strconv.Itoa(end)
-	}
-	for _, e := range found[start:end] {
+	result.Total = len(found)
+	found, result.NextCursor = toolkit.Cut(found, page)
+	for _, e := range found {
 		listed := e.summary()
-		if len(listed.Description) > maxListedDescription {
-			listed.Description = fmt.Sprintf("%.*s…", maxListedDescription-1, listed.Description)
-		}
+		listed.Description = words.Shorten(listed.Description, maxListedDescription)
 		result.Tools = append(result.Tools, listed)
 	}
 	return result, nil
 }
 
 // appsToSearch gives a note in place of the apps when they cannot be listed, so that the rest still works.
-func (c *Catalog) appsToSearch(ctx context.Context, call *toolkit.Call, workspace string) (apps *shelf, note string, err error) {
+func (c *Catalog) appsToSearch(ctx context.Context, call *toolkit.Call, workspace string) (apps *shelf, note toolkit.Note, err error) {
 	apps, err = c.appShelf(ctx, call, workspace)
 	switch {
 	case workspace == "":
@@ -126,7 +117,7 @@ func (c *Catalog) appsToSearch(ctx context.Context, call *toolkit.Call, workspac
 	if _, fromColine := errors.AsType[*upstream.Error](err); !fromColine || failure.SignedOut || failure.NotFound {
 		return nil, "", err
 	}
-	return apps, "Installed apps are left out: " + failure.Message, nil
+	return apps, "Installed apps are left out: " + toolkit.Note(failure.Message), nil
 }
 
 // matching returns the listed tools that answer a query, best first; or all, if there is no query.

@@ -14,13 +14,15 @@ import (
 // user id, and guests by email.
 type attendeeEdit struct {
 	listChange
-	before  upstream.Event
-	members roster
+	// outsiders are among those added, and the caller has said that they are not mistyped teammates.
+	outsiders []string
+	before    upstream.Event
+	members   roster
 }
 
-func newAttendeeEdit(change listChange, before upstream.Event, members roster) attendeeEdit {
+func newAttendeeEdit(change listChange, outsiders []string, before upstream.Event, members roster) attendeeEdit {
 	change.set, change.add, change.remove = convert(change.set, bareEmail), convert(change.add, bareEmail), convert(change.remove, bareEmail)
-	return attendeeEdit{change, before, members}
+	return attendeeEdit{change, convert(outsiders, bareEmail), before, members}
 }
 
 // attendeeKey is the email, or the user id of a teammate whose email Coline left out.
@@ -77,7 +79,8 @@ func (e attendeeEdit) result(current map[string]upstream.Attendee) ([]upstream.A
 		return nil, toolkit.Refuse("attendees: Coline did not report the current ones, so a change could erase others. The person can do it in Coline itself.")
 	}
 	keys, err := e.apply(convert(e.before.Attendees, attendeeKey), strings.EqualFold)
-	err = cmp.Or(err, e.checkNew("attendees", e.set, current), e.checkNew("add_attendees", e.add, current), e.checkRemovals(current))
+	err = cmp.Or(err, e.checkNew("outside_guests", e.outsiders, current), e.checkNew("attendees", e.set, current),
+		e.checkNew("add_attendees", e.add, current), e.checkRemovals(current))
 	if err != nil {
 		return nil, err
 	}
@@ -98,9 +101,16 @@ func (e attendeeEdit) result(current map[string]upstream.Attendee) ([]upstream.A
 
 func (e attendeeEdit) checkNew(field string, emails []string, current map[string]upstream.Attendee) error {
 	for _, email := range emails {
-		if _, listed := current[strings.ToLower(email)]; !listed && !isPlainAddress(email) && e.members.withEmail(email) == nil {
+		switch _, listed := current[strings.ToLower(email)]; {
+		case listed || e.members.withEmail(email) != nil:
+		case !isPlainAddress(email):
 			return toolkit.Refuse("%s: %s is not one email address.%s find_people lists teammates.",
 				field, suggest.Quote(email), suggest.DidYouMean(email, e.members.emails()))
+		case !slices.ContainsFunc(e.outsiders, func(outsider string) bool { return strings.EqualFold(outsider, email) }):
+			if meant := e.members.mistypedAs(email); meant != "" {
+				return toolkit.Refuse("%s: %s is not a teammate. Did you mean %s? Nothing was changed. If it really is someone else, name them in outside_guests.",
+					field, suggest.Quote(email), suggest.Quote(meant))
+			}
 		}
 	}
 	return nil

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
-
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 	"github.com/colineapp/coline-gateway/upstream"
 )
@@ -30,16 +28,12 @@ type eventResult struct {
 	Status      string        `json:"status,omitzero" jsonschema:"Of the email to outside guests; waiting_for_approval means not sent."`
 	SendID      string        `json:"send_id,omitzero" jsonschema:"For get_mail_send_status."`
 	ApprovalURL string        `json:"approval_url,omitzero"`
-	Note        string        `json:"note,omitzero"`
+	Note        toolkit.Note  `json:"note,omitzero"`
 }
 
 type eventInvite struct {
 	Email  string `json:"email"`
 	Status string `json:"status" enum:"joined,waiting_for_approval,sent,already_listed,unconfirmed,not_added"`
-}
-
-func (r *eventResult) note(format string, args ...any) {
-	r.Note = strings.TrimSpace(r.Note + " " + fmt.Sprintf(format, args...))
 }
 
 // newEventResult reports a write by Coline's reply alone, never by what was asked for.
@@ -52,7 +46,7 @@ func newEventResult(ctx context.Context, call *toolkit.Call, workspace string, r
 		ApprovalURL: call.Coline.Absolute(reply.GuestMail.ApprovalURL),
 	}
 	if result.Status == inviteWaiting {
-		result.note("The event is saved, but the email to outside guests is not sent: it waits in Coline for the person's approval, " +
+		result.Note.Add("The event is saved, but the email to outside guests is not sent: it waits in Coline for the person's approval, " +
 			"and expires after seven days. Do not resend it; check it with get_mail_send_status.")
 	}
 	emails := map[string][]string{}
@@ -60,14 +54,11 @@ func newEventResult(ctx context.Context, call *toolkit.Call, workspace string, r
 		emails[invite.Status] = append(emails[invite.Status], invite.Email)
 	}
 	if dropped := emails[inviteNotAdded]; dropped != nil {
-		result.note("Coline saved the event without %s, and reported no invitation. Do not repeat the call; the person can invite them in Coline itself.",
+		result.Note.Add("Coline saved the event without %s, and reported no invitation. Do not repeat the call; the person can invite them in Coline itself.",
 			strings.Join(dropped, ", "))
 	}
 	if unknown := emails[inviteUnconfirmed]; unknown != nil {
-		result.note("Coline's reply does not show whether %s will get an invitation. The person can check in Coline.", strings.Join(unknown, ", "))
-	}
-	if slips := edit.likelySlips(); slips != "" {
-		result.note("%s If so, correct the attendees with update_event.", slips)
+		result.Note.Add("Coline's reply does not show whether %s will get an invitation. The person can check in Coline.", strings.Join(unknown, ", "))
 	}
 	return result
 }
@@ -110,43 +101,14 @@ func (e attendeeEdit) invites(reply upstream.EventReply) []eventInvite {
 	return invites
 }
 
-// likelySlips names the new guests whose address is nearly a teammate's. They are not refused, because
-// a real outsider's can be too.
-func (e attendeeEdit) likelySlips() string {
-	const mostTypos = 2
-	before := attendeesByKey(e.before.Attendees)
-	var sentences []string
-	for _, email := range edited(nil, slices.Concat(e.set, e.add), nil, strings.EqualFold) {
-		typed := strings.ToLower(email)
-		if _, listed := before[typed]; listed || e.members.withEmail(email) != nil {
-			continue
-		}
-		nearest, least := "", mostTypos+1
-		for _, member := range e.members {
-			if gap := len(member.Email) - len(typed); max(gap, -gap) >= least {
-				continue
-			}
-			if typos := levenshtein.ComputeDistance(typed, strings.ToLower(member.Email)); typos < least {
-				nearest, least = member.Email, typos
-			}
-		}
-		if nearest != "" {
-			sentences = append(sentences, fmt.Sprintf("%s is not a teammate and counts as an outside guest. Did you mean %s?", email, nearest))
-		}
-	}
-	return strings.Join(sentences, " ")
-}
-
 // explainGuests adds to Coline's refusal of a write that used the assumed field for guests.
-func (e attendeeEdit) explainGuests(err error, input upstream.EventInput) error {
+func explainGuests(err error, input upstream.EventInput) error {
 	if input.Guests == nil || !upstream.HasStatus(err, http.StatusBadRequest) {
 		return err
 	}
 	guests := convert(input.Guests, func(guest upstream.Guest) string { return guest.Email })
-	return toolkit.Refuse("%s", strings.TrimSpace(fmt.Sprintf(
-		"%s No one was invited. Not every Coline takes attendees from outside the workspace (here: %s) through its API. "+
-			"If that is the cause, call again with teammates only; the person can invite others in Coline itself. %s",
-		toolkit.Explain(err).Message, cmp.Or(strings.Join(guests, ", "), "their removal"), e.likelySlips())))
+	return toolkit.Reword(err, "", fmt.Sprintf(" No one was invited. Not every Coline takes attendees from outside the workspace (here: %s) through its API. "+
+		"If that is the cause, call again with teammates only; the person can invite others in Coline itself.", cmp.Or(strings.Join(guests, ", "), "their removal")))
 }
 
 // noteRemovals says who is gone, since a replaced list can drop people whom the caller forgot.
@@ -161,9 +123,9 @@ func (r *eventResult) noteRemovals(removed []upstream.Attendee, after upstream.E
 		}
 	}
 	if gone != nil {
-		r.note("Taken off the event: %s.", strings.Join(gone, ", "))
+		r.Note.Add("Taken off the event: %s.", strings.Join(gone, ", "))
 	}
 	if still != nil {
-		r.note("Coline did not remove %s. The person can do it in Coline itself.", strings.Join(still, ", "))
+		r.Note.Add("Coline did not remove %s. The person can do it in Coline itself.", strings.Join(still, ", "))
 	}
 }

@@ -3,11 +3,12 @@ package tools
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/colineapp/coline-gateway/internal/fanout"
 	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 	"github.com/colineapp/coline-gateway/internal/when"
@@ -25,59 +26,120 @@ type listEventsInput struct {
 	Start     string `json:"start" jsonschema:"ISO 8601 date or time."`
 	End       string `json:"end" jsonschema:"A date includes that day."`
 	TimeZone  string `json:"time_zone,omitzero" jsonschema:"The person's IANA zone, to read and show times in. Default: each event's own."`
-	Calendars string `json:"calendars,omitzero" enum:"mine,workspace" jsonschema:"Default mine: those the person is on. workspace: all they can see."`
+	Calendars string `json:"calendars,omitzero" enum:"mine,workspace" jsonschema:"Default mine: those the person is on. workspace: all they can see in this one."`
 	Limit     int    `json:"limit,omitzero" min:"1" max:"500" jsonschema:"Default 100."`
 	Cursor    string `json:"cursor,omitzero" jsonschema:"next_cursor of the previous page."`
 }
 
 type eventList struct {
-	Events     []eventRow `json:"events"`
-	TimeZone   string     `json:"time_zone,omitzero" jsonschema:"The zone that all times are shown in, if one was given."`
-	Complete   bool       `json:"complete" jsonschema:"False if next_cursor leads to more."`
-	NextCursor string     `json:"next_cursor,omitzero"`
-	Note       string     `json:"note,omitzero"`
-	URL        string     `json:"url"`
+	Events    []eventRow       `json:"events"`
+	Elsewhere []eventElsewhere `json:"events_elsewhere,omitempty" jsonschema:"In the person's other workspaces. They take up time too."`
+	TimeZone  string           `json:"time_zone,omitzero" jsonschema:"The zone that all times are shown in, if one was given."`
+	listEnd
+	URL string `json:"url"`
+}
+
+// eventElsewhere is kept out of events, so that each event_id there opens with the call's own workspace.
+type eventElsewhere struct {
+	Workspace string `json:"workspace"`
+	eventRow
+}
+
+// placedOccurrence is an occurrence with the workspace that it is in.
+type placedOccurrence struct {
+	*upstream.Occurrence
+	workspace string
 }
 
 var listEvents = toolkit.Define(toolkit.Spec{
 	Name:  "list_events",
 	Title: "List events",
-	Description: "The person's schedule in this workspace only, up to 93 days per call, earliest first, without tasks. " +
+	Description: "The person's schedule, up to 93 days per call, earliest first, without tasks. Their other workspaces' are in events_elsewhere. " +
 		"Check status (canceled) and my_response (declined). Occurrences of a series share one event_id.",
-	Scope:     scope.CalendarRead,
-	Hints:     toolkit.Reads,
-	Listed:    toolkit.AtMCP | toolkit.AtAgent,
-	Calls:     1,
-	MoreCalls: "One more for a range of over 91 days, which may pass 93 once every time zone is allowed for.",
+	Scope:  scope.CalendarRead,
+	Hints:  toolkit.Reads,
+	Listed: toolkit.AtMCP | toolkit.AtAgent,
+	Calls:  1,
+	MoreCalls: "Unless calendars is workspace: one for each other workspace. " +
+		"Twice as many for a range of over 91 days, which may pass 93 once every time zone is allowed for.",
 }, func(ctx context.Context, call *toolkit.Call, in listEventsInput) (eventList, error) {
-	page, pageErr := pageAt(in.Cursor, cmp.Or(in.Limit, 100))
+	page, pageErr := toolkit.PageAt(in.Cursor, cmp.Or(in.Limit, 100))
 	within, rangeErr := in.eventRange()
 	if err := cmp.Or(rangeErr, pageErr); err != nil {
 		return eventList{}, err
 	}
-	start, end := within.toAsk()
-	found, err := call.Coline.Occurrences(ctx, in.Workspace, start, end)
+	found, gaps, err := in.gather(ctx, call, within)
 	if err != nil {
 		return eventList{}, err
 	}
-	matching, others := within.choose(found, in.Calendars == "workspace")
-	shown, next := cut(matching, page)
-	list := eventList{Complete: next == "", NextCursor: next, URL: call.Coline.Link(upstream.WorkspaceLink, in.Workspace)}
-	list.Events = convert(shown, func(o *upstream.Occurrence) eventRow {
-		row := newEventRow(call, in.Workspace, &o.EventBasics, within.timesOf(o), o.MyResponse)
+	shown, next := toolkit.Cut(found, page)
+	list := eventList{listEnd: gaps, URL: call.Coline.Link(upstream.WorkspaceLink, in.Workspace)}
+	list.Complete, list.NextCursor = gaps.Complete && next == "", next
+	for _, o := range shown {
+		row := newEventRow(call, o.workspace, &o.EventBasics, within.timesOf(o.Occurrence), o.MyResponse)
 		if within.zone != nil {
 			row.TimeZone = ""
 		}
-		return row
-	})
+		if o.workspace == in.Workspace {
+			list.Events = append(list.Events, row)
+		} else {
+			list.Elsewhere = append(list.Elsewhere, eventElsewhere{o.workspace, row})
+		}
+	}
 	if within.zone != nil {
 		list.TimeZone = within.zone.String()
 	}
-	if others > 0 {
-		list.Note = fmt.Sprintf(`Left out: %d that this person can see but is not on. calendars: "workspace" includes them.`, others)
-	}
 	return list, nil
 })
+
+// gather returns the occurrences to show, in order, and says what it left out. Only the workspace that
+// was named has to answer.
+func (in listEventsInput) gather(ctx context.Context, call *toolkit.Call, within eventRange) ([]placedOccurrence, listEnd, error) {
+	workspaces, err := in.workspaces(ctx, call)
+	if err != nil {
+		return nil, listEnd{}, err
+	}
+	start, end := within.toAsk()
+	answers := fanout.Each(workspaces, func(workspace string) ([]upstream.Occurrence, error) {
+		return call.Coline.Occurrences(ctx, workspace, start, end)
+	})
+	var found []placedOccurrence
+	gaps := listEnd{Complete: true}
+	for i, workspace := range workspaces {
+		switch err := answers[i].Err; {
+		case err == nil:
+			chosen, others := within.choose(workspace, answers[i].Result, in.Calendars == "workspace")
+			if found = append(found, chosen...); others > 0 && workspace == in.Workspace {
+				gaps.Note.Add(`Left out: %d that this person can see but is not on. calendars: "workspace" includes them.`, others)
+			}
+		case workspace == in.Workspace:
+			return nil, listEnd{}, err
+		case upstream.HasStatus(err, http.StatusForbidden), upstream.HasStatus(err, http.StatusNotFound):
+			gaps.Note.Add("The calendar of the workspace %s is closed to this person.", workspace)
+		default:
+			gaps.leaveOut("The person may also have events in the workspace %s, which could not be read. %s", workspace, toolkit.Explain(err).Message)
+		}
+	}
+	slices.SortFunc(found, func(a, b placedOccurrence) int {
+		return cmp.Or(a.StartsAt.Compare(b.StartsAt), strings.Compare(a.ID, b.ID))
+	})
+	return found, gaps, nil
+}
+
+// workspaces returns the slugs to ask, the named one first.
+func (in listEventsInput) workspaces(ctx context.Context, call *toolkit.Call) ([]string, error) {
+	slugs := []string{in.Workspace}
+	if in.Calendars == "workspace" {
+		return slugs, nil
+	}
+	all, err := call.Coline.Workspaces().Recent(ctx)
+	for _, workspace := range all {
+		if workspace.Slug != in.Workspace && workspace.ID != in.Workspace {
+			slugs = append(slugs, workspace.Slug)
+		}
+	}
+	return slugs, err
+}
 
 // eventRange is the time that a list covers. Its zone is nil if none was given. It is all-day if it was
 // given as dates with no zone, and then each event is placed by its own zone's calendar.
@@ -126,20 +188,17 @@ func (r eventRange) timesOf(o *upstream.Occurrence) eventTimes {
 	return times.in(cmp.Or(r.zone, times.zone))
 }
 
-// choose returns the occurrences to show, in order, and counts those left out as other people's.
-func (r eventRange) choose(found []upstream.Occurrence, everyones bool) (chosen []*upstream.Occurrence, others int) {
+// choose returns the occurrences to show, and counts those left out as other people's.
+func (r eventRange) choose(workspace string, found []upstream.Occurrence, everyones bool) (chosen []placedOccurrence, others int) {
 	for i := range found {
 		switch o := &found[i]; {
 		case !r.holds(o):
 		case everyones || o.MyResponse != "":
-			chosen = append(chosen, o)
+			chosen = append(chosen, placedOccurrence{o, workspace})
 		default:
 			others++
 		}
 	}
-	slices.SortFunc(chosen, func(a, b *upstream.Occurrence) int {
-		return cmp.Or(a.StartsAt.Compare(b.StartsAt), strings.Compare(a.ID, b.ID))
-	})
 	return chosen, others
 }
 

@@ -48,17 +48,17 @@ func (in respondToEventInput) respond(ctx context.Context, call *toolkit.Call) (
 	const byHand = "Do not retry; the person can answer in Coline itself."
 	reply, err := call.Coline.RespondToEvent(ctx, in.Workspace, in.EventID, in.Response)
 	if failure, ok := errors.AsType[*upstream.Error](err); ok && upstream.HasStatus(err, http.StatusBadRequest) {
-		return reply, toolkit.Refuse("This Coline does not serve respond_to_event in the form that the gateway assumes; it said %s. Nothing was changed. %s",
+		return reply, toolkit.Fail("This Coline does not serve respond_to_event in the form that the gateway assumes; it said %s. Nothing was changed. %s",
 			suggest.Quote(failure.Message), byHand)
 	}
 	if err != nil || reply.Event.MyAttendance.Response == in.Response {
 		return reply, err
 	}
 	if reply.Event, err = call.Coline.Event(ctx, in.Workspace, in.EventID); err != nil {
-		return reply, toolkit.Refuse("Coline took the request, but the event could not be read back, so the outcome is unknown. Check my_response with get_event.")
+		return reply, toolkit.Unsure(err, "Coline took the request, but the event could not be read back, so the outcome is unknown. Check my_response with get_event.")
 	}
 	if shown := reply.Event.MyAttendance.Response; shown != in.Response {
-		return reply, toolkit.Refuse("Coline took the request but did not record the answer: the event shows %s. %s", cmp.Or(shown, "none"), byHand)
+		return reply, toolkit.Fail("Coline took the request but did not record the answer: the event shows %s. %s", cmp.Or(shown, "none"), byHand)
 	}
 	return reply, nil
 }

@@ -75,7 +75,7 @@ func (r *eventResult) noteFirstDate(before, after upstream.Event) {
 	was, is := timesOf(&before.EventBasics), timesOf(&after.EventBasics)
 	if before.Recurrence.Repeats() && after.Recurrence.Repeats() && movesDate(was, is) {
 		start, _ := was.written()
-		r.note("The whole series now begins at %s; it began at %s.", r.Event.Start, start)
+		r.Note.Add("The whole series now begins at %s; it began at %s.", r.Event.Start, start)
 	}
 }
 

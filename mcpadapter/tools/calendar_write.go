@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"reflect"
+	"slices"
 
 	"github.com/colineapp/coline-gateway/internal/fanout"
 	"github.com/colineapp/coline-gateway/internal/scope"
@@ -19,6 +20,7 @@ type eventFields struct {
 	Location       string         `json:"location,omitzero"`
 	Visibility     string         `json:"visibility,omitzero" enum:"private,invitees,workspace"`
 	Attendees      []string       `json:"attendees,omitzero" jsonschema:"Emails."`
+	OutsideGuests  []string       `json:"outside_guests,omitzero" jsonschema:"Only to confirm an email refused as a likely typo."`
 	RecurrenceRule recurrenceRule `json:"recurrence_rule,omitzero"`
 }
 
@@ -63,17 +65,18 @@ var createEvent = toolkit.Define(toolkit.Spec{
 	if input.Recurrence, err = in.RecurrenceRule.stored(times); err != nil {
 		return eventResult{}, err
 	}
-	members, err := rosterWithEmails(ctx, call, in.Workspace, in.Attendees)
+	members, err := rosterWithEmails(ctx, call, in.Workspace, in.Attendees, in.OutsideGuests)
 	if err != nil {
 		return eventResult{}, err
 	}
-	edit := newAttendeeEdit(listChange{field: "attendees", set: in.Attendees}, upstream.Event{Attendees: []upstream.Attendee{}}, members)
+	change := listChange{field: "attendees", set: in.Attendees, add: in.OutsideGuests}
+	edit := newAttendeeEdit(change, in.OutsideGuests, upstream.Event{Attendees: []upstream.Attendee{}}, members)
 	if _, err := edit.fill(&input); err != nil {
 		return eventResult{}, err
 	}
 	reply, err := call.Coline.CreateEvent(ctx, in.Workspace, input)
 	if err != nil {
-		return eventResult{}, edit.explainGuests(err, input)
+		return eventResult{}, explainGuests(err, input)
 	}
 	return newEventResult(ctx, call, in.Workspace, reply, edit), nil
 })
@@ -128,7 +131,7 @@ var updateEvent = toolkit.Define(toolkit.Spec{
 	reply := upstream.EventReply{Event: edit.before}
 	if !reflect.ValueOf(input).IsZero() {
 		if reply, err = call.Coline.UpdateEvent(ctx, in.Workspace, in.EventID, input); err != nil {
-			return eventResult{}, edit.explainGuests(err, input)
+			return eventResult{}, explainGuests(err, input)
 		}
 	}
 	result := newEventResult(ctx, call, in.Workspace, reply, edit)
@@ -136,15 +139,15 @@ var updateEvent = toolkit.Define(toolkit.Spec{
 	result.noteFirstDate(edit.before, reply.Event)
 	switch canceled := reply.Event.Status == upstream.EventCanceled; {
 	case in.Cancel && !canceled:
-		result.note("Coline did not cancel the event. The person can do it in Coline itself.")
+		result.Note.Add("Coline did not cancel the event. The person can do it in Coline itself.")
 	case canceled && !in.Cancel:
-		result.note(`The event is still cancelled; clear: ["cancel"] restores it.`)
+		result.Note.Add(`The event is still cancelled; clear: ["cancel"] restores it.`)
 	}
 	return result, nil
 })
 
 func (in updateEventInput) attendeeChange() listChange {
-	return listChange{"attendees", in.Attendees, in.AddAttendees, in.RemoveAttendees, in.Clear.has("attendees")}
+	return listChange{"attendees", in.Attendees, slices.Concat(in.AddAttendees, in.OutsideGuests), in.RemoveAttendees, in.Clear.has("attendees")}
 }
 
 func (in updateEventInput) asksForTimes() bool {
@@ -178,11 +181,11 @@ func (in updateEventInput) readCurrent(ctx context.Context, call *toolkit.Call) 
 	err := fanout.All(
 		func() (err error) { current, err = call.Coline.Event(ctx, in.Workspace, in.EventID); return err },
 		func() (err error) {
-			members, err = rosterWithEmails(ctx, call, in.Workspace, in.Attendees, in.AddAttendees, in.RemoveAttendees)
+			members, err = rosterWithEmails(ctx, call, in.Workspace, in.Attendees, in.AddAttendees, in.OutsideGuests, in.RemoveAttendees)
 			return err
 		},
 	)
-	return newAttendeeEdit(in.attendeeChange(), current, members), err
+	return newAttendeeEdit(in.attendeeChange(), in.OutsideGuests, current, members), err
 }
 
 // fillTimes leaves out times that stay the same, so that Coline has no cause to tell the attendees.

@@ -169,7 +169,7 @@ func renameNote(ctx context.Context, call *toolkit.Call, workspace string, note 
 	case err != nil: // the write stands
 		note.Title = file.Name
 	case renamed.Title == note.Title:
-		return note, toolkit.Refuse("title: Coline renamed the note's file, but the note kept its title." + otherWay)
+		return note, toolkit.Unsure(nil, "title: Coline renamed the note's file, but the note kept its title."+otherWay)
 	default:
 		note.Title = renamed.Title // not its body, which the version would vouch for unread
 	}

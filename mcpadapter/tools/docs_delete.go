@@ -25,6 +25,7 @@ var deleteDoc = toolkit.Define(toolkit.Spec{
 	Scope:       scope.FilesWrite,
 	Hints:       toolkit.Hints{Destructive: true, Idempotent: true},
 	Calls:       2,
+	Overlaps:    []string{"trash_file"},
 }, func(ctx context.Context, call *toolkit.Call, in onDoc) (deletedWriting, error) {
 	docID, err := in.id()
 	if err != nil {
@@ -49,6 +50,7 @@ var deleteNote = toolkit.Define(toolkit.Spec{
 	Scope:       scope.FilesWrite,
 	Hints:       toolkit.Hints{Destructive: true, Idempotent: true},
 	Calls:       2,
+	Overlaps:    []string{"trash_file"},
 }, func(ctx context.Context, call *toolkit.Call, in deleteNoteInput) (deletedWriting, error) {
 	noteID, err := bareID("note_id", in.NoteID, in.Workspace, noteItem, fileItem)
 	if err != nil {

@@ -84,6 +84,7 @@ var updateFile = toolkit.Define(toolkit.Spec{
 	Scope:       scope.FilesWrite,
 	Hints:       toolkit.Hints{Destructive: true, Idempotent: true},
 	Calls:       1,
+	Overlaps:    []string{"update_doc", "update_note"},
 }, func(ctx context.Context, call *toolkit.Call, in updateFileInput) (driveFile, error) {
 	fileID, idErr := in.id()
 	parentID, parentErr := bareID("parent_id", in.ParentID, in.Workspace, fileItem)
@@ -109,6 +110,7 @@ var trashFile = toolkit.Define(toolkit.Spec{
 	Scope:       scope.FilesWrite,
 	Hints:       toolkit.Hints{Destructive: true, Idempotent: true},
 	Calls:       2,
+	Overlaps:    []string{"delete_doc", "delete_note"}, // whatever the file, since a folder may hold both
 }, func(ctx context.Context, call *toolkit.Call, in onFile) (driveFile, error) {
 	file, err := in.read(ctx, call)
 	if err == nil && !file.IsTrashed { // Coline does not say that a second delete is harmless

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/colineapp/coline-gateway/internal/policy"
 	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/internal/suggest"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
@@ -27,7 +26,7 @@ type fetchedItem struct {
 	NextCursor string       `json:"next_cursor,omitzero" jsonschema:"Set if more text follows."`
 	Version    string       `json:"version,omitzero" jsonschema:"For an update. Only on the last page of a note or doc."`
 	Unopened   bool         `json:"unopened,omitzero" jsonschema:"The content cannot be read here; text says what is known."`
-	Note       string       `json:"note,omitzero"`
+	Note       toolkit.Note `json:"note,omitzero"`
 	Metadata   itemMetadata `json:"metadata"`
 }
 
@@ -54,6 +53,7 @@ var fetchItem = toolkit.Define(toolkit.Spec{
 	Calls:  1,
 	MoreCalls: fmt.Sprintf("For a file that search found: one more, to learn its type. "+
 		"For a task: one for each board tried, up to %d. For a message whose thread Coline refuses: one more.", maxBoardsTried),
+	StandsIn: true,
 }, func(ctx context.Context, call *toolkit.Call, in fetchInput) (fetchedItem, error) {
 	ref, ok := parseItemRef(in.ID)
 	if !ok {
@@ -87,7 +87,7 @@ func (r *itemRef) open(ctx context.Context, call *toolkit.Call) (fetchedItem, er
 		return fetchedItem{}, err
 	}
 	if reader := readers[r.kind]; reader != nil {
-		if err := policy.AdmitAs(ctx, call, reader); err != nil {
+		if err := admitAs(ctx, call, reader); err != nil {
 			return fetchedItem{}, err
 		}
 	}
@@ -110,6 +110,14 @@ func (r *itemRef) open(ctx context.Context, call *toolkit.Call) (fetchedItem, er
 		Text: "Coline's API has no way to open this item. Its title and snippet in search are all that can be read here; the person can open it in Coline.",
 		URL:  call.Coline.Link(upstream.WorkspaceLink, r.workspace),
 	}, nil
+}
+
+// admitAs holds a call of fetch to the rules of the reader whose work it is about to do.
+func admitAs(ctx context.Context, call *toolkit.Call, reader *toolkit.Tool) error {
+	if err := call.Rules.Check(reader); err != nil {
+		return toolkit.Reword(err, "id: ", "")
+	}
+	return call.Rules.Spend(ctx, call, reader)
 }
 
 func (k itemKind) allow(call *toolkit.Call, field string) error {

@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strings"
 
-	"github.com/colineapp/coline-gateway/internal/policy"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 	"github.com/colineapp/coline-gateway/upstream"
 )
@@ -29,14 +27,14 @@ func (r *itemRef) openFile(ctx context.Context, call *toolkit.Call) (fetchedItem
 		item, err = r.open(ctx, call)
 	case upstream.SheetFile:
 		item.Type, item.Note = upstream.SheetFile, "This is Coline's CSV export, which may not hold every table of a workbook."
-		if err = policy.AdmitAs(ctx, call, readSheet); err == nil {
+		if err = admitAs(ctx, call, readSheet); err == nil {
 			item.Text, err = call.Coline.SheetCSV(ctx, r.workspace, r.id)
 		}
 	default:
 		item.Text, item.Unopened = describeFile(file), true
 	}
 	if file.IsTrashed {
-		item.Note = strings.TrimSpace("This file is in the trash. " + item.Note)
+		item.Note.Add("This file is in the trash.")
 	}
 	return item, err
 }

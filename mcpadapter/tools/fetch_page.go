@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/colineapp/coline-gateway/internal/toolkit"
+	"github.com/colineapp/coline-gateway/internal/words"
 )
 
 // textPageSize is in characters. A result is sent twice, and clients cut long ones.
@@ -24,18 +25,8 @@ func fingerprint(parts ...string) string {
 	return base64.RawURLEncoding.EncodeToString(digest.Sum(nil)[:9])
 }
 
-// firstCharacters returns text up to a count of characters.
-func firstCharacters(text string, count int) string {
-	for offset := range text {
-		if count--; count < 0 {
-			return text[:offset]
-		}
-	}
-	return text
-}
-
 func fitsOnePage(text string) bool {
-	return len(firstCharacters(text, textPageSize)) == len(text)
+	return len(words.First(text, textPageSize)) == len(text)
 }
 
 // textCursor is a place in an item's text. It is written offset.proof.ref.
@@ -65,7 +56,7 @@ func parseTextCursor(written string, of itemRef) (textCursor, error) {
 	offset, err := strconv.Atoi(number)
 	ref, ok := parseItemRef(id)
 	if err != nil || offset <= 0 || !ok || ref.workspace != of.workspace || ref.id != of.id {
-		return textCursor{}, badCursor(written)
+		return textCursor{}, toolkit.BadCursor(written)
 	}
 	return textCursor{offset, proof, ref}, nil
 }
@@ -76,7 +67,7 @@ func (c textCursor) page(text string, ref itemRef) (part, next string, err error
 		return "", "", toolkit.Refuse("cursor: the text has changed since the previous page, so the pages would not fit together. " +
 			"Leave cursor out to read it from the start.")
 	}
-	part = firstCharacters(text[c.offset:], textPageSize)
+	part = words.First(text[c.offset:], textPageSize)
 	if end := c.offset + len(part); end < len(text) {
 		next = cursorInto(text, end, ref).String()
 	}

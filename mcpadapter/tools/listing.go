@@ -2,8 +2,9 @@ package tools
 
 import (
 	"cmp"
-	"strings"
 
+	"github.com/colineapp/coline-gateway/internal/toolkit"
+	"github.com/colineapp/coline-gateway/internal/words"
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
@@ -21,27 +22,31 @@ func (in pagedInput) paging() upstream.Paging {
 
 // listEnd is embedded in a list, to say whether more follows.
 type listEnd struct {
-	Complete   bool   `json:"complete" jsonschema:"False if more may follow."`
-	NextCursor string `json:"next_cursor,omitzero"`
-	Note       string `json:"note,omitzero"`
+	Complete   bool         `json:"complete" jsonschema:"False if there may be more: see next_cursor and note."`
+	NextCursor string       `json:"next_cursor,omitzero"`
+	Note       toolkit.Note `json:"note,omitzero"`
+}
+
+// endAt ends a page of a list that is known whole.
+func endAt(nextCursor string) listEnd {
+	return listEnd{Complete: nextCursor == "", NextCursor: nextCursor}
 }
 
 func endOf[Item any](found upstream.Listing[Item]) listEnd {
-	end := listEnd{Complete: found.NextCursor == "" && !found.MayBeCut, NextCursor: found.NextCursor}
+	end := endAt(found.NextCursor)
 	if found.MayBeCut {
-		end.Note = "More may follow, but Coline gave no cursor to it."
+		end.leaveOut("More may follow, but Coline gave no cursor to it.")
 	}
 	return end
 }
 
-func (e *listEnd) addNote(sentence string) {
-	e.Note = strings.TrimSpace(e.Note + " " + sentence)
+// leaveOut tells of a gap in the list.
+func (e *listEnd) leaveOut(format string, args ...any) {
+	e.Complete = false
+	e.Note.Add(format, args...)
 }
 
 // excerpt is the start of a text, marked if it is cut.
 func excerpt(text string) string {
-	if start := firstCharacters(text, excerptLength); len(start) < len(text) {
-		return start + "…"
-	}
-	return text
+	return words.Shorten(text, excerptLength)
 }

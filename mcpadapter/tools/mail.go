@@ -126,7 +126,7 @@ var searchMail = toolkit.Define(toolkit.Spec{
 }, func(ctx context.Context, call *toolkit.Call, in searchMailInput) (mailThreadList, error) {
 	found, err := in.list(ctx, call, "", in.Query)
 	if len(found.Threads) == 0 && mailOperator.MatchString(in.Query) {
-		found.addNote("Such mail may exist: the query is read as plain words, and operators like from: mean nothing. Search again without them.")
+		found.Note.Add("Such mail may exist: the query is read as plain words, and operators like from: mean nothing. Search again without them.")
 	}
 	return found, err
 })

@@ -7,6 +7,7 @@ import (
 
 	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
+	"github.com/colineapp/coline-gateway/internal/words"
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
@@ -74,7 +75,7 @@ func mailPlace(all []upstream.MailMessage, cursor string) (index, offset int, er
 	_, err = fmt.Sscanf(cursor, mailCursor, &index, &offset)
 	if err != nil || index < 0 || index >= len(all) || offset < 0 ||
 		offset > 0 && (offset >= len(all[index].Body) || !utf8.RuneStart(all[index].Body[offset])) {
-		return 0, 0, badCursor(cursor)
+		return 0, 0, toolkit.BadCursor(cursor)
 	}
 	return index, offset, nil
 }
@@ -91,10 +92,7 @@ func pageOfMail(thread upstream.MailThreadDetail, cursor string) (messages []mai
 		if len(messages) == mailPageMessages || len(messages) > 0 && len(body) > room {
 			return messages, fmt.Sprintf(mailCursor, index, 0), nil
 		}
-		end := min(len(body), room)
-		for end < len(body) && !utf8.RuneStart(body[end]) {
-			end++
-		}
+		end := words.Boundary(body, room)
 		shown := mailMessage{
 			Direction: m.Direction, From: writtenContact(m.From), To: convert(m.To, writtenContact), Cc: convert(m.Cc, writtenContact),
 			SentAt: m.SentAt, Body: body[:end], Continued: offset > 0, Continues: end < len(body),

@@ -109,7 +109,7 @@ func (f mailFields) submit(ctx context.Context, call *toolkit.Call, on onMailThr
 		return describeSend(call, on.Workspace, held), nil
 	}
 	if held, err = call.Coline.MailSend(ctx, on.Workspace, earlier); err != nil {
-		return mailSend{}, reworded(err, "Coline already has this message, as send_id "+suggest.Quote(earlier)+
+		return mailSend{}, toolkit.Reword(err, "Coline already has this message, as send_id "+suggest.Quote(earlier)+
 			". Never resend it. Its status could not be read: ", "")
 	}
 	repeat := describeSend(call, on.Workspace, held)
@@ -140,18 +140,11 @@ func explainSend(err error) error {
 		return toolkit.Refuse("client_request_id: it was already used for a different message, so this one was not sent. " +
 			"To retry that message, repeat its arguments exactly. For another message, use a new id.")
 	case errors.Is(err, sendonce.ErrOutcomeUnknown):
-		return toolkit.Refuse("client_request_id: the outcome of an earlier call with this id is unknown, so the message was not sent again." + lookInOutbox)
+		return toolkit.Unsure(nil, "client_request_id: the outcome of an earlier call with this id is unknown, so the message was not sent again."+lookInOutbox)
 	case fromColine && failure.MayHaveApplied:
-		return reworded(err, "", lookInOutbox)
+		return toolkit.Reword(err, "", lookInOutbox)
 	}
 	return err
-}
-
-// reworded adds to what a model is told of an error, and keeps the cause for the log.
-func reworded(err error, before, after string) error {
-	failure := *toolkit.Explain(err)
-	failure.Message = before + failure.Message + after
-	return errors.Join(&failure, err)
 }
 
 type mailSendInput struct {

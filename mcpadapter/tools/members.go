@@ -5,6 +5,9 @@ import (
 	"net/mail"
 	"slices"
 	"strings"
+	"unicode/utf8"
+
+	"github.com/agnivade/levenshtein"
 
 	"github.com/colineapp/coline-gateway/internal/suggest"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
@@ -34,6 +37,21 @@ func (r roster) withEmail(typed string) *upstream.Person {
 		}
 	}
 	return nil
+}
+
+// mistypedAs returns the member's email that is the fewest slips of the hand from an address, or "".
+func (r roster) mistypedAs(address string) (nearest string) {
+	const mostSlips = 2
+	address, least := strings.ToLower(address), mostSlips+1
+	for _, member := range r {
+		if gap := utf8.RuneCountInString(member.Email) - utf8.RuneCountInString(address); max(gap, -gap) >= least {
+			continue
+		}
+		if slips := levenshtein.ComputeDistance(address, strings.ToLower(member.Email)); slips < least {
+			nearest, least = member.Email, slips
+		}
+	}
+	return nearest
 }
 
 // ids turns the emails in an argument into user ids, each once.

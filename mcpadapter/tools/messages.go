@@ -162,8 +162,8 @@ func (p messagePlace) read(ctx context.Context, call *toolkit.Call, paging upstr
 	if p.thread == nil {
 		return call.Coline.Messages(ctx, p.workspace, p.conversation, paging)
 	}
-	page, err := pageAt(paging.Cursor, paging.Limit)
-	messages, next := cut(p.thread.Messages(), page)
+	page, err := toolkit.PageAt(paging.Cursor, paging.Limit)
+	messages, next := toolkit.Cut(p.thread.Messages(), page)
 	return upstream.MessagePage{Listing: upstream.Listing[upstream.Message]{Items: messages, NextCursor: next}}, err
 }
 

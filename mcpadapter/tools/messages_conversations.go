@@ -22,8 +22,7 @@ type listConversationsInput struct {
 
 type conversationList struct {
 	Conversations []conversationRow `json:"conversations"`
-	NextCursor    string            `json:"next_cursor,omitzero"`
-	Note          string            `json:"note,omitzero"`
+	listEnd
 }
 
 type conversationRow struct {
@@ -46,7 +45,7 @@ var listConversations = toolkit.Define(toolkit.Spec{
 	Listed:      toolkit.AtMCP,
 	Calls:       2,
 }, func(ctx context.Context, call *toolkit.Call, in listConversationsInput) (conversationList, error) {
-	page, err := pageAt(in.Cursor, cmp.Or(in.Limit, 200))
+	page, err := toolkit.PageAt(in.Cursor, cmp.Or(in.Limit, 200))
 	if err != nil {
 		return conversationList{}, err
 	}
@@ -59,28 +58,28 @@ var listConversations = toolkit.Define(toolkit.Spec{
 	slices.SortFunc(joined, func(a, b upstream.Conversation) int {
 		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name), cmp.Compare(a.ID, b.ID))
 	})
-	shown, next := cut(joined, page)
-	return conversationList{
+	shown, next := toolkit.Cut(joined, page)
+	list := conversationList{
 		Conversations: convert(shown, func(c upstream.Conversation) conversationRow {
 			return conversationRow{
 				ConversationID: c.ID, Type: c.Kind, Title: conversationTitle(call, c), Topic: c.Topic, Private: c.Visibility == upstream.PrivateChannel,
 				MemberEmails: othersInDM(call, c).emails(), UnreadCount: c.Unread, URL: call.Coline.LinkToConversation(in.Workspace, c),
 			}
 		}),
-		NextCursor: next,
-		Note:       conversationGaps(shown),
-	}, nil
+		listEnd: endAt(next),
+	}
+	list.Note = conversationGaps(shown)
+	return list, nil
 })
 
-func conversationGaps(shown []upstream.Conversation) string {
-	var gaps []string
+func conversationGaps(shown []upstream.Conversation) (gaps toolkit.Note) {
 	if slices.ContainsFunc(shown, func(c upstream.Conversation) bool { return c.Unread == nil }) {
-		gaps = append(gaps, "Where unread_count is missing, Coline gave none: it does not mean zero.")
+		gaps.Add("Where unread_count is missing, Coline gave none: it does not mean zero.")
 	}
 	if slices.ContainsFunc(shown, func(c upstream.Conversation) bool { return c.Visibility == upstream.PublicChannel && c.IsMember == nil }) {
-		gaps = append(gaps, "Coline does not say which public channels the person has joined, so all are listed. Only joined ones can be read.")
+		gaps.Add("Coline does not say which public channels the person has joined, so all are listed. Only joined ones can be read.")
 	}
-	return strings.Join(gaps, " ")
+	return gaps
 }
 
 // conversations returns the channels and the DMs, and whether any came from the cache.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/colineapp/coline-gateway/internal/fanout"
 	"github.com/colineapp/coline-gateway/internal/scope"
@@ -29,10 +28,8 @@ type searchInput struct {
 }
 
 type searchResults struct {
-	Results    []searchResult `json:"results"`
-	Complete   bool           `json:"complete" jsonschema:"False if more may match."`
-	NextCursor string         `json:"next_cursor,omitzero"`
-	Note       string         `json:"note,omitzero"`
+	Results []searchResult `json:"results"`
+	listEnd
 }
 
 var searchItems = toolkit.Define(toolkit.Spec{
@@ -44,13 +41,15 @@ var searchItems = toolkit.Define(toolkit.Spec{
 	Hints:       toolkit.Reads,
 	Listed:      toolkit.AtMCP,
 	Calls:       1,
-	MoreCalls:   fmt.Sprintf("Without workspace: one for each workspace, up to %d a page.", maxWorkspacesPerPage),
+	MoreCalls:   fmt.Sprintf("Without workspace: one to list them, and one for each workspace, up to %d a page.", maxWorkspacesPerPage),
 	ReadsByPost: true,
+	StandsIn:    true,
 }, func(ctx context.Context, call *toolkit.Call, in searchInput) (searchResults, error) {
-	query, err := in.query(call)
+	sight, err := in.sight(call)
 	if err != nil {
 		return searchResults{}, err
 	}
+	query := in.query()
 	progress, err := in.progress(ctx, call, query)
 	if err != nil {
 		return searchResults{}, err
@@ -67,25 +66,18 @@ var searchItems = toolkit.Define(toolkit.Spec{
 	if err := fanout.ErrIfAllFailed(pages); err != nil && !progress.hasHope() {
 		return searchResults{}, in.explain(err)
 	}
-	notes := progress.advance(asked, pages)
-	if lacking := itemScopes[otherItem] &^ call.Scopes; lacking != scope.None && len(in.Types) == 0 {
-		notes = append(notes, fmt.Sprintf("Results that need %s are left out, because this connection lacks it.", lacking))
-	}
+	note := sight.note
+	progress.advance(asked, pages, &note)
 	next, err := progress.cursor()
-	return searchResults{
-		Results: mergeHits(call, asked, pages), Complete: next == "" && len(notes) == 0, NextCursor: next, Note: strings.Join(notes, " "),
-	}, err
+	return searchResults{sight.mergeHits(call, asked, pages), listEnd{Complete: next == "" && note == "", NextCursor: next, Note: note}}, err
 })
 
-func (in searchInput) query(call *toolkit.Call) (upstream.SearchQuery, error) {
+func (in searchInput) query() upstream.SearchQuery {
 	query := upstream.SearchQuery{Words: onOneLine(in.Query)}
 	for _, kind := range slices.Compact(slices.Sorted(slices.Values(in.Types))) {
-		if err := kind.allow(call, "types"); err != nil {
-			return query, err
-		}
 		query.Kinds = append(query.Kinds, sourceKinds[kind])
 	}
-	return query, nil
+	return query
 }
 
 // progress returns where the search stands: at the cursor, or at the start of each workspace.
@@ -102,7 +94,7 @@ func (in searchInput) progress(ctx context.Context, call *toolkit.Call, query up
 		progress.Waiting = []searchPlace{{Workspace: workspace}}
 	default:
 		var all []upstream.Workspace
-		all, err = call.Coline.Workspaces().Recent(ctx)
+		all, err = call.Coline.Workspaces().Read(ctx) // a cached list could lack one that was just joined
 		progress.Waiting = convert(all, func(w upstream.Workspace) searchPlace { return searchPlace{Workspace: w.Slug} })
 	}
 	return progress, err

@@ -2,7 +2,6 @@ package tools
 
 import (
 	"encoding/base64"
-	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -35,7 +34,7 @@ func (p *searchProgress) resume(cursor string) error {
 	search := p.Search
 	decoded, err := base64.RawURLEncoding.DecodeString(strings.TrimSpace(cursor))
 	if err != nil || json.Unmarshal(decoded, p) != nil || len(p.Waiting) == 0 {
-		return badCursor(cursor)
+		return toolkit.BadCursor(cursor)
 	}
 	if p.Search != search {
 		return toolkit.Refuse("cursor: it belongs to another search. Pass the same query, workspace and types, or leave cursor out.")
@@ -66,10 +65,10 @@ func (p *searchProgress) hasHope() bool {
 }
 
 // advance records what the workspaces answered, and says which of them this page leaves out.
-func (p *searchProgress) advance(asked []searchPlace, pages []fanout.Outcome[upstream.SearchPage]) (notes []string) {
+func (p *searchProgress) advance(asked []searchPlace, pages []fanout.Outcome[upstream.SearchPage], note *toolkit.Note) {
 	if len(p.Waiting) > 0 {
 		slugs := convert(p.Waiting, func(at searchPlace) string { return at.Workspace })
-		notes = append(notes, fmt.Sprintf("Not on this page: the workspaces %s. next_cursor goes on with them.", strings.Join(slugs, ", ")))
+		note.Add("Not on this page: the workspaces %s. next_cursor goes on with them.", strings.Join(slugs, ", "))
 	}
 	for i, at := range asked {
 		switch page, err := pages[i].Result, pages[i].Err; {
@@ -77,13 +76,12 @@ func (p *searchProgress) advance(asked []searchPlace, pages []fanout.Outcome[ups
 			p.Closed = append(p.Closed, at.Workspace)
 		case err != nil:
 			p.Waiting = append(p.Waiting, searchPlace{at.Workspace, at.Cursor, true})
-			notes = append(notes, fmt.Sprintf("The workspace %s could not be searched; next_cursor tries it again. %s", at.Workspace, toolkit.Explain(err).Message))
+			note.Add("The workspace %s could not be searched; next_cursor tries it again. %s", at.Workspace, toolkit.Explain(err).Message)
 		case page.NextCursor != "":
 			p.Waiting = append(p.Waiting, searchPlace{at.Workspace, page.NextCursor, false})
 		}
 	}
 	if len(p.Closed) > 0 {
-		notes = append(notes, fmt.Sprintf("Left out, because Coline refused this person's search there: the workspaces %s.", strings.Join(p.Closed, ", ")))
+		note.Add("Left out, because Coline refused this person's search there: the workspaces %s.", strings.Join(p.Closed, ", "))
 	}
-	return notes
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/colineapp/coline-gateway/internal/fanout"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
+	"github.com/colineapp/coline-gateway/internal/words"
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
@@ -31,7 +32,7 @@ type searchResult struct {
 }
 
 // mergeHits returns the hits that the caller may see, the best first, each item once.
-func mergeHits(call *toolkit.Call, asked []searchPlace, pages []fanout.Outcome[upstream.SearchPage]) []searchResult {
+func (s searchSight) mergeHits(call *toolkit.Call, asked []searchPlace, pages []fanout.Outcome[upstream.SearchPage]) []searchResult {
 	results := []searchResult{}
 	seen := map[itemRef]bool{}
 	for i, page := range pages {
@@ -40,10 +41,13 @@ func mergeHits(call *toolkit.Call, asked []searchPlace, pages []fanout.Outcome[u
 		}
 		for _, hit := range page.Result.Hits {
 			ref := refToHit(asked[i].Workspace, hit)
-			if seen[ref] || !call.Scopes.Has(itemScopes[ref.kind]) {
+			if seen[ref] || s.leftOut[ref.kind] {
 				continue
 			}
 			seen[ref] = ref.id != ""
+			if ref.kind == fileItem && s.namesOfFilesOnly {
+				hit.Snippet = ""
+			}
 			result := searchResult{
 				ID: ref.String(), Title: cmp.Or(hit.Title, titleFrom(hit.Snippet), untitled),
 				URL: cmp.Or(call.Coline.Absolute(hit.URL), ref.hitLink(call)), score: hit.Score,
@@ -92,8 +96,5 @@ func titleFrom(text string) string {
 }
 
 func shortened(text string, characters int) string {
-	if start := firstCharacters(text, characters); len(start) < len(text) {
-		text = start + "…"
-	}
-	return onOneLine(text)
+	return onOneLine(words.Shorten(text, characters))
 }

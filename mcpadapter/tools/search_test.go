@@ -11,6 +11,8 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/colineapp/coline-gateway/config"
+	"github.com/colineapp/coline-gateway/internal/inflight"
+	"github.com/colineapp/coline-gateway/internal/policy"
 	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 	"github.com/colineapp/coline-gateway/upstream"
@@ -28,9 +30,10 @@ func TestSearchAndFetchEnforceTheScopeOfEachKind(t *testing.T) {
 	}
 	defer client.Close()
 	ada := client.As(sandbox.AdaID, upstream.FixedToken(coline.IssueToken(sandbox.Ada)))
+	runner, rules := &toolkit.Runner{Log: zap.NewNop(), Gate: inflight.NewGate(100)}, &policy.Policy{}
 	run := func(tool *toolkit.Tool, scopes scope.Set, input any) string {
 		arguments, _ := json.Marshal(input)
-		result, failure := (&toolkit.Runner{Log: zap.NewNop()}).Run(t.Context(), tool, toolkit.Caller{Coline: ada, Scopes: scopes}, arguments)
+		result, failure := runner.Run(t.Context(), rules.Guard(policy.Subject{Tool: tool}), toolkit.Caller{Coline: ada, Scopes: scopes}, arguments)
 		if failure != nil {
 			return failure.Message
 		}

@@ -3,7 +3,6 @@ package tools
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -48,7 +47,7 @@ var listSheets = toolkit.Define(toolkit.Spec{
 		}
 	}), endOf(found)}
 	if found.MayBeCut || slices.ContainsFunc(found.Items, func(s upstream.Sheet) bool { return s.Title == "" }) {
-		list.addNote(`list_files with type "sheet" gives a drive's sheets with their names, page by page.`)
+		list.Note.Add(`list_files with type "sheet" gives a drive's sheets with their names, page by page.`)
 	}
 	return list, err
 })
@@ -146,7 +145,7 @@ var readSheet = toolkit.Define(toolkit.Spec{
 		URL: call.Coline.Link(upstream.SheetLink, in.Workspace, sheet.ID),
 	}
 	if in.TableID == "" && len(sheet.Tables) > 1 {
-		result.addNote(fmt.Sprintf("This is the first of %d tables. Pass table_id to read another.", len(sheet.Tables)))
+		result.Note.Add("This is the first of %d tables. Pass table_id to read another.", len(sheet.Tables))
 	}
 	return result, err
 })

@@ -1,6 +1,7 @@
 package tools_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -95,6 +96,20 @@ func TestSchemasArePlainEnoughForEveryClient(t *testing.T) {
 		check(tool.Name+" output", tool.Output)
 		if tool.Input.Type != "object" || tool.Output.Type != "object" {
 			t.Errorf("%s needs an object at the root of both schemas", tool.Name)
+		}
+	}
+}
+
+func TestEveryOverlapNamesATool(t *testing.T) {
+	var names, overlaps []string
+	for _, area := range tools.Areas() {
+		for _, tool := range area.Tools {
+			names, overlaps = append(names, tool.Name), append(overlaps, tool.Overlaps...)
+		}
+	}
+	for _, name := range overlaps {
+		if !slices.Contains(names, name) {
+			t.Errorf("there is no tool %s whose rules could be taken on", name)
 		}
 	}
 }

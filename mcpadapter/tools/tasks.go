@@ -3,7 +3,6 @@ package tools
 import (
 	"cmp"
 	"context"
-	"fmt"
 
 	"github.com/colineapp/coline-gateway/internal/fanout"
 	"github.com/colineapp/coline-gateway/internal/scope"
@@ -53,11 +52,9 @@ type listTasksInput struct {
 }
 
 type taskList struct {
-	Tasks      []taskRow `json:"tasks"`
-	Complete   bool      `json:"complete" jsonschema:"False if more tasks may match."`
-	NextCursor string    `json:"next_cursor,omitzero"`
-	Note       string    `json:"note,omitzero"`
-	URL        string    `json:"url"`
+	Tasks []taskRow `json:"tasks"`
+	listEnd
+	URL string `json:"url"`
 }
 
 var listTasks = toolkit.Define(toolkit.Spec{
@@ -69,7 +66,7 @@ var listTasks = toolkit.Define(toolkit.Spec{
 	Listed:      toolkit.AtMCP | toolkit.AtAgent,
 	Calls:       1,
 }, func(ctx context.Context, call *toolkit.Call, in listTasksInput) (taskList, error) {
-	page, err := pageAt(in.Cursor, cmp.Or(in.Limit, 100))
+	page, err := toolkit.PageAt(in.Cursor, cmp.Or(in.Limit, 100))
 	if err != nil {
 		return taskList{}, err
 	}
@@ -77,20 +74,15 @@ var listTasks = toolkit.Define(toolkit.Spec{
 	if err != nil {
 		return taskList{}, err
 	}
-	filter.Limit = page.end + 1 // the extra task shows whether there is a next page
+	filter.Limit = page.End + 1 // the extra task shows whether there is a next page
 	found, err := call.Coline.Tasks(ctx, in.Workspace, in.BoardID, filter)
 	if err != nil {
 		return taskList{}, err
 	}
-	tasks, next := cut(found.Items, page)
-	list := taskList{
-		Tasks:      in.rows(ctx, call, tasks),
-		Complete:   next == "" && !found.MayBeCut,
-		NextCursor: next,
-		URL:        call.Coline.Link(upstream.BoardLink, in.Workspace, in.BoardID),
-	}
+	tasks, next := toolkit.Cut(found.Items, page)
+	list := taskList{in.rows(ctx, call, tasks), endAt(next), call.Coline.Link(upstream.BoardLink, in.Workspace, in.BoardID)}
 	if next == "" && found.MayBeCut {
-		list.Note = fmt.Sprintf("Coline gave %d tasks and may have left out more. Narrow the list by status_id, assignee_email or query.", len(found.Items))
+		list.leaveOut("Coline gave %d tasks and may have left out more. Narrow the list by status_id, assignee_email or query.", len(found.Items))
 	}
 	return list, nil
 })

@@ -63,9 +63,9 @@ type findPeopleInput struct {
 }
 
 type peopleList struct {
-	People     []person `json:"people"`
-	NextCursor string   `json:"next_cursor,omitzero"`
-	URL        string   `json:"url"`
+	People []person `json:"people"`
+	listEnd
+	URL string `json:"url"`
 }
 
 type person struct {
@@ -82,7 +82,7 @@ var findPeople = toolkit.Define(toolkit.Spec{
 	Listed:      toolkit.AtMCP,
 	Calls:       1,
 }, func(ctx context.Context, call *toolkit.Call, in findPeopleInput) (peopleList, error) {
-	page, err := pageAt(in.Cursor, cmp.Or(in.Limit, 50))
+	page, err := toolkit.PageAt(in.Cursor, cmp.Or(in.Limit, 50))
 	if err != nil {
 		return peopleList{}, err
 	}
@@ -99,6 +99,6 @@ var findPeople = toolkit.Define(toolkit.Spec{
 	}
 	// Coline's order is unknown, and pages need a steady one.
 	slices.SortFunc(found, func(a, b person) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Email, b.Email)) })
-	people, next := cut(found, page)
-	return peopleList{People: people, NextCursor: next, URL: call.Coline.Link(upstream.WorkspaceLink, in.Workspace)}, nil
+	people, next := toolkit.Cut(found, page)
+	return peopleList{people, endAt(next), call.Coline.Link(upstream.WorkspaceLink, in.Workspace)}, nil
 })

@@ -10,11 +10,13 @@ import (
 	"strings"
 	"time"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/colineapp/coline-gateway/config"
 	"github.com/colineapp/coline-gateway/internal/fanout"
 	"github.com/colineapp/coline-gateway/internal/suggest"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
+	"github.com/colineapp/coline-gateway/internal/words"
 )
 
 const (
@@ -94,6 +96,19 @@ type hit struct {
 	Snippet string `json:"snippet,omitzero"`
 
 	score int
+	// in is the page, if it holds a keyword, and at the offset of the longest in its lower case.
+	in *page
+	at int
+}
+
+func (h hit) snippet() string {
+	if h.in == nil {
+		return ""
+	}
+	// A letter's lower case can have another length, so only a count of characters carries over.
+	at := len(words.First(h.in.text, utf8.RuneCountInString(h.in.lower[:h.at])))
+	snippet, _ := excerpt(h.in.text, max(0, at-snippetSize/3), snippetSize)
+	return snippet
 }
 
 func (s *Sources) searchDocs() *toolkit.Tool {
@@ -105,10 +120,10 @@ func (s *Sources) searchDocs() *toolkit.Tool {
 		if err != nil {
 			return searchResult{}, err
 		}
-		words := strings.FieldsFunc(strings.ToLower(in.Query), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-		words = words[:min(len(words), maxQueryWords)]
+		keywords := strings.FieldsFunc(strings.ToLower(in.Query), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+		keywords = keywords[:min(len(keywords), maxQueryWords)]
 		var pages []*page
-		if len(words) > 0 {
+		if len(keywords) > 0 {
 			pages = s.texts(ctx, links[:min(len(links), maxSearchedPages)])
 		}
 		hits := make([]hit, 0, len(links))
@@ -117,12 +132,16 @@ func (s *Sources) searchDocs() *toolkit.Tool {
 			if i < len(pages) && pages[i] != nil {
 				text = pages[i]
 			}
-			if found := match(entry, text, words); found.score > 0 || len(words) == 0 {
+			if found := match(entry, text, keywords); found.score > 0 || len(keywords) == 0 {
 				hits = append(hits, found)
 			}
 		}
 		slices.SortStableFunc(hits, func(a, b hit) int { return b.score - a.score })
-		return searchResult{Results: hits[:min(len(hits), cmp.Or(in.Limit, 10))], Total: len(hits), UnreadIndexes: unread}, nil
+		shown := hits[:min(len(hits), cmp.Or(in.Limit, 10))]
+		for i := range shown {
+			shown[i].Snippet = shown[i].snippet()
+		}
+		return searchResult{Results: shown, Total: len(hits), UnreadIndexes: unread}, nil
 	})
 }
 
@@ -144,10 +163,10 @@ func (s *Sources) texts(ctx context.Context, links []link) []*page {
 }
 
 // match scores a word most in the title, then in the summary, then in the text.
-func match(entry link, text *page, words []string) hit {
+func match(entry link, text *page, keywords []string) hit {
 	found := hit{link: entry}
 	title, summary, longest := strings.ToLower(entry.Title), strings.ToLower(entry.Summary), 0
-	for _, word := range words {
+	for _, word := range keywords {
 		at := strings.Index(text.lower, word)
 		switch {
 		case strings.Contains(title, word):
@@ -158,8 +177,7 @@ func match(entry link, text *page, words []string) hit {
 			found.score += 2 * len(word)
 		}
 		if at >= 0 && len(word) > longest {
-			longest = len(word)
-			found.Snippet, _ = excerpt(text.text, max(0, at-snippetSize/3), snippetSize)
+			longest, found.in, found.at = len(word), text, at
 		}
 	}
 	return found
@@ -197,7 +215,7 @@ func (s *Sources) readDoc() *toolkit.Tool {
 		}
 		offset, err := strconv.Atoi(cmp.Or(in.Cursor, "0"))
 		if err != nil || offset < 0 || offset > len(p.text) {
-			return part{}, toolkit.Refuse("cursor: %s is not a next_cursor of this page. Leave it out to read from the start.", suggest.Quote(in.Cursor))
+			return part{}, toolkit.BadCursor(in.Cursor)
 		}
 		text, end := excerpt(p.text, offset, partSize)
 		read := part{Title: links[i].Title, URL: address, Text: text}

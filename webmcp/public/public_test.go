@@ -34,6 +34,15 @@ func TestVisibleText(t *testing.T) {
 	}
 }
 
+func TestASnippetHoldsItsKeywordWhateverCaseDoesToLengths(t *testing.T) {
+	for _, letter := range []string{"a", "İ", "Ⱥ"} {
+		text := strings.Repeat(letter, 1000) + " Billing " + strings.Repeat(letter, 1000)
+		if got := match(link{}, &page{text: text, lower: strings.ToLower(text)}, []string{"billing"}).snippet(); !strings.Contains(got, "Billing") {
+			t.Errorf("among %s: got %q", letter, got)
+		}
+	}
+}
+
 func FuzzSource(f *testing.F) {
 	f.Add("- [İ](/a.md): <p>Überblick</p>\n* [B](https://example.org/b)", "ü", uint8(3))
 	f.Fuzz(func(t *testing.T, source, word string, size uint8) {
@@ -47,7 +56,7 @@ func FuzzSource(f *testing.F) {
 		}
 		text := visibleText([]byte(source))
 		start, end := excerpt(text, 0, int(size))
-		snippet := match(link{}, &page{text: text, lower: strings.ToLower(text)}, []string{word}).Snippet
+		snippet := match(link{}, &page{text: text, lower: strings.ToLower(text)}, []string{word}).snippet()
 		if start != text[:end] || !utf8.ValidString(start+" "+snippet) {
 			t.Errorf("cut %q into %q and %q", text, start, snippet)
 		}

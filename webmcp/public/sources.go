@@ -115,7 +115,7 @@ func (s *Sources) read(ctx context.Context, address string, life time.Duration) 
 		}
 	}
 	if p.err != nil {
-		return nil, toolkit.Refuse("%s could not be read just now. Try again later.", address)
+		return nil, toolkit.Fail("%s could not be read just now. Try again later.", address)
 	}
 	return p, nil
 }

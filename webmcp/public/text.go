@@ -3,10 +3,11 @@ package public
 import (
 	"bytes"
 	"strings"
-	"unicode/utf8"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+
+	"github.com/colineapp/coline-gateway/internal/words"
 )
 
 // visibleText is what a reader of a page would see, with a line for each block.
@@ -43,8 +44,8 @@ func visibleText(source []byte) string {
 func tidyLines(text string) string {
 	var lines []string
 	for line := range strings.Lines(text) {
-		if words := strings.Fields(line); len(words) > 0 {
-			lines = append(lines, strings.Join(words, " "))
+		if fields := strings.Fields(line); len(fields) > 0 {
+			lines = append(lines, strings.Join(fields, " "))
 		}
 	}
 	return strings.Join(lines, "\n")
@@ -52,12 +53,6 @@ func tidyLines(text string) string {
 
 // excerpt returns up to size bytes from an offset, cut between characters, and where it ends.
 func excerpt(text string, offset, size int) (string, int) {
-	whole := func(at int) int {
-		for at < len(text) && !utf8.RuneStart(text[at]) {
-			at++
-		}
-		return min(at, len(text))
-	}
-	end := whole(offset + size)
-	return text[whole(offset):end], end
+	end := words.Boundary(text, offset+size)
+	return text[words.Boundary(text, offset):end], end
 }

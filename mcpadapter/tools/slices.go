@@ -1,0 +1,35 @@
+package tools
+
+import "slices"
+
+// convert maps a slice. The result is never nil.
+func convert[From, To any](items []From, to func(From) To) []To {
+	converted := make([]To, len(items))
+	for i, item := range items {
+		converted[i] = to(item)
+	}
+	return converted
+}
+
+// edited returns current without removals and with additions, each item once. It is never nil.
+func edited(current, additions, removals []string, same func(a, b string) bool) []string {
+	result := make([]string, 0, len(current)+len(additions))
+	holds := func(list []string, item string) bool {
+		return slices.ContainsFunc(list, func(other string) bool { return same(item, other) })
+	}
+	for _, item := range current {
+		if !holds(removals, item) {
+			result = append(result, item)
+		}
+	}
+	for _, item := range additions {
+		if !holds(result, item) {
+			result = append(result, item)
+		}
+	}
+	return result
+}
+
+func sameID(a, b string) bool {
+	return a == b
+}
