@@ -95,7 +95,7 @@ func TestPagesThatBeginWithTheOldestMessagesAreNoticed(t *testing.T) {
 			equal(t, "degraded", strings.Contains(s.subscriptions(sandbox.AdaID)[0].Degraded, "from its oldest message"), step > 0)
 			answer := s.useTool(token, "read_conversation", args{"conversation_id": sandbox.GeneralChannel})
 			equal(t, "read_conversation warns", strings.Contains(answer, "from its start"), step > 0)
-			equal(t, "reads once the order is known", len(s.tap.during(s.poll)), 1)
+			equal(t, "reads of the list once the order is known", s.tap.during(s.poll).countWith(inGeneral), 1)
 		})
 	}
 }
@@ -131,7 +131,7 @@ func TestALateWebhookReportsNoEventFromBeforeASubscription(t *testing.T) {
 	s.subscribe(token, "/early", "calendar.event_created")
 	body, err := json.Marshal(args{
 		"type": "calendar_event.created", "workspaceId": sandbox.AcmeID, "timestamp": s.now(),
-		"data": args{"eventId": s.addMeeting(sandbox.Ben, "next year", 200, sandbox.AdaID)},
+		"data": args{"eventId": s.addMeeting(sandbox.Ben, "next year", 400, sandbox.AdaID)},
 	})
 	must(t, err)
 	s.pass(time.Minute)
@@ -150,9 +150,10 @@ func TestAnItemThatColineFailsToShowHoldsUpNoOther(t *testing.T) {
 	}{
 		"calendar": {"calendar.event_created", "/calendar/events/", func(s *eventStack) { s.addMeeting(sandbox.Ben, "news", 3, sandbox.AdaID) }},
 		"calendar, by webhook": {"calendar.event_created", "/calendar/events/", func(s *eventStack) {
-			s.announce("calendar_event.created", args{"eventId": s.addMeeting(sandbox.Ben, "news", 200, sandbox.AdaID)})
+			s.announce("calendar_event.created", args{"eventId": s.addMeeting(sandbox.Ben, "news", 400, sandbox.AdaID)})
 		}},
-		"mail": {"mail.received", "/threads/", func(s *eventStack) { s.coline.ReceiveMail(sandbox.AdaMailbox, sandbox.Customer, "news", "news") }},
+		"calendar, far ahead": {"calendar.event_created", "/calendar/events/", func(s *eventStack) { s.addMeeting(sandbox.Ben, "news", 200, sandbox.AdaID) }},
+		"mail":                {"mail.received", "/threads/", func(s *eventStack) { s.coline.ReceiveMail(sandbox.AdaMailbox, sandbox.Customer, "news", "news") }},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -172,6 +173,7 @@ func TestAnItemThatColineFailsToShowHoldsUpNoOther(t *testing.T) {
 			}
 			s.poll()
 			s.pass(time.Hour)
+			s.poll()
 			equal(t, "events while one item fails", len(s.receiver.with()), 2)
 			contains(t, s.subscriptions(sandbox.AdaID)[0].Degraded, "some items")
 			s.tap.off()

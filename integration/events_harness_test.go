@@ -357,6 +357,16 @@ func (s *eventStack) useTool(token, name string, arguments args) string {
 	return answer
 }
 
+// countWith counts the requests whose line holds any of the parts.
+func (s seenRequests) countWith(parts ...string) (count int) {
+	for _, r := range s {
+		if slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(r.Line, part) }) {
+			count++
+		}
+	}
+	return count
+}
+
 // delivered is the names of the events that have been sent to a path, in order of name.
 func (s *eventStack) delivered(path string) []string {
 	var names []string

@@ -61,7 +61,7 @@ func TestWhatCameBeforeASubscriptionIsNotReported(t *testing.T) {
 			equal(t, "deliveries of what came first", len(s.receiver.with("first")), 0)
 
 			// Days go by, the calendar's range moves on, and nothing happens.
-			s.addMeeting(sandbox.Ben, "far off", 95, sandbox.AdaID)
+			s.addMeeting(sandbox.Ben, "out of reach", 373, sandbox.AdaID)
 			for range 2 {
 				s.pass(3 * 24 * time.Hour)
 			}
@@ -179,7 +179,7 @@ func TestBackgroundReadsAreSharedAndBounded(t *testing.T) {
 	s.say(sandbox.Ben, inLeadership, "hello")
 	once := s.tap.during(s.poll)
 	equal(t, "subscriptions served", len(s.receiver.with("hello")), 2)
-	equal(t, "reads of the channel", len(slices.DeleteFunc(once, func(r seenRequest) bool { return !strings.Contains(r.Line, inLeadership) })), 1)
+	equal(t, "reads of the channel", once.countWith(inLeadership), 1)
 
 	s.config.Events.PollInterval = config.Duration(time.Second)
 	s.restart()
@@ -443,7 +443,7 @@ func TestMoreWebhooksThanTheBudgetAreWorkedOff(t *testing.T) {
 		s.poll()
 	}
 	equal(t, "events", s.delivered("/"), []string{"calendar.event_created"})
-	equal(t, "reads once all is quiet", len(s.tap.during(s.poll)), 2)
+	equal(t, "lookups once all is quiet", s.tap.during(s.poll).countWith("/events/", "msg_deleted"), 0)
 }
 
 func TestAReplyOutlastsAnOutage(t *testing.T) {

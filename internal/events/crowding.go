@@ -8,6 +8,7 @@ import (
 
 	"github.com/colineapp/coline-gateway/internal/eventstore"
 	"github.com/colineapp/coline-gateway/internal/watch"
+	"github.com/colineapp/coline-gateway/internal/when"
 )
 
 const (
@@ -25,7 +26,7 @@ func (t *turn) measureQueues(ctx context.Context) error {
 	for i, queue := range queues {
 		sub := t.Subscriptions[i]
 		// A queue stands still if its receiver keeps failing, if it is long overdue, or if it holds only far-off retries.
-		moves := cmp.Or(queue.FailingSince, latest(queue.FirstDue, sub.LastDelivery))
+		moves := cmp.Or(queue.FailingSince, when.Latest(queue.FirstDue, sub.LastDelivery))
 		if queue.Depth > eventstore.Roomy && t.now().Sub(moves).Abs() < receiverPatience {
 			t.crowded = append(t.crowded, sub)
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/colineapp/coline-gateway/internal/eventstore"
 	"github.com/colineapp/coline-gateway/internal/watch"
+	"github.com/colineapp/coline-gateway/internal/when"
 )
 
 const (
@@ -121,8 +122,13 @@ func (p *plan) urgent(source watch.Source) bool {
 		return false
 	}
 	fresh := func(id string) bool { return progress.SetAside[p.Triggers[id].Item].Since.IsZero() }
-	return slices.ContainsFunc(p.triggered[source], fresh) || source.NeedsBaseline() && slices.ContainsFunc(p.Subscriptions, func(sub *eventstore.Subscription) bool {
-		return sub.Serial > progress.Covers && wants(sub, source)
+	return slices.ContainsFunc(p.triggered[source], fresh) || p.awaitsBaseline(source)
+}
+
+// awaitsBaseline reports whether a subscription can tell no change in a source until that is next read.
+func (p *plan) awaitsBaseline(source watch.Source) bool {
+	return source.NeedsBaseline() && slices.ContainsFunc(p.Subscriptions, func(sub *eventstore.Subscription) bool {
+		return sub.Serial > p.Plan[source].Covers && wants(sub, source)
 	})
 }
 
@@ -185,23 +191,19 @@ func (p *plan) nextTurn() time.Time {
 			times = append(times, p.began.Add(crowdingPause))
 			continue
 		}
-		times = append(times, latest(p.due(source), p.routineBlocked))
+		times = append(times, when.Latest(p.due(source), p.routineBlocked))
 		if p.urgent(source) {
-			times = append(times, latest(p.began, p.urgentBlocked))
+			times = append(times, when.Latest(p.began, p.urgentBlocked))
 		}
 	}
 	return slices.MinFunc(times, time.Time.Compare)
-}
-
-func latest(times ...time.Time) time.Time {
-	return slices.MaxFunc(times, time.Time.Compare)
 }
 
 // recordReading notes a visit that read all that it could.
 func (p *plan) recordReading(v *watch.Visit, subs []*eventstore.Subscription, advance *eventstore.Advance) {
 	progress := p.Plan[v.Source]
 	progress.Visited, progress.Covers, progress.Fault, progress.Cut, progress.Hidden = p.began, subs[len(subs)-1].Serial, "", v.Cut, false
-	progress.Active = latest(progress.Active, v.Latest)
+	progress.Active = when.Latest(progress.Active, v.Latest)
 	if len(v.Changes) > 0 {
 		progress.Active = p.began
 	}
@@ -283,6 +285,8 @@ func (p *plan) degradation(sub *eventstore.Subscription) string {
 		case progress.Hidden:
 		case progress.Cut && source.Root() == watch.Boards:
 			return "Coline may be listing only part of " + string(source) + ". Changes to its other tasks can be missed."
+		case progress.Cut && source == watch.Calendar:
+			return "Coline does not list the calendar over 90 days ahead. Changes there will be late or missed."
 		case progress.Cut:
 			return "Coline lists " + string(source) + " from its oldest message. Only app webhooks reveal new ones."
 		case len(progress.SetAside) > 0:

@@ -66,8 +66,15 @@ func (s *Service) Subscribe(ctx context.Context, access *grant.Access, request R
 		return nil, err
 	}
 	s.watches.Poke()
-	return s.awaitFirstTurn(ctx, id)
+	sub, err := s.awaitFirstTurn(ctx, id)
+	if err == nil && w.event.IsAboutMessages() && s.settings.AppWebhookSecret == "" {
+		sub.Degraded = strings.TrimSpace(sub.Degraded + " " + threadsOutOfReach)
+	}
+	return sub, err
 }
+
+// threadsOutOfReach is not stored with a subscription, where it would hide the failing ones from the operator.
+const threadsOutOfReach = "Replies in threads can be late, and those in older threads are missed: this gateway gets no app webhooks from Coline."
 
 var errNotYourWorkspace = refuse(codeForbidden, Detail{}, "workspace: this person is not a member of it. Pass a slug from list_workspaces.")
 

@@ -88,7 +88,7 @@ func endsTurn(ctx context.Context, err error) bool {
 
 // placeTriggers finds the conversations of messages that Coline announced by id alone.
 func (t *turn) placeTriggers(ctx context.Context) error {
-	if !slices.ContainsFunc(t.Subscriptions, func(sub *eventstore.Subscription) bool { return watch.Named(sub.Event).Roots[0] == watch.Channels }) {
+	if !slices.ContainsFunc(t.Subscriptions, func(sub *eventstore.Subscription) bool { return watch.Named(sub.Event).IsAboutMessages() }) {
 		return nil
 	}
 	limited, cancel := context.WithTimeout(ctx, readTimeout)
@@ -122,6 +122,7 @@ func (t *turn) visit(ctx context.Context, source watch.Source, urgent bool) erro
 	v := watch.Visit{
 		Coline: t.reader(ctx, t.access, t.ID, urgent), Workspace: t.workspace, Source: source, From: subs[0].Since, Now: t.began, Seen: seen,
 		Announced: map[string]time.Time{}, SetAside: progress.SetAside,
+		Interval: t.interval, Baseline: t.awaitsBaseline(source), Urgent: urgent, SpareReads: t.spareReads(),
 		Notes: func(ctx context.Context) ([]watch.Note, error) { return t.notesOn(ctx, source) },
 	}
 	if source != source.Root() && progress.From.After(v.From) {
@@ -166,6 +167,12 @@ func (t *turn) visit(ctx context.Context, source watch.Source, urgent bool) erro
 		progress.Visited, progress.Fault = t.began, faultOf(readErr)
 	}
 	return t.state.Advance(ctx, t.Watch, advance)
+}
+
+// spareReads is each source's part of the routine budget that one read of them all leaves.
+func (t *turn) spareReads() int {
+	perRound := int(float64(eventstore.Share(t.settings.BackgroundReads)) * min(t.interval.Minutes(), 1))
+	return max(perRound/len(t.Plan)-1, 0)
 }
 
 func faultOf(err error) string {

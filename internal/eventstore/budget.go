@@ -30,15 +30,19 @@ local log = used[1] > 0 and 1 or 2
 local middle = math.floor(used[log] / 2)
 return redis.call('ZRANGE', KEYS[log], middle, middle, 'WITHSCORES')[2]`)
 
-// SpendRead takes one of a watch's reads for the minute, or else returns when to ask again. Urgent
-// reads and routine ones may each have four fifths of the limit, so neither can starve the other.
+// Share is how much of a limit urgent reads may have, and routine ones, so that neither can starve the other.
+func Share(limit int) int {
+	return limit - limit/5
+}
+
+// SpendRead takes one of a watch's reads for the minute, or else returns when to ask again.
 func (s *Store) SpendRead(ctx context.Context, watchID string, urgent bool, limit int, now time.Time) (retry time.Time, err error) {
 	own, other := s.watchKey(watchID, "routine"), s.watchKey(watchID, "urgent")
 	if urgent {
 		own, other = other, own
 	}
 	score, err := store.Text(s.valkey.Run(ctx, spendScript, []string{own, other, s.watchKey(watchID, "paused")}, []string{
-		store.Micros(now.Add(time.Minute)), store.Micros(now), strconv.Itoa(limit), strconv.Itoa(limit - limit/5), rand.Text()[:12],
+		store.Micros(now.Add(time.Minute)), store.Micros(now), strconv.Itoa(limit), strconv.Itoa(Share(limit)), rand.Text()[:12],
 	}))
 	return store.ParseMicros(score), err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"net/http"
 	"slices"
 	"time"
 
@@ -13,25 +14,32 @@ import (
 
 const (
 	day = 24 * time.Hour
-	// The watched range is 93 days, the most that Coline is known to serve at once.
-	daysBack, daysAhead = 2, 91
-	// An event is remembered this long after it has left the range, in case it is moved back in.
+	// Each visit reads the near range: 93 days, the most that Coline is known to serve at once. The far
+	// range follows it and takes three reads, so it is read farSlowdown times less often.
+	daysBack, daysAhead, farDays = 2, 91, 3 * 93
+	farSlowdown                  = 10
+	// An event is remembered this long after it has left the ranges, in case it is moved back in.
 	memory = 30 * day
 )
 
 type calendarState struct {
 	Events map[string]seenEvent `json:"events,omitempty"`
-	// End is that of the range last read in full. It is zero before the first visit.
-	End     time.Time `json:"end,omitzero"`
-	Changes int       `json:"changes,omitzero"`
+	// End is that of the furthest range that has been read in full. It is zero before the first visit.
+	End time.Time `json:"end,omitzero"`
+	// FarRead is when the far range was last asked for, and FarFailed means that Coline did not list it.
+	FarRead   time.Time `json:"far_read,omitzero"`
+	FarFailed bool      `json:"far_failed,omitzero"`
+	Changes   int       `json:"changes,omitzero"`
 }
 
 type seenEvent struct {
 	Print   Print `json:"print"`
 	Invited bool  `json:"invited,omitzero"`
-	// Last is the start of its last occurrence in the range, or its own start once it is Outside.
-	Last    time.Time `json:"last"`
-	Outside bool      `json:"outside,omitzero"`
+	// Last is the start of its last listed occurrence, or its own start if no list holds it.
+	Last time.Time `json:"last"`
+	// Outside means that the near range lacks it, and Far that the far one has it.
+	Outside bool `json:"outside,omitzero"`
+	Far     bool `json:"far,omitzero"`
 }
 
 // eventPrint is the same for a series and for each of its regular occurrences.
@@ -69,32 +77,91 @@ func summarize(occurrences []upstream.Occurrence, before map[string]seenEvent) (
 		if count := votes[vote]; count > most[o.ID] || count == most[o.ID] && maps.Equal(hashes, before[o.ID].Print) {
 			most[o.ID], event.Print = count, hashes
 		}
-		event.Invited, event.Last = event.Invited || o.MyResponse != "", later(event.Last, o.StartsAt)
+		event.Invited, event.Last = event.Invited || o.MyResponse != "", when.Latest(event.Last, o.StartsAt)
 		events[o.ID] = event
 	}
 	return events, first
 }
 
 func (v *Visit) readCalendar(ctx context.Context, state *calendarState) error {
+	if state.Events == nil {
+		state.Events = map[string]seenEvent{}
+	}
 	today := v.Now.Truncate(day)
 	start, end := today.Add(-daysBack*day), today.Add(daysAhead*day)
 	occurrences, err := v.Coline.Occurrences(ctx, v.Workspace.ID, start, end)
 	if err != nil {
 		return err
 	}
-	listed, first := summarize(occurrences, state.Events)
-	if state.Events == nil {
-		state.Events = map[string]seenEvent{}
+	own, err := v.ownWrites(ctx)
+	if err != nil {
+		return err
+	}
+	near, first := summarize(occurrences, state.Events)
+	maps.DeleteFunc(state.Events, func(id string, seen seenEvent) bool {
+		return near[id].Print == nil && seen.Last.Before(start.Add(-memory))
+	})
+	wasNear := func(seen seenEvent) bool { return !seen.Outside && !seen.Last.Before(start) }
+	if err := v.compareEvents(ctx, state, near, first, own, wasNear); err != nil {
+		return err
+	}
+	state.End = when.Latest(state.End, end)
+
+	// These come after the list, since most are other people's private events.
+	err = v.lookUp(maxLookups, func(id string) bool { return state.Events[id].Print != nil }, func(id string) error {
+		return v.examineEvent(ctx, state, id, near[id], own[id])
+	})
+	// The note of an own write is spent by this visit, which must therefore see what the write did.
+	wroteFar := slices.ContainsFunc(slices.Collect(maps.Keys(own)), func(id string) bool { return near[id].Print == nil })
+	if err == nil && (v.Baseline || wroteFar || v.Now.Sub(state.FarRead) >= farSlowdown*v.Interval) {
+		err = v.readFar(ctx, state, end, near)
+	} else {
+		for id := range v.SetAside { // a setback in the far range stands until that is next read
+			v.wanted[id] = v.wanted[id] || near[id].Print == nil
+		}
+	}
+	v.Cut = state.FarFailed
+	return err
+}
+
+// readFar compares the events from start on that the near range lacks.
+func (v *Visit) readFar(ctx context.Context, state *calendarState, start time.Time, near map[string]seenEvent) error {
+	end := start.Add(farDays * day)
+	occurrences, err := v.Coline.Occurrences(ctx, v.Workspace.ID, start, end)
+	if upstream.ItemBroken(err) || Hidden(err) || upstream.HasStatus(err, http.StatusBadRequest) {
+		state.FarRead, state.FarFailed = v.Now, true // the near range goes on without it
+		return nil
+	}
+	if err != nil {
+		return err
 	}
 	own, err := v.ownWrites(ctx)
 	if err != nil {
 		return err
 	}
+	far, first := summarize(slices.DeleteFunc(occurrences, func(o upstream.Occurrence) bool { return near[o.ID].Print != nil }), state.Events)
+	for id, event := range far {
+		event.Outside, event.Far = true, true
+		far[id] = event
+	}
+	if !state.End.After(start) {
+		maps.Copy(state.Events, far) // at its first reading, whatever differs may have done so for months
+	}
+	if err := v.compareEvents(ctx, state, far, first, own, func(seen seenEvent) bool { return seen.Far }); err != nil {
+		return err
+	}
+	state.End, state.FarRead, state.FarFailed = end, v.Now, false
+	return nil
+}
 
+// compareEvents examines the events of a range that may have changed, and those that have left it.
+func (v *Visit) compareEvents(
+	ctx context.Context, state *calendarState, listed map[string]seenEvent, first map[string]time.Time, own map[string]ownWrites, wasListed func(seenEvent) bool,
+) error {
 	var suspects []string
 	for id, current := range listed {
 		seen, known := state.Events[id]
-		// An event that the range has only now reached was there all along.
+		// An event that the ranges have only now reached was there all along.
 		if !known && first[id].Before(state.End) || known && (len(own[id].byOthers(seen.Print, current.Print)) > 0 || current.Invited && !seen.Invited) {
 			suspects = append(suspects, id)
 		} else {
@@ -102,24 +169,17 @@ func (v *Visit) readCalendar(ctx context.Context, state *calendarState) error {
 		}
 	}
 	for id, seen := range state.Events {
-		switch _, present := listed[id]; {
-		case present:
-		case seen.Last.Before(start.Add(-memory)):
-			delete(state.Events, id)
-		case !seen.Outside && !seen.Last.Before(start):
+		if _, present := listed[id]; !present && wasListed(seen) {
 			suspects = append(suspects, id) // moved out of the range, deleted, or no longer visible
 		}
 	}
-	examine := func(id string) error { return v.examineEvent(ctx, state, id, listed[id], own[id]) }
 	slices.Sort(suspects)
 	for _, id := range suspects {
-		if _, err := v.readItem(id, examine); err != nil {
+		if _, err := v.readItem(id, func(id string) error { return v.examineEvent(ctx, state, id, listed[id], own[id]) }); err != nil {
 			return err
 		}
 	}
-	state.End = end
-	// These come last, since most are other people's private events.
-	return v.lookUp(maxLookups, func(id string) bool { return state.Events[id].Print != nil }, examine)
+	return nil
 }
 
 // examineEvent reads an event that may have changed. current is zero if the list lacks it.
@@ -141,7 +201,7 @@ func (v *Visit) examineEvent(ctx context.Context, state *calendarState, id strin
 		if !known {
 			made = v.Announced[id] // no list has held it, so only its webhook tells how old it is
 		}
-		current = seenEvent{Print: eventPrint(&event.EventBasics), Invited: event.MyAttendance.Response != "", Last: later(event.StartsAt, v.Now), Outside: true}
+		current = seenEvent{Print: eventPrint(&event.EventBasics), Invited: event.MyAttendance.Response != "", Last: when.Latest(event.StartsAt, v.Now), Outside: true}
 	}
 	report := func(definition *Definition, changed []string) {
 		state.Changes++
@@ -171,6 +231,9 @@ func (v *Visit) eventPayload(event *upstream.Event, changed []string) Event {
 		StartsAt: when.Format(event.StartsAt.In(zone)), EndsAt: when.Format(event.EndsAt.In(zone)), TimeZone: short(event.TimeZone),
 		AllDay: event.IsAllDay, Repeats: event.Recurrence.Repeats(), Status: short(event.Status), Location: short(event.Location),
 		MyResponse: short(event.MyAttendance.Response), Changed: changed, URL: v.Coline.Link(upstream.EventLink, v.Workspace.Slug, event.ID),
+	}
+	if event.IsAllDay {
+		payload.StartsAt, payload.EndsAt = when.FormatDays(when.StoredDays(event.StartsAt, event.EndsAt, zone))
 	}
 	if i := slices.IndexFunc(event.Attendees, event.IsOrganizer); i >= 0 {
 		payload.Organizer = short(event.Attendees[i].Email())

@@ -65,6 +65,11 @@ func define[Payload any](name string, needs scope.Set, filter, firesWhen string,
 	}
 }
 
+// IsAboutMessages reports whether the event is found in conversations.
+func (d *Definition) IsAboutMessages() bool {
+	return d.Roots[0] == Channels
+}
+
 // Named returns nil if there is no such event.
 func Named(name string) *Definition {
 	if i := slices.IndexFunc(Definitions, func(d *Definition) bool { return d.Name == name }); i >= 0 {

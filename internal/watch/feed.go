@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/colineapp/coline-gateway/internal/when"
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
@@ -21,7 +22,7 @@ type feed struct {
 	// All items up to Through have been read, but one after Floor may still turn up late.
 	Through time.Time `json:"through,omitzero"`
 	Floor   time.Time `json:"floor,omitzero"`
-	// Known holds the items after Floor that have been dealt with.
+	// Known holds the items that have been dealt with, for as long as they could be taken for news.
 	Known map[string]time.Time `json:"known,omitempty"`
 	// Cursor and Top are set while a burst is being read: the next page, and the newest item's time.
 	Cursor string    `json:"cursor,omitzero"`
@@ -53,7 +54,7 @@ func (f *feed) note(id string, at time.Time) {
 // catchUp reads pages, from the newest, until it reaches what it has read before. If it is stopped, the
 // next visit first finishes the burst.
 func (f *feed) catchUp(v *Visit, read func(cursor string) (page, error)) error {
-	f.Floor, f.Through = later(f.Floor, v.From), later(f.Through, v.From)
+	f.Floor, f.Through = when.Latest(f.Floor, v.From), when.Latest(f.Through, v.From)
 	resumed := f.Cursor != ""
 	for range maxPages {
 		p, err := read(f.Cursor)
@@ -63,11 +64,11 @@ func (f *feed) catchUp(v *Visit, read func(cursor string) (page, error)) error {
 		if err != nil {
 			return err
 		}
-		f.Top, v.Latest = later(f.Top, p.newest), later(v.Latest, p.newest)
+		f.Top, v.Latest = when.Latest(f.Top, p.newest), when.Latest(v.Latest, p.newest)
 		if f.Cursor = p.next; p.next != "" && !p.oldest.Before(f.Through) {
 			continue
 		}
-		f.Through, f.Cursor, f.Top = later(f.Through, f.Top), "", time.Time{}
+		f.Through, f.Cursor, f.Top = when.Latest(f.Through, f.Top), "", time.Time{}
 		if resumed {
 			return ErrUnfinished // for what has arrived meanwhile
 		}
@@ -76,13 +77,16 @@ func (f *feed) catchUp(v *Visit, read func(cursor string) (page, error)) error {
 	return ErrUnfinished
 }
 
-// raiseFloor forgets old items, unless the visit has left something unread.
+// raiseFloor makes old items no news, unless the visit has left something unread.
 func (f *feed) raiseFloor(v *Visit) {
 	if v.Cut || len(v.SetAside) > 0 {
 		return
 	}
 	// By the hour, so that a quiet feed is not stored anew at each visit.
-	f.Through = later(f.Through, v.Now.Add(-maxSkew).Truncate(time.Hour))
-	f.Floor = later(f.Floor, f.Through.Add(-overlap))
-	maps.DeleteFunc(f.Known, func(_ string, at time.Time) bool { return !at.After(f.Floor) })
+	f.Through = when.Latest(f.Through, v.Now.Add(-maxSkew).Truncate(time.Hour))
+	f.Floor = when.Latest(f.Floor, f.Through.Add(-overlap))
+}
+
+func (f *feed) forgetUpTo(floor time.Time) {
+	maps.DeleteFunc(f.Known, func(_ string, at time.Time) bool { return !at.After(floor) })
 }

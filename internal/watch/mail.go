@@ -51,6 +51,7 @@ func (v *Visit) readMail(ctx context.Context, f *feed) error {
 		}
 	}
 	f.raiseFloor(v)
+	f.forgetUpTo(f.Floor)
 	return nil
 }
 

@@ -3,9 +3,18 @@ package watch
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/colineapp/coline-gateway/upstream"
 )
+
+type conversationState struct {
+	feed
+	// Threads are those that are followed, by the ids of their first messages.
+	Threads map[string]followedThread `json:"threads,omitempty"`
+	// ThreadsFrom is when following began. A state that was stored without it has no replies to catch up on.
+	ThreadsFrom time.Time `json:"threads_from,omitzero"`
+}
 
 func (v *Visit) conversations() upstream.Directory[upstream.Conversation] {
 	if v.Source.Root() == DMs {
@@ -14,7 +23,14 @@ func (v *Visit) conversations() upstream.Directory[upstream.Conversation] {
 	return v.Coline.Channels(v.Workspace.ID)
 }
 
-func (v *Visit) readConversation(ctx context.Context, f *feed) error {
+func (v *Visit) readConversation(ctx context.Context, c *conversationState) error {
+	switch {
+	case v.Seen == nil:
+		c.ThreadsFrom = v.From
+	case c.ThreadsFrom.IsZero():
+		c.ThreadsFrom = v.Now
+	}
+	f := &c.feed
 	kind, id := v.Source.split()
 	err := f.catchUp(v, func(cursor string) (page, error) {
 		listed, err := v.Coline.Messages(ctx, v.Workspace.ID, upstream.Conversation{Kind: kind, ID: id}, upstream.Paging{Limit: pageSize, Cursor: cursor})
@@ -22,19 +38,26 @@ func (v *Visit) readConversation(ctx context.Context, f *feed) error {
 		if err != nil || len(messages) == 0 {
 			return page{}, err
 		}
+		v.follow(c, messages)
+		err = v.reportMessages(ctx, f, messages, "", f.Floor)
 		if v.Cut = listed.FromStart; v.Cut {
-			return page{}, v.reportMessages(ctx, f, messages, "") // the newest are out of reach
+			return page{}, err // the newest are out of reach
 		}
-		return page{messages[0].CreatedAt, messages[len(messages)-1].CreatedAt, listed.NextCursor}, v.reportMessages(ctx, f, messages, "")
+		return page{messages[0].CreatedAt, messages[len(messages)-1].CreatedAt, listed.NextCursor}, err
 	})
 	if err != nil {
 		return err
 	}
-	// A conversation's list may leave out the replies in its threads, which only a webhook then reveals.
-	if err = v.lookUp(len(v.Items), f.knows, func(messageID string) error { return v.readNamed(ctx, f, messageID) }); err == nil {
-		f.raiseFloor(v)
+	// What a webhook has named and the list lacks is a reply, in a thread that may not be followed.
+	if err := v.lookUp(len(v.Items), f.knows, func(messageID string) error { return v.readNamed(ctx, f, messageID) }); err != nil {
+		return err
 	}
-	return err
+	if err := v.readThreads(ctx, c); err != nil {
+		return err
+	}
+	f.raiseFloor(v)
+	f.forgetUpTo(c.lowestFloor())
+	return nil
 }
 
 // readNamed reports a message that a webhook has named, with the others in its thread that one has.
@@ -48,19 +71,20 @@ func (v *Visit) readNamed(ctx context.Context, f *feed, messageID string) error 
 	switch {
 	case err == nil && thread.Root.ID != messageID:
 		named := slices.DeleteFunc(thread.Replies, func(reply upstream.Message) bool { return !slices.Contains(v.Items, reply.ID) })
-		return v.reportMessages(ctx, f, append(named, m.Message), thread.Root.ID)
+		return v.reportMessages(ctx, f, append(named, m.Message), thread.Root.ID, f.Floor)
 	case err == nil, upstream.RefusesThread(err), upstream.ItemBroken(err):
-		return v.reportMessages(ctx, f, []upstream.Message{m.Message}, "")
+		return v.reportMessages(ctx, f, []upstream.Message{m.Message}, "", f.Floor)
 	}
 	return err
 }
 
-func (v *Visit) reportMessages(ctx context.Context, f *feed, messages []upstream.Message, threadID string) error {
+// reportMessages reports those after a floor that the feed does not know.
+func (v *Visit) reportMessages(ctx context.Context, f *feed, messages []upstream.Message, threadID string, floor time.Time) error {
 	me := v.Coline.PersonID()
 	var in upstream.Conversation
 	var people map[string]upstream.Person
 	for i, m := range messages {
-		if !f.isNews(m.ID, m.CreatedAt) {
+		if f.knows(m.ID) || !m.CreatedAt.After(floor) {
 			continue
 		}
 		if m.AuthorID == me {
@@ -84,13 +108,17 @@ func (v *Visit) reportMessages(ctx context.Context, f *feed, messages []upstream
 			Excerpt: excerpt(m.Text()), URL: v.Coline.LinkToMessage(v.Workspace.Slug, in, m.ID),
 		}}
 		v.Changes = append(v.Changes, change)
-		if in.Kind == upstream.DMKind || slices.ContainsFunc(m.Content, func(p upstream.Part) bool { return p.Type == upstream.MentionPart && p.UserID == me }) {
+		if in.Kind == upstream.DMKind || mentions(m, me) {
 			change.Event = MessageMentioned
 			v.Changes = append(v.Changes, change)
 		}
 		f.note(m.ID, m.CreatedAt)
 	}
 	return nil
+}
+
+func mentions(m upstream.Message, personID string) bool {
+	return slices.ContainsFunc(m.Content, func(p upstream.Part) bool { return p.Type == upstream.MentionPart && p.UserID == personID })
 }
 
 // conversation describes the source, as far as its directory does.

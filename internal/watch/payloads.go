@@ -48,8 +48,8 @@ type Event struct {
 	Workspace  string   `json:"workspace"`
 	EventID    string   `json:"event_id"`
 	Title      string   `json:"title"`
-	StartsAt   string   `json:"start" jsonschema:"For a series, that of its first occurrence."`
-	EndsAt     string   `json:"end"`
+	StartsAt   string   `json:"start" jsonschema:"A date if all_day. For a series, that of its first occurrence."`
+	EndsAt     string   `json:"end" jsonschema:"If all_day, the last day."`
 	TimeZone   string   `json:"time_zone"`
 	AllDay     bool     `json:"all_day,omitzero"`
 	Repeats    bool     `json:"recurring,omitzero"`

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/colineapp/coline-gateway/internal/when"
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
@@ -90,16 +91,16 @@ func (v *Visit) readBoard(ctx context.Context, state *boardState) error {
 	}
 	// Events go out without emails rather than not at all: the tasks that were looked up have left Items.
 	_ = v.Coline.NameAssignees(ctx, v.Workspace.ID, mayBeNews)
-	state.Floor = later(state.Floor, v.From)
+	state.Floor = when.Latest(state.Floor, v.From)
 	for i := range tasks {
 		task := &tasks[i]
-		v.Latest = later(v.Latest, moment(task.UpdatedAt))
+		v.Latest = when.Latest(v.Latest, moment(task.UpdatedAt))
 		v.compareTask(state, task, prints[task.ID], own[task.ID])
 	}
 	state.Tasks, state.OnlyMine = prints, v.Cut && allMine
 	state.Changes += len(v.Changes)
 	if !v.Cut {
-		state.Floor = later(state.Floor, v.Latest.Add(-overlap))
+		state.Floor = when.Latest(state.Floor, v.Latest.Add(-overlap))
 	}
 	return lookupErr
 }

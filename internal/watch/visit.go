@@ -27,6 +27,15 @@ type Visit struct {
 	Source    Source
 	// Nothing before From is news.
 	From, Now time.Time
+	// Interval is the time between routine visits.
+	Interval time.Duration
+	// Baseline means that a subscription has begun since the last visit, and goes by what this one sees.
+	Baseline bool
+	// Urgent means that a webhook or a new subscription has asked for the visit, so that it reads only
+	// what cannot wait.
+	Urgent bool
+	// SpareReads is how many it can make beyond its list without delaying another source.
+	SpareReads int
 	// Items are those that Coline's webhooks have named, and become those still to be looked up.
 	Items []string
 	// Announced is when those webhooks say that each changed.
@@ -131,11 +140,4 @@ func (v *Visit) lookUp(most int, accountedFor func(id string) bool, read func(id
 			v.Items, most = slices.DeleteFunc(v.Items, func(item string) bool { return item == id }), most-1
 		}
 	}
-}
-
-func later(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
-	}
-	return b
 }

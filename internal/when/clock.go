@@ -69,6 +69,14 @@ func StartOfDay(date time.Time, zone *time.Location) time.Time {
 	return before
 }
 
+// Latest returns the later of two moments.
+func Latest(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
+}
+
 // Format writes a moment in ISO 8601, with the offset of its zone.
 func Format(t time.Time) string {
 	if _, offset := t.Zone(); offset%60 != 0 {

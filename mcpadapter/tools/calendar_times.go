@@ -19,18 +19,11 @@ type eventTimes struct {
 
 func timesOf(event *upstream.EventBasics) eventTimes {
 	zone, _ := when.StoredZone(event.TimeZone)
-	times := eventTimes{start: event.StartsAt, end: event.EndsAt}.in(zone)
-	if !event.IsAllDay {
-		return times
+	times := eventTimes{start: event.StartsAt, end: event.EndsAt, allDay: event.IsAllDay}
+	if times.allDay {
+		times.start, times.end = when.StoredDays(times.start, times.end, zone)
 	}
-	if isMidnight(times.start.UTC()) {
-		times = times.in(time.UTC) // whether Coline counts whole days in UTC or in the zone is not published
-	}
-	return times.wholeDays().in(zone)
-}
-
-func isMidnight(t time.Time) bool {
-	return when.StartOfDay(when.Date(t), t.Location()).Equal(t)
+	return times.in(zone)
 }
 
 func (t eventTimes) in(zone *time.Location) eventTimes {
@@ -42,16 +35,14 @@ func (t eventTimes) in(zone *time.Location) eventTimes {
 
 // wholeDays widens the times to the days that they touch.
 func (t eventTimes) wholeDays() eventTimes {
-	t.start, t.end, t.allDay = when.Date(t.start), when.Date(t.end.Add(-time.Nanosecond)).AddDate(0, 0, 1), true
-	if !t.end.After(t.start) {
-		t.end = t.start.AddDate(0, 0, 1)
-	}
+	t.start, t.end = when.Days(t.start, t.end)
+	t.allDay = true
 	return t
 }
 
 func (t eventTimes) written() (start, end string) {
 	if t.allDay {
-		return t.start.Format(time.DateOnly), t.end.AddDate(0, 0, -1).Format(time.DateOnly)
+		return when.FormatDays(t.start, t.end)
 	}
 	return when.Format(t.start), when.Format(t.end)
 }
@@ -114,7 +105,7 @@ func (t typedTime) moment(zone *time.Location) (time.Time, error) {
 // dayEdge reads a time that is given for an all-day event. Models write the midnight of 15 January in
 // Berlin both as 14T23:00Z and as 15T00:00Z.
 func (t typedTime) dayEdge(zone *time.Location) (time.Time, error) {
-	if t.Precision == when.Instant && isMidnight(t.Time.In(zone)) {
+	if t.Precision == when.Instant && when.IsMidnight(t.Time.In(zone)) {
 		t.Written = when.Written{Time: when.Date(t.Time.In(zone)), Precision: when.Day}
 	}
 	_, err := t.moment(time.UTC)
@@ -165,7 +156,7 @@ func (a timeArguments) applyTo(current eventTimes, allDay bool) (eventTimes, err
 	if a.end.given() {
 		times.end, endErr = read(a.end.asEnd(), times.zone)
 	}
-	if allDay && a.end.hasClock() && (times.end.Equal(times.start) || !isMidnight(times.end)) {
+	if allDay && a.end.hasClock() && (times.end.Equal(times.start) || !when.IsMidnight(times.end)) {
 		times.end = when.Date(times.end).AddDate(0, 0, 1)
 	}
 	return times, cmp.Or(startErr, endErr, times.checkOrder())
