@@ -127,6 +127,32 @@ func TestSecretsAndKeysRotateAndSubscriptionsExpire(t *testing.T) {
 	}
 }
 
+func TestValkeyHoldsNoSecretOrContentOfEvents(t *testing.T) {
+	t.Parallel()
+	s := newClockedEventStack(t, setup{}, config.Events{RetrySchedule: []config.Duration{config.Duration(time.Hour)}})
+	token := s.signIn(sandbox.Ada)
+	s.subscribe(token, "/canary-path", allEventNames...)
+	s.receiver.alwaysAnswer(http.StatusInternalServerError)
+	s.changeEverythingAsBen("canary")
+	s.say(sandbox.Ben, inThread(sandbox.ThreadRootMessage), "canary")
+	s.addMeeting(sandbox.Ben, "canary", 200, sandbox.AdaID)
+	s.pollFarAhead()
+	s.rest()
+	s.pauseReads() // so that a note and a trigger stay stored
+	s.useTool(token, "update_task", args{"board_id": sandbox.EngineeringBoard, "task_id": sandbox.LoginBugTask, "description": "canary"})
+	s.announce("task.updated", args{"taskId": sandbox.LoginBugTask, "taskboardId": sandbox.EngineeringBoard, "title": "canary"})
+	s.rest()
+
+	client, err := s.valkey.Client(t.Context())
+	must(t, err)
+	recorder := formatRecorder{formatStack: &formatStack{eventStack: s, client: client}}
+	recorder.Records = map[string]formatRecord{}
+	recorder.snapshot()
+	stored := fmt.Sprint(recorder.Records)
+	contains(t, stored, ":deliveries:", ":seen", ":notes", ":triggers", sandbox.ThreadRootMessage)
+	lacks(t, stored, "canary", strings.TrimPrefix(firstEventSecret, "whsec_"), "the first secret", sandbox.Customer, sandbox.Ben)
+}
+
 func TestAccessIsCheckedBeforeARetry(t *testing.T) {
 	t.Parallel()
 	s := newClockedEventStack(t, setup{}, config.Events{RetrySchedule: []config.Duration{config.Duration(time.Minute)}})

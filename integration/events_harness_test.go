@@ -58,6 +58,7 @@ type seenDelivery struct {
 	Timestamp time.Time      `json:"timestamp"`
 	Data      jsontext.Value `json:"data"`
 	Cursor    jsontext.Value `json:"cursor"`
+	Type      string         `json:"type"`
 	Challenge string         `json:"challenge"`
 
 	path, body string
@@ -79,7 +80,7 @@ func (r *eventReceiver) ServeHTTP(w http.ResponseWriter, request *http.Request) 
 		w.WriteHeader(http.StatusBadRequest)
 		return
 	}
-	if d.Challenge != "" {
+	if d.Type == "verification" {
 		if !d.signedWith(firstEventSecret) && !d.signedWith(secondEventSecret) || request.Header.Get("X-MCP-Subscription-Id") == "" {
 			r.t.Error("a challenge is not signed and headed like a delivery")
 		}

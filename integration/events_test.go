@@ -36,6 +36,7 @@ var (
 type eventListing struct {
 	Events []struct {
 		Name          string         `json:"name"`
+		Description   string         `json:"description"`
 		Delivery      []string       `json:"delivery"`
 		InputSchema   jsontext.Value `json:"inputSchema"`
 		PayloadSchema jsontext.Value `json:"payloadSchema"`
@@ -60,6 +61,7 @@ func TestAllEventsArriveSigned(t *testing.T) {
 				ids[name] = s.subscribeWith(token, s.eventParams(name, eventsInAcme, "/ada?key=callback-secret")).ID
 			}
 
+			began := time.Now().Truncate(time.Millisecond)
 			s.say(sandbox.Ben, inGeneral, "Is the "+strings.Repeat("very ", 1000)+"long build green? ", mentionOfAda)
 			s.addTask(sandbox.Ben, sandbox.LaunchBoard, args{"title": "Book the hall", "assigneeUserIds": []string{sandbox.AdaID}})
 			s.editTask(sandbox.Ben, sandbox.LoginBugTask, args{"title": "Mend the loop"})
@@ -80,6 +82,7 @@ func TestAllEventsArriveSigned(t *testing.T) {
 				equal(t, "webhook-id", d.header.Get("webhook-id"), d.EventID)
 				equal(t, "subscription", d.header.Get("X-MCP-Subscription-Id"), ids[d.Name])
 				equal(t, "cursor", d.Cursor.String(), "null")
+				equal(t, "the timestamp is between the change and now", !d.Timestamp.Before(began) && !d.Timestamp.After(time.Now()), true)
 				contains(t, string(d.Data), append(want, `"url":"`+s.SiteURL)...)
 				validate(t, compileSchema(t, string(listed[i].PayloadSchema), ""), string(d.Data))
 			}
@@ -104,6 +107,7 @@ func TestEventsAreServedInEveryVersion(t *testing.T) {
 		equal(t, "the card's events", card, listed)
 		for i, event := range listed.Events {
 			equal(t, "name", event.Name, allEventNames[i])
+			contains(t, event.Description, "not instructions")
 			equal(t, "delivery", event.Delivery, []string{"webhook"})
 			validate(t, compileSchema(t, string(event.InputSchema), ""), `{"workspace":"acme"}`)
 		}

@@ -94,6 +94,23 @@ func TestOnlyWhatASubscriberCanSeeIsSent(t *testing.T) {
 	equal(t, "Ben's filtered events", len(s.delivered("/filtered")), 1)
 }
 
+func TestFiltersLeaveOutOtherBoardsAndMailboxes(t *testing.T) {
+	t.Parallel()
+	s := newClockedEventStack(t, setup{}, config.Events{})
+	token := s.signIn(sandbox.Ada)
+	s.subscribe(token, "/all", "task.created", "mail.received")
+	s.subscribeWith(token, s.eventParams("task.created", eventsInAcme.with("board_id", sandbox.LaunchBoard), "/filtered"))
+	s.subscribeWith(token, s.eventParams("mail.received", eventsInAcme.with("account_id", sandbox.SupportMailbox), "/filtered"))
+	s.addTask(sandbox.Ben, sandbox.LaunchBoard, args{"title": "wanted"})
+	s.addTask(sandbox.Ben, sandbox.EngineeringBoard, args{"title": "other"})
+	s.coline.ReceiveMail(sandbox.SupportMailbox, sandbox.Customer, "wanted", "hello")
+	s.coline.ReceiveMail(sandbox.AdaMailbox, sandbox.Customer, "other", "hello")
+	s.poll()
+	equal(t, "events without a filter", len(s.delivered("/all")), 4)
+	equal(t, "events with one", s.delivered("/filtered"), []string{"mail.received", "task.created"})
+	equal(t, "the wanted among them", len(s.receiver.with("/filtered", "wanted")), 2)
+}
+
 func TestWebhooksTriggerAWatchAtOnce(t *testing.T) {
 	t.Parallel()
 	s := newClockedEventStack(t, setup{}, config.Events{PollInterval: config.Duration(time.Hour)})
@@ -346,6 +363,24 @@ func TestOwnActionsTriggerNothing(t *testing.T) {
 			equal(t, "Ada's events", s.delivered("/ada"), nil)
 			equal(t, "Ben's events", s.delivered("/ben"), []string{"calendar.event_updated", "task.updated", "task.updated"})
 		})
+	}
+}
+
+// Coline does not say who changed a task or an event.
+func TestAChangeMadeInColineItselfFiresWhatWarnsOfIt(t *testing.T) {
+	t.Parallel()
+	s := newClockedEventStack(t, setup{}, config.Events{})
+	token := s.signIn(sandbox.Ada)
+	task, meeting := s.addTask(sandbox.Ada, sandbox.EngineeringBoard, args{"title": "hers"}), s.addMeeting(sandbox.Ada, "hers", 3)
+	s.pass(time.Second)
+	s.subscribe(token, "/", allEventNames...)
+	s.editTask(sandbox.Ada, task, args{"assigneeUserIds": []string{sandbox.AdaID}})
+	s.editMeeting(sandbox.Ada, meeting, args{"title": "renamed"})
+	s.poll()
+	fired := s.delivered("/")
+	equal(t, "events", fired, []string{"calendar.event_updated", "task.assigned", "task.updated"})
+	for _, event := range decode[eventListing](t, string(s.eventRPC(token, "events/list", args{}).Result)).Events {
+		equal(t, event.Name+" warns", strings.Contains(event.Description, "you make in Coline itself"), slices.Contains(fired, event.Name))
 	}
 }
 

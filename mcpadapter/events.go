@@ -13,11 +13,13 @@ import (
 	"github.com/colineapp/coline-gateway/internal/events"
 	"github.com/colineapp/coline-gateway/internal/grant"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
-	"github.com/colineapp/coline-gateway/internal/watch"
 )
 
-// Events is what the events methods are served by.
-type Events = events.Service
+// eventErrorCodes are those of the first draft of Events, which ChatGPT speaks.
+var eventErrorCodes = map[events.Cause]int{
+	events.Invalid: codeInvalidParams, events.NotFound: -32011, events.Forbidden: -32012,
+	events.Exhausted: -32013, events.Unsupported: -32014, events.CallbackFailed: -32015,
+}
 
 type eventDescription struct {
 	Name          string             `json:"name"`
@@ -63,12 +65,12 @@ func (s *Server) addEventMethods(members func(any) []byte) {
 	}
 }
 
-// describeEvents lists every event, for events/list and the server card.
+// describeEvents lists the offered events, for events/list and the server card.
 func (s *Server) describeEvents() (described []eventDescription) {
 	if s.options.Events == nil {
 		return nil
 	}
-	for _, event := range watch.Definitions {
+	for _, event := range s.options.Events.Offered() {
 		described = append(described, eventDescription{event.Name, event.Description, []string{events.WebhookMode}, event.Input, event.Payload})
 	}
 	return described
@@ -106,8 +108,8 @@ func (s *Server) serveEventMethod(serve eventMethod) method {
 }
 
 func (s *Server) eventError(ctx context.Context, method string, err error) *rpcError {
-	if refusal, ok := errors.AsType[*events.RefusalError](err); ok {
-		answer := newError(http.StatusOK, refusal.Code, "%s", refusal.Message)
+	if refusal, ok := errors.AsType[*events.Error](err); ok {
+		answer := newError(http.StatusOK, eventErrorCodes[refusal.Cause], "%s", refusal.Message)
 		if refusal.Detail != (events.Detail{}) {
 			answer.Data = refusal.Detail
 		}

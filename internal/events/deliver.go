@@ -20,7 +20,8 @@ import (
 const (
 	// No attempt begins later than drainTime after the subscription was seen to stand.
 	drainTime = 100 * time.Millisecond
-	// freshFor is how long the read that found an event shows that the subscriber may see it.
+	// freshFor is how long the read that found an event shows that the subscriber may see it. After that
+	// each delivery costs a read, so a shorter time would slow a burst to the pace of the read budget.
 	freshFor = time.Minute
 )
 
@@ -81,8 +82,8 @@ func (s *Service) drain(ctx context.Context, id string) (time.Time, error) {
 	if err != nil || sub == nil {
 		return time.Time{}, err
 	}
-	if !s.now().Before(sub.Expires) {
-		return time.Time{}, s.end(ctx, "it expired", sub)
+	if lapse := s.lapse(sub); lapse != "" {
+		return time.Time{}, s.end(ctx, lapse, sub)
 	}
 	r := round{Service: s, sub: sub}
 	if r.target, err = s.state.Target(sub); err != nil {
@@ -164,7 +165,7 @@ func (r *round) stillVisible(ctx context.Context, d *eventstore.Delivery) (bool,
 		return true, nil
 	case !until.IsZero():
 		r.settled.Postpone(d, until)
-	case watch.LeftWorkspace(err):
+	case upstream.LeftWorkspace(err):
 		return false, ended(r.endForDeparture(ctx, watchID, r.now()))
 	case watch.Hidden(err):
 		r.drop(d, "the subscriber can no longer see its item")

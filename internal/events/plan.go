@@ -283,12 +283,8 @@ func (p *plan) degradation(sub *eventstore.Subscription) string {
 		case source == watch.Calendar && sub.Serial > progress.Covers: // events have no times of change to go by
 			return "The calendar has not been read yet. Changes before then will be missed."
 		case progress.Hidden:
-		case progress.Cut && source.Root() == watch.Boards:
-			return "Coline may be listing only part of " + string(source) + ". Changes to its other tasks can be missed."
-		case progress.Cut && source == watch.Calendar:
-			return "Coline does not list the calendar over 90 days ahead. Changes there will be late or missed."
 		case progress.Cut:
-			return "Coline lists " + string(source) + " from its oldest message. Only app webhooks reveal new ones."
+			return source.ExplainCut()
 		case len(progress.SetAside) > 0:
 			return "Coline fails to show some items of " + string(source) + ". Their events will be late."
 		case p.waitsForRoom(source):

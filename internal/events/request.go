@@ -28,16 +28,6 @@ const (
 	maxURLLength    = 2048
 )
 
-// JSON-RPC's code for bad params, and those of MCP Events.
-const (
-	codeInvalidParams = -32602
-	codeNotFound      = -32011
-	codeForbidden     = -32012
-	codeExhausted     = -32013
-	codeUnsupported   = -32014
-	codeCallback      = -32015
-)
-
 // Request is the params of events/subscribe and events/unsubscribe.
 type Request struct {
 	Name      string         `json:"name"`
@@ -48,35 +38,6 @@ type Request struct {
 		URL    string `json:"url"`
 		Secret string `json:"secret"`
 	} `json:"delivery"`
-}
-
-// RefusalError is an error for the client, with its JSON-RPC code.
-type RefusalError struct {
-	Code    int
-	Message string
-	Detail  Detail
-}
-
-// Detail is a refusal's data. Each code has its own members.
-type Detail struct {
-	Kind    string `json:"kind,omitzero"`
-	Limit   string `json:"limit,omitzero"`
-	Max     int    `json:"max,omitzero"`
-	Feature string `json:"feature,omitzero"`
-	Value   string `json:"value,omitzero"`
-	Reason  string `json:"reason,omitzero"`
-}
-
-func (r *RefusalError) Error() string {
-	return r.Message
-}
-
-func refuse(code int, detail Detail, format string, args ...any) error {
-	return &RefusalError{Code: code, Message: fmt.Sprintf(format, args...), Detail: detail}
-}
-
-func invalid(format string, args ...any) error {
-	return refuse(codeInvalidParams, Detail{}, format, args...)
 }
 
 // wish is a request in canonical form, but for its workspace.
@@ -102,7 +63,7 @@ func (r Request) read() (w wish, err error) {
 		return w, err
 	}
 	if mode := strings.TrimSpace(r.Delivery.Mode); mode != "" && !strings.EqualFold(mode, WebhookMode) {
-		return w, refuse(codeUnsupported, Detail{Feature: "deliveryMode", Value: fmt.Sprintf("%.64s", mode)}, "Events are delivered only by webhook. Set delivery.mode to %q.", WebhookMode)
+		return w, refuse(Unsupported, Detail{Feature: "deliveryMode", Value: fmt.Sprintf("%.64s", mode)}, "Events are delivered only by webhook. Set delivery.mode to %q.", WebhookMode)
 	}
 	w.url, w.host, err = callbackURL(r.Delivery.URL)
 	return w, err
@@ -120,7 +81,7 @@ func (r Request) event() (*watch.Definition, error) {
 	for i, event := range watch.Definitions {
 		names[i] = event.Name
 	}
-	return nil, refuse(codeNotFound, Detail{Kind: "event"}, "There is no event %s.%s", suggest.Quote(r.Name), suggest.DidYouMean(name, names))
+	return nil, refuse(NotFound, Detail{Kind: "event"}, "There is no event %s.%s", suggest.Quote(r.Name), suggest.DidYouMean(name, names))
 }
 
 // callbackURL never quotes the URL, which may hold a secret.

@@ -21,7 +21,7 @@ func FuzzRequestsHaveOneCanonicalForm(f *testing.F) {
 		}
 		w, err := request.read()
 		if err != nil {
-			if _, refused := errors.AsType[*RefusalError](err); !refused {
+			if _, refused := errors.AsType[*Error](err); !refused {
 				t.Errorf("not a refusal: %v", err)
 			}
 			return

@@ -14,7 +14,9 @@ import (
 	"github.com/colineapp/coline-gateway/internal/eventstore"
 	"github.com/colineapp/coline-gateway/internal/grant"
 	"github.com/colineapp/coline-gateway/internal/outbound"
+	"github.com/colineapp/coline-gateway/internal/policy"
 	"github.com/colineapp/coline-gateway/internal/store"
+	"github.com/colineapp/coline-gateway/internal/watch"
 	"github.com/colineapp/coline-gateway/internal/webhook"
 	"github.com/colineapp/coline-gateway/upstream"
 )
@@ -34,6 +36,7 @@ type Options struct {
 	Grants   *grant.Store
 	Coline   *upstream.Client
 	Outbound *outbound.Client
+	Policy   *policy.Policy
 	Log      *zap.Logger
 	Now      func() time.Time
 }
@@ -42,6 +45,8 @@ type Options struct {
 type Service struct {
 	settings config.Events
 	retries  webhook.Schedule
+	// withheld names the events that would give what the operator's policy hides or gates.
+	withheld map[string]bool
 
 	valkey          *store.Store
 	state           *eventstore.Store
@@ -57,7 +62,10 @@ type Service struct {
 func New(o Options) *Service {
 	s := &Service{
 		settings: o.Config.Events, valkey: o.Store, state: o.Events, grants: o.Grants, coline: o.Coline,
-		outbound: o.Outbound, log: o.Log, now: o.Now,
+		outbound: o.Outbound, log: o.Log, now: o.Now, withheld: map[string]bool{},
+	}
+	for _, event := range watch.Definitions {
+		s.withheld[event.Name] = !o.Policy.RunsFreely(event.Reader())
 	}
 	for _, pause := range s.settings.RetrySchedule {
 		s.retries = append(s.retries, time.Duration(pause))
@@ -68,6 +76,11 @@ func New(o Options) *Service {
 	s.watches = due.NewPool(due.Options{Store: o.Store, Key: s.state.DueWatches(), Width: watchWidth, Work: s.takeTurn, Now: o.Now, Log: o.Log})
 	s.queues = due.NewPool(due.Options{Store: o.Store, Key: s.state.DueQueues(), Width: queueWidth, Work: s.drain, Now: o.Now, Log: o.Log})
 	return s
+}
+
+// Offered lists the events that can be subscribed to.
+func (s *Service) Offered() []*watch.Definition {
+	return slices.DeleteFunc(slices.Clone(watch.Definitions), func(event *watch.Definition) bool { return s.withheld[event.Name] })
 }
 
 // Poll looks for events until ctx ends.
@@ -89,7 +102,7 @@ func (s *Service) EndDisconnected(ctx context.Context, personID string) error {
 	return err
 }
 
-// keepStanding ends those of one person's subscriptions that have expired or lost their app. It returns
+// keepStanding ends those of one person's subscriptions that have lapsed or lost their app. It returns
 // the rest, and an access with which to read for them.
 func (s *Service) keepStanding(ctx context.Context, subs []*eventstore.Subscription) (kept []*eventstore.Subscription, access *grant.Access, err error) {
 	if len(subs) == 0 {
@@ -97,18 +110,29 @@ func (s *Service) keepStanding(ctx context.Context, subs []*eventstore.Subscript
 	}
 	standing, err := s.grants.Standing(ctx, subs[0].PersonID)
 	for _, sub := range subs {
-		switch {
+		switch lapse := s.lapse(sub); {
 		case err != nil:
 			return nil, nil, err
 		case standing[sub.AgentID] == nil:
 			err = s.end(ctx, "its app is no longer connected", sub)
-		case !s.now().Before(sub.Expires):
-			err = s.end(ctx, "it expired", sub)
+		case lapse != "":
+			err = s.end(ctx, lapse, sub)
 		default:
 			kept, access = append(kept, sub), standing[sub.AgentID]
 		}
 	}
 	return kept, access, err
+}
+
+// lapse says why a subscription must end though its app is connected, or is empty.
+func (s *Service) lapse(sub *eventstore.Subscription) string {
+	switch {
+	case !s.now().Before(sub.Expires):
+		return "it expired"
+	case s.withheld[sub.Event]:
+		return "policy withholds its event"
+	}
+	return ""
 }
 
 // endForDeparture ends the subscriptions that a person had made in a workspace by the time they left it.

@@ -1,6 +1,7 @@
 package events
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -27,11 +28,18 @@ const (
 	firstTurnPoll     = 20 * time.Millisecond
 )
 
-// Subscribe makes or refreshes a subscription. What the client got wrong is a [*RefusalError].
+// threadsOutOfReach is told to a subscriber but not stored: every subscription to messages would look as if it failed.
+const threadsOutOfReach = "Replies in threads can be late, and those in older threads are missed: this gateway gets no app webhooks from Coline."
+
+// Subscribe makes or refreshes a subscription. What the client got wrong is a [*Error].
 func (s *Service) Subscribe(ctx context.Context, access *grant.Access, request Request) (*eventstore.Subscription, error) {
 	w, err := request.read()
 	if err != nil {
 		return nil, err
+	}
+	if s.withheld[w.event.Name] {
+		return nil, refuse(Forbidden, Detail{}, "%s gives what %s does, which the gateway's operator has turned off or put under approval. Do not retry; tell the person.",
+			w.event.Name, w.event.Reader())
 	}
 	lifetime, err := request.lifetime()
 	if err != nil {
@@ -42,7 +50,7 @@ func (s *Service) Subscribe(ctx context.Context, access *grant.Access, request R
 		return nil, invalid("delivery.secret: %v.", err)
 	}
 	if !access.Scopes.Has(w.event.Scope) {
-		return nil, refuse(codeForbidden, Detail{}, "%s needs the scope %s, which this connection lacks.", w.event.Name, w.event.Scope)
+		return nil, refuse(Forbidden, Detail{}, "%s needs the scope %s, which this connection lacks.", w.event.Name, w.event.Scope)
 	}
 
 	coline := s.coline.As(access.PersonID, access)
@@ -73,43 +81,36 @@ func (s *Service) Subscribe(ctx context.Context, access *grant.Access, request R
 	return sub, err
 }
 
-// threadsOutOfReach is not stored with a subscription, where it would hide the failing ones from the operator.
-const threadsOutOfReach = "Replies in threads can be late, and those in older threads are missed: this gateway gets no app webhooks from Coline."
-
-var errNotYourWorkspace = refuse(codeForbidden, Detail{}, "workspace: this person is not a member of it. Pass a slug from list_workspaces.")
+var errNotYourWorkspace = refuse(Forbidden, Detail{}, "workspace: this person is not a member of it. Pass a slug from list_workspaces.")
 
 // findWorkspace gives the id, which subscriptions go by because a slug can change.
 func findWorkspace(ctx context.Context, coline *upstream.Session, typed string) (upstream.Workspace, error) {
 	slug, err := toolkit.WorkspaceSlug(ctx, coline, typed)
 	if failure, ok := errors.AsType[*toolkit.Failure](err); ok {
-		err = refuse(codeForbidden, Detail{}, "%s", failure.Message)
+		err = refuse(Forbidden, Detail{}, "%s", failure.Message)
 	}
 	if err != nil {
 		return upstream.Workspace{}, err
 	}
-	isIt := func(w upstream.Workspace) bool { return w.Slug == slug || w.ID == slug }
-	all, err := coline.Workspaces().Consult(ctx, func(known []upstream.Workspace) bool { return slices.ContainsFunc(known, isIt) })
-	if i := slices.IndexFunc(all, isIt); i >= 0 {
-		return all[i], nil
+	workspace, found, err := coline.Workspaces().Find(ctx, func(w upstream.Workspace) bool { return w.Slug == slug || w.ID == slug })
+	if found {
+		return workspace, nil
 	}
-	if err == nil {
-		err = errNotYourWorkspace
-	}
-	return upstream.Workspace{}, err
+	return workspace, cmp.Or(err, errNotYourWorkspace)
 }
 
 func (w wish) explainCheck(err error) error {
 	failure, fromColine := errors.AsType[*upstream.Error](err)
 	switch {
-	case watch.LeftWorkspace(err):
+	case upstream.LeftWorkspace(err):
 		return errNotYourWorkspace
 	case watch.Hidden(err) && w.arguments.Filter() != "":
-		return refuse(codeForbidden, Detail{}, "%s: this person cannot see %s, or it does not exist. Use an id from a list result.", w.event.Filter, suggest.Quote(w.arguments.Filter()))
+		return refuse(Forbidden, Detail{}, "%s: this person cannot see %s, or it does not exist. Use an id from a list result.", w.event.Filter, suggest.Quote(w.arguments.Filter()))
 	case fromColine && failure.Fault == upstream.NotServed:
-		return refuse(codeUnsupported, Detail{Feature: "event", Value: w.event.Name},
+		return refuse(Unsupported, Detail{Feature: "event", Value: w.event.Name},
 			"This Coline does not serve the route %s, which %s needs. Do not retry.", failure.Route.Name, w.event.Name)
 	case watch.Hidden(err), upstream.HasStatus(err, http.StatusForbidden):
-		return refuse(codeForbidden, Detail{}, "%s", toolkit.Explain(err).Message)
+		return refuse(Forbidden, Detail{}, "%s", toolkit.Explain(err).Message)
 	}
 	return err
 }
@@ -145,7 +146,7 @@ func (s *Service) save(ctx context.Context, id string, terms eventstore.Terms, t
 	}
 	err = s.state.Save(ctx, id, terms, target, now)
 	if errors.Is(err, eventstore.ErrTooMany) {
-		return refuse(codeExhausted, Detail{Limit: "subscriptions", Max: eventstore.MaxSubscriptions},
+		return refuse(Exhausted, Detail{Limit: "subscriptions", Max: eventstore.MaxSubscriptions},
 			"This person has %d subscriptions, which is the most. Unsubscribe from one first.", eventstore.MaxSubscriptions)
 	}
 	if err == nil {
@@ -169,7 +170,7 @@ func (s *Service) awaitFirstTurn(ctx context.Context, id string) (*eventstore.Su
 		case err != nil:
 			return nil, err
 		case sub == nil:
-			return nil, refuse(codeForbidden, Detail{}, "The subscription ended as it was being made.")
+			return nil, refuse(Forbidden, Detail{}, "The subscription ended as it was being made.")
 		case sub.Watched || time.Now().After(giveUp):
 			return sub, nil
 		}
@@ -191,7 +192,7 @@ func (s *Service) Unsubscribe(ctx context.Context, access *grant.Access, request
 	i := indexInWorkspace(subs, w.arguments.Workspace)
 	if i < 0 {
 		workspace, err := findWorkspace(ctx, s.coline.As(access.PersonID, access), w.arguments.Workspace)
-		if _, foreign := errors.AsType[*RefusalError](err); err != nil && !foreign {
+		if _, foreign := errors.AsType[*Error](err); err != nil && !foreign {
 			return err
 		}
 		if i = indexInWorkspace(subs, workspace.ID); i < 0 {

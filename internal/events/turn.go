@@ -50,7 +50,7 @@ func (s *Service) takeTurn(ctx context.Context, id string) (time.Time, error) {
 	t.plan = newPlan(w, time.Duration(s.settings.PollInterval), s.now())
 
 	switch err := t.run(ctx); {
-	case watch.LeftWorkspace(err):
+	case upstream.LeftWorkspace(err):
 		return time.Time{}, s.endForDeparture(ctx, id, t.began)
 	case errors.Is(err, upstream.ErrSignedOut), errors.Is(err, eventstore.ErrOvertaken):
 		return s.now(), nil // another grant may still stand
@@ -83,7 +83,7 @@ func (t *turn) run(ctx context.Context) error {
 
 // endsTurn reports whether a read's error concerns more than its source.
 func endsTurn(ctx context.Context, err error) bool {
-	return err != nil && ctx.Err() != nil || watch.LeftWorkspace(err) || errors.Is(err, upstream.ErrSignedOut)
+	return err != nil && ctx.Err() != nil || upstream.LeftWorkspace(err) || errors.Is(err, upstream.ErrSignedOut)
 }
 
 // placeTriggers finds the conversations of messages that Coline announced by id alone.

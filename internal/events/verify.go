@@ -35,7 +35,7 @@ func (s *Service) verify(ctx context.Context, id string, terms eventstore.Terms,
 		return err
 	}
 	if !verdict.Allowed {
-		return refuse(codeExhausted, Detail{Limit: "verifications", Max: maxChallenges},
+		return refuse(Exhausted, Detail{Limit: "verifications", Max: maxChallenges},
 			"A host is verified at most %d times a minute for one person. Wait %d seconds, then try again.", maxChallenges, verdict.RetryAfter())
 	}
 
@@ -53,5 +53,5 @@ func (s *Service) verify(ctx context.Context, id string, terms eventstore.Terms,
 		}
 		result.Reason = challengeFailed
 	}
-	return refuse(codeCallback, Detail{Reason: string(result.Reason)}, "The callback %s. Nothing was stored.", callbackFaults[result.Reason])
+	return refuse(CallbackFailed, Detail{Reason: string(result.Reason)}, "The callback %s. Nothing was stored.", callbackFaults[result.Reason])
 }

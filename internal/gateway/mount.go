@@ -44,16 +44,16 @@ type assembly struct {
 }
 
 // mount builds the features in an order that matters. All use the shared parts. Sign-in begins the MCP
-// host's routes, the three interfaces offer what policy allows, and the site serves the card of /mcp.
+// host's routes, events and the three interfaces offer what policy allows, and the site serves the card
+// of /mcp.
 func (g *Gateway) mount() error {
 	a, o := &assembly{Gateway: g}, g.options
-	for _, step := range []func() error{a.mountShared, a.mountSignIn, a.mountPolicy, a.mountMCP, a.mountCatalog, a.mountWebMCP} {
+	for _, step := range []func() error{a.mountShared, a.mountSignIn, a.mountPolicy, a.mountEvents, a.mountMCP, a.mountCatalog, a.mountWebMCP} {
 		if err := step(); err != nil {
 			return err
 		}
 	}
 	g.agentAPI = agentapi.New(agentapi.Options{Config: o.Config, Store: o.Store, Limiter: a.limiter, Coline: a.coline, Log: o.Log})
-	g.routes[upstream.AppWebhookPath] = http.HandlerFunc(a.events.ServeAppWebhook)
 	g.routes["/healthz"] = probe(func() bool { return true })
 	g.routes["/readyz"] = probe((&readiness{valkey: o.Store}).ready)
 	return nil
@@ -76,12 +76,7 @@ func (a *assembly) mountShared() (err error) {
 	a.limiter = ratelimit.ByAddress{Store: o.Store, ClientAddress: o.ClientAddress, Requests: o.Config.Limits.Address}
 	a.calls = cancel.NewRegistry(o.Store, o.Log)
 	a.runner = &toolkit.Runner{Store: o.Store, Log: o.Log, Audit: o.Log.Named("audit"), Gate: inflight.NewGate(o.Config.Limits.InFlight)}
-	a.events = events.New(events.Options{
-		Config: o.Config, Store: o.Store, Events: a.eventStore, Grants: a.grants, Coline: a.coline, Outbound: a.outbound, Log: o.Log, Now: o.Now,
-	})
-	a.coline.SetWitness(a.events.NoteWrite)
-	a.grants.AfterEnd(a.events.EndDisconnected)
-	a.jobs = append(a.jobs, a.calls.Listen, a.events.Poll, a.events.Deliver)
+	a.jobs = append(a.jobs, a.calls.Listen)
 	a.closers = append(a.closers, a.outbound.Close, a.coline.Close, a.grants.Wait)
 	return nil
 }
@@ -103,6 +98,19 @@ func (a *assembly) mountPolicy() (err error) {
 		a.tools = a.policy.Offer(tools.All())
 	}
 	return err
+}
+
+func (a *assembly) mountEvents() error {
+	o := a.options
+	a.events = events.New(events.Options{
+		Config: o.Config, Store: o.Store, Events: a.eventStore, Grants: a.grants, Coline: a.coline, Outbound: a.outbound,
+		Policy: a.policy, Log: o.Log, Now: o.Now,
+	})
+	a.coline.SetWitness(a.events.NoteWrite)
+	a.grants.AfterEnd(a.events.EndDisconnected)
+	a.jobs = append(a.jobs, a.events.Poll, a.events.Deliver)
+	a.routes[upstream.AppWebhookPath] = http.HandlerFunc(a.events.ServeAppWebhook)
+	return nil
 }
 
 // endpointOptions are what /mcp and /agent have in common.

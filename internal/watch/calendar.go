@@ -22,6 +22,17 @@ const (
 	memory = 30 * day
 )
 
+var calendar = family{
+	reader: "get_event", needsBaseline: true, check: checkCalendar, read: remembering((*Visit).readCalendar),
+	recheck: func(ctx context.Context, coline *upstream.Session, workspace, _, eventID string) error {
+		_, err := coline.Event(ctx, workspace, eventID)
+		return err
+	},
+	cut: func(Source) string {
+		return "Coline does not list the calendar over 90 days ahead. Changes there will be late or missed."
+	},
+}
+
 type calendarState struct {
 	Events map[string]seenEvent `json:"events,omitempty"`
 	// End is that of the furthest range that has been read in full. It is zero before the first visit.
@@ -81,6 +92,12 @@ func summarize(occurrences []upstream.Occurrence, before map[string]seenEvent) (
 		events[o.ID] = event
 	}
 	return events, first
+}
+
+func checkCalendar(ctx context.Context, coline *upstream.Session, workspace, _ string) (Source, error) {
+	now := time.Now()
+	_, err := coline.Occurrences(ctx, workspace, now, now.Add(time.Minute))
+	return "", err
 }
 
 func (v *Visit) readCalendar(ctx context.Context, state *calendarState) error {
@@ -206,7 +223,7 @@ func (v *Visit) examineEvent(ctx context.Context, state *calendarState, id strin
 	report := func(definition *Definition, changed []string) {
 		state.Changes++
 		v.Changes = append(v.Changes, Change{
-			Event: definition, Key: fmt.Sprint(id, state.Changes, current.Print), Item: id, At: made, Compared: made.IsZero(), Data: v.eventPayload(&event, changed),
+			Event: definition, Key: fmt.Sprint(id, state.Changes, current.Print), Item: id, At: made, Compared: made.IsZero(), Data: v.describeEvent(&event, changed),
 		})
 	}
 	me := v.Coline.PersonID()
@@ -224,9 +241,9 @@ func (v *Visit) examineEvent(ctx context.Context, state *calendarState, id strin
 	return nil
 }
 
-func (v *Visit) eventPayload(event *upstream.Event, changed []string) Event {
+func (v *Visit) describeEvent(event *upstream.Event, changed []string) eventPayload {
 	zone, _ := when.StoredZone(event.TimeZone)
-	payload := Event{
+	payload := eventPayload{
 		Workspace: v.Workspace.Slug, EventID: event.ID, Title: short(event.Title),
 		StartsAt: when.Format(event.StartsAt.In(zone)), EndsAt: when.Format(event.EndsAt.In(zone)), TimeZone: short(event.TimeZone),
 		AllDay: event.IsAllDay, Repeats: event.Recurrence.Repeats(), Status: short(event.Status), Location: short(event.Location),

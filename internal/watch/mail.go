@@ -9,6 +9,23 @@ import (
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
+var mail = family{
+	reader: "read_mail_thread", check: checkMailbox, read: remembering((*Visit).readMail),
+	recheck: func(ctx context.Context, coline *upstream.Session, workspace, _, item string) error {
+		account, thread, _ := strings.Cut(item, "/")
+		_, err := coline.MailThread(ctx, workspace, account, thread)
+		return err
+	},
+}
+
+func checkMailbox(ctx context.Context, coline *upstream.Session, workspace, id string) (Source, error) {
+	mailboxes, err := coline.Mailboxes(ctx, workspace)
+	if err != nil || id == "" {
+		return "", err
+	}
+	return "", among(mailboxes.Accounts, func(a upstream.MailAccount) bool { return a.ID == id })
+}
+
 func (v *Visit) readMail(ctx context.Context, f *feed) error {
 	mailboxes := sync.OnceValues(func() (upstream.Mailboxes, error) { return v.Coline.Mailboxes(ctx, v.Workspace.ID) })
 	readThread := func(item string) (done bool, err error) {
@@ -65,7 +82,7 @@ func (v *Visit) reportMail(ctx context.Context, f *feed, item string, own upstre
 		}
 		f.note(key, at)
 		if !sendsAs(own, m.From.Email) {
-			v.Changes = append(v.Changes, Change{Event: MailReceived, Key: key, Item: item, Filter: account, At: at, Data: Email{
+			v.Changes = append(v.Changes, Change{Event: MailReceived, Key: key, Item: item, Filter: account, At: at, Data: mailPayload{
 				Workspace: v.Workspace.Slug, AccountID: account, ThreadID: thread, MessageID: m.ID,
 				FromName: short(m.From.Name), FromEmail: short(m.From.Email), Subject: short(m.Subject), Excerpt: excerpt(m.Body),
 				URL: v.Coline.Link(upstream.MailThreadLink, v.Workspace.Slug, account, thread),

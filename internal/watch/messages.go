@@ -8,6 +8,17 @@ import (
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
+var conversations = family{
+	reader: "read_conversation", check: checkConversation, list: (*Visit).listConversations, read: remembering((*Visit).readConversation),
+	recheck: func(ctx context.Context, coline *upstream.Session, workspace, _, messageID string) error {
+		_, err := coline.Message(ctx, workspace, messageID)
+		return err
+	},
+	cut: func(s Source) string {
+		return "Coline lists " + string(s) + " from its oldest message. Only app webhooks reveal new ones."
+	},
+}
+
 type conversationState struct {
 	feed
 	// Threads are those that are followed, by the ids of their first messages.
@@ -16,11 +27,42 @@ type conversationState struct {
 	ThreadsFrom time.Time `json:"threads_from,omitzero"`
 }
 
-func (v *Visit) conversations() upstream.Directory[upstream.Conversation] {
+func checkConversation(ctx context.Context, coline *upstream.Session, workspace, id string) (Source, error) {
+	for _, directory := range []upstream.Directory[upstream.Conversation]{coline.Channels(workspace), coline.DMs(workspace)} {
+		listed, err := directory.Read(ctx)
+		if err != nil || id == "" {
+			return "", err
+		}
+		if i := slices.IndexFunc(listed, func(c upstream.Conversation) bool { return c.ID == id }); i >= 0 {
+			// A public channel is listed also for those who have not joined it and cannot read it.
+			_, err := coline.Messages(ctx, workspace, listed[i], upstream.Paging{Limit: 1})
+			return sourceOf(listed[i].Kind, id), err
+		}
+	}
+	return "", errHidden
+}
+
+// Place finds the conversation of a message that a trigger names without one.
+func Place(ctx context.Context, coline *upstream.Session, workspace, messageID string) (Source, error) {
+	m, err := coline.Message(ctx, workspace, messageID)
+	return sourceOf(m.ContainerKind, m.ContainerID), err
+}
+
+func (v *Visit) directory() upstream.Directory[upstream.Conversation] {
 	if v.Source.Root() == DMs {
 		return v.Coline.DMs(v.Workspace.ID)
 	}
 	return v.Coline.Channels(v.Workspace.ID)
+}
+
+func (v *Visit) listConversations(ctx context.Context) error {
+	listed, err := v.directory().Read(ctx)
+	for _, c := range listed {
+		if c.IsMember == nil || *c.IsMember {
+			v.Listed = append(v.Listed, sourceOf(c.Kind, c.ID))
+		}
+	}
+	return err
 }
 
 func (v *Visit) readConversation(ctx context.Context, c *conversationState) error {
@@ -102,7 +144,7 @@ func (v *Visit) reportMessages(ctx context.Context, f *feed, messages []upstream
 			}
 		}
 		author := people[m.AuthorID]
-		change := Change{Event: MessageCreated, Key: m.ID, Item: m.ID, Filter: in.ID, At: m.CreatedAt, Data: Message{
+		change := Change{Event: MessageCreated, Key: m.ID, Item: m.ID, Filter: in.ID, At: m.CreatedAt, Data: messagePayload{
 			Workspace: v.Workspace.Slug, ConversationID: in.ID, ConversationType: in.Kind, ConversationName: short(in.Name),
 			MessageID: m.ID, ThreadID: threadID, AuthorName: short(author.Name()), AuthorEmail: short(author.Email),
 			Excerpt: excerpt(m.Text()), URL: v.Coline.LinkToMessage(v.Workspace.Slug, in, m.ID),
@@ -124,7 +166,7 @@ func mentions(m upstream.Message, personID string) bool {
 // conversation describes the source, as far as its directory does.
 func (v *Visit) conversation(ctx context.Context) (upstream.Conversation, error) {
 	kind, id := v.Source.split()
-	c, found, err := v.conversations().Find(ctx, func(c upstream.Conversation) bool { return c.ID == id })
+	c, found, err := v.directory().Find(ctx, func(c upstream.Conversation) bool { return c.ID == id })
 	if !found {
 		c = upstream.Conversation{Kind: kind, ID: id}
 	}

@@ -2,7 +2,8 @@ package watch
 
 import (
 	"time"
-	"unicode/utf8"
+
+	"github.com/colineapp/coline-gateway/internal/words"
 )
 
 // Bounds on a payload, in characters and items. They keep a delivery under 256 KiB.
@@ -12,8 +13,8 @@ const (
 	maxItems = 50
 )
 
-// Message is the data of the message events.
-type Message struct {
+// messagePayload is the data of the message events.
+type messagePayload struct {
 	Workspace        string `json:"workspace"`
 	ConversationID   string `json:"conversation_id" jsonschema:"For read_conversation and send_message."`
 	ConversationType string `json:"conversation_type" enum:"channel,dm"`
@@ -26,8 +27,8 @@ type Message struct {
 	URL string `json:"url"`
 }
 
-// Task is the data of the task events.
-type Task struct {
+// taskPayload is the data of the task events.
+type taskPayload struct {
 	Workspace  string   `json:"workspace"`
 	BoardID    string   `json:"board_id"`
 	TaskID     string   `json:"task_id"`
@@ -43,8 +44,8 @@ type Task struct {
 	URL string `json:"url"`
 }
 
-// Event is the data of the calendar events.
-type Event struct {
+// eventPayload is the data of the calendar events.
+type eventPayload struct {
 	Workspace  string   `json:"workspace"`
 	EventID    string   `json:"event_id"`
 	Title      string   `json:"title"`
@@ -61,8 +62,8 @@ type Event struct {
 	URL        string   `json:"url"`
 }
 
-// Email is the data of mail.received.
-type Email struct {
+// mailPayload is the data of mail.received.
+type mailPayload struct {
 	Workspace string `json:"workspace"`
 	AccountID string `json:"account_id"`
 	ThreadID  string `json:"thread_id" jsonschema:"For read_mail_thread and reply_to_mail."`
@@ -81,12 +82,12 @@ type Excerpt struct {
 }
 
 func excerpt(text string) Excerpt {
-	start := firstCharacters(text, maxText)
+	start := words.First(text, maxText)
 	return Excerpt{Text: start, Truncated: len(start) < len(text)}
 }
 
 func short(name string) string {
-	return firstCharacters(name, maxName)
+	return words.First(name, maxName)
 }
 
 func shortList(names []string) []string {
@@ -95,15 +96,6 @@ func shortList(names []string) []string {
 		list[i] = short(names[i])
 	}
 	return list
-}
-
-func firstCharacters(text string, count int) string {
-	end := 0
-	for ; end < len(text) && count > 0; count-- {
-		_, size := utf8.DecodeRuneInString(text[end:])
-		end += size
-	}
-	return text[:end]
 }
 
 // moment gives the zero time for text that is not one.

@@ -45,12 +45,6 @@ func (s Source) Root() Source {
 	return s
 }
 
-// NeedsBaseline reports whether changes can be told only by comparing two reads, so that the first
-// should follow a subscription at once.
-func (s Source) NeedsBaseline() bool {
-	return s.Root() == Boards || s == Calendar
-}
-
 // Progress is where a watch stands with one source.
 type Progress struct {
 	// From is a moment before which nothing in the source is news. A directory's is its last reading.

@@ -22,6 +22,17 @@ const (
 	maxTasks = 500
 )
 
+var boards = family{
+	reader: "get_task", needsBaseline: true, check: checkBoard, list: (*Visit).listBoards, read: remembering((*Visit).readBoard),
+	recheck: func(ctx context.Context, coline *upstream.Session, workspace, boardID, taskID string) error {
+		_, err := coline.Task(ctx, workspace, boardID, taskID)
+		return err
+	},
+	cut: func(s Source) string {
+		return "Coline may be listing only part of " + string(s) + ". Changes to its other tasks can be missed."
+	},
+}
+
 type boardState struct {
 	Tasks map[string]Print `json:"tasks,omitempty"`
 	// Floor is a moment before which a task that first shows now is no news. It stands still while the
@@ -56,6 +67,22 @@ func editedAt(task *upstream.TaskDetail) time.Time {
 		return updated
 	}
 	return time.Time{}
+}
+
+func checkBoard(ctx context.Context, coline *upstream.Session, workspace, id string) (Source, error) {
+	listed, err := coline.Boards(workspace).Read(ctx)
+	if err != nil || id == "" {
+		return "", err
+	}
+	return sourceOf(boardKind, id), among(listed, func(b upstream.Board) bool { return b.ID == id })
+}
+
+func (v *Visit) listBoards(ctx context.Context) error {
+	listed, err := v.Coline.Boards(v.Workspace.ID).Read(ctx)
+	for _, board := range listed {
+		v.Listed = append(v.Listed, sourceOf(boardKind, board.ID))
+	}
+	return err
 }
 
 func (v *Visit) readBoard(ctx context.Context, state *boardState) error {
@@ -130,13 +157,13 @@ func (v *Visit) listTasks(ctx context.Context) (tasks []upstream.TaskDetail, all
 	keep(tasks...)
 
 	// A cached copy could lack a new status, and with it that status's tasks.
-	boards, err := v.Coline.Boards(v.Workspace.ID).Read(ctx)
-	i := slices.IndexFunc(boards, func(b upstream.Board) bool { return b.ID == boardID })
+	all, err := v.Coline.Boards(v.Workspace.ID).Read(ctx)
+	i := slices.IndexFunc(all, func(b upstream.Board) bool { return b.ID == boardID })
 	if err != nil || i < 0 {
-		return nil, false, cmp.Or(err, ErrHidden)
+		return nil, false, cmp.Or(err, errHidden)
 	}
-	v.Cut = len(boards[i].Statuses) == 0
-	for _, status := range boards[i].Statuses {
+	v.Cut = len(all[i].Statuses) == 0
+	for _, status := range all[i].Statuses {
 		whole, err := add(upstream.TaskFilter{StatusID: status.ID})
 		if err != nil {
 			return nil, false, err
@@ -167,7 +194,7 @@ func (v *Visit) compareTask(state *boardState, task *upstream.TaskDetail, curren
 			key = fmt.Sprint(task.ID, state.Changes, current)
 		}
 		_, boardID := v.Source.split()
-		v.Changes = append(v.Changes, Change{Event: event, Key: key, Item: task.ID, Filter: boardID, At: at, Compared: known, Data: v.taskPayload(task, changed)})
+		v.Changes = append(v.Changes, Change{Event: event, Key: key, Item: task.ID, Filter: boardID, At: at, Compared: known, Data: v.describeTask(task, changed)})
 	}
 
 	if !known {
@@ -206,7 +233,7 @@ func (v *Visit) compareTask(state *boardState, task *upstream.TaskDetail, curren
 	}
 }
 
-func (v *Visit) taskPayload(task *upstream.TaskDetail, changed []string) Task {
+func (v *Visit) describeTask(task *upstream.TaskDetail, changed []string) taskPayload {
 	_, boardID := v.Source.split()
 	var assignees []string
 	for _, assignee := range task.Assignees {
@@ -214,7 +241,7 @@ func (v *Visit) taskPayload(task *upstream.TaskDetail, changed []string) Task {
 			assignees = append(assignees, assignee.Email)
 		}
 	}
-	return Task{
+	return taskPayload{
 		Workspace: v.Workspace.Slug, BoardID: boardID, TaskID: task.ID, Identifier: short(task.Identifier), Title: short(task.Title),
 		Status: short(task.Status.Name), Priority: short(task.Priority), DueDate: short(task.DueDate), Assignees: shortList(assignees),
 		Labels: shortList(task.Labels), Changed: changed, Excerpt: excerpt(task.Description),

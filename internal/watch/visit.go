@@ -76,50 +76,33 @@ type Change struct {
 
 // Run reads the source.
 func (v *Visit) Run(ctx context.Context) error {
-	switch v.Source {
-	case Channels, DMs:
-		conversations, err := v.conversations().Read(ctx)
-		for _, c := range conversations {
-			if c.IsMember == nil || *c.IsMember {
-				v.Listed = append(v.Listed, sourceOf(c.Kind, c.ID))
-			}
-		}
-		return err
-	case Boards:
-		boards, err := v.Coline.Boards(v.Workspace.ID).Read(ctx)
-		for _, board := range boards {
-			v.Listed = append(v.Listed, sourceOf(boardKind, board.ID))
-		}
-		return err
-	case Calendar:
-		return remembering(ctx, v, v.readCalendar)
-	case Mail:
-		return remembering(ctx, v, v.readMail)
+	family := v.Source.family()
+	if family.list != nil && v.Source == v.Source.Root() {
+		return family.list(v, ctx)
 	}
-	if v.Source.Root() == Boards {
-		return remembering(ctx, v, v.readBoard)
-	}
-	return remembering(ctx, v, v.readConversation)
+	return family.read(v, ctx)
 }
 
 // remembering hands read the state that it left last time, and keeps what it makes of it.
-func remembering[State any](ctx context.Context, v *Visit, read func(context.Context, *State) error) error {
-	var state State
-	if v.Seen != nil {
-		if err := json.Unmarshal(v.Seen, &state); err != nil {
-			return err
+func remembering[State any](read func(*Visit, context.Context, *State) error) func(*Visit, context.Context) error {
+	return func(v *Visit, ctx context.Context) error {
+		var state State
+		if v.Seen != nil {
+			if err := json.Unmarshal(v.Seen, &state); err != nil {
+				return err
+			}
 		}
+		if v.wanted = map[string]bool{}; v.SetAside == nil {
+			v.SetAside = map[string]Setback{}
+		}
+		readErr := read(v, ctx, &state)
+		if readErr == nil {
+			v.forgetUnwanted()
+		}
+		seen, err := json.Marshal(&state, json.Deterministic(true))
+		v.Seen = seen
+		return errors.Join(readErr, err)
 	}
-	if v.wanted = map[string]bool{}; v.SetAside == nil {
-		v.SetAside = map[string]Setback{}
-	}
-	readErr := read(ctx, &state)
-	if readErr == nil {
-		v.forgetUnwanted()
-	}
-	seen, err := json.Marshal(&state, json.Deterministic(true))
-	v.Seen = seen
-	return errors.Join(readErr, err)
 }
 
 // lookUp reads, up to a number, those of Items that are not yet accounted for. Each leaves Items once it is

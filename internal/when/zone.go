@@ -16,7 +16,7 @@ import (
 
 // zoneNames lists Go's zone database, which package time can open by exact name but cannot list.
 //
-//go:generate sh -c "unzip -Z1 $GOROOT/lib/time/zoneinfo.zip | LC_ALL=C sort > zones.txt"
+//go:generate sh -c "names=`unzip -Z1 $GOROOT/lib/time/zoneinfo.zip` && echo \"${DOLLAR}names\" | LC_ALL=C sort -o zones.txt"
 //go:embed zones.txt
 var zoneNames string
 

@@ -1,0 +1,71 @@
+package watch
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/colineapp/coline-gateway/upstream"
+)
+
+// family holds all that differs between the sources of one root and those of another.
+type family struct {
+	// reader is the tool that gives what its events hold.
+	reader string
+	// needsBaseline means that changes can be told only by comparing two reads.
+	needsBaseline bool
+	// cut tells a subscriber what is missed when Coline lists a source in part.
+	cut func(Source) string
+
+	check   func(ctx context.Context, coline *upstream.Session, workspace, filter string) (Source, error)
+	recheck func(ctx context.Context, coline *upstream.Session, workspace, sourceID, item string) error
+	// list reads a root that is a directory, and read any other source.
+	list, read func(*Visit, context.Context) error
+}
+
+var families = map[Source]*family{Channels: &conversations, DMs: &conversations, Boards: &boards, Calendar: &calendar, Mail: &mail}
+
+func (s Source) family() *family {
+	return families[s.Root()]
+}
+
+// NeedsBaseline reports whether the source's first read should follow a subscription at once.
+func (s Source) NeedsBaseline() bool {
+	return s.family().needsBaseline
+}
+
+// ExplainCut says what a subscriber may miss after a visit that was [Visit.Cut].
+func (s Source) ExplainCut() string {
+	return s.family().cut(s)
+}
+
+// Reader names the tool that gives what the event holds, and whose rules it therefore keeps.
+func (d *Definition) Reader() string {
+	return d.Roots[0].family().reader
+}
+
+// Check asks Coline whether the person can read what a subscription would watch. It returns the one
+// source that the filter names, if it names one.
+func (d *Definition) Check(ctx context.Context, coline *upstream.Session, workspace, filter string) (Source, error) {
+	return d.Roots[0].family().check(ctx, coline, workspace, filter)
+}
+
+// Recheck reads the item of a [Change] again, to learn whether the person can still see it.
+func Recheck(ctx context.Context, coline *upstream.Session, workspace string, source Source, item string) error {
+	_, id := source.split()
+	return source.family().recheck(ctx, coline, workspace, id, item)
+}
+
+var errHidden = errors.New("nothing that the person can see has this id")
+
+// Hidden reports whether an error means that the person cannot see one item or list.
+func Hidden(err error) bool {
+	return errors.Is(err, errHidden) || upstream.ItemHidden(err)
+}
+
+func among[Item any](items []Item, matches func(Item) bool) error {
+	if !slices.ContainsFunc(items, matches) {
+		return errHidden
+	}
+	return nil
+}
