@@ -555,6 +555,23 @@ func TestOwnWritesAreHeldBackWhileLookupsWait(t *testing.T) {
 	equal(t, "events", s.delivered("/"), nil)
 }
 
+func TestAnOwnWritePastABoardsCapIsHeldBackThoughItsWebhookIsLate(t *testing.T) {
+	t.Parallel()
+	s := newClockedEventStack(t, setup{Sandbox: sandbox.Options{TaskListCap: 20}}, config.Events{})
+	token := s.signIn(sandbox.Ada)
+	var last string
+	for range 25 {
+		last = s.addTask(sandbox.Ben, sandbox.EngineeringBoard, args{"title": "old"})
+	}
+	s.pass(time.Second)
+	s.subscribe(token, "/", "task.updated")
+	s.useTool(token, "update_task", args{"board_id": sandbox.EngineeringBoard, "task_id": last, "title": "mine"})
+	s.poll()
+	s.announce("task.updated", args{"taskId": last, "taskboardId": sandbox.EngineeringBoard})
+	s.rest()
+	equal(t, "events", s.delivered("/"), nil)
+}
+
 func TestAWatchDoesNotTakeADefaultPageForTheWholeBoard(t *testing.T) {
 	t.Parallel()
 	s := newClockedEventStack(t, setup{Sandbox: sandbox.Options{TaskListCap: 15}}, config.Events{})

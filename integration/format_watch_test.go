@@ -33,7 +33,7 @@ func TestWatchesStoredWithoutThreadsOrFarEventsReportNothingOld(t *testing.T) {
 	must(t, err)
 	current, err := s.store.Seen(t.Context(), stored.ID, watch.Calendar)
 	must(t, err)
-	var nearby string
+	var nearby []byte
 	for id, event := range decode[struct {
 		Events map[string]struct {
 			Print   jsontext.Value `json:"print"`
@@ -41,7 +41,7 @@ func TestWatchesStoredWithoutThreadsOrFarEventsReportNothingOld(t *testing.T) {
 			Last    time.Time      `json:"last"`
 		} `json:"events"`
 	}](t, string(current)).Events {
-		nearby += fmt.Sprintf(`%q:{"print":%s,"invited":%t,"last":%q},`, id, event.Print, event.Invited, stamp(event.Last))
+		nearby = fmt.Appendf(nearby, `%q:{"print":%s,"invited":%t,"last":%q},`, id, event.Print, event.Invited, stamp(event.Last))
 	}
 	must(t, s.store.Advance(t.Context(), stored, eventstore.Advance{Seen: map[watch.Source][]byte{
 		"channel:" + sandbox.GeneralChannel: fmt.Appendf(nil, `{"through":%q,"floor":%[1]q,"known":{%q:%q}}`, stamp(since), sent, stamp(s.now())),

@@ -90,6 +90,13 @@ func (v *Visit) readBoard(ctx context.Context, state *boardState) error {
 	if err != nil {
 		return err
 	}
+	if v.Cut { // the note of an own write is spent by this visit, which must therefore see what the write did
+		written, err := v.ownWrites(ctx)
+		if err != nil {
+			return err
+		}
+		v.Items = slices.AppendSeq(v.Items, maps.Keys(written))
+	}
 	_, boardID := v.Source.split()
 	lookupErr := v.lookUp(maxLookups, func(id string) bool {
 		return !v.Cut || slices.ContainsFunc(tasks, func(task upstream.TaskDetail) bool { return task.ID == id })
