@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"context"
 	"net/http"
-	"net/url"
-	"strings"
 
 	"github.com/go-json-experiment/json"
 
@@ -14,18 +12,6 @@ import (
 	"github.com/colineapp/coline-gateway/internal/suggest"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 )
-
-// Resource is a fixed Markdown text, or a tool's result under a URI.
-type Resource struct {
-	// URI is a template if some of its segments are {variables}.
-	URI                      string
-	Name, Title, Description string
-
-	Text string
-	Tool *toolkit.Tool
-	// Arguments names the tool's argument for each variable, in order.
-	Arguments []string
-}
 
 type resourceDescription struct {
 	URI         string `json:"uri,omitzero"`
@@ -55,7 +41,7 @@ func (s *Server) addResourceMethods(members func(any) []byte) {
 		List []resourceDescription `json:"resourceTemplates"`
 	}
 	for _, r := range s.options.Resources {
-		described := resourceDescription{Name: r.Name, Title: r.Title, Description: r.Description, MIMEType: r.mimeType()}
+		described := resourceDescription{Name: r.Name, Title: r.Title, Description: r.Description, MIMEType: mimeTypeOf(r)}
 		if r.Arguments == nil {
 			described.URI = r.URI
 			resources.List = append(resources.List, described)
@@ -71,40 +57,20 @@ func (s *Server) addResourceMethods(members func(any) []byte) {
 	s.costs["resources/read"] = toolkit.Cost{Reads: 1}
 }
 
-func (r Resource) mimeType() string {
+func mimeTypeOf(r toolkit.Resource) string {
 	if r.Tool == nil {
 		return "text/markdown"
 	}
 	return "application/json"
 }
 
-// match returns the arguments that a URI gives the resource's tool.
-func (r Resource) match(uri string) (arguments map[string]string, ok bool) {
-	wanted := strings.Split(r.URI, "/")
-	given := strings.SplitN(strings.TrimSuffix(uri, "/"), "/", len(wanted)+1)
-	if len(given) != len(wanted) {
-		return nil, false
-	}
-	arguments = map[string]string{}
-	for i, segment := range wanted {
-		value, err := url.PathUnescape(given[i])
-		switch {
-		case err == nil && value != "" && strings.HasPrefix(segment, "{"):
-			arguments[r.Arguments[len(arguments)]] = value
-		case !strings.EqualFold(given[i], segment):
-			return nil, false
-		}
-	}
-	return arguments, true
-}
-
 func (s *Server) readResource(ctx context.Context, access *grant.Access, m *message, out *bytes.Buffer) *rpcError {
 	for _, r := range s.options.Resources {
-		arguments, ok := r.match(m.params.URI)
+		arguments, ok := r.Match(m.params.URI)
 		if !ok {
 			continue
 		}
-		content, life := resourceContent{URI: m.params.URI, MIMEType: r.mimeType(), Text: r.Text}, listCaching
+		content, life := resourceContent{URI: m.params.URI, MIMEType: mimeTypeOf(r), Text: r.Text}, listCaching
 		if r.Tool != nil {
 			var refusal *rpcError
 			if content.Text, refusal = s.readThroughTool(ctx, access, m, r.Tool, arguments); refusal != nil {

@@ -26,8 +26,8 @@ type Options struct {
 	Instructions string
 	// Events is nil on an endpoint without them.
 	Events    *events.Service
-	Resources []Resource
-	Prompts   []Prompt
+	Resources []toolkit.Resource
+	Prompts   []toolkit.Prompt
 
 	Runner *toolkit.Runner
 	Grants *grant.Store

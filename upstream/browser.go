@@ -26,7 +26,10 @@ func (c *Client) Browser(cookie, verifiedOrigin string) *Browser {
 
 // As returns a session with this sign-in, for the person whose it is.
 func (b *Browser) As(personID string) *Session {
-	return &Session{client: b.client, personID: personID, credential: b, browserOrigin: b.origin, observe: b.keepCookies}
+	return &Session{
+		client: b.client, personID: personID, credential: b, browserOrigin: b.origin, observe: b.keepCookies,
+		otherProfile: (*Session).profileAsMember,
+	}
 }
 
 // Token implements [Credential].

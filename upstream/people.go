@@ -2,6 +2,7 @@ package upstream
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"slices"
 	"strings"
@@ -21,7 +22,21 @@ type Profile struct {
 
 // Profile asks Coline who the session's person is.
 func (s *Session) Profile(ctx context.Context) (Profile, error) {
-	return fetch(ctx, s, routeUserInfo.at())
+	me, err := fetch(ctx, s, routeUserInfo.at())
+	if s.otherProfile != nil && (errors.Is(err, ErrSignedOut) || HasStatus(err, http.StatusForbidden)) {
+		return s.otherProfile(s, ctx)
+	}
+	return me, err
+}
+
+// profileAsMember is empty if [Session.FindSelf] is.
+func (s *Session) profileAsMember(ctx context.Context) (Profile, error) {
+	workspaces, err := s.Workspaces().Read(ctx)
+	if err != nil {
+		return Profile{}, err
+	}
+	me, err := s.FindSelf(ctx, workspaces)
+	return Profile{ID: me.ID, Email: me.Email, Name: me.Name()}, err
 }
 
 // Workspace is one that the person belongs to.

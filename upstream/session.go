@@ -1,6 +1,9 @@
 package upstream
 
-import "net/http"
+import (
+	"context"
+	"net/http"
+)
 
 // Session calls Coline as one person. It is safe for concurrent use.
 type Session struct {
@@ -11,6 +14,8 @@ type Session struct {
 	// only with the site's Origin.
 	browserOrigin string
 	observe       func(http.Header)
+	// otherProfile is set when user info is not known to take the credential.
+	otherProfile func(*Session, context.Context) (Profile, error)
 }
 
 // As returns a session for the person with this Coline user id, under which their directories are

@@ -46,7 +46,7 @@ func (x *exchange) call() (any, *refusal) {
 func (x *exchange) callAsPerson(tool pageTool, request callRequest) (any, *refusal) {
 	shown := func(p *person) string { return x.workspaceShown(p, request.Page) }
 	// A write never relies on what was kept. Nor does a page whose workspace may be newer than that.
-	who, refused := x.admit(tool.CostOf(request.Arguments), func(p *person) bool { return tool.Hints.ReadOnly && (!tool.takesWorkspace() || shown(p) != "") })
+	who, refused := x.admit(tool.CostOf(request.Arguments), func(p *person) bool { return tool.Hints.ReadOnly && (!tool.TakesWorkspace() || shown(p) != "") })
 	switch {
 	case refused != nil:
 		return nil, refused

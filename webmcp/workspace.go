@@ -4,7 +4,6 @@ import (
 	"context"
 	"strings"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/colineapp/coline-gateway/internal/schema"
@@ -28,13 +27,9 @@ func (x *exchange) workspaceShown(p *person, page string) string {
 	return ""
 }
 
-func (t pageTool) takesWorkspace() bool {
-	return t.Input.Properties[workspaceArgument] != nil
-}
-
 // place fills in the workspace that the page shows, and keeps a write from going to any other.
 func (t pageTool) place(ctx context.Context, coline *upstream.Session, arguments jsontext.Value, shown string) (jsontext.Value, error) {
-	if shown == "" || !t.takesWorkspace() {
+	if shown == "" || !t.TakesWorkspace() {
 		return arguments, nil
 	}
 	// The runner must read the same workspace as is read here, so both read the clean form.
@@ -42,12 +37,12 @@ func (t pageTool) place(ctx context.Context, coline *upstream.Session, arguments
 	if err != nil {
 		return nil, toolkit.Refuse("%s", err)
 	}
-	var named toolkit.InWorkspace
-	if err := json.Unmarshal(clean, &named); err != nil {
+	named, err := toolkit.ReadArguments(clean)
+	if err != nil {
 		return nil, err
 	}
 	if named.Workspace == "" {
-		return withWorkspace(clean, shown)
+		return named.In(shown), nil
 	}
 	if t.Hints.ReadOnly {
 		return clean, nil
@@ -58,14 +53,4 @@ func (t pageTool) place(ctx context.Context, coline *upstream.Session, arguments
 			suggest.Quote(shown), suggest.Quote(slug))
 	}
 	return clean, err
-}
-
-// withWorkspace adds the argument to a clean object that lacks it.
-func withWorkspace(clean jsontext.Value, slug string) (jsontext.Value, error) {
-	placed := clean[:len(clean)-1]
-	if len(placed) > len("{") {
-		placed = append(placed, ',')
-	}
-	placed, err := jsontext.AppendQuote(append(placed, `"`+workspaceArgument+`":`...), slug)
-	return append(placed, '}'), err
 }

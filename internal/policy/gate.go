@@ -21,17 +21,22 @@ import (
 
 // Waiting is the result of a call that needs the person's approval, whether the gateway or Coline asks.
 type Waiting struct {
-	Status      string `json:"status"`
-	ApprovalID  string `json:"approvalId" jsonschema:"Set when status is requires_approval: nothing has run."`
-	ApprovalURL string `json:"approvalUrl" jsonschema:"Where the person approves or denies."`
-	ExpiresAt   string `json:"expiresAt,omitzero"`
-	Message     string `json:"message"`
+	Status string `json:"status"`
+	ApprovalFields
+	ExpiresAt string `json:"expiresAt,omitzero"`
+	Message   string `json:"message"`
+}
+
+// ApprovalFields name an open approval.
+type ApprovalFields struct {
+	ApprovalID  string `json:"approvalId,omitzero" jsonschema:"Set when status is requires_approval: nothing has run."`
+	ApprovalURL string `json:"approvalUrl,omitzero" jsonschema:"Where the person approves or denies."`
 }
 
 // Wait returns the result for an approval that is open.
 func Wait(id, url, expiresAt string) *Waiting {
 	return &Waiting{
-		Status: "requires_approval", ApprovalID: id, ApprovalURL: url, ExpiresAt: expiresAt,
+		Status: "requires_approval", ApprovalFields: ApprovalFields{id, url}, ExpiresAt: expiresAt,
 		Message: "Nothing has run. Show approvalUrl to the person and wait until they have approved, then repeat this exact call with approvalId.",
 	}
 }
@@ -93,15 +98,12 @@ func (g guard) action(ctx context.Context, call *toolkit.Call, arguments jsontex
 		PersonID: call.Coline.PersonID(), ClientID: call.ClientID,
 		Tool: g.Tool.Name, Title: g.Tool.Title, Description: g.Tool.Description, Workspace: g.Workspace,
 	}
-	var input toolkit.AnyArguments
-	if g.Workspace == "" && json.Unmarshal(arguments, &input) == nil && input.Workspace != "" {
-		var err error
-		if input.Workspace, err = toolkit.WorkspaceSlug(ctx, call.Coline, input.Workspace); err != nil {
+	if input, err := toolkit.ReadArguments(arguments); g.Workspace == "" && err == nil && input.Workspace != "" {
+		slug, err := toolkit.WorkspaceSlug(ctx, call.Coline, input.Workspace)
+		if err != nil {
 			return action, err
 		}
-		if arguments, err = json.Marshal(input); err != nil {
-			return action, err
-		}
+		arguments = input.In(slug)
 	}
 	action.Input = arguments.Clone()
 	err := action.Input.Format(jsontext.ReorderRawObjects(true))

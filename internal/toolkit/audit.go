@@ -3,7 +3,6 @@ package toolkit
 import (
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"go.uber.org/zap"
 
 	"github.com/colineapp/coline-gateway/internal/metrics"
@@ -47,9 +46,6 @@ func (r *Runner) record(call *Call, entry *Tool, took time.Duration) {
 	metrics.ToolCalls.WithLabelValues(label, string(call.outcome)).Inc()
 	metrics.ToolSeconds.WithLabelValues(label).Observe(took.Seconds())
 
-	if r.Audit == nil {
-		return
-	}
 	if line := r.Audit.Check(zap.InfoLevel, "tool call"); line != nil {
 		via := zap.Skip()
 		if entry != call.tool {
@@ -63,9 +59,9 @@ func (r *Runner) record(call *Call, entry *Tool, took time.Duration) {
 
 // namedWorkspace is the slug if the call got as far as resolving one, and otherwise what was typed.
 func (c *Call) namedWorkspace() string {
-	named := InWorkspace{c.workspace}
+	named := Arguments{Workspace: c.workspace}
 	if named.Workspace == "" {
-		_ = json.Unmarshal(c.arguments, &named) // a call need not name one
+		named, _ = ReadArguments(c.arguments) // a call need not name one
 	}
 	return words.First(named.Workspace, maxLoggedWorkspace)
 }

@@ -3,24 +3,24 @@ package toolkit
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"runtime/debug"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"go.uber.org/zap"
 
+	"github.com/colineapp/coline-gateway/internal/fanout"
 	"github.com/colineapp/coline-gateway/internal/inflight"
 	"github.com/colineapp/coline-gateway/internal/store"
 )
 
-// Runner runs tools for every interface.
+// Runner runs tools for every interface. All of its fields are required.
 type Runner struct {
 	Store *store.Store
 	Log   *zap.Logger
-	// Audit gets a line for each call, and Gate bounds the calls in flight. Either may be nil.
+	// Audit gets a line for each call.
 	Audit *zap.Logger
-	Gate  *inflight.Gate
+	// Gate bounds the calls in flight.
+	Gate *inflight.Gate
 }
 
 // Call is what a tool's function has to work with.
@@ -54,20 +54,18 @@ type Rules interface {
 func (r *Runner) Run(ctx context.Context, tool *Tool, caller Caller, arguments jsontext.Value) (any, *Failure) {
 	call, began := &Call{Caller: caller, Store: r.Store, log: r.Log, tool: tool}, time.Now()
 	defer func() { r.record(call, tool, time.Since(began)) }()
-	if r.Gate != nil {
-		if !r.Gate.Enter(caller.Agent()) {
-			call.outcome = Busy
-			return nil, &Failure{Message: "Too many calls are waiting for Coline." + tryAgain, Unavailable: true}
-		}
-		defer r.Gate.Leave(caller.Agent())
+	if !r.Gate.Enter(caller.Agent()) {
+		call.outcome = Busy
+		return nil, &Failure{Message: "Too many calls are waiting for Coline." + tryAgain, Unavailable: true}
 	}
+	defer r.Gate.Leave(caller.Agent())
 	return call.Run(ctx, tool, arguments)
 }
 
 // Run is [Runner.Run] for a tool that runs another.
 func (c *Call) Run(ctx context.Context, tool *Tool, arguments jsontext.Value) (any, *Failure) {
 	c.tool, c.outcome = tool, Succeeded
-	result, err := c.run(ctx, tool, arguments)
+	result, err := fanout.Guarded(func() (any, error) { return c.run(ctx, tool, arguments) })
 	if err == nil {
 		if special, ok := result.(HasOutcome); ok {
 			c.outcome = special.Outcome()
@@ -83,12 +81,7 @@ func (c *Call) Run(ctx context.Context, tool *Tool, arguments jsontext.Value) (a
 	return nil, failure
 }
 
-func (c *Call) run(ctx context.Context, tool *Tool, arguments jsontext.Value) (result any, err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
-		}
-	}()
+func (c *Call) run(ctx context.Context, tool *Tool, arguments jsontext.Value) (any, error) {
 	if !c.Scopes.Has(tool.Scope) {
 		return nil, Refuse("%s needs the scope %s, which this connection lacks. Ask the person to connect again.", tool.Name, tool.Scope)
 	}

@@ -5,10 +5,10 @@ import (
 	"context"
 	"reflect"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/jsonschema-go/jsonschema"
 
+	"github.com/colineapp/coline-gateway/internal/fastjson"
 	"github.com/colineapp/coline-gateway/internal/inflight"
 	"github.com/colineapp/coline-gateway/internal/schema"
 	"github.com/colineapp/coline-gateway/internal/scope"
@@ -64,8 +64,8 @@ type Tool struct {
 	Spec
 	// Input and Output are nil for a tool from [DefineForeign], which only the catalog offers.
 	Input, Output *jsonschema.Schema
-	// Result is the type that Output describes.
-	Result reflect.Type
+	// InputType and OutputType are what those describe.
+	InputType, OutputType reflect.Type
 	// Pricing is set on a tool whose cost depends on its arguments, which have not been checked.
 	Pricing func(arguments jsontext.Value) Cost
 
@@ -106,13 +106,14 @@ func (t *Tool) conform(arguments jsontext.Value) (jsontext.Value, error) {
 // Define makes a tool from a function. In and Out are structs, tagged as [schema.For] describes.
 func Define[In, Out any](spec Spec, run func(context.Context, *Call, In) (Out, error)) *Tool {
 	return &Tool{
-		Spec:   spec,
-		Input:  schema.For[In](),
-		Output: schema.Open(schema.For[Out]()),
-		Result: reflect.TypeFor[Out](),
+		Spec:       spec,
+		Input:      schema.For[In](),
+		Output:     schema.Open(schema.For[Out]()),
+		InputType:  reflect.TypeFor[In](),
+		OutputType: reflect.TypeFor[Out](),
 		run: func(ctx context.Context, call *Call, arguments jsontext.Value) (any, error) {
 			var in In
-			if err := json.Unmarshal(arguments, &in); err != nil {
+			if err := fastjson.Unmarshal(arguments, &in); err != nil { // they have been conformed
 				return nil, err
 			}
 			if scoped, ok := any(&in).(workspaceScoped); ok {

@@ -5,11 +5,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/colineapp/coline-gateway/internal/suggest"
 	"github.com/colineapp/coline-gateway/upstream"
 )
+
+// WorkspaceArgument is the name of the argument that holds a workspace.
+const WorkspaceArgument = "workspace"
 
 // InWorkspace is embedded in the input of a tool that works in one workspace. By the time the tool
 // runs, Workspace holds a slug.
@@ -17,10 +18,9 @@ type InWorkspace struct {
 	Workspace string `json:"workspace" jsonschema:"Slug from list_workspaces."`
 }
 
-// AnyArguments are those of any tool, with the workspace set apart so that it can be read or replaced.
-type AnyArguments struct {
-	Workspace string         `json:"workspace,omitzero"`
-	Rest      jsontext.Value `json:",embed"` //nolint:staticcheck // it knows only the option's old name
+// TakesWorkspace reports whether a built-in tool has the argument workspace.
+func (t *Tool) TakesWorkspace() bool {
+	return t.Input.Properties[WorkspaceArgument] != nil
 }
 
 type workspaceScoped interface {

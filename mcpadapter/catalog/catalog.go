@@ -71,7 +71,9 @@ type entry struct {
 	tool *toolkit.Tool
 	area string
 	// off says why the tool cannot be run, if it cannot.
-	off            string
+	off string
+	// awaitsLeave marks an imported write that nothing but allow_writes keeps off.
+	awaitsLeave    bool
 	needsApproval  bool
 	takesWorkspace bool
 	// text and detail are what a search reads, beside the name.
@@ -92,7 +94,7 @@ func New(options Options) *Catalog {
 	for _, area := range tools.Areas() {
 		for _, tool := range area.Tools {
 			e := c.newEntry(area.Name, policy.Subject{Tool: tool})
-			e.takesWorkspace = tool.Input.Properties["workspace"] != nil
+			e.takesWorkspace = tool.TakesWorkspace()
 			for name, property := range tool.Input.Properties {
 				e.detail += fmt.Sprintln(name, property.Enum)
 			}

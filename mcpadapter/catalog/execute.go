@@ -19,12 +19,6 @@ type executeInput struct {
 	policy.ApprovalArgument
 }
 
-// approvalFields are all that an executor's output schema can promise: the rest is the inner tool's.
-type approvalFields struct {
-	ApprovalID  string `json:"approvalId,omitzero" jsonschema:"Set when status is requires_approval: nothing has run."`
-	ApprovalURL string `json:"approvalUrl,omitzero" jsonschema:"Where the person approves or denies."`
-}
-
 func (c *Catalog) executors() []*toolkit.Tool {
 	read := c.executor(toolkit.Spec{
 		Name:        executeReadName,
@@ -48,7 +42,8 @@ func (c *Catalog) executor(spec toolkit.Spec) *toolkit.Tool {
 	tool := toolkit.Define(spec, func(ctx context.Context, call *toolkit.Call, in executeInput) (schema.AnyObject, error) {
 		return c.execute(ctx, call, spec.Name, in)
 	})
-	tool.Output = schema.Open(schema.For[approvalFields]())
+	// That a call may wait is all that this schema can promise: the rest is the inner tool's.
+	tool.Output = schema.Open(schema.For[policy.ApprovalFields]())
 	return tool
 }
 
@@ -92,8 +87,8 @@ func (c *Catalog) execute(ctx context.Context, call *toolkit.Call, executor stri
 
 // withWorkspace adds the executor's workspace to an input that names no other.
 func withWorkspace(ctx context.Context, call *toolkit.Call, input jsontext.Value, workspace string) (jsontext.Value, error) {
-	var arguments toolkit.AnyArguments
-	if input != nil && json.Unmarshal(input, &arguments) != nil {
+	arguments, err := toolkit.ReadArguments(input)
+	if err != nil {
 		return nil, toolkit.Refuse("input.workspace: must be a string.")
 	}
 	if inner := strings.TrimSpace(arguments.Workspace); inner != "" && inner != workspace {
@@ -105,8 +100,7 @@ func withWorkspace(ctx context.Context, call *toolkit.Call, input jsontext.Value
 			return nil, toolkit.Refuse("workspace: it is %s, but %s in input. Nothing ran. Give it once.", suggest.Quote(workspace), suggest.Quote(inner))
 		}
 	}
-	arguments.Workspace = workspace
-	return json.Marshal(arguments)
+	return arguments.In(workspace), nil
 }
 
 // completed is the result of an imported operation or an app's tool. What someone else wrote stays

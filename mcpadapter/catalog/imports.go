@@ -66,6 +66,22 @@ func (c *Catalog) KeepImporting(ctx context.Context) {
 	}
 }
 
+// ImportOnce imports the configured description. It returns how many operations became tools, and the
+// names of the writes among them that nothing but allow_writes keeps off.
+func (c *Catalog) ImportOnce(ctx context.Context) (count int, waiting []string, err error) {
+	description, err := c.readDescription(ctx)
+	if err == nil {
+		err = c.Import(description)
+	}
+	entries := c.shelf.Load().byName
+	for _, e := range entries {
+		if e.awaitsLeave {
+			waiting = append(waiting, e.tool.Name)
+		}
+	}
+	return len(entries) - len(c.builtIn), waiting, err
+}
+
 func (c *Catalog) readDescription(ctx context.Context) ([]byte, error) {
 	settings := c.options.Config.Catalog
 	if settings.OpenAPIURL != "" {
@@ -174,7 +190,7 @@ func (c *Catalog) importedEntry(op openapi.Operation, relatives []relative) (*en
 	e := c.newEntry(kin.area, policy.Subject{Tool: tool, Also: kin.twins, Batch: kin.batch})
 	e.takesWorkspace, e.text = takesWorkspace, description
 	e.detail = fmt.Sprint(op.Tags, slices.Collect(maps.Keys(schema.Properties(op.Input))))
-	if op.Writes && e.off == "" && !c.allowsWrite(name) {
+	if e.awaitsLeave = op.Writes && e.off == "" && !c.allowsWrite(name); e.awaitsLeave {
 		e.off = "An imported write is off until the gateway's operator names it in allow_writes."
 	}
 	return e, nil

@@ -6,7 +6,6 @@ import (
 
 	"github.com/colineapp/coline-gateway/internal/policy"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
-	"github.com/colineapp/coline-gateway/mcpadapter"
 	"github.com/colineapp/coline-gateway/mcpadapter/tools"
 )
 
@@ -19,17 +18,17 @@ var guide string
 
 // Resources returns the resources that policy allows. Each is a tool's result, under that tool's
 // rules. A read of a resource cannot carry an approval, so one whose tool needs it is left out.
-func (c *Catalog) Resources() []mcpadapter.Resource {
+func (c *Catalog) Resources() []toolkit.Resource {
 	const workspace = "coline://workspaces/{workspaceSlug}"
 	named := func(name string) *toolkit.Tool {
 		all := tools.All()
 		return all[slices.IndexFunc(all, func(tool *toolkit.Tool) bool { return tool.Name == name })]
 	}
-	resources := []mcpadapter.Resource{{
+	resources := []toolkit.Resource{{
 		URI: "coline://guide", Name: "guide", Title: "Working in Coline", Text: guide,
 		Description: "How to find and run tools, handle approvals and recover from failures. Read this first.",
 	}}
-	for _, r := range []mcpadapter.Resource{{
+	for _, r := range []toolkit.Resource{{
 		URI: "coline://workspaces", Name: "workspaces", Title: "Workspaces",
 		Description: "The workspaces that the person belongs to, with their slugs.", Tool: named("list_workspaces"),
 	}, {

@@ -1,9 +1,7 @@
 package tools
 
 import (
-	"cmp"
 	"context"
-	"net/http"
 
 	"github.com/colineapp/coline-gateway/internal/markdown"
 	"github.com/colineapp/coline-gateway/internal/scope"
@@ -11,21 +9,30 @@ import (
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
-type newFileInput struct {
-	toolkit.InWorkspace
-	Title    string `json:"title,omitzero"`
-	DriveID  string `json:"drive_id,omitzero" jsonschema:"Default: the person's usual drive."`
-	ParentID string `json:"parent_id,omitzero" jsonschema:"A folder in that drive."`
+type docList struct {
+	Docs []listedDoc `json:"docs"`
+	listEnd
 }
 
-// file refuses to make a file with neither title nor text.
-func (in newFileInput) file(textField, text string) (upstream.NewFile, error) {
-	if in.Title == "" && text == "" {
-		return upstream.NewFile{}, toolkit.Refuse("%s: is required unless a title is given.", textField)
-	}
-	parentID, err := bareID("parent_id", in.ParentID, in.Workspace, fileItem)
-	return upstream.NewFile{Title: in.Title, DriveID: in.DriveID, ParentID: parentID}, err
+type listedDoc struct {
+	writtenDoc
+	Excerpt   string `json:"excerpt,omitzero" jsonschema:"Not the whole text."`
+	UpdatedAt string `json:"updated_at,omitzero"`
 }
+
+var listDocs = toolkit.Define(toolkit.Spec{
+	Name:        "list_docs",
+	Title:       "List docs",
+	Description: "Browse the docs (documents) that the person can see, with their titles and first words. read_doc gives the text of one.",
+	Scope:       scope.FilesRead,
+	Hints:       toolkit.Reads,
+	Calls:       1,
+}, func(ctx context.Context, call *toolkit.Call, in listWritingsInput) (docList, error) {
+	found, err := call.Coline.Docs(ctx, in.Workspace, in.Query, in.paging())
+	return docList{convert(found.Items, func(d upstream.DocSummary) listedDoc {
+		return listedDoc{asWrittenDoc(call, in.Workspace, d.Doc), excerpt(d.Excerpt), d.UpdatedAt}
+	}), endOf(found)}, err
+})
 
 type createDocInput struct {
 	newFileInput
@@ -64,135 +71,22 @@ var createDoc = toolkit.Define(toolkit.Spec{
 	return asWrittenDoc(call, in.Workspace, doc), err
 })
 
-type createNoteInput struct {
-	newFileInput
-	Body string `json:"body,omitzero" max:"500000" jsonschema:"Markdown."`
-}
-
-type writtenNote struct {
-	ID      string `json:"id" jsonschema:"For fetch."`
-	NoteID  string `json:"note_id"`
-	Title   string `json:"title"`
-	Version string `json:"version,omitzero" jsonschema:"For the next update_note."`
-	URL     string `json:"url"`
-}
-
-func asWrittenNote(call *toolkit.Call, workspace string, note upstream.Note) writtenNote {
-	return writtenNote{
-		ID: itemRef{kind: noteItem, workspace: workspace, id: note.ID}.String(), NoteID: note.ID, Title: note.Title,
-		Version: noteVersion(note.NoteText), URL: call.Coline.Link(upstream.NoteLink, workspace, note.ID),
-	}
-}
-
-var createNote = toolkit.Define(toolkit.Spec{
-	Name:        "create_note",
-	Title:       "Create note",
-	Description: "Write a new note. Each call makes a new note: after a timeout, search before you retry.",
-	Scope:       scope.FilesWrite,
-	Hints:       toolkit.Hints{},
-	Listed:      toolkit.AtMCP,
-	Calls:       1,
-}, func(ctx context.Context, call *toolkit.Call, in createNoteInput) (writtenNote, error) {
-	file, err := in.file("body", in.Body)
-	if err != nil {
-		return writtenNote{}, err
-	}
-	note, err := call.Coline.CreateNote(ctx, in.Workspace, file, in.Body)
-	return asWrittenNote(call, in.Workspace, note), err
-})
-
-type updateNoteInput struct {
-	toolkit.InWorkspace
-	NoteID  string    `json:"note_id" jsonschema:"Or the note's id from search."`
-	Title   string    `json:"title,omitzero"`
-	Body    string    `json:"body,omitzero" max:"500000" jsonschema:"All of the new text, in Markdown."`
-	Version string    `json:"version,omitzero" jsonschema:"From fetch's last page. Refuses if the note has changed since. Needed to replace a note of several pages."`
-	Clear   clearList `json:"clear,omitzero" enum:"title,body" jsonschema:"Fields to empty."`
-}
-
-var updateNote = toolkit.Define(toolkit.Spec{
-	Name:        "update_note",
-	Title:       "Update note",
-	Description: "Replace a note's whole body, its title or both. Fetch it first and keep what should stay. A field left out or empty stays as it is.",
+var deleteDoc = toolkit.Define(toolkit.Spec{
+	Name:        "delete_doc",
+	Title:       "Delete doc",
+	Description: "Delete a doc (document), for everyone. It may not be restorable; trash_file moves it to the trash instead.",
 	Scope:       scope.FilesWrite,
 	Hints:       toolkit.Hints{Destructive: true, Idempotent: true},
-	Listed:      toolkit.AtMCP,
 	Calls:       2,
-	MoreCalls:   "One more for a title alone.",
-}, func(ctx context.Context, call *toolkit.Call, in updateNoteInput) (writtenNote, error) {
-	noteID, err := bareID("note_id", in.NoteID, in.Workspace, noteItem, fileItem)
-	if err = cmp.Or(err, in.check()); err != nil {
-		return writtenNote{}, err
-	}
-	// Coline has no conditional write, so two updates could both pass the check.
-	unlock, err := call.Store.Lock(ctx, "note "+noteID)
+	Overlaps:    []string{"trash_file"},
+}, func(ctx context.Context, call *toolkit.Call, in onDoc) (deletedWriting, error) {
+	docID, err := in.id()
 	if err != nil {
-		return writtenNote{}, err
+		return deletedWriting{}, err
 	}
-	defer unlock()
-	note, err := call.Coline.Note(ctx, in.Workspace, noteID)
-	if err != nil {
-		return writtenNote{}, err
+	doc, err := call.Coline.Doc(ctx, in.Workspace, docID)
+	if err == nil {
+		err = call.Coline.DeleteDoc(ctx, in.Workspace, docID)
 	}
-	version := checkVersion(noteItem, in.Version, noteVersion(note.NoteText), note.Body)
-	switch wanted, refusal := in.applyTo(note.NoteText), version.refusal(in.replacesBody()); {
-	case wanted == note.NoteText: // as when a call is repeated
-	case refusal != nil:
-		err = refusal
-	case !in.replacesBody():
-		note, err = renameNote(ctx, call, in.Workspace, note, in.Title)
-	default:
-		note, err = call.Coline.ReplaceNote(ctx, in.Workspace, noteID, wanted)
-	}
-	written := asWrittenNote(call, in.Workspace, note)
-	if version.mayBeUnread && !in.replacesBody() {
-		written.Version = ""
-	}
-	return written, err
+	return deletedFrom(call, in.Workspace, doc.Title), err
 })
-
-// renameNote goes by the file's route, because the note's own takes the body back as text, which may
-// flatten its blocks. Coline does not say that a note's title is its file's name, so it reads back.
-func renameNote(ctx context.Context, call *toolkit.Call, workspace string, note upstream.Note, title string) (upstream.Note, error) {
-	const otherWay = " To change the title, pass body too; the note may then lose its formatting."
-	if title == "" {
-		return note, toolkit.Refuse("clear: Coline cannot empty a title alone. Nothing was changed." + otherWay)
-	}
-	file, err := call.Coline.UpdateFile(ctx, workspace, note.ID, upstream.FileInput{Name: title})
-	switch {
-	case upstream.HasStatus(err, http.StatusNotFound):
-		return note, toolkit.Refuse("title: Coline cannot rename this note as a file. Nothing was changed." + otherWay)
-	case err != nil:
-		return note, err
-	}
-	switch renamed, err := call.Coline.Note(ctx, workspace, note.ID); {
-	case err != nil: // the write stands
-		note.Title = file.Name
-	case renamed.Title == note.Title:
-		return note, toolkit.Unsure(nil, "title: Coline renamed the note's file, but the note kept its title."+otherWay)
-	default:
-		note.Title = renamed.Title // not its body, which the version would vouch for unread
-	}
-	return note, nil
-}
-
-func (in updateNoteInput) check() error {
-	if in.Title == "" && in.Body == "" && len(in.Clear) == 0 {
-		return nothingToChange()
-	}
-	return in.Clear.check(map[string]bool{"title": in.Title != "", "body": in.Body != ""})
-}
-
-func (in updateNoteInput) replacesBody() bool {
-	return in.Body != "" || in.Clear.has("body")
-}
-
-func (in updateNoteInput) applyTo(note upstream.NoteText) upstream.NoteText {
-	if in.Title != "" || in.Clear.has("title") {
-		note.Title = in.Title
-	}
-	if in.replacesBody() {
-		note.Body = in.Body
-	}
-	return note
-}

@@ -1,10 +1,6 @@
 package tools
 
 import (
-	"crypto/sha256"
-	"encoding/base64"
-	"encoding/binary"
-	"io"
 	"strconv"
 	"strings"
 
@@ -14,16 +10,6 @@ import (
 
 // textPageSize is in characters. A result is sent twice, and clients cut long ones.
 const textPageSize = 20_000
-
-// fingerprint is a short digest that tells any two lists of strings apart.
-func fingerprint(parts ...string) string {
-	digest := sha256.New()
-	for _, part := range parts {
-		digest.Write(binary.AppendUvarint(nil, uint64(len(part))))
-		_, _ = io.WriteString(digest, part) // a hash never fails
-	}
-	return base64.RawURLEncoding.EncodeToString(digest.Sum(nil)[:9])
-}
 
 func fitsOnePage(text string) bool {
 	return len(words.First(text, textPageSize)) == len(text)

@@ -52,10 +52,6 @@ func (r *itemRef) openMail(ctx context.Context, call *toolkit.Call) (fetchedItem
 	}, err
 }
 
-func onOneLine(text string) string {
-	return strings.Join(strings.Fields(text), " ")
-}
-
 var lineQuoter = strings.NewReplacer("\r\n", "\n> ", "\r", "\n> ", "\n", "\n> ")
 
 // quoted marks each line of a message, so that its text cannot pass for someone else's message.

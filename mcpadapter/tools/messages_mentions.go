@@ -20,7 +20,6 @@ import (
 const (
 	maxMentionWords = 6
 	maxMentionBytes = 320 // the longest email address
-	maxNamesShown   = 10
 	// wordJoiners make one word of "ben.smith", "types/node" and an email address.
 	wordJoiners = "._%+-@/"
 )
@@ -104,10 +103,6 @@ func opensMention(before string) bool {
 		return strings.HasPrefix(tail[strings.LastIndexAny(tail, " \n(")+1:], "@")
 	}
 	return isUnspaced(last) || !isWordRune(last) && !strings.ContainsRune(wordJoiners+`\=[`, last)
-}
-
-func isWordRune(r rune) bool {
-	return unicode.In(r, unicode.L, unicode.N, unicode.M)
 }
 
 // isUnspaced is true for scripts that put no space between a name and the words around it.

@@ -35,17 +35,17 @@ func (f taskFields) plainInput(title string) (upstream.TaskInput, error) {
 	if f.DueDate == "" {
 		return input, nil
 	}
-	due, err := when.Parse(f.DueDate)
+	due, err := parseTime("due_date", f.DueDate)
 	if err == nil {
-		due.Time, err = due.In(time.UTC)
+		due.Time, err = due.moment(time.UTC)
 	}
 	switch {
 	case err != nil:
-		return input, toolkit.Refuse("due_date: %s.", err)
+		return input, err
 	case due.Precision == when.WallClock:
 		return input, toolkit.Refuse("due_date: the time has no offset. Add one, as in %s+01:00, or give the date alone.",
 			due.Time.Format("2006-01-02T15:04:05"))
-	case due.Precision == when.Day:
+	case due.isDate():
 		due.Time = due.Time.Add(plainDueDateTime)
 	}
 	input.DueDate.Value = due.Time.UTC().Format(time.RFC3339Nano)

@@ -1,11 +1,18 @@
 package tools
 
 import (
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/binary"
+	"io"
 	"strings"
 	"unicode"
 
 	"golang.org/x/text/unicode/norm"
 )
+
+// maxNamesShown bounds a list of choices in a message.
+const maxNamesShown = 10
 
 // plainLetters covers the letters that Unicode does not take apart into a letter and an accent.
 var plainLetters = strings.NewReplacer("ø", "o", "ł", "l", "đ", "d", "ı", "i", "ß", "ss", "æ", "ae", "œ", "oe", "ς", "σ")
@@ -40,4 +47,22 @@ func containsAll(text string, words []string) bool {
 		}
 	}
 	return true
+}
+
+func onOneLine(text string) string {
+	return strings.Join(strings.Fields(text), " ")
+}
+
+func isWordRune(r rune) bool {
+	return unicode.In(r, unicode.L, unicode.N, unicode.M)
+}
+
+// fingerprint is a short digest that tells any two lists of strings apart.
+func fingerprint(parts ...string) string {
+	digest := sha256.New()
+	for _, part := range parts {
+		digest.Write(binary.AppendUvarint(nil, uint64(len(part))))
+		_, _ = io.WriteString(digest, part) // a hash never fails
+	}
+	return base64.RawURLEncoding.EncodeToString(digest.Sum(nil)[:9])
 }

@@ -26,6 +26,9 @@ var getProfile = toolkit.Define(toolkit.Spec{
 	Calls:       1,
 }, func(ctx context.Context, call *toolkit.Call, _ struct{}) (profile, error) {
 	me, err := call.Coline.Profile(ctx)
+	if err == nil && me.ID == "" {
+		err = toolkit.Refuse("Coline lists this person among the members of no workspace, so their name and email are unknown.")
+	}
 	return profile{Name: me.Name, Email: me.Email, Handle: me.Handle}, err
 })
 

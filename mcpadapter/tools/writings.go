@@ -5,6 +5,40 @@ import (
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
+// A writing is a doc or a note. This file holds what their tools share.
+
+type listWritingsInput struct {
+	toolkit.InWorkspace
+	Query string `json:"query,omitzero" jsonschema:"Words to look for."`
+	pagedInput
+}
+
+type newFileInput struct {
+	toolkit.InWorkspace
+	Title    string `json:"title,omitzero"`
+	DriveID  string `json:"drive_id,omitzero" jsonschema:"Default: the person's usual drive."`
+	ParentID string `json:"parent_id,omitzero" jsonschema:"A folder in that drive."`
+}
+
+// file refuses to make a file with neither title nor text.
+func (in newFileInput) file(textField, text string) (upstream.NewFile, error) {
+	if in.Title == "" && text == "" {
+		return upstream.NewFile{}, toolkit.Refuse("%s: is required unless a title is given.", textField)
+	}
+	parentID, err := bareID("parent_id", in.ParentID, in.Workspace, fileItem)
+	return upstream.NewFile{Title: in.Title, DriveID: in.DriveID, ParentID: parentID}, err
+}
+
+type deletedWriting struct {
+	Title   string `json:"title"`
+	Deleted bool   `json:"deleted"`
+	URL     string `json:"url" jsonschema:"The workspace that it was in."`
+}
+
+func deletedFrom(call *toolkit.Call, workspace, title string) deletedWriting {
+	return deletedWriting{Title: title, Deleted: true, URL: call.Coline.Link(upstream.WorkspaceLink, workspace)}
+}
+
 // A version stands in for a revision, which Coline's API lacks. It comes only with the last page of a
 // text, so it also vouches that all of it was read.
 

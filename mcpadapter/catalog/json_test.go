@@ -1,0 +1,33 @@
+package catalog
+
+import (
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/colineapp/coline-gateway/internal/fastjson/fastjsontest"
+	"github.com/colineapp/coline-gateway/internal/schema"
+)
+
+func TestBothJSONLibrariesDecodeEveryInputAlike(t *testing.T) {
+	var c Catalog
+	for _, tool := range append(c.executors(), c.searchTool(), c.schemaTool()) {
+		for _, text := range fastjsontest.EncodeAlike(t, tool.InputType) {
+			fastjsontest.DecodeAlike(t, tool.InputType, text)
+		}
+	}
+}
+
+// An executor's input is checked as JSON, but is otherwise spelt as the client sent it.
+func FuzzAnExecutorsInputIsKeptAsItIs(f *testing.F) {
+	f.Add(`{ "a" : [1e400, -0.0, "\u0000\ud83d\ude80\\", "}\"]"], "name":"other" }`)
+	f.Add(strings.Repeat(`{"a":`, 9990) + "1" + strings.Repeat("}", 9990))
+	input := schema.For[executeInput]()
+	f.Fuzz(func(t *testing.T, sent string) {
+		if clean, err := schema.Conform(input, jsontext.Value(`{"name":"tool","input":`+sent+`}`)); err == nil {
+			fastjsontest.DecodeAlike(t, reflect.TypeFor[executeInput](), clean)
+		}
+	})
+}
