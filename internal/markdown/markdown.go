@@ -1,7 +1,7 @@
 // Package markdown turns Markdown into paragraphs of plain text, which is all that Coline's editor
-// tree is known to hold.
+// tree is known to hold. It also tells code from prose in a chat message.
 //
-// It copies the source and rewrites only markup that it has recognised, so what it does not
+// [Paragraphs] copies the source and rewrites only markup that it has recognised, so what it does not
 // understand stays as written. That includes the marks of headings, lists, quotes, tables and code,
 // which are all that can show structure in plain text.
 package markdown

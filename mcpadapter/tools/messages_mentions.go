@@ -7,11 +7,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/parser"
-	goldmarktext "github.com/yuin/goldmark/text"
-	"github.com/yuin/goldmark/util"
-
+	"github.com/colineapp/coline-gateway/internal/markdown"
 	"github.com/colineapp/coline-gateway/internal/suggest"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 	"github.com/colineapp/coline-gateway/upstream"
@@ -23,27 +19,6 @@ const (
 	// wordJoiners make one word of "ben.smith", "types/node" and an email address.
 	wordJoiners = "._%+-@/"
 )
-
-// chatMarkdown tells code from prose, and no more: goldmark takes quadratic time over links, emphasis
-// and nested quotes.
-var chatMarkdown = parser.NewParser(
-	parser.WithBlockParsers(
-		util.Prioritized(shallowLists{parser.NewListParser()}, 1), util.Prioritized(parser.NewListItemParser(), 2),
-		util.Prioritized(parser.NewCodeBlockParser(), 3), util.Prioritized(parser.NewFencedCodeBlockParser(), 4),
-		util.Prioritized(parser.NewParagraphParser(), 5)),
-	parser.WithInlineParsers(util.Prioritized(parser.NewCodeSpanParser(), 1)),
-)
-
-// shallowLists reads lists nested past any real use as prose, for the same reason.
-type shallowLists struct{ parser.BlockParser }
-
-func (l shallowLists) Open(parent ast.Node, reader goldmarktext.Reader, pc parser.Context) (ast.Node, parser.State) {
-	const maxOpenBlocks = 32
-	if len(pc.OpenedBlocks()) > maxOpenBlocks {
-		return nil, parser.NoChildren
-	}
-	return l.BlockParser.Open(parent, reader, pc)
-}
 
 // composedMessage is a text as Coline's content parts.
 type composedMessage struct {
@@ -74,24 +49,8 @@ func composeMessage(ctx context.Context, call *toolkit.Call, workspace, text str
 }
 
 // mentionSigns returns the offset of each @ that stands before a word outside code.
-func mentionSigns(text string) (signs []int) {
-	if !strings.Contains(text, "@") {
-		return nil
-	}
-	_ = ast.Walk(chatMarkdown.Parse(goldmarktext.NewReader([]byte(text))), func(node ast.Node, entering bool) (ast.WalkStatus, error) {
-		switch node := node.(type) {
-		case *ast.CodeSpan:
-			return ast.WalkSkipChildren, nil
-		case *ast.Text:
-			for at := node.Segment.Start; entering && at < node.Segment.Stop; at++ {
-				if text[at] == '@' && opensMention(text[:at]) && beginsWithWord(text[at+1:]) {
-					signs = append(signs, at)
-				}
-			}
-		}
-		return ast.WalkContinue, nil
-	})
-	return signs
+func mentionSigns(text string) []int {
+	return slices.DeleteFunc(markdown.OutsideCode(text, '@'), func(at int) bool { return !opensMention(text[:at]) || !beginsWithWord(text[at+1:]) })
 }
 
 // opensMention is false within an email address or a URL, at the start of a link, and after an escape.
@@ -134,33 +93,41 @@ func nameEnds(text string) (ends []int) {
 	return ends
 }
 
-// mentionIndex holds the members under each thing that may follow an @.
-type mentionIndex map[string]roster
-
-var mentionSpelling = strings.NewReplacer("’", "'", "\u00a0", " ")
-
-func mentionKey(name string) string {
-	return mentionSpelling.Replace(searchable(strings.TrimSpace(name)))
+// reading is one way to take the words after an @, with the members who have that name.
+type reading struct {
+	name  string
+	named *roster
 }
 
-func indexForMentions(members []upstream.Person) mentionIndex {
-	index := make(mentionIndex, 3*len(members))
+// readingsAt returns each sign's readings, the shortest first. It indexes the text and not the members,
+// who are usually far more.
+func readingsAt(text string, signs []int, members roster) [][]reading {
+	var key []byte
+	byName, readings := map[string]*roster{}, make([][]reading, len(signs))
+	for i, at := range signs {
+		readings[i] = convert(nameEnds(text[at+1:]), func(end int) reading {
+			name := text[at+1:][:end]
+			if key = appendSearchable(key[:0], name); byName[string(key)] == nil {
+				byName[string(key)] = new(roster)
+			}
+			return reading{name, byName[string(key)]}
+		})
+	}
 	for _, member := range members {
 		for _, name := range [...]string{member.Email, member.Name(), member.FirstName} {
-			key := mentionKey(name)
-			if known := index[key]; len(known) == 0 || known[len(known)-1].ID != member.ID {
-				index[key] = append(known, member)
+			key = appendSearchable(key[:0], strings.TrimSpace(name))
+			if named := byName[string(key)]; named != nil && (*named == nil || (*named)[len(*named)-1].ID != member.ID) {
+				*named = append(*named, member)
 			}
 		}
 	}
-	return index
+	return readings
 }
 
-// longest returns the longest name that begins the text and who has it, or else the first word alone.
-func (index mentionIndex) longest(text string) (name string, named roster) {
-	for _, end := range slices.Backward(nameEnds(text)) {
-		name = text[:end]
-		if named = index[mentionKey(name)]; named != nil {
+// longest returns the longest name that anyone has and who has it, or else the first word alone.
+func longest(readings []reading) (name string, named roster) {
+	for _, r := range slices.Backward(readings) {
+		if name, named = r.name, *r.named; named != nil {
 			break
 		}
 	}
@@ -170,17 +137,17 @@ func (index mentionIndex) longest(text string) (name string, named roster) {
 // withMentions refuses rather than post a message that would miss the person it was meant for.
 func withMentions(text string, signs []int, members roster) (composedMessage, error) {
 	var written composedMessage
-	index, done := indexForMentions(members), 0
+	readings, done := readingsAt(text, signs, members), 0
 	addTextUpTo := func(end int) {
 		if end > done {
 			written.parts = append(written.parts, upstream.Part{Type: upstream.TextPart, Text: text[done:end]})
 		}
 	}
-	for _, at := range signs {
+	for i, at := range signs {
 		if at < done {
 			continue
 		}
-		switch name, named := index.longest(text[at+1:]); {
+		switch name, named := longest(readings[i]); {
 		case len(named) == 1:
 			addTextUpTo(at)
 			written.parts = append(written.parts, upstream.Part{Type: upstream.MentionPart, UserID: named[0].ID, DisplayName: nameOrEmail(named[0])})

@@ -95,8 +95,13 @@ var findPeople = toolkit.Define(toolkit.Spec{
 	}
 	words := wordsOf(searchable(bareEmail(in.Query)))
 	var found []person
+	var text []byte
 	for _, member := range members {
-		if containsAll(searchable(member.Name()+" "+member.Email), words) {
+		text = text[:0]
+		for _, part := range [...]string{member.FirstName, member.LastName, member.Email} {
+			text = append(appendSearchable(text, part), ' ')
+		}
+		if containsAll(string(text), words) {
 			found = append(found, person{Name: member.Name(), Email: member.Email})
 		}
 	}
