@@ -268,8 +268,11 @@ func TestDoctorRemediesWork(t *testing.T) {
 	equal(t, "moved", drives.Status+": "+drives.Setting, "route_missing: route list_drives GET /spaces/{workspaceSlug}/drives")
 	c.settings = drives.Setting
 	equal(t, "with the route", c.examine(0).Tools.named("list_drives").Status, "works")
-	c.settings = "policy {\nhide list_drives list_files\n}"
-	equal(t, "hidden", c.examine(0).Tools.named("list_drives").Hidden, true)
+	c.settings = "policy {\nhide list_drives list_files get_event\n}"
+	report = c.examine(0)
+	equal(t, "hidden", report.Tools.named("list_drives").Hidden, true)
+	equal(t, "hidden with its reader", report.Events.named("calendar.event_created").Hidden, true)
+	equal(t, "another event hidden", report.Events.named("task.created").Hidden, false)
 }
 
 func TestDoctorHoldsWritesAgainstTheDescription(t *testing.T) {

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/oauth2"
 
 	"github.com/colineapp/coline-gateway/config"
+	"github.com/colineapp/coline-gateway/internal/cache"
 )
 
 const (
@@ -31,7 +32,7 @@ type Client struct {
 	transport   *http.Transport
 	endpoints   map[*Route]endpoint
 	links       map[*LinkKind]pattern
-	directories *directoryCache
+	directories directoryCache
 	// largeReplies holds a token for each large reply that is being read.
 	largeReplies chan struct{}
 	signIn       oauth2.Config
@@ -58,7 +59,7 @@ func New(cfg config.Config) (*Client, error) {
 		transport:    newTransport(origin, site),
 		endpoints:    endpoints,
 		links:        links,
-		directories:  newDirectoryCache(),
+		directories:  cache.New[directoryKey, any](maxCachedEntries),
 		largeReplies: make(chan struct{}, maxLargeReplies),
 		signIn:       signInConfig(cfg, endpoints),
 	}, nil
@@ -90,5 +91,5 @@ func newTransport(origin, site *url.URL) *http.Transport {
 // Close drops idle connections and cached directories.
 func (c *Client) Close() {
 	c.transport.CloseIdleConnections()
-	c.directories.StopAllGoroutines()
+	c.directories.Close()
 }

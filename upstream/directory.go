@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/maypok86/otter/v2"
+	"github.com/colineapp/coline-gateway/internal/cache"
 )
 
 const (
@@ -20,25 +20,13 @@ type directoryKey struct {
 	personID, ids string
 }
 
-type directoryEntry struct {
-	items any
-	count int
-}
-
-type directoryCache = otter.Cache[directoryKey, directoryEntry]
-
-func newDirectoryCache() *directoryCache {
-	return otter.Must(&otter.Options[directoryKey, directoryEntry]{
-		MaximumWeight:    maxCachedEntries,
-		Weigher:          func(_ directoryKey, entry directoryEntry) uint32 { return uint32(entry.count) + 1 },
-		ExpiryCalculator: otter.ExpiryWriting[directoryKey, directoryEntry](directoryLife),
-	})
-}
+// directoryCache holds slices of each directory's own item type.
+type directoryCache = cache.Cache[directoryKey, any]
 
 // Directory is a list that changes seldom and serves to look things up, such as a workspace's
 // members. Callers must not alter the slices that it returns.
 type Directory[Item any] struct {
-	cache *directoryCache
+	cache directoryCache
 	key   directoryKey
 	load  func(context.Context) ([]Item, error)
 }
@@ -56,17 +44,15 @@ func directory[Data, Item any](s *Session, r typedRequest[none, Data], items fun
 func (d Directory[Item]) Read(ctx context.Context) ([]Item, error) {
 	items, err := d.load(ctx)
 	if err == nil && d.key.personID != "" { // sessions that do not know their person must share nothing
-		d.cache.Set(d.key, directoryEntry{items, len(items)})
+		d.cache.Set(d.key, items, len(items), directoryLife)
 	}
 	return items, err
 }
 
 // Consult returns a recent copy if there is one and it suffices, and otherwise reads afresh.
 func (d Directory[Item]) Consult(ctx context.Context, suffices func([]Item) bool) ([]Item, error) {
-	if entry, ok := d.cache.GetIfPresent(d.key); ok {
-		if items := entry.items.([]Item); suffices(items) {
-			return items, nil
-		}
+	if items, ok := d.cache.Get(d.key); ok && suffices(items.([]Item)) {
+		return items.([]Item), nil
 	}
 	return d.Read(ctx)
 }

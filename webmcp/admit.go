@@ -25,7 +25,7 @@ func (x *exchange) admit(cost toolkit.Cost, suffices func(*person) bool) (*perso
 	x.signIn = x.options.Coline.Browser(cookies, x.options.Config.SiteURL)
 	digest := secret.Digest(cookies)
 
-	known, _ := x.people.byCookies.GetIfPresent(digest)
+	known, _ := x.people.byCookies.Get(digest)
 	if known == nil {
 		if refused := x.admitVisitor(); refused != nil {
 			return nil, refused

@@ -5,8 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/maypok86/otter/v2"
-
+	"github.com/colineapp/coline-gateway/internal/cache"
 	"github.com/colineapp/coline-gateway/internal/secret"
 	"github.com/colineapp/coline-gateway/upstream"
 )
@@ -26,27 +25,18 @@ type person struct {
 // people remembers what Coline has said of cookies. It decides whose limits and directories apply,
 // never what is allowed: Coline checks the cookies on each call.
 type people struct {
-	byCookies *otter.Cache[string, *person]
+	byCookies cache.Cache[string, *person]
 	// userIDs are by membership, which never passes to another person.
-	userIDs *otter.Cache[string, string]
+	userIDs cache.Cache[string, string]
 }
 
 func newPeople() people {
-	return people{
-		byCookies: otter.Must(&otter.Options[string, *person]{
-			MaximumWeight:    maxCached,
-			Weigher:          func(_ string, p *person) uint32 { return uint32(len(p.workspaces)) + 1 },
-			ExpiryCalculator: otter.ExpiryWriting[string, *person](signInLife),
-		}),
-		userIDs: otter.Must(&otter.Options[string, string]{
-			MaximumSize: maxCached, ExpiryCalculator: otter.ExpiryWriting[string, string](userIDLife),
-		}),
-	}
+	return people{byCookies: cache.New[string, *person](maxCached), userIDs: cache.New[string, string](maxCached)}
 }
 
 func (p people) close() {
-	p.byCookies.StopAllGoroutines()
-	p.userIDs.StopAllGoroutines()
+	p.byCookies.Close()
+	p.userIDs.Close()
 }
 
 // ask finds out whose the cookies with this digest are now, and gives nil if nobody's. That answer is
@@ -59,7 +49,7 @@ func (p people) ask(ctx context.Context, coline *upstream.Session, digest string
 	}
 	switch {
 	case errors.Is(err, upstream.ErrSignedOut):
-		p.byCookies.Invalidate(digest)
+		p.byCookies.Delete(digest)
 		return nil, nil
 	case err != nil:
 		return nil, err
@@ -67,7 +57,7 @@ func (p people) ask(ctx context.Context, coline *upstream.Session, digest string
 		id = "cookies:" + digest
 	}
 	found := &person{id: id, workspaces: memberships}
-	p.byCookies.Set(digest, found)
+	p.byCookies.Set(digest, found, len(memberships), signInLife)
 	return found, nil
 }
 
@@ -77,14 +67,14 @@ func (p people) userID(ctx context.Context, coline *upstream.Session, membership
 		return "", nil
 	}
 	membership := "member:" + secret.Digest(memberships[0].ID+"\n"+memberships[0].MemberID)
-	if id, ok := p.userIDs.GetIfPresent(membership); ok {
+	if id, ok := p.userIDs.Get(membership); ok {
 		return id, nil
 	}
 	member, err := coline.FindSelf(ctx, memberships)
 	if member.ID == "" {
 		return membership, err
 	}
-	p.userIDs.Set(membership, member.ID)
+	p.userIDs.Set(membership, member.ID, 0, userIDLife)
 	return member.ID, nil
 }
 

@@ -52,7 +52,7 @@ func (b *bench) newGrantStore(ctx context.Context, count int) (*grantStore, erro
 		return nil, err
 	}
 	defer valkey.Close()
-	grants, tokens := grant.NewStore(grant.Options{Store: valkey, Keys: keys}), make([]string, count)
+	grants, tokens := grant.New(grant.Options{Store: valkey, Keys: keys}), make([]string, count)
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(signInsAtOnce)
 	for i := range tokens {

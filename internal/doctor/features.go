@@ -62,7 +62,7 @@ func (e *examination) judge(survey upstream.Survey) {
 	}
 	e.Tools = append(e.Tools, judgeFeature(Feature{Name: appTools, Area: "apps", Routes: used[appTools]}, true, routes))
 	for _, event := range watch.Definitions {
-		e.Events = append(e.Events, judgeFeature(Feature{Name: event.Name, Routes: used[event.Name]}, true, routes))
+		e.Events = append(e.Events, judgeFeature(Feature{Name: event.Name, Hidden: !e.rules.RunsFreely(event.Reader()), Routes: used[event.Name]}, true, routes))
 	}
 	for _, route := range e.Routes {
 		if route.Fault {

@@ -1,9 +1,10 @@
-// Package fastjson reads Coline's replies and writes the gateway's own, which are most of the bytes
-// that it handles.
+// Package fastjson reads Coline's replies and checked arguments, and writes requests and results: most
+// of the bytes that the gateway handles.
 //
-// Its library is several times faster than go-json-experiment, and gets there with unsafe code. So it
-// parses nothing that a client sent, and tests hold it to go-json-experiment on every type that it is
-// given. It does not call that library's MarshalJSONTo and UnmarshalJSONFrom methods.
+// Its library is several times faster than go-json-experiment, and gets there with unsafe code. So what
+// a client sent reaches it only once that library has accepted it, and tests hold it to that library on
+// the types of the routes and the tools. It does not call that library's MarshalJSONTo and
+// UnmarshalJSONFrom methods.
 package fastjson
 
 import (
@@ -17,9 +18,9 @@ import (
 // Nothing here is decided by a name that is given twice, so looking for one is wasted work.
 var lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 
-// Unmarshal decodes a reply. What it stores does not refer to the reply's bytes.
-func Unmarshal(reply []byte, into any) error {
-	return json.Unmarshal(reply, into, lenient)
+// Unmarshal decodes text. What it stores does not refer to the text's bytes.
+func Unmarshal(text []byte, into any) error {
+	return json.Unmarshal(text, into, lenient)
 }
 
 // Marshal encodes a value.

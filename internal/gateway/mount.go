@@ -70,7 +70,7 @@ func (a *assembly) mountShared() (err error) {
 	if a.coline, err = upstream.New(o.Config); err != nil {
 		return err
 	}
-	a.grants = grant.NewStore(grant.Options{Store: o.Store, Keys: a.keys, Coline: a.coline, Log: o.Log, Now: o.Now})
+	a.grants = grant.New(grant.Options{Store: o.Store, Keys: a.keys, Coline: a.coline, Log: o.Log, Now: o.Now})
 	a.approvals = &approval.Store{Valkey: o.Store, Keys: a.keys, PublicURL: o.Config.PublicURL, Now: o.Now}
 	a.eventStore = eventstore.New(o.Store, a.keys)
 	a.limiter = ratelimit.ByAddress{Store: o.Store, ClientAddress: o.ClientAddress, Requests: o.Config.Limits.Address}

@@ -37,7 +37,7 @@ func newStore(t testing.TB, valkeyURL string, now func() time.Time) *grant.Store
 	cfg := must(config.Config{
 		PublicURL: coline.URL, SiteURL: coline.URL, ClientID: "id", ClientSecret: "secret", SecretKey: secret.New(), Valkey: valkeyURL,
 	}.Resolve(func(text string) string { return text }))(t)
-	return grant.NewStore(grant.Options{
+	return grant.New(grant.Options{
 		Store: valkeytest.Open(t, valkeyURL), Keys: must(seal.NewKeyring(cfg.SecretKey))(t), Coline: must(upstream.New(cfg))(t), Now: now,
 	})
 }

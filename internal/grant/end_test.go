@@ -40,7 +40,7 @@ func crowd(t testing.TB, url, prefix string, people, colineStatus int) *grant.St
 	valkey, err := store.New(store.Settings{URL: url, KeyPrefix: prefix})
 	check(err)
 	t.Cleanup(valkey.Close)
-	grants := grant.NewStore(grant.Options{Store: valkey, Keys: keys, Coline: coline})
+	grants := grant.New(grant.Options{Store: valkey, Keys: keys, Coline: coline})
 	for i := range people {
 		_, err := grants.Create(t.Context(), grant.SignIn{
 			Terms: grant.Terms{ClientID: "client", Endpoint: grant.MCP}, PersonID: fmt.Sprint("usr_", i), Coline: upstream.Tokens{Refresh: "refresh"},

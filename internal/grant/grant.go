@@ -77,8 +77,8 @@ type Store struct {
 	detached sync.WaitGroup
 }
 
-// NewStore touches no network.
-func NewStore(options Options) *Store {
+// New touches no network.
+func New(options Options) *Store {
 	if options.Now == nil {
 		options.Now = time.Now
 	}

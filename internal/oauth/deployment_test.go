@@ -125,7 +125,7 @@ func (d *deployment) newReplica(written config.Config) (*replica, error) {
 	coline, err := upstream.New(cfg)
 	must(d.t, err)
 	valkey := valkeytest.Open(d.t, cfg.Valkey)
-	grants := grant.NewStore(grant.Options{Store: valkey, Keys: keys, Coline: coline, Log: d.log, Now: d.now})
+	grants := grant.New(grant.Options{Store: valkey, Keys: keys, Coline: coline, Log: d.log, Now: d.now})
 	d.t.Cleanup(grants.Wait)
 	guarded, err := outbound.New(cfg.Outbound)
 	must(d.t, err)

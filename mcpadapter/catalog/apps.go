@@ -11,8 +11,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/maypok86/otter/v2"
 
+	"github.com/colineapp/coline-gateway/internal/cache"
 	"github.com/colineapp/coline-gateway/internal/policy"
 	"github.com/colineapp/coline-gateway/internal/schema"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
@@ -36,15 +36,7 @@ func isAppName(name string) bool {
 
 // appShelves holds the index of each cached list of app tools, by the list's first item: a list that
 // is read again is a new one.
-type appShelves = otter.Cache[*upstream.AppTool, *shelf]
-
-func newAppShelves() *appShelves {
-	return otter.Must(&otter.Options[*upstream.AppTool, *shelf]{
-		MaximumWeight:    maxIndexedAppTools,
-		Weigher:          func(_ *upstream.AppTool, s *shelf) uint32 { return uint32(len(s.byName)) + 1 },
-		ExpiryCalculator: otter.ExpiryWriting[*upstream.AppTool, *shelf](appShelfLife),
-	})
-}
+type appShelves = cache.Cache[*upstream.AppTool, *shelf]
 
 // appShelf returns a workspace's app tools for searching. They lack their schemas, and are not to be
 // run. With an error or no workspace, the shelf is empty.
@@ -57,7 +49,7 @@ func (c *Catalog) appShelf(ctx context.Context, call *toolkit.Call, workspace st
 	if err != nil || len(listed) == 0 {
 		return emptyShelf, err
 	}
-	if cached, ok := c.apps.GetIfPresent(&listed[0]); ok {
+	if cached, ok := c.apps.Get(&listed[0]); ok {
 		return cached, nil
 	}
 	var entries []*entry
@@ -67,7 +59,7 @@ func (c *Catalog) appShelf(ctx context.Context, call *toolkit.Call, workspace st
 		}
 	}
 	indexed := newShelf(entries)
-	c.apps.Set(&listed[0], indexed)
+	c.apps.Set(&listed[0], indexed, len(entries), appShelfLife)
 	return indexed, nil
 }
 

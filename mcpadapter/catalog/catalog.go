@@ -13,6 +13,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/colineapp/coline-gateway/config"
+	"github.com/colineapp/coline-gateway/internal/cache"
 	"github.com/colineapp/coline-gateway/internal/policy"
 	"github.com/colineapp/coline-gateway/internal/rank"
 	"github.com/colineapp/coline-gateway/internal/scope"
@@ -62,7 +63,7 @@ type Catalog struct {
 	shelf atomic.Pointer[shelf]
 	// settled is closed once the first import has succeeded or failed, or if there is none to make.
 	settled chan struct{}
-	apps    *appShelves
+	apps    appShelves
 }
 
 // entry is a tool as the catalog holds it.
@@ -90,7 +91,7 @@ type shelf struct {
 
 // New touches no network. Imported operations appear once [Catalog.KeepImporting] runs.
 func New(options Options) *Catalog {
-	c := &Catalog{options: options, settled: make(chan struct{}), apps: newAppShelves()}
+	c := &Catalog{options: options, settled: make(chan struct{}), apps: cache.New[*upstream.AppTool, *shelf](maxIndexedAppTools)}
 	for _, area := range tools.Areas() {
 		for _, tool := range area.Tools {
 			e := c.newEntry(area.Name, policy.Subject{Tool: tool})
@@ -110,7 +111,7 @@ func New(options Options) *Catalog {
 
 // Close ends the catalog's caches.
 func (c *Catalog) Close() {
-	c.apps.StopAllGoroutines()
+	c.apps.Close()
 }
 
 func (c *Catalog) newEntry(area string, subject policy.Subject) *entry {

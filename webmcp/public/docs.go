@@ -152,7 +152,7 @@ func (s *Sources) texts(ctx context.Context, links []link) []*page {
 	pages := make([]*page, len(links))
 	var missing []int
 	for i, entry := range links {
-		if pages[i], _ = s.pages.GetIfPresent(entry.URL); pages[i] == nil {
+		if pages[i], _ = s.pages.Get(entry.URL); pages[i] == nil {
 			missing = append(missing, i)
 		}
 	}

@@ -14,12 +14,12 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/maypok86/otter/v2"
 	"go.uber.org/zap"
 	"golang.org/x/net/html/charset"
 	"golang.org/x/sync/singleflight"
 
 	"github.com/colineapp/coline-gateway/config"
+	"github.com/colineapp/coline-gateway/internal/cache"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 	"github.com/colineapp/coline-gateway/upstream"
 )
@@ -44,7 +44,7 @@ type Sources struct {
 	client  *http.Client
 	log     *zap.Logger
 
-	pages   *otter.Cache[string, *page]
+	pages   cache.Cache[string, *page]
 	loading singleflight.Group
 }
 
@@ -57,12 +57,11 @@ type page struct {
 	err   error
 
 	fetched time.Time
-	life    time.Duration
 }
 
 // NewSources takes a resolved configuration. It touches no network.
 func NewSources(cfg config.Config, coline *upstream.Client, log *zap.Logger) *Sources {
-	s := &Sources{settings: cfg.WebMCP, site: cfg.SiteURL, log: log}
+	s := &Sources{settings: cfg.WebMCP, site: cfg.SiteURL, log: log, pages: cache.New[string, *page](maxCachedSize)}
 	for _, source := range append([]string{cfg.SiteURL, cfg.WebMCP.Pricing, cfg.WebMCP.Status}, cfg.WebMCP.Docs...) {
 		if address, err := url.Parse(source); err == nil && source != "" {
 			s.origins = append(s.origins, config.Origin(address))
@@ -74,11 +73,6 @@ func NewSources(cfg config.Config, coline *upstream.Client, log *zap.Logger) *So
 		}
 		return nil
 	}}
-	s.pages = otter.Must(&otter.Options[string, *page]{
-		MaximumWeight:    maxCachedSize,
-		Weigher:          func(address string, p *page) uint32 { return uint32(len(address) + 2*len(p.text)) },
-		ExpiryCalculator: otter.ExpiryWritingFunc(func(entry otter.Entry[string, *page]) time.Duration { return entry.Value.life }),
-	})
 	return s
 }
 
@@ -89,7 +83,7 @@ func (s *Sources) Tools() []*toolkit.Tool {
 
 // Close drops the cache.
 func (s *Sources) Close() {
-	s.pages.StopAllGoroutines()
+	s.pages.Close()
 }
 
 // allows admits the configured origins, and over TLS the site's subdomains.
@@ -102,7 +96,7 @@ func (s *Sources) allows(address *url.URL) bool {
 
 // read returns a page that is at most life old. Callers share one fetch, which none of them can cancel.
 func (s *Sources) read(ctx context.Context, address string, life time.Duration) (*page, error) {
-	p, cached := s.pages.GetIfPresent(address)
+	p, cached := s.pages.Get(address)
 	if !cached {
 		if err := ctx.Err(); err != nil {
 			return nil, err
@@ -121,16 +115,16 @@ func (s *Sources) read(ctx context.Context, address string, life time.Duration) 
 }
 
 func (s *Sources) load(address string, life time.Duration) *page {
-	p := &page{fetched: time.Now().UTC().Truncate(time.Second), life: life}
+	p := &page{fetched: time.Now().UTC().Truncate(time.Second)}
 	if p.text, p.err = s.fetch(address); p.err != nil {
 		s.log.Warn("a public source could not be read", zap.String("url", address), zap.Error(p.err))
-		p.life = failureLife
+		life = failureLife
 	}
 	p.lower = strings.ToLower(p.text)
 	if slices.Contains(s.settings.Docs, address) {
 		p.links = s.parseIndex(address, p.text)
 	}
-	s.pages.Set(address, p)
+	s.pages.Set(address, p, len(address)+2*len(p.text), life)
 	return p
 }
 
