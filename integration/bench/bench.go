@@ -55,9 +55,10 @@ func build(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	asXcaddyDoes := []string{"build", "-C", "../..", "-ldflags", "-w -s", "-trimpath", "-tags", "nobadger,nomysql,nopgx", "-o"}
 	for _, args := range [][]string{
-		{"build", "-C", "../..", "-o", bin + "/gateway", "integration/bench/caddy/main.go"},
-		{"build", "-C", "../..", "-o", bin + "/caddy", "github.com/caddyserver/caddy/v2/cmd/caddy"},
+		slices.Concat(asXcaddyDoes, []string{bin + "/gateway", "integration/bench/caddy/main.go"}),
+		slices.Concat(asXcaddyDoes, []string{bin + "/caddy", "github.com/caddyserver/caddy/v2/cmd/caddy"}),
 		{"build", "-o", bin + "/", "./peer/mcpgo", "./peer/gosdk"},
 	} {
 		if output, err := exec.CommandContext(ctx, "go", args...).CombinedOutput(); err != nil {

@@ -62,8 +62,9 @@ func (b *bench) spawn(ctx context.Context, ready, program string, args ...string
 
 // usage is what processes have used so far.
 type usage struct {
-	cpu                     time.Duration
-	residentBytes, logBytes int64
+	cpu time.Duration
+	// privateBytes leaves out the pages of the binary, which the kernel shares and can drop.
+	residentBytes, privateBytes, logBytes int64
 }
 
 func usageOf(processes ...*process) (usage, error) {
@@ -72,17 +73,24 @@ func usageOf(processes ...*process) (usage, error) {
 		// This is clock_getcpuclockid(3). It counts nanoseconds, where /proc counts hundredths of a second.
 		var cpu unix.Timespec
 		clockErr := unix.ClockGettime(int32(^p.pid<<3|2), &cpu)
-		resident, residentErr := procValue(fmt.Sprintf("/proc/%d/status", p.pid), "VmRSS")
-		kilobytes, numberErr := strconv.ParseInt(strings.TrimSuffix(resident, " kB"), 10, 64)
+		resident, residentErr := p.memory("VmRSS")
+		private, privateErr := p.memory("RssAnon")
 		logFile, logErr := os.Stat(p.logPath)
-		if err := errors.Join(clockErr, residentErr, numberErr, logErr); err != nil {
+		if err := errors.Join(clockErr, residentErr, privateErr, logErr); err != nil {
 			return usage{}, err
 		}
 		sum.cpu += time.Duration(cpu.Nano())
-		sum.residentBytes += kilobytes << 10
+		sum.residentBytes += resident
+		sum.privateBytes += private
 		sum.logBytes += logFile.Size()
 	}
 	return sum, nil
+}
+
+func (p *process) memory(kind string) (int64, error) {
+	text, readErr := procValue(fmt.Sprintf("/proc/%d/status", p.pid), kind)
+	kilobytes, numberErr := strconv.ParseInt(strings.TrimSuffix(text, " kB"), 10, 64)
+	return kilobytes << 10, errors.Join(readErr, numberErr)
 }
 
 // procValue reads a file of "name: value" lines. A name that is not there gives "".

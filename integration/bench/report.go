@@ -111,9 +111,9 @@ func (r *report) idleMemory() {
 	trials := r.find(idle, gateway, reverseProxy)
 	var rows []string
 	for _, t := range trials {
-		rows = append(rows, fmt.Sprintf("%s | %.1f", t.label, t.median(resident)))
+		rows = append(rows, fmt.Sprintf("%s | %.1f | %.1f", t.label, t.median(resident), t.median(func(s sample) float64 { return s.privateMB })))
 	}
-	r.table("Idle memory", "Stack | Resident MB", rows)
+	r.table("Idle memory", "Stack | Resident MB | Of that, private", rows)
 	if len(trials) == 2 {
 		extra := trials[0].median(resident) - trials[1].median(resident)
 		r.line("\nThe gateway holds %.1f MB more than plain Caddy (target: at most %d, %s).", extra, maxExtraIdleMB, verdict(extra <= maxExtraIdleMB))

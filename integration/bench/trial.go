@@ -22,7 +22,7 @@ type trial struct {
 
 // sample is one measurement. CPU and log are for one call.
 type sample struct {
-	cpuMicros, valkeyMicros, perSecond, p50Millis, p99Millis, residentMB, logBytes float64
+	cpuMicros, valkeyMicros, perSecond, p50Millis, p99Millis, residentMB, privateMB, logBytes float64
 }
 
 // plan lists the chosen trials, with those that are compared next to each other.
@@ -78,7 +78,7 @@ func (b *bench) measure(ctx context.Context, t *trial) error {
 	if t.work == idle {
 		time.Sleep(min(b.duration, time.Second))
 		used, err := usageOf(s.processes...)
-		t.samples = append(t.samples, sample{residentMB: float64(used.residentBytes) / 1e6})
+		t.samples = append(t.samples, sample{residentMB: float64(used.residentBytes) / 1e6, privateMB: float64(used.privateBytes) / 1e6})
 		return err
 	}
 	l, err := b.warmUp(ctx, s, t)
