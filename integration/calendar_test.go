@@ -170,6 +170,46 @@ func TestCalendarScheduleSpansThePersonsWorkspaces(t *testing.T) {
 	}
 }
 
+func TestCalendarPagesLoseNothingWhenAnotherWorkspaceFails(t *testing.T) {
+	t.Parallel()
+	s := newStack(t, setup{})
+	ada := s.connect(sandbox.Ada)
+	const day = "2031-03-07"
+	ada.schedule("workspace", sandbox.SideProject, "start", day+"T01:00")
+	ada.schedule("start", day+"T02:00")
+	ada.schedule("start", day+"T03:00")
+	whole := ada.agenda(day, day)
+	failing := answering(http.StatusBadGateway, "application/json", `{}`)
+
+	first := ada.agenda(day, day, "limit", 2)
+	s.tap.on(http.MethodGet, sandbox.SideProject+"/calendar/events", failing)
+	equal(t, "with a failure on page 2", append(first.Events, ada.agenda(day, day, "cursor", first.NextCursor).Events...), whole.Events)
+
+	first = ada.agenda(day, day, "limit", 1)
+	s.tap.off()
+	rest := ada.agenda(day, day, "cursor", first.NextCursor)
+	equal(t, "with a failure on page 1", append(first.Events, rest.Events...), whole.Events)
+	equal(t, "complete after a gap", rest.Complete, false)
+	ada.refused("list_events", inAcme.with("start", day, "end", day, "cursor", "100"), "is not a next_cursor")
+
+	s.tap.on(http.MethodGet, "/me/workspaces", failing)
+	alone := s.connect(sandbox.Chloe).agenda(day, day)
+	equal(t, "complete without the list of workspaces", alone.Complete, false)
+	contains(t, alone.Note, "other workspaces")
+}
+
+func TestCalendarDoesNotWaitOutAnotherWorkspace(t *testing.T) {
+	t.Parallel()
+	s := newStack(t, setup{Settings: "deadline 5m"})
+	token, here := s.signIn(sandbox.Ada), s.connect(sandbox.Ada).schedule().Event
+	s.hold(http.MethodGet, sandbox.SideProject+"/calendar/events")
+	answer := make(chan reply, 1)
+	go func() {
+		answer <- s.rpc(token, toolCall(1, "list_events", inAcme.with("start", "2031-03-07", "end", "2031-03-07")))
+	}()
+	contains(t, receive(t, "the list, long before the deadline", answer).Body, here.ID, `"complete":false`, sandbox.SideProject)
+}
+
 func TestCalendarTimes(t *testing.T) {
 	t.Parallel()
 	inBothModes(t, func(t *testing.T, s *stack) {

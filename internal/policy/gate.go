@@ -71,20 +71,22 @@ func (g guard) gated(next toolkit.Func) toolkit.Func {
 		case found.State != approval.Approved:
 			return nil, unusable(found.State)
 		}
-		if err := g.spend(ctx, call, action.Input); err != nil {
+		refund, err := g.spend(ctx, call, action.Input)
+		if err != nil {
 			return nil, err
 		}
 		if err := g.use(ctx, action, found); err != nil {
 			return nil, err
 		}
 		call.ApprovalID = colines
-		result, err := g.runSpent(ctx, call, action.Input, next)
+		result, err := next(ctx, call, action.Input)
 		asked, held := result.(*Waiting)
 		if held || upstream.HasStatus(err, http.StatusTooManyRequests) {
 			// Coline stopped before it acted. If this fails too, the person is asked again.
 			_, _ = g.approvals.Move(ctx, found, approval.Used, approval.Approved)
 		}
 		if held {
+			refund()
 			return Wait(found.ID+idJoiner+asked.ApprovalID, asked.ApprovalURL, found.Expires.Format(time.RFC3339)), nil
 		}
 		return result, err

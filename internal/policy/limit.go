@@ -13,21 +13,16 @@ import (
 
 func (g guard) limited(next toolkit.Func) toolkit.Func {
 	return func(ctx context.Context, call *toolkit.Call, arguments jsontext.Value) (any, error) {
-		if err := g.spend(ctx, call, arguments); err != nil {
+		refund, err := g.spend(ctx, call, arguments)
+		if err != nil {
 			return nil, err
 		}
-		return g.runSpent(ctx, call, arguments, next)
+		result, err := next(ctx, call, arguments)
+		if _, held := result.(*Waiting); held {
+			refund()
+		}
+		return result, err
 	}
-}
-
-// runSpent runs a call that has been charged, and takes the charge back if Coline held it for approval.
-// To charge afterwards instead would leave no limit on what Coline runs without asking.
-func (g guard) runSpent(ctx context.Context, call *toolkit.Call, arguments jsontext.Value, next toolkit.Func) (any, error) {
-	result, err := next(ctx, call, arguments)
-	if _, held := result.(*Waiting); held && g.limits != nil {
-		_ = ratelimit.Refund(ctx, call.Store, limitKey(call), g.charges(arguments)) // or it lapses within the minute
-	}
-	return result, err
 }
 
 func limitKey(call *toolkit.Call) string {
@@ -46,19 +41,25 @@ func (g guard) charges(arguments jsontext.Value) []ratelimit.Charge {
 	return charges
 }
 
-// spend charges a call to its agent's limits for the tool.
-func (g guard) spend(ctx context.Context, call *toolkit.Call, arguments jsontext.Value) error {
+// spend charges a call to its agent's limits for the tool. refund is for a call that Coline then holds for
+// approval: to charge afterwards instead would leave no limit on what Coline runs without asking.
+func (g guard) spend(ctx context.Context, call *toolkit.Call, arguments jsontext.Value) (refund func(), err error) {
 	if g.limits == nil {
-		return nil
+		return func() {}, nil
 	}
-	switch verdict, err := ratelimit.Spend(ctx, call.Store, limitKey(call), g.charges(arguments)); {
-	case err != nil || verdict.Allowed:
-		return err
+	key, charges := limitKey(call), g.charges(arguments)
+	switch verdict, err := ratelimit.Spend(ctx, call.Store, key, charges); {
+	case err != nil:
+		return nil, err
+	case verdict.Allowed:
+		return func() {
+			_ = ratelimit.Refund(ctx, call.Store, key, charges, verdict) // or it lapses within the minute
+		}, nil
 	case verdict.Count > verdict.Limit:
-		return toolkit.Refuse("This batch has %d items, and the gateway's operator limits %s to %d a minute. Nothing ran. Send a smaller batch.",
+		return nil, toolkit.Refuse("This batch has %d items, and the gateway's operator limits %s to %d a minute. Nothing ran. Send a smaller batch.",
 			verdict.Count, verdict.Budget, verdict.Limit)
 	default:
-		return toolkit.Refuse("The gateway's operator limits %s to %d a minute. Nothing ran. Wait %d seconds, then try again.",
+		return nil, toolkit.Refuse("The gateway's operator limits %s to %d a minute. Nothing ran. Wait %d seconds, then try again.",
 			verdict.Budget, verdict.Limit, verdict.RetryAfter())
 	}
 }

@@ -41,5 +41,6 @@ func (s standIn) Check(reader *toolkit.Tool) error {
 }
 
 func (s standIn) Spend(ctx context.Context, call *toolkit.Call, reader *toolkit.Tool) error {
-	return guard{limits: s.limitsOf(words.Fold(reader.Name))}.spend(ctx, call, nil)
+	_, err := guard{limits: s.limitsOf(words.Fold(reader.Name))}.spend(ctx, call, nil)
+	return err
 }

@@ -8,16 +8,16 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/colineapp/coline-gateway/internal/fastjson/fastjsontest"
+	"github.com/colineapp/coline-gateway/internal/policy"
 	"github.com/colineapp/coline-gateway/internal/schema"
 )
 
-func TestBothJSONLibrariesDecodeEveryInputAlike(t *testing.T) {
+func TestBothJSONLibrariesAgreeOnEveryTool(t *testing.T) {
 	var c Catalog
 	for _, tool := range append(c.executors(), c.searchTool(), c.schemaTool()) {
-		for _, text := range fastjsontest.EncodeAlike(t, tool.InputType) {
-			fastjsontest.DecodeAlike(t, tool.InputType, text)
-		}
+		fastjsontest.RoundTripAlike(t, tool.InputType, tool.OutputType)
 	}
+	fastjsontest.RoundTripAlike(t, reflect.TypeFor[completed](), reflect.TypeFor[policy.Waiting]())
 }
 
 // An executor's input is checked as JSON, but is otherwise spelt as the client sent it.

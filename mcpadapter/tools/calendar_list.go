@@ -5,7 +5,6 @@ import (
 	"context"
 	"net/http"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/colineapp/coline-gateway/internal/fanout"
@@ -19,6 +18,8 @@ const (
 	maxRangeDays = 93
 	// widestOffset is how far any zone's clocks are from UTC.
 	widestOffset = 14 * time.Hour
+	// elsewherePatience is how long a list waits for the workspaces that were not named.
+	elsewherePatience = 5 * time.Second
 )
 
 type listEventsInput struct {
@@ -63,16 +64,19 @@ var listEvents = toolkit.Define(toolkit.Spec{
 	MoreCalls: "Unless calendars is workspace: one for each other workspace. " +
 		"Twice as many for a range of over 91 days, which may pass 93 once every time zone is allowed for.",
 }, func(ctx context.Context, call *toolkit.Call, in listEventsInput) (eventList, error) {
-	page, pageErr := toolkit.PageAt(in.Cursor, cmp.Or(in.Limit, 100))
+	from, cursorErr := parseEventCursor(in.Cursor)
 	within, rangeErr := in.eventRange()
-	if err := cmp.Or(rangeErr, pageErr); err != nil {
+	if err := cmp.Or(rangeErr, cursorErr); err != nil {
 		return eventList{}, err
 	}
 	found, gaps, err := in.gather(ctx, call, within)
 	if err != nil {
 		return eventList{}, err
 	}
-	shown, next := toolkit.Cut(found, page)
+	if from.afterGap && gaps.Complete {
+		gaps.leaveOut("An earlier page lacked some workspace's events. Start again without cursor to get them.")
+	}
+	shown, next := from.cut(found, cmp.Or(in.Limit, 100), !gaps.Complete)
 	list := eventList{listEnd: gaps, URL: call.Coline.Link(upstream.WorkspaceLink, in.Workspace)}
 	list.Complete, list.NextCursor = gaps.Complete && next == "", next
 	for _, o := range shown {
@@ -95,16 +99,21 @@ var listEvents = toolkit.Define(toolkit.Spec{
 // gather returns the occurrences to show, in order, and says what it left out. Only the workspace that
 // was named has to answer.
 func (in listEventsInput) gather(ctx context.Context, call *toolkit.Call, within eventRange) ([]placedOccurrence, listEnd, error) {
-	workspaces, err := in.workspaces(ctx, call)
+	briefly, cancel := context.WithTimeout(ctx, elsewherePatience)
+	defer cancel()
+	gaps := listEnd{Complete: true}
+	workspaces, err := in.workspaces(briefly, call)
 	if err != nil {
-		return nil, listEnd{}, err
+		gaps.leaveOut("The person may also have events in other workspaces, which could not be listed. %s", toolkit.Explain(err).Message)
 	}
 	start, end := within.toAsk()
 	answers := fanout.Each(workspaces, func(workspace string) ([]upstream.Occurrence, error) {
+		if workspace != in.Workspace {
+			return call.Coline.Occurrences(briefly, workspace, start, end)
+		}
 		return call.Coline.Occurrences(ctx, workspace, start, end)
 	})
 	var found []placedOccurrence
-	gaps := listEnd{Complete: true}
 	for i, workspace := range workspaces {
 		switch err := answers[i].Err; {
 		case err == nil:
@@ -120,9 +129,7 @@ func (in listEventsInput) gather(ctx context.Context, call *toolkit.Call, within
 			gaps.leaveOut("The person may also have events in the workspace %s, which could not be read. %s", workspace, toolkit.Explain(err).Message)
 		}
 	}
-	slices.SortFunc(found, func(a, b placedOccurrence) int {
-		return cmp.Or(a.StartsAt.Compare(b.StartsAt), strings.Compare(a.ID, b.ID))
-	})
+	slices.SortFunc(found, func(a, b placedOccurrence) int { return a.position().compare(b.position()) })
 	return found, gaps, nil
 }
 

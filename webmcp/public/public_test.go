@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 	"unicode/utf8"
+
+	"github.com/colineapp/coline-gateway/internal/fastjson/fastjsontest"
 )
 
 var testSources = &Sources{site: "https://coline.app", origins: []string{"https://coline.app", "https://help.example.com"}}
@@ -23,6 +25,12 @@ func TestOnlyColinesHostsResolve(t *testing.T) {
 		if got := testSources.resolve("https://coline.app/docs/llms.txt", reference); got != want {
 			t.Errorf("%s: got %q, want %q", reference, got, want)
 		}
+	}
+}
+
+func TestBothJSONLibrariesAgreeOnEveryTool(t *testing.T) {
+	for _, tool := range testSources.Tools() {
+		fastjsontest.RoundTripAlike(t, tool.InputType, tool.OutputType)
 	}
 }
 

@@ -96,3 +96,13 @@ func fill(random *rand.Rand, value reflect.Value, depth int) {
 		value.SetMapIndex(key, entry)
 	}
 }
+
+// RoundTripAlike checks that both libraries encode random values of each type alike, and decode them alike.
+func RoundTripAlike(t *testing.T, types ...reflect.Type) {
+	t.Helper()
+	for _, of := range types {
+		for _, text := range EncodeAlike(t, of) {
+			DecodeAlike(t, of, text)
+		}
+	}
+}
