@@ -2,6 +2,7 @@ package integration
 
 import (
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
@@ -78,26 +79,95 @@ func TestAChangeFarAheadIsNotReportedToALaterSubscription(t *testing.T) {
 	equal(t, "events of the earlier and the later one", []int{len(s.delivered("/early")), len(s.delivered("/late"))}, []int{1, 0})
 }
 
-func TestACalendarThatIsRefusedFarAheadIsStillWatchedNearby(t *testing.T) {
-	t.Parallel()
-	s := newClockedEventStack(t, setup{}, config.Events{})
-	s.addMeeting(sandbox.Ben, "old", 200, sandbox.AdaID)
+// onFarLists answers, in the sandbox's place, the lists of the calendar's far range.
+func (s *eventStack) onFarLists(handler http.HandlerFunc) {
 	s.tap.onEvery(func(w http.ResponseWriter, r *http.Request) bool {
 		start, _ := time.Parse(time.RFC3339, r.URL.Query().Get("start")) // most requests have none
 		far := start.After(s.now().AddDate(0, 1, 0))
 		if far {
-			answering(http.StatusBadRequest, "application/json", `{"error":{"code":"VALIDATION_ERROR"}}`)(w, r)
+			handler(w, r)
 		}
 		return far
 	})
-	s.subscribe(s.signIn(sandbox.Ada), "/", "calendar.event_created")
-	s.addMeeting(sandbox.Ben, "soon", 3, sandbox.AdaID)
-	s.poll()
-	contains(t, s.subscriptions(sandbox.AdaID)[0].Degraded, "over 90 days ahead")
-	s.tap.off()
+}
+
+func TestACalendarThatFailsFarAheadIsStillWatchedNearby(t *testing.T) {
+	t.Parallel()
+	for name, failure := range map[string]http.HandlerFunc{
+		"refused":    answering(http.StatusBadRequest, "application/json", `{"error":{"code":"VALIDATION_ERROR"}}`),
+		"a web page": answering(http.StatusOK, "text/html", "<html>"),
+		"dropped":    func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
+		"hanging":    func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() },
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := newClockedEventStack(t, setup{}, config.Events{})
+			s.addMeeting(sandbox.Ben, "old", 200, sandbox.AdaID)
+			s.onFarLists(failure)
+			s.subscribe(s.signIn(sandbox.Ada), "/", "calendar.event_created")
+			s.rest()
+			s.addMeeting(sandbox.Ben, "soon", 3, sandbox.AdaID)
+			s.poll()
+			contains(t, s.subscriptions(sandbox.AdaID)[0].Degraded, "over 90 days ahead")
+			s.tap.off()
+			s.pollFarAhead()
+			equal(t, "events, and those of the meeting soon", []int{len(s.receiver.with()), len(s.receiver.with("soon"))}, []int{1, 1})
+			equal(t, "degraded", s.subscriptions(sandbox.AdaID)[0].Degraded, "")
+		})
+	}
+}
+
+func TestOwnWritesFarAheadAreHeldBackThoughReadsFail(t *testing.T) {
+	t.Parallel()
+	s := newClockedEventStack(t, setup{}, config.Events{BackgroundReads: 10})
+	token, down := s.signIn(sandbox.Ada), answering(http.StatusBadGateway, "text/plain", "down")
+	var meetings []string
+	for range 25 { // more than a minute's budget
+		meetings = append(meetings, s.addMeeting(sandbox.Ada, "hers", 150))
+	}
+	s.subscribe(token, "/", "calendar.event_updated")
+	for title, fail := range map[string]func(){
+		"while lists fail":     func() { s.onFarLists(down) },
+		"while an event fails": func() { s.tap.on(http.MethodGet, meetings[0], down) },
+	} {
+		for _, id := range meetings {
+			s.useTool(token, "update_event", args{"event_id": id, "title": title})
+		}
+		fail()
+		for range 5 {
+			s.poll()
+		}
+		s.tap.off()
+		s.pollFarAhead()
+		s.pollFarAhead()
+		equal(t, "events of her writes "+title, len(s.receiver.with()), 0)
+		equal(t, "reads of a poll afterwards", s.tap.during(s.poll).countWith("/calendar/"), 1)
+	}
+}
+
+func TestAnOwnWriteFarAheadHidesNoColleaguesChange(t *testing.T) {
+	t.Parallel()
+	s := newClockedEventStack(t, setup{}, config.Events{})
+	token, id := s.signIn(sandbox.Ada), s.addMeeting(sandbox.Ada, "first", 150)
+	s.subscribe(token, "/", "calendar.event_updated")
+	// The gateway takes what Ada does in Coline itself for a colleague's.
+	s.useTool(token, "update_event", args{"event_id": id, "title": "second"})
+	s.editMeeting(sandbox.Ada, id, args{"title": "first"})
 	s.pollFarAhead()
-	equal(t, "events, and those of the meeting soon", []int{len(s.receiver.with()), len(s.receiver.with("soon"))}, []int{1, 1})
-	equal(t, "degraded", s.subscriptions(sandbox.AdaID)[0].Degraded, "")
+	equal(t, "events of undoing it", len(s.receiver.with()), 1)
+
+	s.useTool(token, "update_event", args{"event_id": id, "title": "third"})
+	s.poll()
+	s.editMeeting(sandbox.Ada, id, s.hourInDays(500))
+	s.pollFarAhead()
+	equal(t, "events of a move out of reach", len(s.receiver.with(`"changed":["time"]`)), 1)
+
+	hour := s.hourInDays(200)
+	_, created, _ := strings.Cut(s.useTool(token, "create_event", args{"title": "new", "start": hour["startsAt"], "end": hour["endsAt"], "time_zone": "UTC"}), `"event_id":"`)
+	id, _, _ = strings.Cut(created, `"`)
+	s.editMeeting(sandbox.Ada, id, args{"title": "renamed"})
+	s.poll()
+	equal(t, "events of one that she had just made, and in all", []int{len(s.receiver.with("renamed")), len(s.receiver.with())}, []int{1, 3})
 }
 
 func TestAnAllDayEventHasTheSameDatesInAWebhookAsInGetEvent(t *testing.T) {

@@ -162,8 +162,7 @@ func TestAppWebhooksAreChecked(t *testing.T) {
 
 	valkey.Stop()
 	s.postAppWebhook(event("task.created", "taskId", "t"), appWebhookSecret, s.now()).expect(t, http.StatusServiceUnavailable)
-	s.config.Events.AppWebhookSecret = ""
-	s.restart()
+	s.turnOffAppWebhooks()
 	s.postAppWebhook(task, "", s.now()).expect(t, http.StatusNotFound)
 }
 
@@ -615,4 +614,18 @@ func TestAGuestInADMHasOneNameEverywhere(t *testing.T) {
 	contains(t, s.receiver.await("from a guest").body, `"author_email":"`+sandbox.Ben)
 	contains(t, s.useTool(token, "read_conversation", args{"thread_id": id}), `"author_email":"`+sandbox.Ben)
 	contains(t, s.useTool(token, "fetch", args{"id": "message:acme:" + id}), sandbox.Ben)
+}
+
+func TestMessagesFromOneWhoIsNoMemberCostNoMoreReadsOfTheMembers(t *testing.T) {
+	t.Parallel()
+	s := newClockedEventStack(t, setup{}, config.Events{})
+	s.tap.on(http.MethodGet, "/members", answering(http.StatusOK, "application/json", `{"data":{"members":[]}}`))
+	s.subscribeToGeneral(s.signIn(sandbox.Ada), "/")
+	reads := s.tap.during(func() {
+		for range 3 {
+			s.announceInGeneral(s.say(sandbox.Ben, inGeneral, "from a bot"))
+			s.rest()
+		}
+	})
+	equal(t, "events, and reads of the members", []int{len(s.receiver.with()), reads.countWith("/members")}, []int{3, 1})
 }

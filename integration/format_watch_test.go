@@ -17,6 +17,7 @@ import (
 func TestWatchesStoredWithoutThreadsOrFarEventsReportNothingOld(t *testing.T) {
 	t.Parallel()
 	s := newClockedEventStack(t, setup{}, config.Events{})
+	s.turnOffAppWebhooks()
 	token, since := s.signIn(sandbox.Ada), s.now()
 	s.subscribeToGeneral(token, "/")
 	s.subscribe(token, "/", "calendar.event_created", "calendar.event_updated")
@@ -55,5 +56,36 @@ func TestWatchesStoredWithoutThreadsOrFarEventsReportNothingOld(t *testing.T) {
 	s.say(sandbox.Ben, inThread(sandbox.ThreadRootMessage), "afterwards")
 	s.editMeeting(sandbox.Ben, renamed, args{"title": "afterwards"})
 	s.pass(time.Hour)
+	s.poll()
 	equal(t, "events, and those from afterwards", []int{len(s.receiver.with()), len(s.receiver.with("afterwards"))}, []int{3, 2})
+}
+
+// This state is in the form of the release that followed threads, but none whose first message was a week old.
+func TestWatchesStoredWithoutOldThreadsTakeThemUp(t *testing.T) {
+	t.Parallel()
+	s := newClockedEventStack(t, setup{}, config.Events{})
+	s.turnOffAppWebhooks()
+	old := s.say(sandbox.Chloe, inGeneral, "an old root")
+	s.pass(8 * 24 * time.Hour)
+	s.say(sandbox.Ben, inThread(old), "before the subscription")
+	followed := s.say(sandbox.Chloe, inGeneral, "a followed root")
+	s.pass(time.Second)
+	since := s.now().UTC().Format(time.RFC3339Nano)
+	s.subscribeToGeneral(s.signIn(sandbox.Ada), "/")
+	s.rest()
+
+	sent := s.say(sandbox.Ben, inThread(followed), "already sent")
+	stored, err := s.store.Watch(t.Context(), eventstore.WatchID(sandbox.AdaID, sandbox.AcmeID))
+	must(t, err)
+	must(t, s.store.Advance(t.Context(), stored, eventstore.Advance{Seen: map[watch.Source][]byte{
+		"channel:" + sandbox.GeneralChannel: fmt.Appendf(nil,
+			`{"through":%[1]q,"floor":%[1]q,"known":{%[2]q:%[3]q},"threads":{%[4]q:{"active":%[3]q,"read":%[3]q,"floor":%[1]q,"likely":true}},"threads_from":%[1]q}`,
+			since, sent, s.now().UTC().Format(time.RFC3339Nano), followed),
+	}}))
+	s.say(sandbox.Ben, inThread(old), "afterwards")
+	s.say(sandbox.Ben, inThread(followed), "afterwards")
+	for range 3 {
+		s.poll()
+	}
+	equal(t, "events, and those from afterwards", []int{len(s.receiver.with()), len(s.receiver.with("afterwards"))}, []int{2, 2})
 }

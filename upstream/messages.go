@@ -260,6 +260,15 @@ func (s *Session) RemoveReaction(ctx context.Context, workspace, messageID, emoj
 // after an error. Bots and guests are never members, so a missing author has the members reread only if
 // the message may be newer than their cached copy.
 func (s *Session) Authors(ctx context.Context, workspace string, in Conversation, messages []Message) (map[string]Person, error) {
+	return s.authors(ctx, workspace, in, messages, true)
+}
+
+// KnownAuthors is [Session.Authors] for a caller whose messages are all new: it never rereads a cached copy.
+func (s *Session) KnownAuthors(ctx context.Context, workspace string, in Conversation, messages []Message) (map[string]Person, error) {
+	return s.authors(ctx, workspace, in, messages, false)
+}
+
+func (s *Session) authors(ctx context.Context, workspace string, in Conversation, messages []Message, reread bool) (map[string]Person, error) {
 	authors := make(map[string]Person, len(in.Members))
 	for _, member := range in.Members {
 		authors[member.UserID] = member.Person() // a DM also names its guests
@@ -269,7 +278,7 @@ func (s *Session) Authors(ctx context.Context, workspace string, in Conversation
 		if _, named := authors[m.AuthorID]; named || m.AuthorID == "" {
 			continue
 		}
-		if ids = append(ids, m.AuthorID); time.Since(m.CreatedAt) < directoryLife {
+		if ids = append(ids, m.AuthorID); reread && time.Since(m.CreatedAt) < directoryLife {
 			mayBeNew = append(mayBeNew, m.AuthorID)
 		}
 	}

@@ -169,8 +169,12 @@ func (t *turn) visit(ctx context.Context, source watch.Source, urgent bool) erro
 	return t.state.Advance(ctx, t.Watch, advance)
 }
 
-// spareReads is each source's part of the routine budget that one read of them all leaves.
+// spareReads is each source's part of the routine budget that one read of them all leaves. App webhooks
+// name what those reads would find, and need the budget to look it up.
 func (t *turn) spareReads() int {
+	if t.settings.AppWebhookSecret != "" {
+		return 0
+	}
 	perRound := int(float64(eventstore.Share(t.settings.BackgroundReads)) * min(t.interval.Minutes(), 1))
 	return max(perRound/len(t.Plan)-1, 0)
 }

@@ -2,6 +2,7 @@ package watch
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -18,6 +19,8 @@ const (
 	// range follows it and takes three reads, so it is read farSlowdown times less often.
 	daysBack, daysAhead, farDays = 2, 91, 3 * 93
 	farSlowdown                  = 10
+	// farPatience is how long the watch's other sources wait for the far range.
+	farPatience = 10 * time.Second
 	// An event is remembered this long after it has left the ranges, in case it is moved back in.
 	memory = 30 * day
 )
@@ -48,7 +51,7 @@ type seenEvent struct {
 	Invited bool  `json:"invited,omitzero"`
 	// Last is the start of its last listed occurrence, or its own start if no list holds it.
 	Last time.Time `json:"last"`
-	// Outside means that the near range lacks it, and Far that the far one has it.
+	// Outside means that the near range lacks it, and Far that the far one has it, or may after an own write.
 	Outside bool `json:"outside,omitzero"`
 	Far     bool `json:"far,omitzero"`
 }
@@ -124,13 +127,22 @@ func (v *Visit) readCalendar(ctx context.Context, state *calendarState) error {
 	}
 	state.End = when.Latest(state.End, end)
 
-	// These come after the list, since most are other people's private events.
-	err = v.lookUp(maxLookups, func(id string) bool { return state.Events[id].Print != nil }, func(id string) error {
+	// The note of an own write is spent by this visit, which must therefore see what the write did.
+	unseenWrite := func(id string) bool {
+		writes, seen := own[id], state.Events[id].Print
+		return len(writes) > 0 && near[id].Print == nil && !v.wanted[id] &&
+			(seen != nil || writes.creation() != nil) && !maps.Equal(seen, writes[len(writes)-1].After)
+	}
+	for id := range own {
+		if unseenWrite(id) {
+			v.Items = append(v.Items, id)
+		}
+	}
+	// These come after the list, since most that webhooks name are other people's private events.
+	err = v.lookUp(maxLookups, func(id string) bool { return state.Events[id].Print != nil && !unseenWrite(id) }, func(id string) error {
 		return v.examineEvent(ctx, state, id, near[id], own[id])
 	})
-	// The note of an own write is spent by this visit, which must therefore see what the write did.
-	wroteFar := slices.ContainsFunc(slices.Collect(maps.Keys(own)), func(id string) bool { return near[id].Print == nil })
-	if err == nil && (v.Baseline || wroteFar || v.Now.Sub(state.FarRead) >= farSlowdown*v.Interval) {
+	if err == nil && (v.Baseline || v.Now.Sub(state.FarRead) >= farSlowdown*v.Interval) {
 		err = v.readFar(ctx, state, end, near)
 	} else {
 		for id := range v.SetAside { // a setback in the far range stands until that is next read
@@ -144,8 +156,10 @@ func (v *Visit) readCalendar(ctx context.Context, state *calendarState) error {
 // readFar compares the events from start on that the near range lacks.
 func (v *Visit) readFar(ctx context.Context, state *calendarState, start time.Time, near map[string]seenEvent) error {
 	end := start.Add(farDays * day)
-	occurrences, err := v.Coline.Occurrences(ctx, v.Workspace.ID, start, end)
-	if upstream.ItemBroken(err) || Hidden(err) || upstream.HasStatus(err, http.StatusBadRequest) {
+	limited, cancel := context.WithTimeout(ctx, farPatience)
+	defer cancel()
+	occurrences, err := v.Coline.Occurrences(limited, v.Workspace.ID, start, end)
+	if failedAtColine(err) {
 		state.FarRead, state.FarFailed = v.Now, true // the near range goes on without it
 		return nil
 	}
@@ -171,6 +185,12 @@ func (v *Visit) readFar(ctx context.Context, state *calendarState, start time.Ti
 	return nil
 }
 
+// failedAtColine is false for a read that only lacked a budget or a token, or that the gateway broke off to stop.
+func failedAtColine(err error) bool {
+	failure, ok := errors.AsType[*upstream.Error](err)
+	return ok && failure.Fault != upstream.NoCredential && failure.Fault != upstream.Cancelled && failure.Status != http.StatusTooManyRequests
+}
+
 // compareEvents examines the events of a range that may have changed, and those that have left it.
 func (v *Visit) compareEvents(
 	ctx context.Context, state *calendarState, listed map[string]seenEvent, first map[string]time.Time, own map[string]ownWrites, wasListed func(seenEvent) bool,
@@ -190,6 +210,7 @@ func (v *Visit) compareEvents(
 			suspects = append(suspects, id) // moved out of the range, deleted, or no longer visible
 		}
 	}
+	suspects = slices.DeleteFunc(suspects, func(id string) bool { return v.wanted[id] }) // an own write explains one reading only
 	slices.Sort(suspects)
 	for _, id := range suspects {
 		if _, err := v.readItem(id, func(id string) error { return v.examineEvent(ctx, state, id, listed[id], own[id]) }); err != nil {
@@ -218,7 +239,9 @@ func (v *Visit) examineEvent(ctx context.Context, state *calendarState, id strin
 		if !known {
 			made = v.Announced[id] // no list has held it, so only its webhook tells how old it is
 		}
-		current = seenEvent{Print: eventPrint(&event.EventBasics), Invited: event.MyAttendance.Response != "", Last: when.Latest(event.StartsAt, v.Now), Outside: true}
+		current = seenEvent{
+			Print: eventPrint(&event.EventBasics), Invited: event.MyAttendance.Response != "", Last: when.Latest(event.StartsAt, v.Now), Outside: true, Far: len(own) > 0,
+		}
 	}
 	report := func(definition *Definition, changed []string) {
 		state.Changes++

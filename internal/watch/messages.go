@@ -25,6 +25,8 @@ type conversationState struct {
 	Threads map[string]followedThread `json:"threads,omitempty"`
 	// ThreadsFrom is when following began. A state that was stored without it has no replies to catch up on.
 	ThreadsFrom time.Time `json:"threads_from,omitzero"`
+	// TookOld means that messages older than threadLife have had their one chance to be followed.
+	TookOld bool `json:"took_old,omitzero"`
 }
 
 func checkConversation(ctx context.Context, coline *upstream.Session, workspace, id string) (Source, error) {
@@ -139,7 +141,7 @@ func (v *Visit) reportMessages(ctx context.Context, f *feed, messages []upstream
 				return err
 			}
 			// If the members are hidden, the event goes out without names.
-			if people, err = v.Coline.Authors(ctx, v.Workspace.ID, in, messages[i:]); err != nil && !Hidden(err) {
+			if people, err = v.Coline.KnownAuthors(ctx, v.Workspace.ID, in, messages[i:]); err != nil && !Hidden(err) {
 				return err
 			}
 		}

@@ -22,12 +22,15 @@ const (
 	headStart = day
 	// A thread is due after a quarter of the time for which it has been quiet, within these bounds.
 	minThreadPause, maxThreadPause = time.Minute, 30 * time.Minute
+	// While there are reads to spare, it is due at every visit for liveFor after its last message.
+	liveFor = time.Hour
 )
 
 type followedThread struct {
 	// Active is the time of its last message.
 	Active time.Time `json:"active"`
-	Read   time.Time `json:"read"`
+	// Read is the time of its first message until it has been read.
+	Read time.Time `json:"read"`
 	// No reply before Floor is news.
 	Floor time.Time `json:"floor"`
 	// Likely means that it has replies, or that the person wrote or is mentioned in its first message.
@@ -41,10 +44,19 @@ func (t followedThread) rank() time.Time {
 	return t.Active
 }
 
-// lateness reaches 1 when the thread is due.
-func (t followedThread) lateness(now time.Time) float64 {
-	pause := min(max(now.Sub(t.Active)/4, minThreadPause), maxThreadPause)
-	return now.Sub(t.Read).Seconds() / pause.Seconds()
+// lateness reaches 1 when a thread is due.
+func (v *Visit) lateness(t followedThread) float64 {
+	quiet := v.Now.Sub(t.Active)
+	pause := min(max(quiet/4, minThreadPause), maxThreadPause)
+	if quiet < liveFor && v.SpareReads > 0 {
+		pause = min(pause, v.Interval)
+	}
+	return v.Now.Sub(t.Read).Seconds() / pause.Seconds()
+}
+
+// threadItem is a thread's name among the items that are set aside.
+func threadItem(id string) string {
+	return id + "/thread"
 }
 
 // threadsBy lists the ids of the threads' first messages, the greatest first.
@@ -62,11 +74,15 @@ func (v *Visit) follow(c *conversationState, messages []upstream.Message) {
 	// Known holds each reply since the feed's floor that was reported, so a thread that comes back repeats none.
 	me, floor := v.Coline.PersonID(), when.Latest(c.Floor, c.ThreadsFrom)
 	for _, m := range messages {
-		if _, followed := c.Threads[m.ID]; !followed {
-			c.Threads[m.ID] = followedThread{Active: m.CreatedAt, Read: when.Latest(floor, m.CreatedAt), Floor: floor, Likely: m.AuthorID == me || mentions(m, me)}
+		if _, followed := c.Threads[m.ID]; !followed && (!c.TookOld || v.Now.Sub(m.CreatedAt) <= threadLife) {
+			c.Threads[m.ID] = followedThread{Active: m.CreatedAt, Read: m.CreatedAt, Floor: floor, Likely: m.AuthorID == me || mentions(m, me)}
 		}
 	}
-	maps.DeleteFunc(c.Threads, func(_ string, t followedThread) bool { return v.Now.Sub(t.Active) > threadLife })
+	c.TookOld = true
+	// Only a reading shows that a thread has ended.
+	maps.DeleteFunc(c.Threads, func(id string, t followedThread) bool {
+		return t.Read.Sub(t.Active) > threadLife && v.SetAside[threadItem(id)].Since.IsZero()
+	})
 	for i, id := range c.threadsBy(func(a, b followedThread) int { return a.rank().Compare(b.rank()) }) {
 		if i >= maxThreads {
 			delete(c.Threads, id)
@@ -74,13 +90,12 @@ func (v *Visit) follow(c *conversationState, messages []upstream.Message) {
 	}
 }
 
-// readThreads reads the threads that have waited longest for their pauses: as many as there are reads to
-// spare, or else one that is due.
+// readThreads reads the threads that are most overdue: as many as there are reads to spare, or else one.
 func (v *Visit) readThreads(ctx context.Context, c *conversationState) error {
-	for i, id := range c.threadsBy(func(a, b followedThread) int { return cmp.Compare(a.lateness(v.Now), b.lateness(v.Now)) }) {
-		item, thread := id+"/thread", c.Threads[id]
+	for i, id := range c.threadsBy(func(a, b followedThread) int { return cmp.Compare(v.lateness(a), v.lateness(b)) }) {
+		item, thread := threadItem(id), c.Threads[id]
 		v.wanted[item] = true // a setback stands until the thread's next turn
-		if hasTurn := i < min(v.SpareReads, maxThreadReads) || i == 0 && thread.lateness(v.Now) >= 1; v.Urgent || !hasTurn {
+		if v.Urgent || v.lateness(thread) < 1 || i >= min(max(v.SpareReads, 1), maxThreadReads) {
 			continue
 		}
 		if _, err := v.readItem(item, func(string) error { return v.readThread(ctx, c, id, &thread) }); err != nil {
