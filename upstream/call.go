@@ -33,7 +33,7 @@ var (
 type request struct {
 	route *Route
 	ids   []string // in the order of the route's parameters
-	query url.Values
+	query string   // encoded
 	body  any
 }
 
@@ -54,10 +54,7 @@ func (r typedRequest[Body, Data]) sending(body Body) typedRequest[none, Data] {
 // where adds a query parameter, unless its value is empty.
 func (r typedRequest[Body, Data]) where(name, value string) typedRequest[Body, Data] {
 	if value != "" {
-		if r.query == nil {
-			r.query = url.Values{}
-		}
-		r.query.Set(name, value)
+		r.query = strings.TrimPrefix(r.query+"&"+name+"="+url.QueryEscape(value), "&")
 	}
 	return r
 }
@@ -142,7 +139,7 @@ func (c *Client) target(r request) (*url.URL, error) {
 	}
 	escaped := c.endpointOf(r.route).path.fill(r.ids)
 	path, err := url.PathUnescape(escaped)
-	return &url.URL{Scheme: c.origin.Scheme, Host: c.origin.Host, Path: path, RawPath: escaped, RawQuery: r.query.Encode()}, err
+	return &url.URL{Scheme: c.origin.Scheme, Host: c.origin.Host, Path: path, RawPath: escaped, RawQuery: r.query}, err
 }
 
 // send makes one request, and judges its reply.

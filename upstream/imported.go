@@ -66,7 +66,7 @@ type ImportedCall struct {
 // CallImported returns the reply's data; or the whole reply, if it has no such wrapper; or nil, if it
 // is empty. A reply that is not JSON, such as CSV, comes as one string.
 func (s *Session) CallImported(ctx context.Context, route *Route, call ImportedCall) (data jsontext.Value, err error) {
-	r := request{route: route, ids: call.IDs, query: call.Query}
+	r := request{route: route, ids: call.IDs, query: call.Query.Encode()}
 	if call.Body != nil {
 		r.body = call.Body
 	}
