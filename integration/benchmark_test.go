@@ -8,8 +8,6 @@ import (
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/colineapp/coline-gateway/upstream/sandbox"
 )
 
 const benchmarkClientsPerCore = 8
@@ -62,26 +60,4 @@ func cannedTasks(count int) string {
 			`"createdAt":"2027-01-02T09:00:00.000Z","updatedAt":"2027-01-02T09:30:00.000Z"}`, i+1)
 	}
 	return `{"data":{"tasks":[` + strings.Join(tasks, ",") + `]}}`
-}
-
-func BenchmarkListTasks(b *testing.B) {
-	s := newStack(b, setup{})
-	token, call := s.signIn(sandbox.Ada), toolCall(1, "list_tasks", onEngineering.with("limit", 1000))
-	s.tap.stopRecording()
-	for _, count := range []int{1, 100, 1000} {
-		s.tap.on(http.MethodGet, "/tasks", answering(http.StatusOK, "application/json", cannedTasks(count)))
-		last := fmt.Sprintf(`"ENG-%d"`, count)
-		b.Run(fmt.Sprintf("tasks=%d/gateway", count), func(b *testing.B) {
-			measure(b, s.replica, last, func() reply { return s.rpc(token, call) })
-		})
-		b.Run(fmt.Sprintf("tasks=%d/reverse_proxy", count), func(b *testing.B) {
-			measure(b, s.replica, last, func() reply { return send(b.Context(), plainClient, http.MethodGet, s.SiteURL+tasksOnEngineering, "") })
-		})
-	}
-}
-
-func BenchmarkListTools(b *testing.B) {
-	s := newStack(b, setup{})
-	token := s.signIn(sandbox.Ada)
-	measure(b, s.replica, `"list_workspaces"`, func() reply { return s.request(token, modern, "tools/list", "") })
 }
