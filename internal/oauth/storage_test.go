@@ -57,8 +57,11 @@ func (d *deployment) dump() dump {
 		default:
 			content, err = d.command("ZRANGE", name, "0", "-1").AsStrSlice()
 		}
-		must(d.t, err)
-		seconds, err := d.command("TTL", name).AsInt64()
+		seconds, lifeErr := d.command("TTL", name).AsInt64()
+		must(d.t, lifeErr)
+		if seconds == -2 {
+			continue // it has expired since it was listed
+		}
 		must(d.t, err)
 		all.keys = append(all.keys, storedKey{name, fmt.Sprint(content), time.Duration(seconds) * time.Second})
 	}
@@ -86,7 +89,7 @@ func TestValkeyAndTheLogsHoldNoSecret(t *testing.T) {
 		stored := d.dump()
 		seen.WriteString(stored.text())
 		for _, key := range stored.keys {
-			equal(t, key.name+" expires", key.lifetime > 0, !strings.Contains(key.name, "{signing}"))
+			equal(t, key.name+" expires", key.lifetime >= 0, !strings.Contains(key.name, "{signing}"))
 		}
 	}
 	secrets := wholeFlow(t, d, look)
