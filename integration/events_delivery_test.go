@@ -129,7 +129,7 @@ func TestSecretsAndKeysRotateAndSubscriptionsExpire(t *testing.T) {
 
 func TestValkeyHoldsNoSecretOrContentOfEvents(t *testing.T) {
 	t.Parallel()
-	s := newClockedEventStack(t, setup{}, config.Events{RetrySchedule: []config.Duration{config.Duration(time.Hour)}})
+	s := newClockedEventStack(t, setup{Valkey: valkeytest.Start(t).URL()}, config.Events{RetrySchedule: []config.Duration{config.Duration(time.Hour)}})
 	token := s.signIn(sandbox.Ada)
 	s.subscribe(token, "/canary-path", allEventNames...)
 	s.receiver.alwaysAnswer(http.StatusInternalServerError)
