@@ -88,7 +88,7 @@ func (a *assembly) mountSignIn() (err error) {
 		Coline: a.coline, Outbound: a.outbound, Limiter: a.limiter, Log: o.Log, Now: o.Now,
 	})
 	if err == nil {
-		a.routes = a.signIn.Routes()
+		a.routes, a.closers = a.signIn.Routes(), append(a.closers, a.signIn.Close)
 	}
 	return err
 }

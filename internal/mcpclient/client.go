@@ -87,6 +87,12 @@ func NewDirectory(options Options) (*Directory, error) {
 	}, nil
 }
 
+// Close drops the cached documents.
+func (d *Directory) Close() {
+	d.documents.cache.Close()
+	d.keySets.cache.Close()
+}
+
 // Find returns the client with an id.
 func (d *Directory) Find(ctx context.Context, id string) (Client, error) {
 	switch {

@@ -109,6 +109,11 @@ func New(o Options) (*Server, error) {
 	}, nil
 }
 
+// Close drops what is cached.
+func (s *Server) Close() {
+	s.clients.Close()
+}
+
 // Routes returns the handlers by exact path. The caller checks Host and sets the deadline.
 func (s *Server) Routes() map[string]http.Handler {
 	const get, post = http.MethodGet, http.MethodPost
