@@ -10,6 +10,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/colineapp/coline-gateway/internal/fastjson"
 )
 
 // Coline's codes for an approval of its own that cannot be used.
@@ -85,7 +87,7 @@ func (s *Session) CallImported(ctx context.Context, route *Route, call ImportedC
 		case reply.Kind() == '{' || !strings.HasPrefix(http.DetectContentType(body), "text/plain"):
 			return false
 		default:
-			data, _ = jsontext.AppendQuote(nil, body) // it mends bad UTF-8 as it reports it
+			data = fastjson.AppendString(nil, body)
 		}
 		return true
 	})

@@ -123,11 +123,7 @@ func (r *Registry) settle(ctx context.Context, nonce string, matching []*call) {
 }
 
 func (r *Registry) addToTally(ctx context.Context, nonce string, count int) (total int64, err error) {
-	reply, err := r.store.Run(ctx, tallyScript, []string{r.store.Key(keyTag, nonce)}, []string{strconv.Itoa(count)})
-	if err != nil {
-		return 0, err
-	}
-	return reply.AsInt64()
+	return store.Int(r.store.Run(ctx, tallyScript, []string{r.store.Key(keyTag, nonce)}, []string{strconv.Itoa(count)}))
 }
 
 // Listen acts on other replicas' cancellations until ctx ends.
