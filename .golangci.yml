@@ -5,6 +5,7 @@ linters:
   enable:
     - bodyclose
     - copyloopvar
+    - depguard
     - errname
     - errorlint
     - gocritic
@@ -19,6 +20,47 @@ linters:
     - usetesting
     - wastedassign
   settings:
+    depguard:
+      # The layers of docs/architecture.md. A rule holds for its own layer and for those below.
+      rules:
+        shipped:
+          files: ["**/caddymodule/**", "**/config/**", "**/internal/**", "**/mcpadapter/**", "**/upstream/**", "**/webmcp/**", "!$test"]
+          deny:
+            - {pkg: github.com/colineapp/coline-gateway/integration, desc: the module links no test double}
+            - {pkg: github.com/colineapp/coline-gateway/cmd, desc: the module links no test double}
+            - {pkg: github.com/colineapp/coline-gateway/examples, desc: the module links no test double}
+        below-caddy:
+          files: ["**/config/**", "**/internal/**", "**/mcpadapter/**", "**/upstream/**", "**/webmcp/**", "!$test"]
+          deny:
+            - {pkg: github.com/colineapp/coline-gateway/caddymodule, desc: only caddymodule knows Caddy}
+            - {pkg: github.com/caddyserver, desc: only caddymodule knows Caddy}
+        below-interfaces:
+          files: ["**/config/**", "**/internal/**", "**/upstream/**", "!**/upstream/survey*", "!$test"]
+          deny:
+            - {pkg: github.com/colineapp/coline-gateway/mcpadapter, desc: features do not know the interfaces that offer them}
+            - {pkg: github.com/colineapp/coline-gateway/webmcp, desc: features do not know the interfaces that offer them}
+        call-path:
+          files: ["**/internal/toolkit/**", "**/upstream/**", "!$test"]
+          deny:
+            - {pkg: github.com/colineapp/coline-gateway/internal/agentapi, desc: the call path is below the features}
+            - {pkg: github.com/colineapp/coline-gateway/internal/events, desc: the call path is below the features}
+            - {pkg: github.com/colineapp/coline-gateway/internal/grant, desc: the call path is below the features}
+            - {pkg: github.com/colineapp/coline-gateway/internal/oauth, desc: the call path is below the features}
+            - {pkg: github.com/colineapp/coline-gateway/internal/policy, desc: the call path is below the features}
+        upstream:
+          files: ["**/upstream/**", "!$test"]
+          deny:
+            - {pkg: github.com/colineapp/coline-gateway/internal/toolkit$, desc: upstream is below the call path}
+        helpers:
+          files: ["**/config/**", "**/internal/{cache,fanout,fastjson,httpx,release,scope,secret,store,telemetry,text}/**", "!$test"]
+          deny:
+            - {pkg: github.com/colineapp/coline-gateway/upstream, desc: helpers know nothing of the product}
+            - {pkg: github.com/colineapp/coline-gateway/internal/agentapi, desc: helpers know nothing of the product}
+            - {pkg: github.com/colineapp/coline-gateway/internal/events, desc: helpers know nothing of the product}
+            - {pkg: github.com/colineapp/coline-gateway/internal/grant, desc: helpers know nothing of the product}
+            - {pkg: github.com/colineapp/coline-gateway/internal/oauth, desc: helpers know nothing of the product}
+            - {pkg: github.com/colineapp/coline-gateway/internal/policy, desc: helpers know nothing of the product}
+            - {pkg: github.com/colineapp/coline-gateway/internal/toolkit, desc: helpers know nothing of the product}
     errcheck:
       exclude-functions:
         - (io.Closer).Close # closing what was only read has nothing to report

@@ -5,7 +5,7 @@ import (
 
 	"github.com/caddyserver/caddy/v2"
 
-	"github.com/colineapp/coline-gateway/internal/admin"
+	"github.com/colineapp/coline-gateway/caddymodule/admin"
 )
 
 func init() {

@@ -11,7 +11,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/spf13/cobra"
 
-	"github.com/colineapp/coline-gateway/internal/admin"
+	"github.com/colineapp/coline-gateway/caddymodule/admin"
 )
 
 // parameterFlags are passed on as they were typed, so that the API alone judges them.

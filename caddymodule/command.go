@@ -9,7 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
-	"github.com/colineapp/coline-gateway/internal/admin"
+	"github.com/colineapp/coline-gateway/caddymodule/admin"
 	"github.com/colineapp/coline-gateway/internal/secret"
 )
 

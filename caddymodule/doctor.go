@@ -14,7 +14,7 @@ import (
 	caddycmd "github.com/caddyserver/caddy/v2/cmd"
 	"github.com/spf13/cobra"
 
-	"github.com/colineapp/coline-gateway/internal/doctor"
+	"github.com/colineapp/coline-gateway/caddymodule/doctor"
 )
 
 const maxTokenSize = 8 << 10

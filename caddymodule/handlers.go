@@ -6,7 +6,7 @@ import (
 	"github.com/caddyserver/caddy/v2"
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 
-	"github.com/colineapp/coline-gateway/internal/gateway"
+	"github.com/colineapp/coline-gateway/caddymodule/gateway"
 )
 
 func init() {

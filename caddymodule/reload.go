@@ -10,7 +10,7 @@ import (
 	"github.com/caddyserver/caddy/v2"
 	"github.com/caddyserver/caddy/v2/modules/caddyevents"
 
-	"github.com/colineapp/coline-gateway/internal/gateway"
+	"github.com/colineapp/coline-gateway/caddymodule/gateway"
 )
 
 const idleCloseTime = 100 * time.Millisecond

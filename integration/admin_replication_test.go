@@ -10,9 +10,9 @@ import (
 	"github.com/valkey-io/valkey-go"
 	"golang.org/x/oauth2"
 
-	"github.com/colineapp/coline-gateway/internal/admin"
-	"github.com/colineapp/coline-gateway/internal/valkeytest"
-	"github.com/colineapp/coline-gateway/upstream/sandbox"
+	"github.com/colineapp/coline-gateway/caddymodule/admin"
+	"github.com/colineapp/coline-gateway/integration/sandbox"
+	"github.com/colineapp/coline-gateway/integration/valkeytest"
 )
 
 // replicatedStack runs on a primary whose replica a test can stop.

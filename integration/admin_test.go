@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/colineapp/coline-gateway/internal/admin"
-	"github.com/colineapp/coline-gateway/internal/valkeytest"
-	"github.com/colineapp/coline-gateway/upstream/sandbox"
+	"github.com/colineapp/coline-gateway/caddymodule/admin"
+	"github.com/colineapp/coline-gateway/integration/sandbox"
+	"github.com/colineapp/coline-gateway/integration/valkeytest"
 )
 
 // askAdmin sends a request to Caddy's admin API.

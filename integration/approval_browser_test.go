@@ -8,7 +8,7 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	"github.com/colineapp/coline-gateway/upstream/sandbox"
+	"github.com/colineapp/coline-gateway/integration/sandbox"
 )
 
 func TestTheApprovalPageShowsInputAsTextInChromium(t *testing.T) {

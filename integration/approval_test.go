@@ -10,8 +10,8 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/colineapp/coline-gateway/internal/formtest"
-	"github.com/colineapp/coline-gateway/upstream/sandbox"
+	"github.com/colineapp/coline-gateway/integration/formtest"
+	"github.com/colineapp/coline-gateway/integration/sandbox"
 )
 
 type approvalAsked struct {

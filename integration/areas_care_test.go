@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/colineapp/coline-gateway/upstream/sandbox"
+	"github.com/colineapp/coline-gateway/integration/sandbox"
 )
 
 func (s *stack) areaReplies(pathSuffix, data string) {

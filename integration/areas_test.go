@@ -8,9 +8,9 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/colineapp/coline-gateway/integration/sandbox"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 	"github.com/colineapp/coline-gateway/mcpadapter/tools"
-	"github.com/colineapp/coline-gateway/upstream/sandbox"
 )
 
 // areaUser runs the catalog's own tools in Acme, through the execute tools of /agent.

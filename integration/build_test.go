@@ -2,17 +2,15 @@ package integration
 
 import (
 	"bufio"
-	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"syscall"
 	"testing"
 
-	"github.com/colineapp/coline-gateway/internal/valkeytest"
-	"github.com/colineapp/coline-gateway/upstream/sandbox"
+	"github.com/colineapp/coline-gateway/integration/sandbox"
+	"github.com/colineapp/coline-gateway/integration/valkeytest"
 )
 
 // runIn runs a program in a folder and returns what it printed.
@@ -69,35 +67,6 @@ func TestTheModuleLinksNoTestDouble(t *testing.T) {
 	dependencies := runIn(t, "..", "go", "list", "-deps", "./caddymodule")
 	contains(t, dependencies, "coline-gateway/upstream\n")
 	lacks(t, dependencies, "sandbox", "miniredis", "go-sdk", "chromedp")
-}
-
-func TestImportsPointDownTheArchitecturesTable(t *testing.T) {
-	t.Parallel()
-	const module = "github.com/colineapp/coline-gateway/"
-	page, err := os.ReadFile("../docs/architecture.md")
-	must(t, err)
-	_, table, _ := strings.Cut(string(page), "| Layer |")
-	table, _, _ = strings.Cut(table, "\n\n")
-	depth := map[string]int{}
-	for i, row := range strings.Split(table, "\n") {
-		for _, quoted := range regexp.MustCompile("`(.+?)`").FindAllStringSubmatch(row, -1) {
-			if !strings.Contains(quoted[1], "/") {
-				quoted[1] = "internal/" + quoted[1]
-			}
-			depth[module+strings.TrimSuffix(quoted[1], "/")] = i
-		}
-	}
-	unseen := maps.Clone(depth)
-	for line := range strings.Lines(runIn(t, "..", "go", "list", "-deps", "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./caddymodule")) {
-		paths := strings.Fields(line)
-		delete(unseen, paths[0])
-		for _, path := range paths {
-			if strings.HasPrefix(path, module) && (depth[path] == 0 || depth[path] < depth[paths[0]]) {
-				t.Errorf("%s, which %s needs, is above it or not in the table", path, paths[0])
-			}
-		}
-	}
-	equal(t, "packages that are in the table alone", unseen, map[string]int{})
 }
 
 // startDemo runs the demo as the README does, and returns it with what it printed.

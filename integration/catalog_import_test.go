@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/colineapp/coline-gateway/upstream/sandbox"
+	"github.com/colineapp/coline-gateway/integration/sandbox"
 )
 
 const liveDescription = "catalog {\nopenapi_url " + sandbox.DescriptionPath + "\n"

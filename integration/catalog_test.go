@@ -11,8 +11,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/colineapp/coline-gateway/integration/sandbox"
 	"github.com/colineapp/coline-gateway/mcpadapter/tools"
-	"github.com/colineapp/coline-gateway/upstream/sandbox"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/colineapp/coline-gateway/config"
-	"github.com/colineapp/coline-gateway/upstream/sandbox"
+	"github.com/colineapp/coline-gateway/integration/sandbox"
 )
 
 // The example Caddyfile is only ever validated: to run it would ask for certificates.

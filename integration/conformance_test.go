@@ -15,8 +15,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/colineapp/coline-gateway/internal/valkeytest"
-	"github.com/colineapp/coline-gateway/upstream/sandbox"
+	"github.com/colineapp/coline-gateway/integration/sandbox"
+	"github.com/colineapp/coline-gateway/integration/valkeytest"
 )
 
 const conformanceSuite = "node_modules/.bin/conformance"

@@ -18,11 +18,11 @@ import (
 	"time"
 
 	"github.com/colineapp/coline-gateway/config"
-	"github.com/colineapp/coline-gateway/internal/eventstore"
-	"github.com/colineapp/coline-gateway/internal/outbound"
-	"github.com/colineapp/coline-gateway/internal/valkeytest"
-	"github.com/colineapp/coline-gateway/internal/webhook"
-	"github.com/colineapp/coline-gateway/upstream/sandbox"
+	"github.com/colineapp/coline-gateway/integration/sandbox"
+	"github.com/colineapp/coline-gateway/integration/valkeytest"
+	"github.com/colineapp/coline-gateway/internal/events/eventstore"
+	"github.com/colineapp/coline-gateway/internal/events/webhook"
+	"github.com/colineapp/coline-gateway/internal/httpx/outbound"
 )
 
 // addIdleSubscriptions stores subscriptions of other people in other workspaces, whose next poll is

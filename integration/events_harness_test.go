@@ -24,13 +24,13 @@ import (
 	"go.uber.org/zap"
 	"go.uber.org/zap/zaptest/observer"
 
+	"github.com/colineapp/coline-gateway/caddymodule/gateway"
 	"github.com/colineapp/coline-gateway/config"
-	"github.com/colineapp/coline-gateway/internal/eventstore"
-	"github.com/colineapp/coline-gateway/internal/gateway"
-	"github.com/colineapp/coline-gateway/internal/seal"
+	"github.com/colineapp/coline-gateway/integration/sandbox"
+	"github.com/colineapp/coline-gateway/integration/valkeytest"
+	"github.com/colineapp/coline-gateway/internal/events/eventstore"
+	"github.com/colineapp/coline-gateway/internal/secret"
 	"github.com/colineapp/coline-gateway/internal/store"
-	"github.com/colineapp/coline-gateway/internal/valkeytest"
-	"github.com/colineapp/coline-gateway/upstream/sandbox"
 )
 
 const appWebhookSecret = "the app's delivery secret"
@@ -151,7 +151,7 @@ func newEventStack(t testing.TB, options setup, settings string) *eventStack {
 }
 
 func (s *eventStack) openStore() {
-	keys, err := seal.NewKeyring(secretKey)
+	keys, err := secret.NewKeyring(secretKey)
 	must(s.t, err)
 	s.valkey = valkeytest.Open(s.t, s.setup.Valkey)
 	s.store = eventstore.New(s.valkey, keys)

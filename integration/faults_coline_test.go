@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/colineapp/coline-gateway/upstream/sandbox"
+	"github.com/colineapp/coline-gateway/integration/sandbox"
 )
 
 const (

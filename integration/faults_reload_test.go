@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/colineapp/coline-gateway/internal/valkeytest"
+	"github.com/colineapp/coline-gateway/integration/valkeytest"
 )
 
 // figureAfter is the number that follows a label at the start of a line.

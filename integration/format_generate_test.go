@@ -22,8 +22,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/valkey-io/valkey-go"
 
-	"github.com/colineapp/coline-gateway/internal/eventstore"
-	"github.com/colineapp/coline-gateway/upstream/sandbox"
+	"github.com/colineapp/coline-gateway/integration/sandbox"
+	"github.com/colineapp/coline-gateway/internal/events/eventstore"
 )
 
 var newFormatFixture = flag.String("new-format-fixture", "", "write a fixture of the stored format to this new file")

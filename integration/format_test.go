@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/colineapp/coline-gateway/upstream/sandbox"
+	"github.com/colineapp/coline-gateway/integration/sandbox"
 )
 
 // Every release must pass this test with its fixture as it is. If it fails, an upgrade would lose

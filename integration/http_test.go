@@ -16,7 +16,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"golang.org/x/oauth2"
 
-	"github.com/colineapp/coline-gateway/internal/formtest"
+	"github.com/colineapp/coline-gateway/integration/formtest"
 )
 
 // Nothing listens at the redirect URI: browsers here stop before it.

@@ -10,8 +10,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/colineapp/coline-gateway/internal/valkeytest"
-	"github.com/colineapp/coline-gateway/upstream/sandbox"
+	"github.com/colineapp/coline-gateway/integration/sandbox"
+	"github.com/colineapp/coline-gateway/integration/valkeytest"
 )
 
 var mailRequestID = regexp.MustCompile(`,"clientRequestId":"[^"]*"`)

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/colineapp/coline-gateway/upstream/sandbox"
+	"github.com/colineapp/coline-gateway/integration/sandbox"
 )
 
 var (

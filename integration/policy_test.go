@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/colineapp/coline-gateway/integration/sandbox"
 	"github.com/colineapp/coline-gateway/mcpadapter"
-	"github.com/colineapp/coline-gateway/upstream/sandbox"
 )
 
 var policyTask = args{"workspace": sandbox.Acme, "board_id": sandbox.EngineeringBoard, "task_id": sandbox.LoginBugTask}

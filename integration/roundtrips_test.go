@@ -11,8 +11,8 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/colineapp/coline-gateway/internal/valkeytest"
-	"github.com/colineapp/coline-gateway/upstream/sandbox"
+	"github.com/colineapp/coline-gateway/integration/sandbox"
+	"github.com/colineapp/coline-gateway/integration/valkeytest"
 )
 
 // commandCounter counts the commands in what a client sends to Valkey, but for its keep-alive pings

@@ -15,8 +15,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/colineapp/coline-gateway/integration/sandbox"
 	"github.com/colineapp/coline-gateway/mcpadapter/tools"
-	"github.com/colineapp/coline-gateway/upstream/sandbox"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/colineapp/coline-gateway/upstream/sandbox"
+	"github.com/colineapp/coline-gateway/integration/sandbox"
 )
 
 const tasksOnEngineering = "/api/v1/workspaces/acme/taskboards/" + sandbox.EngineeringBoard + "/tasks"

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/colineapp/coline-gateway/internal/valkeytest"
-	"github.com/colineapp/coline-gateway/upstream/sandbox"
+	"github.com/colineapp/coline-gateway/integration/sandbox"
+	"github.com/colineapp/coline-gateway/integration/valkeytest"
 )
 
 // documentedACL is the user's rules as the deployment page gives them.

@@ -10,9 +10,9 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/colineapp/coline-gateway/integration/sandbox"
+	"github.com/colineapp/coline-gateway/integration/valkeytest"
 	"github.com/colineapp/coline-gateway/internal/secret"
-	"github.com/colineapp/coline-gateway/internal/valkeytest"
-	"github.com/colineapp/coline-gateway/upstream/sandbox"
 )
 
 // webMCPPage makes the requests that the script makes, without a browser.

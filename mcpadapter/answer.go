@@ -5,9 +5,9 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/colineapp/coline-gateway/internal/buffers"
 	"github.com/colineapp/coline-gateway/internal/fanout"
 	"github.com/colineapp/coline-gateway/internal/grant"
+	"github.com/colineapp/coline-gateway/internal/httpx/buffers"
 )
 
 func (x exchange) answer(access *grant.Access, request envelope) {

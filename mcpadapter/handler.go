@@ -7,7 +7,7 @@ import (
 	"net/http"
 	"os"
 
-	"github.com/colineapp/coline-gateway/internal/buffers"
+	"github.com/colineapp/coline-gateway/internal/httpx/buffers"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 )
 

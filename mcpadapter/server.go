@@ -9,11 +9,11 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/colineapp/coline-gateway/config"
-	"github.com/colineapp/coline-gateway/internal/cancel"
 	"github.com/colineapp/coline-gateway/internal/events"
 	"github.com/colineapp/coline-gateway/internal/fastjson"
 	"github.com/colineapp/coline-gateway/internal/grant"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
+	"github.com/colineapp/coline-gateway/mcpadapter/cancel"
 	"github.com/colineapp/coline-gateway/upstream"
 )
 

@@ -14,8 +14,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/colineapp/coline-gateway/internal/buffers"
 	"github.com/colineapp/coline-gateway/internal/fastjson"
+	"github.com/colineapp/coline-gateway/internal/httpx/buffers"
 )
 
 // MaxReplySize is the most that the gateway reads of one reply from Coline.

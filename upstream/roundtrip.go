@@ -9,8 +9,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/colineapp/coline-gateway/internal/metrics"
-	"github.com/colineapp/coline-gateway/internal/tracing"
+	"github.com/colineapp/coline-gateway/internal/telemetry/metrics"
+	"github.com/colineapp/coline-gateway/internal/telemetry/tracing"
 )
 
 const (

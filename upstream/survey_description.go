@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/colineapp/coline-gateway/internal/openapi"
-	"github.com/colineapp/coline-gateway/internal/schema"
-	"github.com/colineapp/coline-gateway/internal/suggest"
+	"github.com/colineapp/coline-gateway/internal/text/suggest"
+	"github.com/colineapp/coline-gateway/internal/toolkit/schema"
+	"github.com/colineapp/coline-gateway/mcpadapter/catalog/openapi"
 )
 
 // DescriptionPath follows the API prefix in the address of Coline's OpenAPI description.

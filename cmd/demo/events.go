@@ -22,9 +22,9 @@ import (
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 	"golang.org/x/oauth2"
 
-	"github.com/colineapp/coline-gateway/internal/formtest"
-	"github.com/colineapp/coline-gateway/internal/watch"
-	"github.com/colineapp/coline-gateway/upstream/sandbox"
+	"github.com/colineapp/coline-gateway/integration/formtest"
+	"github.com/colineapp/coline-gateway/integration/sandbox"
+	"github.com/colineapp/coline-gateway/internal/events/watch"
 )
 
 // receiver is a subscriber's callback on loopback. It verifies each delivery and prints it.

@@ -18,9 +18,9 @@ import (
 
 	"github.com/colineapp/coline-gateway/config"
 	"github.com/colineapp/coline-gateway/examples/agent/scout"
-	"github.com/colineapp/coline-gateway/internal/localvalkey"
+	"github.com/colineapp/coline-gateway/integration/localvalkey"
+	"github.com/colineapp/coline-gateway/integration/sandbox"
 	"github.com/colineapp/coline-gateway/upstream"
-	"github.com/colineapp/coline-gateway/upstream/sandbox"
 )
 
 // demo is what one run is made of. Addresses are host:port.

@@ -11,7 +11,6 @@ import (
 
 	"github.com/colineapp/coline-gateway/internal/grant"
 	"github.com/colineapp/coline-gateway/internal/scope"
-	"github.com/colineapp/coline-gateway/internal/seal"
 	"github.com/colineapp/coline-gateway/internal/secret"
 	"github.com/colineapp/coline-gateway/internal/store"
 	"github.com/colineapp/coline-gateway/upstream"
@@ -43,7 +42,7 @@ func (b *bench) newGrantStore(ctx context.Context, count int) (*grantStore, erro
 	}
 	b.cleanups = append(b.cleanups, server.stop)
 
-	keys, err := seal.NewKeyring(b.secretKey)
+	keys, err := secret.NewKeyring(b.secretKey)
 	if err != nil {
 		return nil, err
 	}

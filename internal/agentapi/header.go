@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/colineapp/coline-gateway/internal/ratelimit"
+	"github.com/colineapp/coline-gateway/internal/store/ratelimit"
 	"github.com/colineapp/coline-gateway/upstream"
 )
 

@@ -5,7 +5,7 @@ import (
 	"net/http"
 
 	"github.com/colineapp/coline-gateway/internal/httpx"
-	"github.com/colineapp/coline-gateway/internal/ratelimit"
+	"github.com/colineapp/coline-gateway/internal/store/ratelimit"
 	"github.com/colineapp/coline-gateway/upstream"
 )
 

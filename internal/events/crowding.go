@@ -6,9 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/colineapp/coline-gateway/internal/eventstore"
-	"github.com/colineapp/coline-gateway/internal/watch"
-	"github.com/colineapp/coline-gateway/internal/when"
+	"github.com/colineapp/coline-gateway/internal/events/eventstore"
+	"github.com/colineapp/coline-gateway/internal/events/watch"
+	"github.com/colineapp/coline-gateway/internal/text/when"
 )
 
 const (

@@ -9,11 +9,11 @@ import (
 	"github.com/go-json-experiment/json"
 	"go.uber.org/zap"
 
-	"github.com/colineapp/coline-gateway/internal/eventstore"
-	"github.com/colineapp/coline-gateway/internal/metrics"
+	"github.com/colineapp/coline-gateway/internal/events/eventstore"
+	"github.com/colineapp/coline-gateway/internal/events/watch"
+	"github.com/colineapp/coline-gateway/internal/events/webhook"
 	"github.com/colineapp/coline-gateway/internal/secret"
-	"github.com/colineapp/coline-gateway/internal/watch"
-	"github.com/colineapp/coline-gateway/internal/webhook"
+	"github.com/colineapp/coline-gateway/internal/telemetry/metrics"
 	"github.com/colineapp/coline-gateway/upstream"
 )
 

@@ -11,11 +11,11 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/colineapp/coline-gateway/config"
+	"github.com/colineapp/coline-gateway/internal/events/watch"
 	"github.com/colineapp/coline-gateway/internal/grant"
-	"github.com/colineapp/coline-gateway/internal/schema"
 	"github.com/colineapp/coline-gateway/internal/secret"
-	"github.com/colineapp/coline-gateway/internal/suggest"
-	"github.com/colineapp/coline-gateway/internal/watch"
+	"github.com/colineapp/coline-gateway/internal/text/suggest"
+	"github.com/colineapp/coline-gateway/internal/toolkit/schema"
 )
 
 // WebhookMode is the one way in which events are delivered.

@@ -10,14 +10,14 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/colineapp/coline-gateway/config"
-	"github.com/colineapp/coline-gateway/internal/due"
-	"github.com/colineapp/coline-gateway/internal/eventstore"
+	"github.com/colineapp/coline-gateway/internal/events/due"
+	"github.com/colineapp/coline-gateway/internal/events/eventstore"
+	"github.com/colineapp/coline-gateway/internal/events/watch"
+	"github.com/colineapp/coline-gateway/internal/events/webhook"
 	"github.com/colineapp/coline-gateway/internal/grant"
-	"github.com/colineapp/coline-gateway/internal/outbound"
+	"github.com/colineapp/coline-gateway/internal/httpx/outbound"
 	"github.com/colineapp/coline-gateway/internal/policy"
 	"github.com/colineapp/coline-gateway/internal/store"
-	"github.com/colineapp/coline-gateway/internal/watch"
-	"github.com/colineapp/coline-gateway/internal/webhook"
 	"github.com/colineapp/coline-gateway/upstream"
 )
 

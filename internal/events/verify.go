@@ -6,9 +6,9 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/colineapp/coline-gateway/internal/eventstore"
+	"github.com/colineapp/coline-gateway/internal/events/eventstore"
+	"github.com/colineapp/coline-gateway/internal/events/webhook"
 	"github.com/colineapp/coline-gateway/internal/secret"
-	"github.com/colineapp/coline-gateway/internal/webhook"
 )
 
 // maxChallenges is how many a person may have sent to one host in a minute.

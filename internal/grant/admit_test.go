@@ -10,12 +10,11 @@ import (
 	"time"
 
 	"github.com/colineapp/coline-gateway/config"
+	"github.com/colineapp/coline-gateway/integration/valkeytest"
 	"github.com/colineapp/coline-gateway/internal/grant"
-	"github.com/colineapp/coline-gateway/internal/ratelimit"
 	"github.com/colineapp/coline-gateway/internal/scope"
-	"github.com/colineapp/coline-gateway/internal/seal"
 	"github.com/colineapp/coline-gateway/internal/secret"
-	"github.com/colineapp/coline-gateway/internal/valkeytest"
+	"github.com/colineapp/coline-gateway/internal/store/ratelimit"
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
@@ -38,7 +37,7 @@ func newStore(t testing.TB, valkeyURL string, now func() time.Time) *grant.Store
 		PublicURL: coline.URL, SiteURL: coline.URL, ClientID: "id", ClientSecret: "secret", SecretKey: secret.New(), Valkey: valkeyURL,
 	}.Resolve(func(text string) string { return text }))(t)
 	return grant.New(grant.Options{
-		Store: valkeytest.Open(t, valkeyURL), Keys: must(seal.NewKeyring(cfg.SecretKey))(t), Coline: must(upstream.New(cfg))(t), Now: now,
+		Store: valkeytest.Open(t, valkeyURL), Keys: must(secret.NewKeyring(cfg.SecretKey))(t), Coline: must(upstream.New(cfg))(t), Now: now,
 	})
 }
 

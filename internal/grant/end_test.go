@@ -7,11 +7,10 @@ import (
 	"testing"
 
 	"github.com/colineapp/coline-gateway/config"
+	"github.com/colineapp/coline-gateway/integration/valkeytest"
 	"github.com/colineapp/coline-gateway/internal/grant"
-	"github.com/colineapp/coline-gateway/internal/seal"
 	"github.com/colineapp/coline-gateway/internal/secret"
 	"github.com/colineapp/coline-gateway/internal/store"
-	"github.com/colineapp/coline-gateway/internal/valkeytest"
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
@@ -35,7 +34,7 @@ func crowd(t testing.TB, url, prefix string, people, colineStatus int) *grant.St
 	check(err)
 	coline, err := upstream.New(resolved)
 	check(err)
-	keys, err := seal.NewKeyring(cfg.SecretKey)
+	keys, err := secret.NewKeyring(cfg.SecretKey)
 	check(err)
 	valkey, err := store.New(store.Settings{URL: url, KeyPrefix: prefix})
 	check(err)

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/sync/singleflight"
 
 	"github.com/colineapp/coline-gateway/internal/scope"
-	"github.com/colineapp/coline-gateway/internal/seal"
+	"github.com/colineapp/coline-gateway/internal/secret"
 	"github.com/colineapp/coline-gateway/internal/store"
 	"github.com/colineapp/coline-gateway/upstream"
 )
@@ -57,7 +57,7 @@ func firstEndpoint(audience string) Endpoint {
 // Options are what a [Store] works with. Log and Now may be left out.
 type Options struct {
 	Store  *store.Store
-	Keys   *seal.Keyring
+	Keys   *secret.Keyring
 	Coline *upstream.Client
 	Log    *zap.Logger
 	Now    func() time.Time
@@ -66,7 +66,7 @@ type Options struct {
 // Store keeps grants in Valkey. Any number of replicas may share them.
 type Store struct {
 	valkey *store.Store
-	keys   *seal.Keyring
+	keys   *secret.Keyring
 	coline *upstream.Client
 	log    *zap.Logger
 	now    func() time.Time

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/colineapp/coline-gateway/internal/oautherr"
+	"github.com/colineapp/coline-gateway/internal/grant/oautherr"
 	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/internal/secret"
 	"github.com/colineapp/coline-gateway/internal/store"

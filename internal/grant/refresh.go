@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/colineapp/coline-gateway/internal/oautherr"
+	"github.com/colineapp/coline-gateway/internal/grant/oautherr"
 	"github.com/colineapp/coline-gateway/internal/secret"
 )
 

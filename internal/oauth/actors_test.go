@@ -14,8 +14,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"golang.org/x/oauth2"
 
-	"github.com/colineapp/coline-gateway/internal/formtest"
-	"github.com/colineapp/coline-gateway/upstream/sandbox"
+	"github.com/colineapp/coline-gateway/integration/formtest"
+	"github.com/colineapp/coline-gateway/integration/sandbox"
 )
 
 const (

@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/colineapp/coline-gateway/internal/grant"
-	"github.com/colineapp/coline-gateway/internal/mcpclient"
-	"github.com/colineapp/coline-gateway/internal/oautherr"
-	"github.com/colineapp/coline-gateway/internal/pages"
+	"github.com/colineapp/coline-gateway/internal/grant/oautherr"
+	"github.com/colineapp/coline-gateway/internal/oauth/mcpclient"
+	"github.com/colineapp/coline-gateway/internal/oauth/pages"
 	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/internal/secret"
 )

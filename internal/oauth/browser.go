@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/colineapp/coline-gateway/internal/oautherr"
-	"github.com/colineapp/coline-gateway/internal/pages"
+	"github.com/colineapp/coline-gateway/internal/grant/oautherr"
+	"github.com/colineapp/coline-gateway/internal/oauth/pages"
 	"github.com/colineapp/coline-gateway/internal/secret"
 )
 

@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/colineapp/coline-gateway/integration/sandbox"
 	"github.com/colineapp/coline-gateway/internal/grant"
-	"github.com/colineapp/coline-gateway/upstream/sandbox"
 )
 
 func TestFiftyCallsCauseOneRefreshThoughTheFirstHangsUp(t *testing.T) {

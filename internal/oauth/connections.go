@@ -6,7 +6,7 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/colineapp/coline-gateway/internal/pages"
+	"github.com/colineapp/coline-gateway/internal/oauth/pages"
 )
 
 // A cookie carries the notice, since anyone could put one in a link.

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/colineapp/coline-gateway/upstream/sandbox"
+	"github.com/colineapp/coline-gateway/integration/sandbox"
 )
 
 func (d *deployment) shownTime() string {

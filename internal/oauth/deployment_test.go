@@ -14,16 +14,16 @@ import (
 	"go.uber.org/zap/zaptest/observer"
 
 	"github.com/colineapp/coline-gateway/config"
-	"github.com/colineapp/coline-gateway/internal/approval"
-	"github.com/colineapp/coline-gateway/internal/eventstore"
+	"github.com/colineapp/coline-gateway/integration/sandbox"
+	"github.com/colineapp/coline-gateway/integration/valkeytest"
+	"github.com/colineapp/coline-gateway/internal/events/eventstore"
 	"github.com/colineapp/coline-gateway/internal/grant"
+	"github.com/colineapp/coline-gateway/internal/httpx/outbound"
 	"github.com/colineapp/coline-gateway/internal/oauth"
-	"github.com/colineapp/coline-gateway/internal/outbound"
-	"github.com/colineapp/coline-gateway/internal/ratelimit"
-	"github.com/colineapp/coline-gateway/internal/seal"
-	"github.com/colineapp/coline-gateway/internal/valkeytest"
+	"github.com/colineapp/coline-gateway/internal/policy/approval"
+	"github.com/colineapp/coline-gateway/internal/secret"
+	"github.com/colineapp/coline-gateway/internal/store/ratelimit"
 	"github.com/colineapp/coline-gateway/upstream"
-	"github.com/colineapp/coline-gateway/upstream/sandbox"
 )
 
 const (
@@ -120,7 +120,7 @@ func (d *deployment) restart(settings ...setting) {
 func (d *deployment) newReplica(written config.Config) (*replica, error) {
 	cfg, err := written.Resolve(func(text string) string { return text })
 	must(d.t, err)
-	keys, err := seal.NewKeyring(cfg.SecretKey, cfg.PreviousSecretKeys...)
+	keys, err := secret.NewKeyring(cfg.SecretKey, cfg.PreviousSecretKeys...)
 	must(d.t, err)
 	coline, err := upstream.New(cfg)
 	must(d.t, err)

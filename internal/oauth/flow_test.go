@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/colineapp/coline-gateway/internal/valkeytest"
-	"github.com/colineapp/coline-gateway/upstream/sandbox"
+	"github.com/colineapp/coline-gateway/integration/sandbox"
+	"github.com/colineapp/coline-gateway/integration/valkeytest"
 )
 
 // wholeFlow runs every script that sign-in has, and returns each secret that the client saw.

@@ -9,10 +9,10 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/colineapp/coline-gateway/internal/grant/oautherr"
 	"github.com/colineapp/coline-gateway/internal/httpx"
-	"github.com/colineapp/coline-gateway/internal/mcpclient"
-	"github.com/colineapp/coline-gateway/internal/oautherr"
-	"github.com/colineapp/coline-gateway/internal/pages"
+	"github.com/colineapp/coline-gateway/internal/oauth/mcpclient"
+	"github.com/colineapp/coline-gateway/internal/oauth/pages"
 )
 
 // handler answers a request, or returns an error and leaves the answer to [Server.api] or [Server.page].

@@ -4,7 +4,7 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/colineapp/coline-gateway/internal/ratelimit"
+	"github.com/colineapp/coline-gateway/internal/store/ratelimit"
 )
 
 const (

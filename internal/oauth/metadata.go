@@ -8,8 +8,8 @@ import (
 
 	"github.com/colineapp/coline-gateway/internal/grant"
 	"github.com/colineapp/coline-gateway/internal/httpx"
-	"github.com/colineapp/coline-gateway/internal/jose"
-	"github.com/colineapp/coline-gateway/internal/mcpclient"
+	"github.com/colineapp/coline-gateway/internal/oauth/jose"
+	"github.com/colineapp/coline-gateway/internal/oauth/mcpclient"
 	"github.com/colineapp/coline-gateway/internal/scope"
 )
 

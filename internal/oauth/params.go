@@ -10,8 +10,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/colineapp/coline-gateway/internal/grant/oautherr"
 	"github.com/colineapp/coline-gateway/internal/httpx"
-	"github.com/colineapp/coline-gateway/internal/oautherr"
 )
 
 // maxInputBytes bounds every body and query.

@@ -11,15 +11,15 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/colineapp/coline-gateway/config"
-	"github.com/colineapp/coline-gateway/internal/approval"
-	"github.com/colineapp/coline-gateway/internal/eventstore"
+	"github.com/colineapp/coline-gateway/internal/events/eventstore"
 	"github.com/colineapp/coline-gateway/internal/grant"
-	"github.com/colineapp/coline-gateway/internal/jose"
-	"github.com/colineapp/coline-gateway/internal/mcpclient"
-	"github.com/colineapp/coline-gateway/internal/outbound"
-	"github.com/colineapp/coline-gateway/internal/ratelimit"
-	"github.com/colineapp/coline-gateway/internal/seal"
+	"github.com/colineapp/coline-gateway/internal/httpx/outbound"
+	"github.com/colineapp/coline-gateway/internal/oauth/jose"
+	"github.com/colineapp/coline-gateway/internal/oauth/mcpclient"
+	"github.com/colineapp/coline-gateway/internal/policy/approval"
+	"github.com/colineapp/coline-gateway/internal/secret"
 	"github.com/colineapp/coline-gateway/internal/store"
+	"github.com/colineapp/coline-gateway/internal/store/ratelimit"
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
@@ -46,7 +46,7 @@ const (
 type Options struct {
 	Config    config.Config
 	Store     *store.Store
-	Keys      *seal.Keyring
+	Keys      *secret.Keyring
 	Grants    *grant.Store
 	Approvals *approval.Store
 	Events    *eventstore.Store
@@ -64,7 +64,7 @@ type Server struct {
 	limits       config.Limits
 
 	valkey    *store.Store
-	keys      *seal.Keyring
+	keys      *secret.Keyring
 	grants    *grant.Store
 	approvals *approval.Store
 	events    *eventstore.Store

@@ -5,7 +5,7 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/colineapp/coline-gateway/internal/pages"
+	"github.com/colineapp/coline-gateway/internal/oauth/pages"
 	"github.com/colineapp/coline-gateway/upstream"
 )
 

@@ -12,7 +12,7 @@ import (
 	"github.com/valkey-io/valkey-go"
 
 	"github.com/colineapp/coline-gateway/config"
-	"github.com/colineapp/coline-gateway/internal/valkeytest"
+	"github.com/colineapp/coline-gateway/integration/valkeytest"
 )
 
 func durableValkey(t *testing.T) *valkeytest.Server {

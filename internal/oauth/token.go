@@ -9,11 +9,11 @@ import (
 	"time"
 
 	"github.com/colineapp/coline-gateway/internal/grant"
+	"github.com/colineapp/coline-gateway/internal/grant/oautherr"
 	"github.com/colineapp/coline-gateway/internal/httpx"
-	"github.com/colineapp/coline-gateway/internal/mcpclient"
-	"github.com/colineapp/coline-gateway/internal/metrics"
-	"github.com/colineapp/coline-gateway/internal/oautherr"
+	"github.com/colineapp/coline-gateway/internal/oauth/mcpclient"
 	"github.com/colineapp/coline-gateway/internal/scope"
+	"github.com/colineapp/coline-gateway/internal/telemetry/metrics"
 )
 
 // RFC 7636 §4.1.

@@ -13,13 +13,13 @@ import (
 	"go.uber.org/zap/zaptest"
 
 	"github.com/colineapp/coline-gateway/config"
-	"github.com/colineapp/coline-gateway/internal/approval"
-	"github.com/colineapp/coline-gateway/internal/inflight"
-	"github.com/colineapp/coline-gateway/internal/localvalkey"
+	"github.com/colineapp/coline-gateway/integration/localvalkey"
+	"github.com/colineapp/coline-gateway/integration/valkeytest"
 	"github.com/colineapp/coline-gateway/internal/policy"
-	"github.com/colineapp/coline-gateway/internal/seal"
+	"github.com/colineapp/coline-gateway/internal/policy/approval"
+	"github.com/colineapp/coline-gateway/internal/secret"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
-	"github.com/colineapp/coline-gateway/internal/valkeytest"
+	"github.com/colineapp/coline-gateway/internal/toolkit/inflight"
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
@@ -40,7 +40,7 @@ type shredInput struct {
 }
 
 func newDesk(t *testing.T, valkeyURL string, limits map[string]int) *desk {
-	keys, err := seal.NewKeyring(strings.Repeat("k", 32))
+	keys, err := secret.NewKeyring(strings.Repeat("k", 32))
 	must(t, err)
 	d := &desk{t: t, now: time.Unix(1_800_000_000, 0)}
 	d.approvals = &approval.Store{Valkey: valkeytest.Open(t, valkeyURL), Keys: keys, Now: func() time.Time { return d.now }}

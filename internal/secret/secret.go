@@ -1,4 +1,4 @@
-// Package secret makes unguessable values, and the digests that are stored in their place.
+// Package secret makes unguessable values and their digests, and encrypts the secrets that are stored.
 package secret
 
 import (

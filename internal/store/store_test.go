@@ -8,8 +8,8 @@ import (
 
 	"github.com/valkey-io/valkey-go"
 
+	"github.com/colineapp/coline-gateway/integration/valkeytest"
 	"github.com/colineapp/coline-gateway/internal/store"
-	"github.com/colineapp/coline-gateway/internal/valkeytest"
 )
 
 func writeAndAwait(t *testing.T, s *store.Store, value string) (key string, err error) {

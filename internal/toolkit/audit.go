@@ -5,8 +5,8 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/colineapp/coline-gateway/internal/metrics"
-	"github.com/colineapp/coline-gateway/internal/words"
+	"github.com/colineapp/coline-gateway/internal/telemetry/metrics"
+	"github.com/colineapp/coline-gateway/internal/text/words"
 )
 
 const (

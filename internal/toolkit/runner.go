@@ -9,8 +9,8 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/colineapp/coline-gateway/internal/fanout"
-	"github.com/colineapp/coline-gateway/internal/inflight"
 	"github.com/colineapp/coline-gateway/internal/store"
+	"github.com/colineapp/coline-gateway/internal/toolkit/inflight"
 )
 
 // Runner runs tools for every interface. All of its fields are required.

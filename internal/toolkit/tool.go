@@ -9,9 +9,9 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/colineapp/coline-gateway/internal/fastjson"
-	"github.com/colineapp/coline-gateway/internal/inflight"
-	"github.com/colineapp/coline-gateway/internal/schema"
 	"github.com/colineapp/coline-gateway/internal/scope"
+	"github.com/colineapp/coline-gateway/internal/toolkit/inflight"
+	"github.com/colineapp/coline-gateway/internal/toolkit/schema"
 	"github.com/colineapp/coline-gateway/upstream"
 )
 

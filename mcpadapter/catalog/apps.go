@@ -14,9 +14,9 @@ import (
 
 	"github.com/colineapp/coline-gateway/internal/cache"
 	"github.com/colineapp/coline-gateway/internal/policy"
-	"github.com/colineapp/coline-gateway/internal/schema"
+	"github.com/colineapp/coline-gateway/internal/text/words"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
-	"github.com/colineapp/coline-gateway/internal/words"
+	"github.com/colineapp/coline-gateway/internal/toolkit/schema"
 	"github.com/colineapp/coline-gateway/upstream"
 )
 

@@ -17,12 +17,12 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"go.uber.org/zap"
 
-	"github.com/colineapp/coline-gateway/internal/openapi"
 	"github.com/colineapp/coline-gateway/internal/policy"
-	"github.com/colineapp/coline-gateway/internal/schema"
-	"github.com/colineapp/coline-gateway/internal/suggest"
+	"github.com/colineapp/coline-gateway/internal/text/suggest"
+	"github.com/colineapp/coline-gateway/internal/text/words"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
-	"github.com/colineapp/coline-gateway/internal/words"
+	"github.com/colineapp/coline-gateway/internal/toolkit/schema"
+	"github.com/colineapp/coline-gateway/mcpadapter/catalog/openapi"
 	"github.com/colineapp/coline-gateway/upstream"
 )
 

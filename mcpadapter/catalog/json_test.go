@@ -9,7 +9,7 @@ import (
 
 	"github.com/colineapp/coline-gateway/internal/fastjson/fastjsontest"
 	"github.com/colineapp/coline-gateway/internal/policy"
-	"github.com/colineapp/coline-gateway/internal/schema"
+	"github.com/colineapp/coline-gateway/internal/toolkit/schema"
 )
 
 func TestBothJSONLibrariesAgreeOnEveryTool(t *testing.T) {

@@ -6,11 +6,11 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/colineapp/coline-gateway/internal/rank"
-	"github.com/colineapp/coline-gateway/internal/schema"
 	"github.com/colineapp/coline-gateway/internal/scope"
+	"github.com/colineapp/coline-gateway/internal/text/words"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
-	"github.com/colineapp/coline-gateway/internal/words"
+	"github.com/colineapp/coline-gateway/internal/toolkit/schema"
+	"github.com/colineapp/coline-gateway/mcpadapter/catalog/rank"
 	"github.com/colineapp/coline-gateway/mcpadapter/tools"
 	"github.com/colineapp/coline-gateway/upstream"
 )

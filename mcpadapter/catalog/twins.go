@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/colineapp/coline-gateway/internal/openapi"
-	"github.com/colineapp/coline-gateway/internal/words"
+	"github.com/colineapp/coline-gateway/internal/text/words"
+	"github.com/colineapp/coline-gateway/mcpadapter/catalog/openapi"
 )
 
 // An imported operation must not be a way round a rule for a built-in tool. It takes on the rules of

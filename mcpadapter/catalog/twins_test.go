@@ -9,8 +9,8 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/colineapp/coline-gateway/config"
-	"github.com/colineapp/coline-gateway/internal/openapi"
 	"github.com/colineapp/coline-gateway/internal/policy"
+	"github.com/colineapp/coline-gateway/mcpadapter/catalog/openapi"
 )
 
 func TestAnImportedOperationTakesOnTheRulesOfItsTwins(t *testing.T) {

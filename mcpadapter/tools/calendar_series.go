@@ -4,8 +4,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/colineapp/coline-gateway/internal/text/when"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
-	"github.com/colineapp/coline-gateway/internal/when"
 	"github.com/colineapp/coline-gateway/upstream"
 )
 

@@ -3,9 +3,9 @@ package tools
 import (
 	"context"
 
-	"github.com/colineapp/coline-gateway/internal/markdown"
 	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
+	"github.com/colineapp/coline-gateway/mcpadapter/tools/markdown"
 	"github.com/colineapp/coline-gateway/upstream"
 )
 

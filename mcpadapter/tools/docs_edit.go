@@ -5,9 +5,9 @@ import (
 	"context"
 	"strings"
 
-	"github.com/colineapp/coline-gateway/internal/markdown"
 	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
+	"github.com/colineapp/coline-gateway/mcpadapter/tools/markdown"
 	"github.com/colineapp/coline-gateway/upstream"
 )
 

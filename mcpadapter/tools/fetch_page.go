@@ -4,8 +4,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/colineapp/coline-gateway/internal/text/words"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
-	"github.com/colineapp/coline-gateway/internal/words"
 )
 
 // textPageSize is in characters. A result is sent twice, and clients cut long ones.

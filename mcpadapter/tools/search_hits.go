@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/colineapp/coline-gateway/internal/fanout"
+	"github.com/colineapp/coline-gateway/internal/text/words"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
-	"github.com/colineapp/coline-gateway/internal/words"
 	"github.com/colineapp/coline-gateway/upstream"
 )
 

@@ -11,12 +11,12 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/colineapp/coline-gateway/config"
-	"github.com/colineapp/coline-gateway/internal/inflight"
+	"github.com/colineapp/coline-gateway/integration/sandbox"
 	"github.com/colineapp/coline-gateway/internal/policy"
 	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
+	"github.com/colineapp/coline-gateway/internal/toolkit/inflight"
 	"github.com/colineapp/coline-gateway/upstream"
-	"github.com/colineapp/coline-gateway/upstream/sandbox"
 )
 
 // Every token for /mcp has every scope, so this cannot be seen from outside.

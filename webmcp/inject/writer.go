@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/colineapp/coline-gateway/internal/buffers"
+	"github.com/colineapp/coline-gateway/internal/httpx/buffers"
 )
 
 const (

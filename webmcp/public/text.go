@@ -7,7 +7,7 @@ import (
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
-	"github.com/colineapp/coline-gateway/internal/words"
+	"github.com/colineapp/coline-gateway/internal/text/words"
 )
 
 // visibleText is what a reader of a page would see, with a line for each block.

@@ -1,0 +1,155 @@
+package doctor
+
+import (
+	"cmp"
+	_ "embed"
+	"slices"
+	"strings"
+
+	"github.com/colineapp/coline-gateway/internal/events/watch"
+	"github.com/colineapp/coline-gateway/internal/policy"
+	"github.com/colineapp/coline-gateway/mcpadapter/tools"
+	"github.com/colineapp/coline-gateway/upstream"
+)
+
+// uses has a line for each tool and event: its name, and the routes that its code can reach. A test
+// derives it from the source.
+//
+//go:generate go test -run TestUsesIsWhatTheSourceReaches . -update
+//go:embed uses.txt
+var uses string
+
+// appTools stands for the tools of installed apps, which differ by workspace.
+const appTools = "app_tools"
+
+// worstFirst is the order in which routes decide a feature's status.
+var worstFirst = []upstream.Verdict{upstream.RouteMissing, upstream.FieldsDiffer, upstream.NotChecked, upstream.Works}
+
+// judged is a route with its entry in the report.
+type judged struct {
+	*upstream.Route
+	entry *Route
+	// expected means that Coline publishes the route, or that the operator has said where it is.
+	expected, failed bool
+}
+
+// atFault spares an assumed route that this Coline never had. One that it has in another form gives
+// wrong results.
+func (j judged) atFault() bool {
+	return j.entry.Status == upstream.FieldsDiffer && !j.FieldsAreGuessed || j.expected && (j.failed || j.entry.Status == upstream.RouteMissing)
+}
+
+func (e *examination) judge(survey upstream.Survey) {
+	routes := map[string]judged{}
+	e.Routes = make([]Route, 0, len(survey.Findings)) // so that pointers into it hold
+	for _, route := range upstream.Routes() {
+		if finding, surveyed := survey.Findings[route]; surveyed {
+			e.Routes = append(e.Routes, e.routeEntry(route, finding))
+			expected := route.Evidence == upstream.Published || e.Config.Routes[route.Name] != ""
+			routes[route.Name] = judged{route, &e.Routes[len(e.Routes)-1], expected, finding.Failed}
+		}
+	}
+	used := map[string][]string{}
+	for line := range strings.Lines(uses) {
+		names := strings.Fields(line)
+		used[names[0]] = names[1:]
+	}
+	for _, area := range tools.Areas() {
+		for _, tool := range area.Tools {
+			feature := Feature{Name: tool.Name, Area: area.Name, Hidden: e.rules.Hides(policy.Subject{Tool: tool}), Routes: used[tool.Name]}
+			e.Tools = append(e.Tools, judgeFeature(feature, tool.Assumed, routes))
+		}
+	}
+	e.Tools = append(e.Tools, judgeFeature(Feature{Name: appTools, Area: "apps", Routes: used[appTools]}, true, routes))
+	for _, event := range watch.Definitions {
+		e.Events = append(e.Events, judgeFeature(Feature{Name: event.Name, Hidden: !e.rules.RunsFreely(event.Reader()), Routes: used[event.Name]}, true, routes))
+	}
+	for _, route := range e.Routes {
+		if route.Fault {
+			e.Faults++
+		}
+	}
+}
+
+// judgeFeature gives a feature the status of its worst route, and marks the routes that are at fault.
+// A route that only hidden tools use is never at fault.
+func judgeFeature(f Feature, needsAssumed bool, routes map[string]judged) Feature {
+	var deciding []judged
+	var lacking []string
+	for _, name := range f.Routes {
+		route := routes[name]
+		if route.atFault() && !f.Hidden {
+			f.Fault, route.entry.Fault = true, true
+		}
+		if route.Evidence == upstream.Assumed && !needsAssumed && route.entry.Status != upstream.Works && !route.atFault() {
+			lacking = append(lacking, name+" ("+spoken(route.entry.Status)+")")
+			continue
+		}
+		deciding = append(deciding, route)
+		for _, before := range route.Prerequisites() {
+			if needed := routes[before.Name]; route.entry.Status == upstream.NotChecked && needed.entry.Status == upstream.RouteMissing {
+				deciding = append(deciding, needed)
+			}
+		}
+	}
+	if deciding == nil {
+		f.Status, f.Detail = upstream.NotChecked, "its routes are not known"
+		return f
+	}
+	worst := slices.MinFunc(deciding, func(a, b judged) int {
+		// Between equals: one that was only described, then the feature's namesake.
+		return cmp.Or(cmp.Compare(slices.Index(worstFirst, a.entry.Status), slices.Index(worstFirst, b.entry.Status)),
+			cmp.Compare(a.entry.Basis, b.entry.Basis), cmp.Compare(strings.TrimPrefix(a.Name, f.Name), strings.TrimPrefix(b.Name, f.Name)))
+	}).entry
+	f.Status, f.Basis, f.Remedy = worst.Status, worst.Basis, worst.Remedy
+	switch {
+	case f.Status == upstream.FieldsDiffer:
+		f.Detail = worst.Name + ": " + strings.Join(worst.Differences, "; ")
+	case f.Status != upstream.Works:
+		f.Detail = worst.Name + ": " + worst.Detail
+	case lacking != nil:
+		f.Detail = "apart from " + strings.Join(lacking, ", ")
+	case f.Basis == upstream.ByDescription:
+		f.Detail = worst.Name + ": by Coline's description; not tried"
+	}
+	return f
+}
+
+func (e *examination) routeEntry(route *upstream.Route, finding upstream.Finding) Route {
+	entry := Route{
+		Name: route.Name, Address: cmp.Or(e.Config.Routes[route.Name], route.Method+" "+route.Path), Evidence: route.Evidence,
+		Status: finding.Verdict, Basis: finding.Basis, Detail: finding.Reason, Differences: finding.Differences, Unseen: finding.Unseen,
+	}
+	unasked := without(route.ExtraScopes(), e.coline.Scopes())
+	askFor := "extra_scopes " + strings.Join(slices.Concat(e.Config.ExtraScopes, unasked), " ")
+	switch {
+	case finding.NewAddress != "":
+		entry.Remedy = Remedy{"Coline describes a route much like it. If that is the one, add:", "route " + route.Name + " " + finding.NewAddress}
+	case finding.Verdict == upstream.RouteMissing && route.Evidence == upstream.Assumed && e.Config.Routes[route.Name] == "":
+		entry.Advice = "Coline has not published these routes; docs/assumed-routes.openapi.json says what the gateway needs. " +
+			"Until then their tools fail with a clear message, or policy { hide … } takes them off the list."
+	case finding.Verdict == upstream.RouteMissing:
+		entry.Remedy = Remedy{"Find where Coline serves it, and put that method and path in this line:", "route " + route.Name + " " + entry.Address}
+	case finding.Verdict == upstream.FieldsDiffer && route.FieldsAreGuessed:
+		entry.Advice = "Coline has not published these fields; docs/assumed-routes.openapi.json says what the gateway reads. Results will lack them."
+	case finding.Verdict == upstream.FieldsDiffer:
+		entry.Advice = "No setting maps fields: Coline or the gateway must change. Until then, take its tools off the list with policy { hide … }."
+	case len(unasked) > 0 && (finding.Basis == upstream.ByReply || finding.LacksScope):
+		entry.Status, entry.Basis, entry.Detail = upstream.NotChecked, "", "the gateway does not ask Coline for "+strings.Join(unasked, " ")
+		entry.Remedy = Remedy{"Set this, and have people connect again:", askFor}
+	case finding.LacksScope:
+		entry.Advice = "Use a token with all of the gateway's scopes: " + strings.Join(e.coline.Scopes(), " ")
+	case finding.Failed:
+		entry.Advice = "Look in Coline's logs, and run this again."
+	case finding.Reason == upstream.ReasonEmpty:
+		entry.Advice = "Add an item of the kind in Coline, or choose a fuller workspace with --workspace."
+	case route.Mutates && finding.Verdict == upstream.NotChecked:
+		entry.Advice = "Writes are never called. Try their tools once in a workspace that you can spare."
+	}
+	return entry
+}
+
+// spoken turns an identifier into words.
+func spoken[Text ~string](identifier Text) string {
+	return strings.ReplaceAll(string(identifier), "_", " ")
+}

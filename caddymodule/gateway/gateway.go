@@ -1,0 +1,93 @@
+// Package gateway assembles the product from its parts, as plain net/http.
+package gateway
+
+import (
+	"context"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"go.uber.org/zap"
+
+	"github.com/colineapp/coline-gateway/config"
+	"github.com/colineapp/coline-gateway/internal/agentapi"
+	"github.com/colineapp/coline-gateway/internal/events/eventstore"
+	"github.com/colineapp/coline-gateway/internal/grant"
+	"github.com/colineapp/coline-gateway/internal/store"
+	"github.com/colineapp/coline-gateway/webmcp/inject"
+)
+
+// Options are what the gateway takes from the server that hosts it. All are required.
+type Options struct {
+	// Config has been resolved.
+	Config config.Config
+	Store  *store.Store
+	Log    *zap.Logger
+	// ClientAddress gives a caller's address, looking through trusted proxies only.
+	ClientAddress func(*http.Request) netip.Addr
+	Now           func() time.Time
+}
+
+// Gateway is one configuration's handlers and background work.
+type Gateway struct {
+	options    Options
+	publicHost string
+	traffic    traffic
+
+	grants     *grant.Store
+	eventStore *eventstore.Store
+
+	// routes are the MCP host's handlers and siteRoutes the site's, by exact path.
+	routes, siteRoutes map[string]http.Handler
+	agentAPI           *agentapi.Front
+	injector           inject.Injector
+
+	// jobs run from Start until the last request has ended. closers run after them, last first.
+	jobs     []func(context.Context)
+	closers  []func()
+	running  sync.WaitGroup
+	stopJobs context.CancelFunc
+}
+
+// New touches no network. Its errors name the setting at fault.
+func New(options Options) (*Gateway, error) {
+	public, err := url.Parse(options.Config.PublicURL)
+	if err != nil {
+		return nil, err
+	}
+	g := &Gateway{options: options, publicHost: public.Hostname(), stopJobs: func() {}}
+	if err := g.mount(); err != nil {
+		g.Close()
+		return nil, err
+	}
+	return g, nil
+}
+
+// Start begins the background work. It does not wait for Valkey.
+func (g *Gateway) Start() {
+	ctx, stop := context.WithCancel(context.Background())
+	g.stopJobs = stop
+	for _, job := range g.jobs {
+		g.running.Go(func() { job(ctx) })
+	}
+}
+
+// Close returns once the requests in flight, and the work that they began, have ended. The store
+// must stay open until then.
+func (g *Gateway) Close() {
+	g.traffic.waitForNone()
+	g.stopJobs()
+	g.running.Wait()
+	for _, closePart := range slices.Backward(g.closers) {
+		closePart()
+	}
+}
+
+// Collectors measure what is in Valkey. Registering them touches no network.
+func (g *Gateway) Collectors() []prometheus.Collector {
+	return []prometheus.Collector{eventstore.QueueCollector{Events: g.eventStore, Now: g.options.Now}}
+}

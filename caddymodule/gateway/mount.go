@@ -1,0 +1,171 @@
+package gateway
+
+import (
+	"net/http"
+	"net/url"
+
+	"github.com/colineapp/coline-gateway/internal/agentapi"
+	"github.com/colineapp/coline-gateway/internal/events"
+	"github.com/colineapp/coline-gateway/internal/events/eventstore"
+	"github.com/colineapp/coline-gateway/internal/grant"
+	"github.com/colineapp/coline-gateway/internal/httpx/outbound"
+	"github.com/colineapp/coline-gateway/internal/oauth"
+	"github.com/colineapp/coline-gateway/internal/policy"
+	"github.com/colineapp/coline-gateway/internal/policy/approval"
+	"github.com/colineapp/coline-gateway/internal/secret"
+	"github.com/colineapp/coline-gateway/internal/store/ratelimit"
+	"github.com/colineapp/coline-gateway/internal/toolkit"
+	"github.com/colineapp/coline-gateway/internal/toolkit/inflight"
+	"github.com/colineapp/coline-gateway/mcpadapter"
+	"github.com/colineapp/coline-gateway/mcpadapter/cancel"
+	"github.com/colineapp/coline-gateway/mcpadapter/catalog"
+	"github.com/colineapp/coline-gateway/mcpadapter/tools"
+	"github.com/colineapp/coline-gateway/upstream"
+	"github.com/colineapp/coline-gateway/webmcp"
+	"github.com/colineapp/coline-gateway/webmcp/public"
+)
+
+// assembly holds the parts that features share, while a gateway is put together.
+type assembly struct {
+	*Gateway
+
+	keys      *secret.Keyring
+	coline    *upstream.Client
+	outbound  *outbound.Client
+	approvals *approval.Store
+	limiter   ratelimit.ByAddress
+	calls     *cancel.Registry
+	runner    *toolkit.Runner
+	events    *events.Service
+	signIn    *oauth.Server
+	policy    *policy.Policy
+	// tools are those of /mcp and the browser, under the operator's policy.
+	tools []*toolkit.Tool
+}
+
+// mount builds the features in an order that matters. All use the shared parts. Sign-in begins the MCP
+// host's routes, events and the three interfaces offer what policy allows, and the site serves the card
+// of /mcp.
+func (g *Gateway) mount() error {
+	a, o := &assembly{Gateway: g}, g.options
+	for _, step := range []func() error{a.mountShared, a.mountSignIn, a.mountPolicy, a.mountEvents, a.mountMCP, a.mountCatalog, a.mountWebMCP} {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	g.agentAPI = agentapi.New(agentapi.Options{Config: o.Config, Store: o.Store, Limiter: a.limiter, Coline: a.coline, Log: o.Log})
+	g.routes["/healthz"] = probe(func() bool { return true })
+	g.routes["/readyz"] = probe((&readiness{valkey: o.Store}).ready)
+	return nil
+}
+
+func (a *assembly) mountShared() (err error) {
+	o := a.options
+	if a.keys, err = secret.NewKeyring(o.Config.SecretKey, o.Config.PreviousSecretKeys...); err != nil {
+		return err
+	}
+	if a.outbound, err = outbound.New(o.Config.Outbound); err != nil {
+		return err
+	}
+	if a.coline, err = upstream.New(o.Config); err != nil {
+		return err
+	}
+	a.grants = grant.New(grant.Options{Store: o.Store, Keys: a.keys, Coline: a.coline, Log: o.Log, Now: o.Now})
+	a.approvals = &approval.Store{Valkey: o.Store, Keys: a.keys, PublicURL: o.Config.PublicURL, Now: o.Now}
+	a.eventStore = eventstore.New(o.Store, a.keys)
+	a.limiter = ratelimit.ByAddress{Store: o.Store, ClientAddress: o.ClientAddress, Requests: o.Config.Limits.Address}
+	a.calls = cancel.NewRegistry(o.Store, o.Log)
+	a.runner = &toolkit.Runner{Store: o.Store, Log: o.Log, Audit: o.Log.Named("audit"), Gate: inflight.NewGate(o.Config.Limits.InFlight)}
+	a.jobs = append(a.jobs, a.calls.Listen)
+	a.closers = append(a.closers, a.outbound.Close, a.coline.Close, a.grants.Wait)
+	return nil
+}
+
+func (a *assembly) mountSignIn() (err error) {
+	o := a.options
+	a.signIn, err = oauth.New(oauth.Options{
+		Config: o.Config, Store: o.Store, Keys: a.keys, Grants: a.grants, Approvals: a.approvals, Events: a.eventStore,
+		Coline: a.coline, Outbound: a.outbound, Limiter: a.limiter, Log: o.Log, Now: o.Now,
+	})
+	if err == nil {
+		a.routes, a.closers = a.signIn.Routes(), append(a.closers, a.signIn.Close)
+	}
+	return err
+}
+
+func (a *assembly) mountPolicy() (err error) {
+	if a.policy, err = policy.New(a.options.Config.Policy, catalog.BuiltInNames(), a.approvals); err == nil {
+		a.tools = a.policy.Offer(tools.All())
+	}
+	return err
+}
+
+func (a *assembly) mountEvents() error {
+	o := a.options
+	a.events = events.New(events.Options{
+		Config: o.Config, Store: o.Store, Events: a.eventStore, Grants: a.grants, Coline: a.coline, Outbound: a.outbound,
+		Policy: a.policy, Log: o.Log, Now: o.Now,
+	})
+	a.coline.SetWitness(a.events.NoteWrite)
+	a.grants.AfterEnd(a.events.EndDisconnected)
+	a.jobs = append(a.jobs, a.events.Poll, a.events.Deliver)
+	a.routes[upstream.AppWebhookPath] = http.HandlerFunc(a.events.ServeAppWebhook)
+	return nil
+}
+
+// endpointOptions are what /mcp and /agent have in common.
+func (a *assembly) endpointOptions(endpoint grant.Endpoint) mcpadapter.Options {
+	return mcpadapter.Options{
+		Config: a.options.Config, Endpoint: endpoint, Runner: a.runner, Grants: a.grants, Coline: a.coline,
+		Calls: a.calls, Challenge: a.signIn.Challenge, Log: a.options.Log,
+	}
+}
+
+func (a *assembly) mountMCP() error {
+	options := a.endpointOptions(grant.MCP)
+	options.Tools, options.Instructions, options.Events = a.tools, tools.Instructions, a.events
+	endpoint, err := mcpadapter.NewServer(options)
+	if err != nil {
+		return err
+	}
+	a.routes[string(grant.MCP)] = endpoint
+	cards, err := endpoint.Cards()
+	for path, card := range cards {
+		a.routes[path] = a.signIn.Public(card)
+	}
+	return err
+}
+
+func (a *assembly) mountCatalog() (err error) {
+	full := catalog.New(catalog.Options{Config: a.options.Config, Policy: a.policy, Coline: a.coline, Log: a.options.Log})
+	a.jobs = append(a.jobs, full.KeepImporting)
+	a.closers = append(a.closers, full.Close)
+
+	options := a.endpointOptions(grant.Agent)
+	options.Tools, options.Instructions = full.Tools(), catalog.Instructions
+	options.Resources, options.Prompts = full.Resources(), catalog.Prompts
+	a.routes[string(grant.Agent)], err = mcpadapter.NewServer(options)
+	return err
+}
+
+func (a *assembly) mountWebMCP() error {
+	o := a.options
+	sources := public.NewSources(o.Config, a.coline, o.Log)
+	a.closers = append(a.closers, sources.Close)
+	endpoint, err := webmcp.New(webmcp.Options{
+		Config: o.Config, WorkspaceTools: a.tools, PublicTools: sources.Tools(),
+		Runner: a.runner, Coline: a.coline, Store: o.Store, Limiter: a.limiter, Log: o.Log,
+	})
+	if err != nil {
+		return err
+	}
+	a.closers = append(a.closers, endpoint.Close)
+	a.siteRoutes = endpoint.Routes()
+	a.siteRoutes[mcpadapter.CardPath] = a.routes[mcpadapter.CardPath]
+
+	a.injector.OriginTrial = o.Config.WebMCP.OriginTrial
+	if !o.Config.WebMCP.NoInject {
+		a.injector.Script, err = url.Parse(o.Config.SiteURL + webmcp.ScriptPath)
+	}
+	return err
+}

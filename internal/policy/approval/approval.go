@@ -1,0 +1,213 @@
+// Package approval keeps the calls that wait for a person's leave, and lets each run once.
+package approval
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/valkey-io/valkey-go"
+
+	"github.com/colineapp/coline-gateway/internal/secret"
+	"github.com/colineapp/coline-gateway/internal/store"
+)
+
+const (
+	// Lifetime runs from the call that asked.
+	Lifetime = 5 * time.Minute
+	// MaxOpen is how many approvals one person may have that are neither used, denied nor expired.
+	MaxOpen = 20
+	// PagePath is where a person decides, with the approval's id as the query parameter id.
+	PagePath = "/approvals"
+	// BrowserClientID is the client of a call from WebMCP, which has no grant.
+	BrowserClientID = "webmcp"
+
+	// memory is how long a late call is told what became of its approval.
+	memory   = time.Hour
+	idPrefix = "cgw_apr_"
+)
+
+// ErrTooMany means that the person has [MaxOpen] approvals open.
+var ErrTooMany = errors.New("too many approvals are open")
+
+// State is where an approval stands.
+type State string
+
+// The states. The first four are stored.
+const (
+	Pending  State = "pending"
+	Approved State = "approved"
+	Denied   State = "denied"
+	Used     State = "used"
+	Expired  State = "expired"
+	// Unknown is also the state of another person's approval.
+	Unknown State = "unknown"
+)
+
+// Action is exactly what would run, and for whom.
+type Action struct {
+	PersonID    string `json:"-"`
+	ClientID    string `json:"client_id"`
+	Tool        string `json:"tool"`
+	Title       string `json:"title"`
+	Description string `json:"description"`
+	Workspace   string `json:"workspace"`
+	// Input is an object with its members in order, so that equal inputs are equal bytes.
+	Input jsontext.Value `json:"input"`
+}
+
+// Digest identifies the client, tool, workspace and input.
+func (a Action) Digest() string {
+	return secret.Digest(fmt.Sprintf("%q%q%q%s", a.ClientID, a.Tool, a.Workspace, a.Input))
+}
+
+// Approval is the record of one [Action].
+type Approval struct {
+	ID      string
+	State   State
+	Expires time.Time
+	// ClientID, Tool and Digest are the action's.
+	ClientID, Tool, Digest string
+
+	personID string
+}
+
+// Store keeps approvals in Valkey. Any number of replicas may share them.
+type Store struct {
+	Valkey    *store.Store
+	Keys      *secret.Keyring
+	PublicURL string
+	Now       func() time.Time
+}
+
+// IsID reports whether text has the form of an id that [Store.Ask] gives.
+func IsID(text string) bool {
+	random, ok := strings.CutPrefix(text, idPrefix)
+	return ok && len(random) == secret.Length && secret.IsBase64URL(random)
+}
+
+// URL is the address of an approval's page.
+func (s *Store) URL(id string) string {
+	return s.PublicURL + PagePath + "?id=" + id
+}
+
+// The keys of an approval, in the order that scripts take them.
+const (
+	_ = iota // the person's open approvals
+	recordKey
+	actionKey
+)
+
+func (s *Store) keys(personID, id string) []string {
+	person := secret.Digest(personID)
+	return []string{s.Valkey.Key(person, "approvals"), s.Valkey.Key(person, "approval", id), s.Valkey.Key(person, "approval", id, "action")}
+}
+
+func sealPurpose(id string) string {
+	return "approval:" + id
+}
+
+var askScript = valkey.NewLuaScript(`
+local now, digest, id, expires = tonumber(ARGV[1]), ARGV[2], ARGV[3], ARGV[4]
+local open = redis.call('HGETALL', KEYS[1])
+for i = 1, #open, 2 do
+	local ends, other = string.match(open[i + 1], '(%d+) (.+)')
+	if tonumber(ends) <= now then
+		redis.call('HDEL', KEYS[1], open[i])
+	elseif open[i] == digest then
+		return other
+	end
+end
+if redis.call('HLEN', KEYS[1]) >= tonumber(ARGV[5]) then return false end
+redis.call('HSET', KEYS[1], digest, expires .. ' ' .. id)
+redis.call('EXPIRE', KEYS[1], ARGV[6])
+redis.call('HSET', KEYS[2], 'state', 'pending', 'expires', expires, 'digest', digest, 'client', ARGV[8], 'tool', ARGV[9])
+redis.call('EXPIRE', KEYS[2], ARGV[7])
+redis.call('SET', KEYS[3], ARGV[10], 'EX', ARGV[6])
+return id`)
+
+// Ask opens an approval for an action, or returns the one that is open for it already.
+func (s *Store) Ask(ctx context.Context, action Action) (Approval, error) {
+	id, now := idPrefix+secret.New(), s.Now()
+	sealed, err := s.Keys.SealJSON(action, sealPurpose(id))
+	if err != nil {
+		return Approval{}, err
+	}
+	id, err = store.Text(s.Valkey.Run(ctx, askScript, s.keys(action.PersonID, id), []string{
+		store.Unix(now), action.Digest(), id, store.Unix(now.Add(Lifetime)), strconv.Itoa(MaxOpen), store.Seconds(Lifetime), store.Seconds(memory),
+		action.ClientID, action.Tool, string(sealed),
+	}))
+	if errors.Is(err, store.ErrNotFound) {
+		return Approval{}, ErrTooMany
+	}
+	if err != nil {
+		return Approval{}, err
+	}
+	return s.Find(ctx, action.PersonID, id)
+}
+
+// Find returns one of a person's approvals. The id may be any text.
+func (s *Store) Find(ctx context.Context, personID, id string) (Approval, error) {
+	if !IsID(id) {
+		return Approval{State: Unknown}, nil
+	}
+	fields, err := s.Valkey.Hash(ctx, s.keys(personID, id)[recordKey])
+	if err != nil || len(fields) == 0 {
+		return Approval{State: Unknown}, err
+	}
+	found := Approval{
+		ID: id, State: State(fields["state"]), Expires: store.ParseUnix(fields["expires"]).UTC(),
+		ClientID: fields["client"], Tool: fields["tool"], Digest: fields["digest"], personID: personID,
+	}
+	if (found.State == Pending || found.State == Approved) && !s.Now().Before(found.Expires) {
+		found.State = Expired
+	}
+	return found, nil
+}
+
+// Action opens what a pending approval is for. It gives [store.ErrNotFound] once that is over.
+func (s *Store) Action(ctx context.Context, a Approval) (Action, error) {
+	sealed, err := s.Valkey.Get(ctx, s.keys(a.personID, a.ID)[actionKey])
+	if err != nil {
+		return Action{}, err
+	}
+	action := Action{PersonID: a.personID}
+	err = s.Keys.OpenJSON([]byte(sealed), sealPurpose(a.ID), &action)
+	return action, err
+}
+
+var moveScript = valkey.NewLuaScript(`
+local record = redis.call('HMGET', KEYS[2], 'state', 'expires', 'digest')
+if record[1] ~= ARGV[1] or tonumber(record[2]) <= tonumber(ARGV[3]) then return 0 end
+redis.call('HSET', KEYS[2], 'state', ARGV[2], 'move', ARGV[5])
+redis.call('DEL', KEYS[3])
+if ARGV[2] ~= 'approved' and redis.call('HGET', KEYS[1], record[3]) == record[2] .. ' ' .. ARGV[4] then
+	redis.call('HDEL', KEYS[1], record[3])
+end
+return 1`)
+
+// undoScript takes back one move only: after a failover, another call may have used the approval.
+var undoScript = valkey.NewLuaScript(`
+if redis.call('HGET', KEYS[2], 'move') == ARGV[1] then redis.call('HSET', KEYS[2], 'state', ARGV[2]) end
+return 1`)
+
+// Move changes an approval's state, unless it has expired or is no longer in the state from. Of any
+// number of callers at once, one succeeds. A move to [Used] that a failover could undo is taken back
+// and fails, so that the action can run later and never twice.
+func (s *Store) Move(ctx context.Context, a Approval, from, to State) (moved bool, err error) {
+	keys, move := s.keys(a.personID, a.ID), rand.Text()
+	moved, err = store.Bool(s.Valkey.Run(ctx, moveScript, keys, []string{string(from), string(to), store.Unix(s.Now()), a.ID, move}))
+	if !moved || to != Used {
+		return moved, err
+	}
+	if err = s.Valkey.RequireReplicas(ctx, keys[recordKey]); err != nil {
+		// If this fails too, the approval stays used, which is the safe side.
+		_, _ = s.Valkey.Run(context.WithoutCancel(ctx), undoScript, keys, []string{move, string(from)})
+	}
+	return err == nil, err
+}

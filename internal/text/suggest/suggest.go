@@ -1,0 +1,54 @@
+// Package suggest words the part of an error that says what would have been valid.
+package suggest
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+
+	"github.com/colineapp/coline-gateway/internal/text/words"
+)
+
+// Longer input is no slip of the hand, and would make both the comparison and the message costly.
+const maxTypedLength = 100
+
+// Quote shows what was typed, cut to a length that suits a message.
+func Quote(typed string) string {
+	return strconv.Quote(words.Shorten(typed, maxTypedLength))
+}
+
+// Nearest returns the valid value that typed most resembles, or "" if none is close.
+func Nearest(typed string, valid []string) string {
+	if typed == "" || len(typed) > maxTypedLength {
+		return ""
+	}
+	typed = strings.ToLower(typed)
+	tolerance := max(2, len(typed)/3)
+	nearest, least := "", tolerance+1
+	for _, candidate := range valid {
+		lower := strings.ToLower(candidate)
+		distance := levenshtein.ComputeDistance(typed, lower)
+		if len(typed) > 2 && len(lower) > 2 && (strings.Contains(lower, typed) || strings.Contains(typed, lower)) {
+			distance = min(distance, tolerance)
+		}
+		if distance < least {
+			nearest, least = candidate, distance
+		}
+	}
+	return nearest
+}
+
+// DidYouMean returns a sentence that begins with a space and names the nearest value, or "".
+func DidYouMean(typed string, valid []string) string {
+	if nearest := Nearest(typed, valid); nearest != "" {
+		return " Did you mean " + Quote(nearest) + "?"
+	}
+	return ""
+}
+
+// SameWords reports whether two names differ only in letter case and in what separates their words,
+// as "In progress" and "in_progress" do.
+func SameWords(a, b string) bool {
+	return strings.EqualFold(words.Fold(a), words.Fold(b)) // lower case alone leaves σ and ς apart
+}
