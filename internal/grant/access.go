@@ -14,6 +14,8 @@ import (
 type Access struct {
 	GrantID, AgentID, PersonID, ClientID string
 	Scopes                               scope.Set
+	// ReadOnly is the person's own choice. It leaves Scopes whole, since asking for more would not lift it.
+	ReadOnly bool
 
 	grants *Store
 	mu     sync.Mutex

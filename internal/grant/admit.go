@@ -27,14 +27,14 @@ const (
 
 // admitScript notes the last use only once a minute, so that most calls write nothing but their charge.
 var admitScript = valkey.NewLuaScript(ratelimit.Lua + `
-local grant = redis.call('HMGET', KEYS[1], ARGV[1], 'unused', 'audience', 'used', 'caller', 'coline_access')
+local grant = redis.call('HMGET', KEYS[1], ARGV[1], 'unused', 'audience', 'used', 'caller', 'coline_access', 'read_only')
 if not grant[1] then return 0 end
 if grant[2] == ARGV[1] then redis.call('HDEL', KEYS[1], 'unused') end
 local now = tonumber(ARGV[2])
 if tonumber(grant[1]) <= now then return 0 end
 if ARGV[3] ~= '' and not string.find(grant[3], ARGV[3], 1, true) then return 1 end
 if now - tonumber(grant[4]) >= 60 then redis.call('HSET', KEYS[1], 'used', ARGV[2]) end
-return {spend(KEYS[2], 4), grant[5], grant[6]}`)
+return {spend(KEYS[2], 4), grant[5], grant[6], grant[7] and 1 or 0}`)
 
 // Admit checks an access token and spends the charges, of which there must be at least one, in one
 // round trip. A refused verdict is no error, and still says who called. An error other than
@@ -66,10 +66,11 @@ func (s *Store) Admit(ctx context.Context, token string, endpoint Endpoint, char
 	verdict, verdictErr := ratelimit.ReadVerdict(parts[0], charges)
 	joined, callerErr := parts[1].ToString()
 	sealed, sealedErr := parts[2].AsBytes()
-	if err := errors.Join(verdictErr, callerErr, sealedErr); err != nil {
+	readOnly, readOnlyErr := parts[3].AsInt64()
+	if err := errors.Join(verdictErr, callerErr, sealedErr, readOnlyErr); err != nil {
 		return nil, ratelimit.Verdict{}, fmt.Errorf("reading a grant: %w", err)
 	}
-	access := &Access{GrantID: r.grant, AgentID: r.agent, grants: s, sealed: sealed}
+	access := &Access{GrantID: r.grant, AgentID: r.agent, ReadOnly: readOnly == 1, grants: s, sealed: sealed}
 	access.Scopes, access.ClientID, access.PersonID = splitCaller(joined)
 	return access, verdict, nil
 }

@@ -37,6 +37,7 @@ func (s *Store) Create(ctx context.Context, signIn SignIn) (string, error) {
 		fieldAudience:    signIn.audience(),
 		fieldClientName:  signIn.ClientName,
 		fieldRedirectURI: signIn.RedirectURI,
+		fieldReadOnly:    readOnlyValue(signIn.ReadOnly),
 		fieldCreated:     store.Unix(s.now()),
 		fieldCode:        secret.Digest(code),
 		fieldChallenge:   signIn.Challenge,
@@ -49,7 +50,21 @@ func (s *Store) Create(ctx context.Context, signIn SignIn) (string, error) {
 	if err := s.index(ctx, signIn.PersonID, r); err != nil {
 		return "", err
 	}
+	if signIn.ReadOnly {
+		// The person is speaking of the app, whose earlier sign-ins they cannot tell from this one.
+		return code, s.SetReadOnly(ctx, signIn.PersonID, r.agent, true)
+	}
 	return code, nil
+}
+
+// Redeemed reports whether a code has been exchanged for tokens, by a grant that still stands.
+func (s *Store) Redeemed(ctx context.Context, code string) (bool, error) {
+	r, _, ok := codeKind.parse(code)
+	if !ok {
+		return false, nil
+	}
+	rec, err := s.read(ctx, r)
+	return rec.redeemed(), err
 }
 
 // Redemption is a request to exchange a code.

@@ -19,7 +19,7 @@ const (
 )
 
 // Connection is one client's access for one person, over all of its sign-ins. The terms are those used
-// last, with the scopes of all.
+// last, with the scopes of all. It is read-only if all are.
 type Connection struct {
 	Terms
 	AgentID, PersonID   string
@@ -100,7 +100,7 @@ type listedGrant struct {
 	record
 }
 
-var listedFields = []string{fieldCaller, fieldAudience, fieldClientName, fieldRedirectURI, fieldCreated, fieldUsed, fieldFamily, fieldColineAccess}
+var listedFields = []string{fieldCaller, fieldAudience, fieldClientName, fieldRedirectURI, fieldReadOnly, fieldCreated, fieldUsed, fieldFamily, fieldColineAccess}
 
 // grantsOf reads a person's grants, the most recently used first, and drops ended ones from the index.
 func (s *Store) grantsOf(ctx context.Context, personID string) ([]listedGrant, error) {

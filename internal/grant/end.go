@@ -21,8 +21,8 @@ import (
 
 const (
 	endWidth = 32
-	// operatorPatience is how long an operator waits for Coline before being told how things stand.
-	operatorPatience = 20 * time.Second
+	// operatorTimeout is how long an operator waits for Coline before being told how things stand.
+	operatorTimeout = 20 * time.Second
 )
 
 // Ended says what became of grants that were ended.
@@ -89,7 +89,7 @@ func (s *Store) EndSelected(ctx context.Context, filter Filter) (Ended, error) {
 		return err
 	})
 	ended, atColine, finishErr := s.finish(ctx, removed, filter.PersonID)
-	ended.Revoked, ended.Revoking, ended.NotRevoked = atColine.count(operatorPatience)
+	ended.Revoked, ended.Revoking, ended.NotRevoked = atColine.count(operatorTimeout)
 	err = cmp.Or(err, finishErr)
 	s.log.Info("an operator ended connections", zap.String("person", filter.PersonID), zap.String("client", filter.ClientID),
 		zap.Any("ended", ended), zap.Error(err))
@@ -195,7 +195,10 @@ func (s *Store) finish(ctx context.Context, grants []endedGrant, personID string
 
 // tidy ends what depended on a person's ended grants. It logs its error.
 func (s *Store) tidy(ctx context.Context, personID string) error {
-	err := s.afterEnd(ctx, personID)
+	var err error
+	for _, tidy := range s.afterEnd {
+		err = errors.Join(err, tidy(ctx, personID))
+	}
 	if err != nil {
 		s.log.Warn("what depended on a grant will end at its next check", zap.String("person", personID), zap.Error(err))
 	}

@@ -39,6 +39,8 @@ type Terms struct {
 	RedirectURI string
 	Endpoint    Endpoint
 	Scopes      scope.Set
+	// ReadOnly is set if the person lets the client change nothing, whatever its scopes.
+	ReadOnly bool
 }
 
 // audience lists the endpoints at which the grant's tokens work, its own first.
@@ -71,7 +73,7 @@ type Store struct {
 	log    *zap.Logger
 	now    func() time.Time
 
-	afterEnd func(ctx context.Context, personID string) error
+	afterEnd []func(ctx context.Context, personID string) error
 
 	renewals singleflight.Group
 	detached sync.WaitGroup
@@ -88,15 +90,13 @@ func New(options Options) *Store {
 		coline: options.Coline,
 		log:    cmp.Or(options.Log, zap.NewNop()),
 		now:    options.Now,
-
-		afterEnd: func(context.Context, string) error { return nil },
 	}
 }
 
-// AfterEnd names a function to call when one of a person's grants has ended. It must be set before the
+// AfterEnd adds a function to call when one of a person's grants has ended. It must be added before the
 // store is used. A grant that lapses calls nothing.
 func (s *Store) AfterEnd(tidy func(ctx context.Context, personID string) error) {
-	s.afterEnd = tidy
+	s.afterEnd = append(s.afterEnd, tidy)
 }
 
 // Wait returns when the work that outlives its request has ended: refreshes and revocations at

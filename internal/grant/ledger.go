@@ -17,8 +17,8 @@ const (
 	maxIssues = 64
 )
 
-// errOvertaken means that another request changed the grant between reading and writing it.
-var errOvertaken = errors.New("the grant changed meanwhile")
+// errConflict means that another request changed the grant between reading and writing it.
+var errConflict = errors.New("the grant changed meanwhile")
 
 // Tokens are what a client gets for a code or a refresh token.
 type Tokens struct {
@@ -55,7 +55,7 @@ func (s *Store) openLedger(r ref, rec record) (l ledger, err error) {
 	return l, s.noteUnreadable(r, fieldLedger, err)
 }
 
-// exchange runs decide on the grant as it is stored, and again each time that it is overtaken.
+// exchange runs decide on the grant as it is stored, and again after each conflict.
 func (s *Store) exchange(ctx context.Context, r ref, decide func(record) (Tokens, error)) (Tokens, error) {
 	for {
 		rec, err := s.read(ctx, r)
@@ -67,7 +67,7 @@ func (s *Store) exchange(ctx context.Context, r ref, decide func(record) (Tokens
 			// Withholding the tokens would make a slow replica cost the sign-in that a failover only might.
 			_ = s.awaitReplicas(ctx, r, "a client's new tokens")
 		}
-		if !errors.Is(err, errOvertaken) {
+		if !errors.Is(err, errConflict) {
 			return tokens, err
 		}
 	}
@@ -112,7 +112,7 @@ func (s *Store) issueLatest(ctx context.Context, r ref, rec record, l ledger, fa
 	}
 	applied, err := s.apply(ctx, r, change{guard: fieldLedger, expected: rec[fieldLedger], set: fields, lifetime: IdleLifetime})
 	if err == nil && !applied || errors.Is(err, store.ErrNotFound) {
-		return errOvertaken
+		return errConflict
 	}
 	return err
 }

@@ -21,6 +21,7 @@ const (
 	fieldAudience      = "audience"
 	fieldClientName    = "client_name"
 	fieldRedirectURI   = "redirect_uri"
+	fieldReadOnly      = "read_only"
 	fieldCreated       = "created"
 	fieldUsed          = "used"
 	fieldCode          = "code"
@@ -73,6 +74,7 @@ func (rec record) terms() Terms {
 		RedirectURI: rec[fieldRedirectURI],
 		Endpoint:    firstEndpoint(rec[fieldAudience]),
 		Scopes:      scopes,
+		ReadOnly:    rec[fieldReadOnly] != "",
 	}
 }
 

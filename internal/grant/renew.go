@@ -25,7 +25,7 @@ const (
 	// takeoverDelay lets its next attempt land before the spent refresh token is tried again.
 	takeoverDelay = 3 * time.Second
 	saveInterval  = 250 * time.Millisecond
-	savePatience  = time.Hour
+	saveTimeout   = time.Hour
 )
 
 // What leaseScript returns.
@@ -159,7 +159,7 @@ func (s *Store) keepPair(ctx context.Context, r ref, version string, access coli
 	}
 	s.log.Warn("Coline's new tokens wait in memory for Valkey", r.logField(), zap.Error(err))
 	s.detached.Go(func() {
-		for giveUp := time.Now().Add(savePatience); errors.Is(err, store.ErrUnavailable); err = save() {
+		for giveUp := time.Now().Add(saveTimeout); errors.Is(err, store.ErrUnavailable); err = save() {
 			if errors.Is(err, valkey.ErrClosing) || time.Now().After(giveUp) {
 				s.log.Error("Coline's new tokens were lost; the person will have to sign in again", r.logField(), zap.Error(err))
 				return

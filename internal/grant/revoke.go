@@ -70,13 +70,13 @@ func (s *Store) attemptEach(ctx context.Context, r *revocation, tokens []string)
 	return left, cmp.Or(panicked, failure)
 }
 
-// count waits for the revocation to end, up to patience, and says how its tokens stand.
-func (r *revocation) count(patience time.Duration) (revoked, revoking, notRevoked int) {
+// count waits for the revocation to end, up to timeout, and says how its tokens stand.
+func (r *revocation) count(timeout time.Duration) (revoked, revoking, notRevoked int) {
 	rest := &revoking
 	select {
 	case <-r.done:
 		rest = &notRevoked
-	case <-time.After(patience):
+	case <-time.After(timeout):
 	}
 	revoked = int(r.revoked.Load())
 	*rest = r.total - revoked

@@ -39,14 +39,14 @@ func (s *Store) Select(ctx context.Context, filter Filter) ([]Connection, error)
 // with adds one of the connection's grants.
 func (c Connection) with(g listedGrant) Connection {
 	terms, first := g.terms(), c.SignIns == 0
-	scopes := c.Scopes | terms.Scopes
+	scopes, readOnly := c.Scopes|terms.Scopes, terms.ReadOnly && (first || c.ReadOnly)
 	if used := g.time(fieldUsed); first || used.After(c.LastUsed) {
 		c.Terms, c.LastUsed = terms, used
 	}
 	if created := g.time(fieldCreated); first || created.Before(c.Connected) {
 		c.Connected = created
 	}
-	c.AgentID, c.PersonID, c.Scopes, c.SignIns = g.agent, g.personID(), scopes, c.SignIns+1
+	c.AgentID, c.PersonID, c.Scopes, c.ReadOnly, c.SignIns = g.agent, g.personID(), scopes, readOnly, c.SignIns+1
 	return c
 }
 
