@@ -28,6 +28,9 @@ type fetchedItem struct {
 	Unopened   bool         `json:"unopened,omitzero" jsonschema:"The content cannot be read here; text says what is known."`
 	Note       toolkit.Note `json:"note,omitzero"`
 	Metadata   itemMetadata `json:"metadata"`
+
+	// replaceable is what the caller may overwrite once they have had the last page.
+	replaceable []itemText
 }
 
 // itemMetadata holds the arguments by which other tools name an item.
@@ -74,6 +77,8 @@ var fetchItem = toolkit.Define(toolkit.Spec{
 	item.Text, item.NextCursor, err = cursor.page(item.Text, found)
 	if item.NextCursor != "" {
 		item.Version = "" // it vouches that the whole text was read
+	} else if err == nil {
+		markRead(ctx, call, item.replaceable...)
 	}
 	return item, err
 })

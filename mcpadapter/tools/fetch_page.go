@@ -11,8 +11,12 @@ import (
 // textPageSize is in characters. A result is sent twice, and clients cut long ones.
 const textPageSize = 20_000
 
+func firstPage(text string) string {
+	return words.First(text, textPageSize)
+}
+
 func fitsOnePage(text string) bool {
-	return len(words.First(text, textPageSize)) == len(text)
+	return len(firstPage(text)) == len(text)
 }
 
 // textCursor is a place in an item's text. It is written offset.proof.ref.
@@ -53,7 +57,7 @@ func (c textCursor) page(text string, ref itemRef) (part, next string, err error
 		return "", "", toolkit.Refuse("cursor: the text has changed since the previous page, so the pages would not fit together. " +
 			"Leave cursor out to read it from the start.")
 	}
-	part = words.First(text[c.offset:], textPageSize)
+	part = firstPage(text[c.offset:])
 	if end := c.offset + len(part); end < len(text) {
 		next = cursorInto(text, end, ref).String()
 	}

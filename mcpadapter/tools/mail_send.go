@@ -91,16 +91,15 @@ func (f mailFields) submit(ctx context.Context, call *toolkit.Call, on onMailThr
 		return mailSend{}, err
 	}
 	var held upstream.MailSend
-	send := func() (id string, err error) {
+	send := func(ctx context.Context) (id string, err error) {
 		held, err = call.Coline.SendMail(ctx, on.Workspace, on.AccountID, on.ThreadID, draft)
 		return held.ID, err
 	}
 	var earlier string
 	if draft.RequestID == "" {
-		_, err = send()
+		_, err = send(ctx)
 	} else {
-		request := sendonce.Request{PersonID: call.Coline.PersonID(), ID: draft.RequestID, Content: mailContent(on, draft)}
-		earlier, err = sendonce.Do(ctx, call.Store, request, send)
+		earlier, err = sendOnce(ctx, call, draft.RequestID, mailContent(on, draft), send)
 	}
 	switch {
 	case err != nil:

@@ -47,8 +47,9 @@ type record struct {
 	Result  string `json:"result,omitzero"`
 }
 
-// Do calls send unless the request was attempted before. Send returns the id of what it made, which is
-// not empty. For a repeat of a request that succeeded, Do returns that id as earlier.
+// Do calls send unless the request was attempted before. Send makes one write at Coline, and returns the
+// id of what it made, which is not empty. For a repeat of a request that succeeded, Do returns that id
+// as earlier.
 func Do(ctx context.Context, s *store.Store, r Request, send func() (id string, err error)) (earlier string, err error) {
 	name := r.PersonID + "\n" + r.ID
 	// The lock only lets a concurrent repeat wait for the outcome. Safety does not rest on it.
@@ -82,7 +83,7 @@ func Do(ctx context.Context, s *store.Store, r Request, send func() (id string, 
 
 	id, err := send()
 	if err != nil {
-		if failure, ok := errors.AsType[*upstream.Error](err); ok && !failure.MayHaveApplied {
+		if failure, ok := errors.AsType[*upstream.Error](err); !ok || !failure.MayHaveApplied {
 			release()
 		}
 		return "", err
