@@ -30,6 +30,8 @@ const (
 type Error struct {
 	Field   string
 	Problem string
+	// suggestion is the part of Problem that names the nearest valid spelling.
+	suggestion string
 }
 
 func (e *Error) Error() string {
@@ -189,7 +191,13 @@ func notInEnum(s *jsonschema.Schema, text string) *Error {
 	for i, value := range s.Enum {
 		valid[i] = value.(string)
 	}
-	return problem("%s is not one of: %s.%s", suggest.Quote(text), strings.Join(valid, ", "), suggest.DidYouMean(text, valid))
+	return misspelt("%s is not one of: %[3]s.%[2]s", text, valid)
+}
+
+// misspelt words a problem from what was typed, a suggestion and the valid spellings.
+func misspelt(format, typed string, valid []string) *Error {
+	suggestion := suggest.DidYouMean(typed, valid)
+	return &Error{Problem: fmt.Sprintf(format, suggest.Quote(typed), suggestion, strings.Join(valid, ", ")), suggestion: suggestion}
 }
 
 func (c *conformer) integer(s *jsonschema.Schema, literal string) *Error {
@@ -231,6 +239,9 @@ func (c *conformer) object(s *jsonschema.Schema) *Error {
 		}
 		present, failure := c.entry(name, property)
 		if failure != nil {
+			if advice, exact := exactAdvice.Load(property); exact {
+				failure.Problem = strings.Replace(failure.Problem, failure.suggestion, "", 1) + " " + advice.(string)
+			}
 			return failure.within(name)
 		}
 		if present {
@@ -274,8 +285,7 @@ func unknown(name string, valid []string) *Error {
 	if len(valid) == 0 {
 		return problem("%s is unknown. This tool takes no arguments.", suggest.Quote(name))
 	}
-	return problem("%s is unknown.%s The valid ones are: %s.",
-		suggest.Quote(name), suggest.DidYouMean(name, valid), strings.Join(valid, ", "))
+	return misspelt("%s is unknown.%s The valid ones are: %s.", name, valid)
 }
 
 func missing(s *jsonschema.Schema, given []string) *Error {

@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/jsonschema-go/jsonschema"
@@ -15,6 +16,9 @@ var deriveOptions = jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonsch
 	reflect.TypeFor[jsontext.Value](): {Type: "object"},
 	reflect.TypeFor[AnyObject]():      {Type: "object"},
 }}
+
+// exactAdvice holds the exact tags by schema, which has no field that is kept from clients.
+var exactAdvice sync.Map
 
 // AnyObject is a field of a result that holds something which encodes as an object.
 type AnyObject any
@@ -26,6 +30,8 @@ type AnyObject any
 //	enum:"a,b"      the values of a string, or of an array's items
 //	min:"1"         the least value of an integer
 //	max:"100"       the greatest integer, string length or array length
+//	exact:"…"       for an object in which a near spelling means something else: errors in it
+//	                suggest nothing, and end with this advice
 //
 // A [jsontext.Value] is an object with any members.
 // Every schema has a single type, because some clients drop a tool that has any other kind. For
@@ -63,6 +69,9 @@ func refine(s *jsonschema.Schema, goType reflect.Type, tag reflect.StructTag) {
 	case "object":
 		if goType.Kind() != reflect.Struct {
 			return
+		}
+		if advice, ok := tag.Lookup("exact"); ok {
+			exactAdvice.Store(s, advice)
 		}
 		for _, field := range reflect.VisibleFields(goType) {
 			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
