@@ -102,12 +102,9 @@ func (s *Session) call(ctx context.Context, r request, understand func(body []by
 			return err
 		}
 	}
-	if r.route.Mutates && s.client.witness != nil {
-		return s.witnessed(ctx, r, body, understand, func(understand func([]byte) bool) error {
-			return s.exchange(ctx, r, target, body, understand)
-		})
-	}
-	return s.exchange(ctx, r, target, body, understand)
+	return s.throughHooks(ctx, r, understand, func(understand func([]byte) bool) error {
+		return s.exchange(ctx, r, target, body, understand)
+	})
 }
 
 // exchange repeats a request only after a 401, which Coline gives before it acts.

@@ -36,7 +36,6 @@ type Client struct {
 	// largeReplies holds a token for each large reply that is being read.
 	largeReplies chan struct{}
 	signIn       oauth2.Config
-	witness      Witness
 	// fromStart holds, by route, whether a conversation's pages were seen to begin with its oldest messages.
 	fromStart sync.Map
 }

@@ -29,12 +29,15 @@ type Directory[Item any] struct {
 	cache directoryCache
 	key   directoryKey
 	load  func(context.Context) ([]Item, error)
+	// session and request are for the hooks, which must allow a cached answer too.
+	session *Session
+	request request
 }
 
 // directory lists the items of the reply to a request that has no query.
 func directory[Data, Item any](s *Session, r typedRequest[none, Data], items func(Data) []Item) Directory[Item] {
 	key := directoryKey{r.route, s.personID, strings.Join(r.ids, "/")}
-	return Directory[Item]{cache: s.client.directories, key: key, load: func(ctx context.Context) ([]Item, error) {
+	return Directory[Item]{cache: s.client.directories, key: key, session: s, request: r.request, load: func(ctx context.Context) ([]Item, error) {
 		data, err := fetch(ctx, s, r)
 		return items(data), err
 	}}
@@ -52,6 +55,9 @@ func (d Directory[Item]) Read(ctx context.Context) ([]Item, error) {
 // Consult returns a recent copy if there is one and it suffices, and otherwise reads afresh.
 func (d Directory[Item]) Consult(ctx context.Context, suffices func([]Item) bool) ([]Item, error) {
 	if items, ok := d.cache.Get(d.key); ok && suffices(items.([]Item)) {
+		if err := d.session.allow(ctx, d.request); err != nil {
+			return nil, err
+		}
 		return items.([]Item), nil
 	}
 	return d.Read(ctx)

@@ -40,6 +40,7 @@ func Import(name, method, path string, mutates bool) (*Route, error) {
 	compiled, err := compilePattern(path, parameterNames(path))
 	return &Route{
 		Name: name, Evidence: Published, Method: method, Path: path, Mutates: mutates, imported: &endpoint{method, compiled},
+		Operation: operationOf(method, path), parameters: parameterKinds(path),
 	}, err
 }
 

@@ -21,7 +21,8 @@ const (
 
 // Route is one operation of Coline's REST API.
 type Route struct {
-	Name     string
+	Name string
+	Operation
 	Evidence Evidence
 	Method   string
 	Path     string
@@ -30,6 +31,8 @@ type Route struct {
 	// FieldsAreGuessed means that Coline publishes the route but nothing about what it lists.
 	FieldsAreGuessed bool
 
+	// parameters holds the kind of item that each parameter of the path names.
+	parameters []Kind
 	// body and reply are the types that the route is declared with, or nil for [none]. narrow are the
 	// types that read a part of the reply.
 	body, reply reflect.Type
@@ -62,6 +65,7 @@ type none struct{}
 
 func declare[Body, Data any](route Route) typedRoute[Body, Data] {
 	route.body, route.reply = typeUnlessNone[Body](), typeUnlessNone[Data]()
+	route.parameters = parameterKinds(route.Path)
 	routeTable = append(routeTable, &route)
 	return typedRoute[Body, Data]{&route}
 }
@@ -74,18 +78,18 @@ func typeUnlessNone[T any]() reflect.Type {
 }
 
 // reads declares a GET.
-func reads[Data any](name string, evidence Evidence, path string) typedRoute[none, Data] {
-	return declare[none, Data](Route{Name: name, Evidence: evidence, Method: http.MethodGet, Path: path})
+func reads[Data any](name string, op Operation, evidence Evidence, path string) typedRoute[none, Data] {
+	return declare[none, Data](Route{Name: name, Operation: op, Evidence: evidence, Method: http.MethodGet, Path: path})
 }
 
 // readsByPost declares a POST that changes nothing.
-func readsByPost[Body, Data any](name string, evidence Evidence, path string) typedRoute[Body, Data] {
-	return declare[Body, Data](Route{Name: name, Evidence: evidence, Method: http.MethodPost, Path: path})
+func readsByPost[Body, Data any](name string, op Operation, evidence Evidence, path string) typedRoute[Body, Data] {
+	return declare[Body, Data](Route{Name: name, Operation: op, Evidence: evidence, Method: http.MethodPost, Path: path})
 }
 
 // changes declares a mutation.
-func changes[Body, Data any](name string, evidence Evidence, method, path string) typedRoute[Body, Data] {
-	return declare[Body, Data](Route{Name: name, Evidence: evidence, Method: method, Path: path, Mutates: true})
+func changes[Body, Data any](name string, op Operation, evidence Evidence, method, path string) typedRoute[Body, Data] {
+	return declare[Body, Data](Route{Name: name, Operation: op, Evidence: evidence, Method: method, Path: path, Mutates: true})
 }
 
 // narrowed is the same route, for callers that need not decode all of its reply.
@@ -121,10 +125,10 @@ func (r typedRoute[Body, Data]) withAnyReply() typedRoute[Body, Data] {
 
 // ExtraScopes returns the scopes, outside the published ones, that a route is assumed to need.
 func (r *Route) ExtraScopes() []string {
-	switch area, _, _ := strings.Cut(strings.TrimPrefix(r.Path, inWorkspace+"/"), "/"); area {
-	case "mail":
+	switch {
+	case r.Area == AreaMail:
 		return []string{"mail.read", "mail.write"}
-	case "code", "upstream", "app-tools":
+	case r.Area == AreaCode, r.Area == AreaUpstream, r.Kind == KindAppTool:
 		return []string{"tools.read", "tools.write"}
 	}
 	return nil

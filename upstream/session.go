@@ -16,6 +16,9 @@ type Session struct {
 	observe       func(http.Header)
 	// otherProfile is set when user info is not known to take the credential.
 	otherProfile func(*Session, context.Context) (Profile, error)
+	// inner is the session that hook was added to, or nil.
+	hook  Hook
+	inner *Session
 }
 
 // As returns a session for the person with this Coline user id, under which their directories are

@@ -14,6 +14,7 @@ import (
 	"github.com/colineapp/coline-gateway/internal/policy/approval"
 	"github.com/colineapp/coline-gateway/internal/secret"
 	"github.com/colineapp/coline-gateway/internal/store/ratelimit"
+	"github.com/colineapp/coline-gateway/internal/telemetry/audit"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 	"github.com/colineapp/coline-gateway/internal/toolkit/inflight"
 	"github.com/colineapp/coline-gateway/mcpadapter"
@@ -75,7 +76,7 @@ func (a *assembly) mountShared() (err error) {
 	a.eventStore = eventstore.New(o.Store, a.keys)
 	a.limiter = ratelimit.ByAddress{Store: o.Store, ClientAddress: o.ClientAddress, Requests: o.Config.Limits.Address}
 	a.calls = cancel.NewRegistry(o.Store, o.Log)
-	a.runner = &toolkit.Runner{Store: o.Store, Log: o.Log, Audit: o.Log.Named("audit"), Gate: inflight.NewGate(o.Config.Limits.InFlight)}
+	a.runner = &toolkit.Runner{Store: o.Store, Log: o.Log, Audit: audit.New(o.Log), Gate: inflight.NewGate(o.Config.Limits.InFlight)}
 	a.jobs = append(a.jobs, a.calls.Listen)
 	a.closers = append(a.closers, a.outbound.Close, a.coline.Close, a.grants.Wait)
 	return nil
@@ -106,7 +107,7 @@ func (a *assembly) mountEvents() error {
 		Config: o.Config, Store: o.Store, Events: a.eventStore, Grants: a.grants, Coline: a.coline, Outbound: a.outbound,
 		Policy: a.policy, Log: o.Log, Now: o.Now,
 	})
-	a.coline.SetWitness(a.events.NoteWrite)
+	a.runner.Hooks = append(a.runner.Hooks, a.events.WriteHook())
 	a.grants.AfterEnd(a.events.EndDisconnected)
 	a.jobs = append(a.jobs, a.events.Poll, a.events.Deliver)
 	a.routes[upstream.AppWebhookPath] = http.HandlerFunc(a.events.ServeAppWebhook)

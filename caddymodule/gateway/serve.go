@@ -1,7 +1,9 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
 	"net/http"
 	"net/netip"
 	"net/url"
@@ -10,11 +12,16 @@ import (
 
 	"github.com/colineapp/coline-gateway/caddymodule/admin"
 	"github.com/colineapp/coline-gateway/config"
+	"github.com/colineapp/coline-gateway/internal/grant"
+	"github.com/colineapp/coline-gateway/internal/telemetry/audit"
 	"github.com/colineapp/coline-gateway/internal/telemetry/tracing"
 )
 
 // largeBody is as much of an unread body as net/http reads in order to keep a connection.
 const largeBody = 256 << 10
+
+// interfaceAt names the MCP endpoints for the audit log. The host's other paths belong to sign-in.
+var interfaceAt = map[string]string{string(grant.MCP): "mcp", string(grant.Agent): "agent"}
 
 // ServeMCP answers a request for the MCP host's endpoints, and reports false for any other path.
 func (g *Gateway) ServeMCP(w http.ResponseWriter, r *http.Request) (served bool) {
@@ -29,7 +36,7 @@ func (g *Gateway) ServeMCP(w http.ResponseWriter, r *http.Request) (served bool)
 	case !g.answersTo(r.Host):
 		http.Error(w, "This is not the host in the gateway's public_url. A proxy in front must pass Host on unchanged.", http.StatusForbidden)
 	default:
-		g.serveWithDeadline(handler, w, r)
+		g.serveWithDeadline(cmp.Or(interfaceAt[path], "oauth"), handler, w, r)
 	}
 	return true
 }
@@ -50,12 +57,13 @@ func (g *Gateway) answersTo(host string) bool {
 	return err == nil || config.IsLoopback(name)
 }
 
-func (g *Gateway) serveWithDeadline(handler http.Handler, w http.ResponseWriter, r *http.Request) {
+func (g *Gateway) serveWithDeadline(iface string, handler http.Handler, w http.ResponseWriter, r *http.Request) {
 	g.traffic.begin(w)
 	defer g.traffic.end()
 
 	deadline := time.Now().Add(time.Duration(g.options.Config.Deadline))
-	ctx, cancel := context.WithDeadline(tracing.FromHeader(r.Context(), r.Header), deadline)
+	ctx := audit.WithOrigin(r.Context(), &audit.Origin{RequestID: rand.Text(), ClientIP: g.options.ClientAddress(r), Interface: iface})
+	ctx, cancel := context.WithDeadline(tracing.FromHeader(ctx, r.Header), deadline)
 	defer cancel()
 	if r.ContentLength != 0 {
 		// A context does not interrupt a read. Every connection that Caddy accepts supports this.
@@ -73,7 +81,7 @@ func (g *Gateway) serveWithDeadline(handler http.Handler, w http.ResponseWriter,
 func (g *Gateway) ServeAgentAPI(w http.ResponseWriter, r *http.Request, viaTrustedProxy bool) (served bool) {
 	handler := g.agentAPI.Handler(r.URL, viaTrustedProxy)
 	if handler != nil {
-		g.serveWithDeadline(handler, w, r)
+		g.serveWithDeadline("agent_api", handler, w, r)
 	}
 	return handler != nil
 }
@@ -82,7 +90,7 @@ func (g *Gateway) ServeAgentAPI(w http.ResponseWriter, r *http.Request, viaTrust
 // request, adds the script to pages, and returns site's error.
 func (g *Gateway) ServeWebMCP(w http.ResponseWriter, r *http.Request, site func(http.ResponseWriter, *http.Request) error) error {
 	if handler := g.siteRoutes[r.URL.Path]; handler != nil {
-		g.serveWithDeadline(handler, w, r)
+		g.serveWithDeadline("webmcp", handler, w, r)
 		return nil
 	}
 	return g.injector.Serve(w, r, site)

@@ -17,9 +17,30 @@ import (
 // previewPatience is how long a write waits for the read before it.
 const previewPatience = 5 * time.Second
 
-// NoteWrite is an [upstream.Witness]. It tells a person's watch what they are about to change, before
-// the change can be seen.
-func (s *Service) NoteWrite(ctx context.Context, coline *upstream.Session, write upstream.Write) (finish func(upstream.Item, error), err error) {
+// WriteHook tells a person's watch what they are about to change, before the change can be seen.
+func (s *Service) WriteHook() upstream.Hook {
+	return upstream.WriteHook(func(ctx context.Context, coline *upstream.Session, r upstream.Request) (func(upstream.Outcome), error) {
+		var finishes []func(upstream.Item, error)
+		end := func(outcome upstream.Outcome) {
+			for _, finish := range finishes {
+				finish(outcome.Created(), outcome.Err)
+			}
+		}
+		for _, write := range r.Writes() {
+			finish, err := s.noteWrite(ctx, coline, write)
+			if err != nil {
+				end(upstream.Outcome{Err: err})
+				return nil, err
+			}
+			if finish != nil {
+				finishes = append(finishes, finish)
+			}
+		}
+		return end, nil
+	})
+}
+
+func (s *Service) noteWrite(ctx context.Context, coline *upstream.Session, write upstream.Write) (finish func(upstream.Item, error), err error) {
 	note := watch.Note{Source: watch.SourceOfWrite(write), Begun: s.now()}
 	subs, err := s.state.OfPerson(ctx, coline.PersonID())
 	subs = slices.DeleteFunc(subs, func(sub *eventstore.Subscription) bool { return !wants(sub, note.Source) })

@@ -9,7 +9,6 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/valkey-io/valkey-go"
-	"go.uber.org/zap"
 	"go.uber.org/zap/zaptest"
 
 	"github.com/colineapp/coline-gateway/config"
@@ -62,7 +61,7 @@ func must(t *testing.T, err error) {
 
 // call returns the id of the approval that the call waits for, the failure's message, or "ran".
 func (d *desk) call(format string, args ...any) string {
-	runner := toolkit.Runner{Store: d.approvals.Valkey, Log: zaptest.NewLogger(d.t), Audit: zap.NewNop(), Gate: inflight.NewGate(1000)}
+	runner := toolkit.Runner{Store: d.approvals.Valkey, Log: zaptest.NewLogger(d.t), Gate: inflight.NewGate(1000)}
 	caller := toolkit.Caller{Coline: new(upstream.Client).As(person, nil), ClientID: "webmcp"}
 	result, failure := runner.Run(d.t.Context(), d.tool, caller, jsontext.Value(fmt.Sprintf(format, args...)))
 	if failure != nil {

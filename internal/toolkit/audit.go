@@ -1,10 +1,10 @@
 package toolkit
 
 import (
+	"context"
 	"time"
 
-	"go.uber.org/zap"
-
+	"github.com/colineapp/coline-gateway/internal/telemetry/audit"
 	"github.com/colineapp/coline-gateway/internal/telemetry/metrics"
 	"github.com/colineapp/coline-gateway/internal/text/words"
 )
@@ -38,7 +38,7 @@ type HasOutcome interface {
 }
 
 // record counts a call and writes its audit line, which holds no arguments and no result.
-func (r *Runner) record(call *Call, entry *Tool, took time.Duration) {
+func (r *Runner) record(ctx context.Context, call *Call, entry *Tool, took time.Duration) {
 	label := call.tool.Name
 	if call.tool.foreign != nil {
 		label = foreignLabel
@@ -46,14 +46,15 @@ func (r *Runner) record(call *Call, entry *Tool, took time.Duration) {
 	metrics.ToolCalls.WithLabelValues(label, string(call.outcome)).Inc()
 	metrics.ToolSeconds.WithLabelValues(label).Observe(took.Seconds())
 
-	if line := r.Audit.Check(zap.InfoLevel, "tool call"); line != nil {
-		via := zap.Skip()
-		if entry != call.tool {
-			via = zap.String("via", entry.Name)
+	if r.Audit.Enabled() {
+		line := audit.Entry{
+			Event: audit.ToolCall, Person: call.Agent().Person, ClientID: call.ClientID, Tool: call.tool.Name,
+			Workspace: call.namedWorkspace(), Outcome: audit.Outcome(call.outcome), Duration: took,
 		}
-		line.Write(zap.String("person", call.Agent().Person), zap.String("client", call.ClientID), zap.String("tool", call.tool.Name), via,
-			zap.String("workspace", call.namedWorkspace()),
-			zap.String("outcome", string(call.outcome)), zap.Duration("duration", took))
+		if entry != call.tool {
+			line.Via = entry.Name
+		}
+		r.Audit.Write(ctx, line)
 	}
 }
 

@@ -10,15 +10,19 @@ import (
 
 	"github.com/colineapp/coline-gateway/internal/fanout"
 	"github.com/colineapp/coline-gateway/internal/store"
+	"github.com/colineapp/coline-gateway/internal/telemetry/audit"
 	"github.com/colineapp/coline-gateway/internal/toolkit/inflight"
+	"github.com/colineapp/coline-gateway/upstream"
 )
 
-// Runner runs tools for every interface. All of its fields are required.
+// Runner runs tools for every interface.
 type Runner struct {
 	Store *store.Store
 	Log   *zap.Logger
 	// Audit gets a line for each call.
-	Audit *zap.Logger
+	Audit audit.Logger
+	// Hooks surround the requests that any tool makes to Coline.
+	Hooks []upstream.Hook
 	// Gate bounds the calls in flight.
 	Gate *inflight.Gate
 }
@@ -53,12 +57,17 @@ type Rules interface {
 // object. The caller has already been admitted at the tool's [Cost].
 func (r *Runner) Run(ctx context.Context, tool *Tool, caller Caller, arguments jsontext.Value) (any, *Failure) {
 	call, began := &Call{Caller: caller, Store: r.Store, log: r.Log, tool: tool}, time.Now()
-	defer func() { r.record(call, tool, time.Since(began)) }()
+	defer func() { r.record(ctx, call, tool, time.Since(began)) }()
 	if !r.Gate.Enter(caller.Agent()) {
 		call.outcome = Busy
 		return nil, &Failure{Message: "Too many calls are waiting for Coline." + tryAgain, Unavailable: true}
 	}
 	defer r.Gate.Leave(caller.Agent())
+	if call.Coline != nil {
+		for _, hook := range r.Hooks {
+			call.Coline = call.Coline.With(hook)
+		}
+	}
 	return call.Run(ctx, tool, arguments)
 }
 

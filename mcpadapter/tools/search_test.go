@@ -30,7 +30,7 @@ func TestSearchAndFetchEnforceTheScopeOfEachKind(t *testing.T) {
 	}
 	defer client.Close()
 	ada := client.As(sandbox.AdaID, upstream.FixedToken(coline.IssueToken(sandbox.Ada)))
-	runner, rules := &toolkit.Runner{Log: zap.NewNop(), Audit: zap.NewNop(), Gate: inflight.NewGate(100)}, &policy.Policy{}
+	runner, rules := &toolkit.Runner{Log: zap.NewNop(), Gate: inflight.NewGate(100)}, &policy.Policy{}
 	run := func(tool *toolkit.Tool, scopes scope.Set, input any) string {
 		arguments, _ := json.Marshal(input)
 		result, failure := runner.Run(t.Context(), rules.Guard(policy.Subject{Tool: tool}), toolkit.Caller{Coline: ada, Scopes: scopes}, arguments)

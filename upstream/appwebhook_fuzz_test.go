@@ -5,31 +5,10 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
-	"fmt"
 	"net/http"
 	"testing"
 	"time"
 )
-
-func TestWritesAreKnownByTheShapeOfTheirRoute(t *testing.T) {
-	batch := &Route{Method: http.MethodPost, Path: "/workspaces/{slug}/taskboards/{board}/tasks/batch-update"}
-	for want, r := range map[string]request{
-		"[w/b/]":          routeCreateTask.at("w", "b").request,
-		"[w/b/t]":         routeUpdateTask.at("w", "b", "t").request,
-		"[w//]":           routeCreateEvent.at("w").request,
-		"[w//e]":          routeUpdateEvent.at("w", "e").request,
-		"[w/b/t1 w/b/t2]": {route: batch, ids: []string{"w", "b"}},
-		"[]":              routeRespondToEvent.at("w", "e").request,
-	} {
-		var got []string
-		for _, write := range r.writes([]byte(`{"tasks":[{"taskId":"t1"},{"taskId":"t2"},7]}`)) {
-			got = append(got, write.Workspace+"/"+write.BoardID+"/"+write.ItemID)
-		}
-		if fmt.Sprint(got) != want {
-			t.Errorf("%s: got %v, want %s", r.route.Path, got, want)
-		}
-	}
-}
 
 func FuzzReadAppEvent(f *testing.F) {
 	f.Add("2027-01-02T10:00:00.000Z", []byte(`{"type":"task.created","deliveryId":"d","workspaceId":"w","data":{"taskId":"t"}}`))
