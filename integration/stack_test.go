@@ -2,6 +2,7 @@ package integration
 
 import (
 	"cmp"
+	"flag"
 	"fmt"
 	"net/http/httptest"
 	"os"
@@ -19,6 +20,8 @@ const (
 
 	unlimited = 100_000_000
 )
+
+var allUnkind = flag.Bool("unkind", false, "give every test the unkind sandbox")
 
 // setup says how a stack differs from the usual one.
 type setup struct {
@@ -68,6 +71,7 @@ func newStack(t testing.TB, options setup) *stack {
 	s.replica = s.replicas[0]
 
 	box := options.Sandbox
+	box.Unkind = box.Unkind || *allUnkind
 	box.URL, box.ClientID, box.ClientSecret = s.SiteURL, clientID, clientSecret
 	box.RedirectURIs = []string{s.URL + "/oauth/callback"}
 	box.ReadLimit, box.WriteLimit = cmp.Or(box.ReadLimit, unlimited), cmp.Or(box.WriteLimit, unlimited)
@@ -126,13 +130,30 @@ http://:%s {
 	}
 }
 
-// inBothModes runs a test against the whole sandbox, and against what Coline has published alone.
+// inBothModes runs a test against the whole sandbox, and against the hardest Coline that its
+// documentation allows: published routes alone, and the unkind reading of the rest.
 func inBothModes(t *testing.T, test func(t *testing.T, s *stack)) {
 	t.Helper()
-	for name, publishedOnly := range map[string]bool{"all routes": false, "published only": true} {
+	withEach(t, test, map[string]setup{
+		"all routes":     {},
+		"published only": {Sandbox: sandbox.Options{PublishedOnly: true, Unkind: true}},
+	})
+}
+
+// bothWays runs a test on a setup as it is, and again with [sandbox.Options.Unkind].
+func bothWays(t *testing.T, kind setup, test func(t *testing.T, s *stack)) {
+	t.Helper()
+	unkind := kind
+	unkind.Sandbox.Unkind = true
+	withEach(t, test, map[string]setup{"kind": kind, "unkind": unkind})
+}
+
+func withEach(t *testing.T, test func(t *testing.T, s *stack), setups map[string]setup) {
+	t.Helper()
+	for name, options := range setups {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			test(t, newStack(t, setup{Sandbox: sandbox.Options{PublishedOnly: publishedOnly}}))
+			test(t, newStack(t, options))
 		})
 	}
 }

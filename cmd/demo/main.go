@@ -29,6 +29,9 @@ type demo struct {
 	Valkey                         string
 	PublishedOnly, ShowEvents      bool
 	Receiver                       *receiver
+	Size                           sandbox.Size
+	Seed                           uint64
+	Unkind                         bool
 
 	// The sandbox forgets everything at exit, so nothing stored is worth opening again.
 	ClientID, ClientSecret, SecretKey, KeyPrefix, Storage string
@@ -44,6 +47,9 @@ func main() {
 	flag.StringVar(&d.Valkey, "valkey", "", "`URL` of a real Valkey, in place of the in-process substitute")
 	flag.BoolVar(&d.PublishedOnly, "published-only", false, "serve only the routes that Coline has published")
 	flag.BoolVar(&d.ShowEvents, "events", false, "subscribe Ada to every event, cause one, and print the deliveries")
+	flag.Var(&d.Size, "size", "`size` of the sample workspace: small, large or huge")
+	flag.Uint64Var(&d.Seed, "seed", 0, "`number` from which a large or huge workspace is generated")
+	flag.BoolVar(&d.Unkind, "unkind", false, "take the hardest reading of what Coline has not documented")
 	flag.Parse()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -126,7 +132,7 @@ func (d *demo) startSandbox() (stop func() error, err error) {
 	coline := sandbox.New(sandbox.Options{
 		URL: site, ClientID: d.ClientID, ClientSecret: d.ClientSecret,
 		RedirectURIs:  []string{"http://" + d.MCPAddr + upstream.CallbackPath},
-		PublishedOnly: d.PublishedOnly,
+		PublishedOnly: d.PublishedOnly, Size: d.Size, Seed: d.Seed, Unkind: d.Unkind,
 	})
 	coline.InstallApp("http://"+d.MCPAddr, d.Receiver.AppSecret)
 	connected := coline.ConnectAgent("Scout", "The example agent. It counts your words.", "http://"+agentListener.Addr().String())

@@ -15,12 +15,17 @@ type attendee struct {
 	RespondedAt  *time.Time `json:"respondedAt"`
 	Availability string     `json:"availabilityStatus"`
 
-	UserID string  `json:"userId,omitzero"`
-	User   *person `json:"user,omitzero"`
+	UserID string         `json:"userId,omitzero"`
+	User   *attendingUser `json:"user,omitzero"`
 
 	GuestEmail    string `json:"guestEmail,omitzero"`
 	GuestName     string `json:"guestName,omitzero"`
 	GuestTimeZone string `json:"guestTimeZone,omitzero"`
+}
+
+type attendingUser struct {
+	*person
+	TimeZone *string `json:"timezone"`
 }
 
 type guestInput struct {
@@ -42,7 +47,7 @@ type externalEmails struct {
 func (s *Server) newAttendee(p *person) *attendee {
 	a := &attendee{ID: s.newID("att"), Role: "attendee", Response: "needs_action", Availability: "unknown"}
 	if p != nil {
-		a.UserID, a.User = p.ID, p
+		a.UserID, a.User = p.ID, &attendingUser{person: p}
 	}
 	return a
 }
@@ -58,7 +63,7 @@ func (c *call) setTeammates(e *event, ids optional[[]string]) error {
 }
 
 func (c *call) setGuests(e *event, inputs optional[[]guestInput]) error {
-	if !inputs.given {
+	if !inputs.given || c.unkind() && !c.servesAssumed() {
 		return nil
 	}
 	if !c.servesAssumed() {
@@ -80,7 +85,7 @@ func (c *call) setGuests(e *event, inputs optional[[]guestInput]) error {
 }
 
 func (c *call) checkGuest(in guestInput) error {
-	if c.workspace.memberByEmail(in.Email) != nil {
+	if c.workspace.has(c.server.personByEmail(in.Email)) {
 		return invalid("guestAttendees", in.Email+" is a member, and belongs in attendeeUserIds")
 	}
 	if in.TimeZone != "" && loadZone(in.TimeZone) == nil {
@@ -130,6 +135,9 @@ func (c *call) respondToEvent() (any, error) {
 	if err := c.decode(&in); err != nil {
 		return nil, err
 	}
+	if !c.servesAssumed() && c.unkind() {
+		return c.eventReply(e, nil), nil
+	}
 	if !c.servesAssumed() {
 		return nil, unknownField("responseStatus") // the path is published, but no body is
 	}
@@ -141,5 +149,6 @@ func (c *call) respondToEvent() (any, error) {
 		return nil, notAllowed("Only an attendee can respond to this event.")
 	}
 	mine.Response, mine.RespondedAt = in.Response, new(c.server.stamp())
+	c.record("event.answered", e.ID, "")
 	return c.eventReply(e, nil), nil
 }

@@ -24,7 +24,7 @@ func (s *Server) showSignIn(r *request) reply {
 	params := r.URL.Query()
 	return s.withAuthorization(params, func(a authorization) reply {
 		hinted := s.personByEmail(params.Get("login_hint"))
-		people := filter(s.people, func(p *person) bool { return p != hinted })
+		people := filter(s.people[:namedPeople], func(p *person) bool { return p != hinted })
 		if hinted != nil {
 			people = slices.Insert(people, 0, hinted)
 		}

@@ -45,9 +45,13 @@ func (c *call) listBoards() (any, error) {
 }
 
 func (c *call) board() (*board, error) {
-	b := find(c.visibleBoards(), func(b *board) bool { return b.ID == c.PathValue("board") })
-	if b == nil {
-		return nil, notFound("TASKBOARD_NOT_FOUND", "Taskboard")
+	id := c.PathValue("board")
+	b := find(c.workspace.boards, func(b *board) bool { return b.ID == id })
+	switch {
+	case b != nil && b.audience.includes(c.person):
+		return b, nil
+	case b != nil && c.unkind():
+		return nil, notAllowed("You cannot see this taskboard.")
 	}
-	return b, nil
+	return nil, notFound("TASKBOARD_NOT_FOUND", "Taskboard")
 }

@@ -52,7 +52,9 @@ func (s *Server) authenticateCaller(r *request) (*grant, *apiError) {
 	return &grant{person: p, scope: allScopes}, nil
 }
 
-func (s *Server) showLogin(*request) reply { return page(http.StatusOK, "login", s.people) }
+func (s *Server) showLogin(*request) reply {
+	return page(http.StatusOK, "login", s.people[:namedPeople])
+}
 
 func (s *Server) logIn(r *request) reply {
 	p := s.personByEmail(r.form().Get("person"))

@@ -15,7 +15,13 @@ func find[T any](items []*T, matches func(*T) bool) *T {
 }
 
 func filter[T any](items []T, keep func(T) bool) []T {
-	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !keep(item) })
+	var kept []T
+	for _, item := range items {
+		if keep(item) {
+			kept = append(kept, item)
+		}
+	}
+	return kept
 }
 
 func without[T comparable](items []T, unwanted T) []T {
@@ -46,7 +52,11 @@ func containsFold(text, part string) bool {
 }
 
 func containsAllWords(text, words string) bool {
-	return !slices.ContainsFunc(strings.Fields(words), func(word string) bool { return !containsFold(text, word) })
+	return containsEach(strings.ToLower(text), strings.Fields(strings.ToLower(words)))
+}
+
+func containsEach(text string, parts []string) bool {
+	return !slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(text, part) })
 }
 
 // excerpt is the start of a text, on one line.

@@ -8,14 +8,15 @@ import (
 const (
 	channelKind = "channel"
 	dmKind      = "dm"
+	taskKind    = "task"
 )
 
-// conversation is a channel or a DM.
+// conversation is a channel, a DM or the comments on a task.
 type conversation struct {
 	id, kind    string
 	name, topic string // a channel's name is also its slug
 	public      bool
-	members     []*person
+	members     audience
 	agents      []*agent
 	withAgent   string               // in a DM with an agent, its id
 	messages    []*message           // oldest first, thread replies included
@@ -32,7 +33,22 @@ type conversationBasics struct {
 	Unread    *int      `json:"unreadCount,omitzero"`
 }
 
-func (v *conversation) has(p *person) bool { return slices.Contains(v.members, p) }
+func (v *conversation) has(p *person) bool {
+	return slices.Contains(v.members, p) || v.kind == taskKind && v.members.includes(p)
+}
+
+// allConversations includes the comments on tasks, which no route lists.
+func (w *workspace) allConversations() []*conversation {
+	all := slices.Clone(w.conversations)
+	for _, b := range w.boards {
+		for _, t := range b.tasks {
+			if t.comments != nil {
+				all = append(all, t.comments)
+			}
+		}
+	}
+	return all
+}
 
 func (v *conversation) listedFor(p *person) bool { return v.public || v.has(p) }
 
@@ -46,7 +62,16 @@ func (v *conversation) unread(p *person) int {
 	if !v.has(p) {
 		return 0
 	}
-	return len(filter(v.topLevel(), func(m *message) bool { return m.CreatedAt.After(v.readUntil[p.ID]) }))
+	unread, readUntil := 0, v.readUntil[p.ID]
+	for _, m := range slices.Backward(v.messages) {
+		if !m.CreatedAt.After(readUntil) {
+			break
+		}
+		if m.root == nil {
+			unread++
+		}
+	}
+	return unread
 }
 
 func (c *call) conversationByID(kind, id string) *conversation {
@@ -75,6 +100,9 @@ func (c *call) listedConversations(kind string) []*conversation {
 
 func (c *call) conversationBasics(v *conversation) conversationBasics {
 	basics := conversationBasics{ID: v.id, Name: orNull(v.name), CreatedAt: v.created, UpdatedAt: v.created}
+	if len(v.messages) > 0 && !c.unkind() {
+		basics.UpdatedAt = v.messages[len(v.messages)-1].CreatedAt
+	}
 	if c.servesAssumed() {
 		basics.Unread = new(v.unread(c.person))
 	}

@@ -58,7 +58,9 @@ func (f *file) asDoc() docBasics { return docBasics{f.basics(), f.name, f.layout
 
 func (f *file) asDocSummary() docSummary { return docSummary{f.asDoc(), excerpt(f.text)} }
 
-func (n docNode) isInline() bool { return n.Type == "text" || n.Type == "hardBreak" }
+func (n docNode) isInline() bool {
+	return n.Type == "text" || n.Type == "hardBreak" || n.Type == "mention"
+}
 
 func (n docNode) check() error {
 	switch {
@@ -136,10 +138,11 @@ func (c *call) updateDoc() (any, error) {
 	in.Title.applyTo(&edited.name)
 	edited.updated = c.server.stamp()
 	*f = *edited
+	c.record("file.updated", f.id, "")
 	return c.getDoc()
 }
 
-func (c *call) deleteDoc() (any, error) { return trash(c.fileOfType(docType)) }
+func (c *call) deleteDoc() (any, error) { return c.trash(c.fileOfType(docType)) }
 
 func (c *call) getDoc() (any, error) {
 	f, err := c.fileOfType(docType)

@@ -21,13 +21,16 @@ type eventBasics struct {
 
 type event struct {
 	eventBasics
-	WorkspaceID string  `json:"workspaceId"`
-	Description *string `json:"description"`
-	Location    *string `json:"location"`
-	OrganizerID string  `json:"organizerUserId"`
-	CreatorID   string  `json:"createdByUserId"`
-	Links       []link  `json:"links"`
-	CallJoinURL *string `json:"callJoinUrl"`
+	WorkspaceID  string    `json:"workspaceId"`
+	Description  *string   `json:"description"`
+	Location     *string   `json:"location"`
+	OrganizerID  string    `json:"organizerUserId"`
+	CreatorID    string    `json:"createdByUserId"`
+	Links        []link    `json:"links"`
+	CallJoinURL  *string   `json:"callJoinUrl"`
+	CallProvider *string   `json:"callProvider"`
+	CallState    *string   `json:"callState"`
+	Booking      *struct{} `json:"schedulingBooking"`
 
 	zone              *time.Location
 	teammates, guests []*attendee
@@ -67,7 +70,7 @@ func (c *call) eventReply(e *event, emails *externalEmails) eventReply {
 
 func (c *call) visibleEvents() []*event {
 	return filter(c.workspace.events, func(e *event) bool {
-		return e.Visibility == "workspace" || e.attendance(c.person) != nil
+		return e.Visibility == "workspace" || e.OrganizerID == c.person.ID || e.attendance(c.person) != nil
 	})
 }
 
@@ -126,6 +129,7 @@ func (c *call) deleteEvent() (any, error) {
 	canceled.Status = "canceled"
 	c.emailGuests(e, &canceled)
 	c.workspace.events = without(c.workspace.events, e)
+	c.record("event.deleted", e.ID, "")
 	return acknowledged, nil
 }
 
@@ -140,6 +144,7 @@ func (c *call) updateEvent() (any, error) {
 	}
 	emails := c.emailGuests(e, edited)
 	*e = *edited
+	c.record("event.updated", e.ID, "")
 	return c.eventReply(e, emails), nil
 }
 

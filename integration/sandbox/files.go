@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"cmp"
+	"strings"
 	"time"
 )
 
@@ -16,8 +17,10 @@ const (
 type file struct {
 	id, driveID, name string
 	fileType          string
-	text              string      // a doc's plain text, a note's body or a sheet's CSV
-	content           docNode     // of a doc
+	text              string    // a doc's plain text, a note's body or a sheet's CSV
+	content           docNode   // of a doc
+	embeds            []docNode // of a note: blocks that its body does not show
+	searchable        searchText
 	layout            docLayout   // of a doc
 	table             *sheetTable // of a sheet
 	mimeType          string      // of an upload
@@ -56,7 +59,7 @@ type fileRow struct {
 type newFileInput struct {
 	Title    optional[string] `json:"title"`
 	DriveID  optional[string] `json:"driveId"`
-	ParentID optional[string] `json:"parentId"`
+	ParentID *string          `json:"parentId"`
 }
 
 func (f *file) place() filePlace { return filePlace{ID: f.id, DriveID: f.driveID} }
@@ -80,8 +83,9 @@ func (c *call) visibleFiles() []*file { return c.files(false) }
 
 // filesOfType keeps those that match the query's q, if it has one.
 func (c *call) filesOfType(fileType string) []*file {
+	words := strings.Fields(strings.ToLower(c.query.Get("q")))
 	return filter(c.visibleFiles(), func(f *file) bool {
-		return f.fileType == fileType && containsAllWords(f.name+"\n"+f.text, c.query.Get("q"))
+		return f.fileType == fileType && f.searchable.matches(f.name, f.text, words)
 	})
 }
 
@@ -102,13 +106,14 @@ func (c *call) addFile(f *file, in newFileInput) error {
 	if in.DriveID.given && in.DriveID.value != c.workspace.driveID {
 		return errDriveNotFound
 	}
-	if in.ParentID.given {
+	if in.ParentID != nil {
 		return errParentNotFound
 	}
 	f.id, f.driveID, f.name = c.server.newID("file"), c.workspace.driveID, cmp.Or(in.Title.value, "Untitled")
 	f.creator, f.created = c.person, c.server.stamp()
 	f.updated = f.created
 	c.workspace.files = append(c.workspace.files, f)
+	c.record("file.created", f.id, "")
 	return nil
 }
 
@@ -163,15 +168,17 @@ func (c *call) updateFile() (any, error) {
 	in.Name.applyTo(&f.name)
 	in.Color.applyTo(&f.color)
 	f.updated = c.server.stamp()
-	return named[fileRow]{"file": f.asFile()}, nil
+	c.record("file.updated", f.id, "")
+	return c.getFile()
 }
 
-func (c *call) deleteFile() (any, error) { return trash(c.file()) }
+func (c *call) deleteFile() (any, error) { return c.trash(c.file()) }
 
-func trash(f *file, err error) (any, error) {
+func (c *call) trash(f *file, err error) (any, error) {
 	if err != nil {
 		return nil, err
 	}
 	f.trashed = true
+	c.record("file.deleted", f.id, "")
 	return acknowledged, nil
 }

@@ -122,8 +122,18 @@ func (c *call) limit(fallback int) (int, error) {
 		return fallback, nil
 	}
 	n, err := strconv.Atoi(c.query.Get("limit"))
-	if err != nil || n < 1 {
+	if err != nil {
 		return 0, notPositive("limit")
 	}
-	return n, nil
+	return n, c.checkLimit(n)
+}
+
+func (c *call) checkLimit(limit int) error {
+	switch {
+	case limit < 1:
+		return notPositive("limit")
+	case limit > publishedMaxLimit && c.unkind():
+		return invalid("limit", "must be at most 100")
+	}
+	return nil
 }

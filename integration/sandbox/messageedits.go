@@ -28,7 +28,7 @@ func (c *call) editMessage() (any, error) {
 	now := c.server.stamp()
 	m.Content, m.Plaintext, m.EditedAt, m.UpdatedAt = in.Content, plaintext(in.Content), &now, now
 	c.announceMessage("updated", m)
-	return named[*message]{"message": m}, nil
+	return named[placedMessage]{"message": m.placed()}, nil
 }
 
 // deleteMessage takes a thread's replies with its root, the harsher reading.
@@ -37,7 +37,13 @@ func (c *call) deleteMessage() (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	m.in.messages = filter(m.in.messages, func(other *message) bool { return other != m && other.root != m })
+	m.in.messages = slices.DeleteFunc(m.in.messages, func(other *message) bool {
+		gone := other.threadRoot() == m || other == m
+		if gone {
+			delete(c.workspace.messages, other.ID)
+		}
+		return gone
+	})
 	c.announceMessage("deleted", m)
 	return acknowledged, nil
 }

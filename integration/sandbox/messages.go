@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 )
@@ -17,9 +18,10 @@ type message struct {
 	CreatedAt time.Time     `json:"createdAt"`
 	UpdatedAt time.Time     `json:"updatedAt"`
 
-	in        *conversation
-	root      *message // nil unless this is a reply in a thread
-	reactions []reaction
+	in         *conversation
+	root       *message // nil unless this is a reply in a thread
+	reactions  []reaction
+	searchable searchText
 }
 
 type contentInput struct {
@@ -68,18 +70,13 @@ func (v *conversation) add(m message, at time.Time) *message {
 	return &m
 }
 
-func (c *call) visibleMessages() []*message {
-	joined := filter(c.workspace.conversations, func(v *conversation) bool { return v.has(c.person) })
-	return gather(joined, func(v *conversation) []*message { return v.messages })
-}
-
 func messageByID(messages []*message, id string) *message {
 	return find(messages, func(m *message) bool { return m.ID == id })
 }
 
 func (c *call) message() (*message, error) {
-	m := messageByID(c.visibleMessages(), c.PathValue("message"))
-	if m == nil {
+	m := c.workspace.messages[c.PathValue("message")]
+	if m == nil || !m.in.has(c.person) {
 		return nil, missing("Message")
 	}
 	return m, nil
@@ -90,7 +87,11 @@ func (c *call) listMessages() (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return listPage(c, "messages", v.topLevel(), itself)
+	messages, info, err := requestedPage(c, v.topLevel())
+	if c.unkind() {
+		slices.Reverse(messages)
+	}
+	return named[any]{"messages": messages, "page": info}, err
 }
 
 func (c *call) getMessage() (any, error) {
@@ -107,24 +108,28 @@ func (c *call) getThread() (any, error) {
 		return nil, err
 	}
 	root := m.threadRoot()
+	replies := root.in.repliesTo(root)
+	if c.unkind() {
+		slices.Reverse(replies)
+	}
 	return struct {
 		Root    placedMessage `json:"rootMessage"`
 		Replies []*message    `json:"replies"`
-	}{root.placed(), root.in.repliesTo(root)}, nil
+	}{root.placed(), replies}, nil
 }
 
 func (c *call) postMessage() (any, error) {
 	var in struct {
 		Content  []messagePart    `json:"content"`
-		QuotedID optional[string] `json:"replyToMessageId"`
+		QuotedID *string          `json:"replyToMessageId"`
 		RootID   optional[string] `json:"threadRootMessageId"`
 	}
 	v, err := c.conversation()
 	if err = cmp.Or(err, c.decode(&in)); err != nil {
 		return nil, err
 	}
-	m := message{Content: in.Content, QuotedID: orNull(in.QuotedID.value), root: messageByID(v.topLevel(), in.RootID.value)}
-	if in.QuotedID.given && messageByID(v.messages, in.QuotedID.value) == nil {
+	m := message{Content: in.Content, QuotedID: in.QuotedID, root: messageByID(v.topLevel(), in.RootID.value)}
+	if in.QuotedID != nil && messageByID(v.messages, *in.QuotedID) == nil {
 		return nil, invalid("replyToMessageId", "not a message of this conversation")
 	}
 	if in.RootID.given && m.root == nil {
@@ -155,6 +160,7 @@ func (c *call) post(v *conversation, m message) (any, error) {
 func (c *call) publish(v *conversation, m message) *message {
 	m.ID = c.server.newID("msg")
 	posted := v.add(m, c.server.stamp())
+	c.workspace.messages[m.ID] = posted
 	c.announceMessage("created", posted)
 	return posted
 }

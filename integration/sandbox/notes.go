@@ -1,12 +1,52 @@
 package sandbox
 
-import "cmp"
+import (
+	"cmp"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
 
 type note struct {
 	fileBasics
-	Title  string     `json:"title"`
-	Body   string     `json:"body"`
-	Blocks []struct{} `json:"blocks,omitzero"` // only on a read, and always empty: their form is not known
+	Title  string    `json:"title"`
+	Body   string    `json:"body"`
+	Blocks []docNode `json:"blocks,omitzero"` // only on a read
+}
+
+// noteInput takes blocks, as Coline's SDK sends them, and keeps those that are not paragraphs.
+type noteInput struct {
+	Body   optional[string]           `json:"body"`
+	Blocks optional[[]jsontext.Value] `json:"blocks"`
+}
+
+func (in noteInput) applyTo(f *file) {
+	f.text, f.embeds = in.Body.value, nil
+	var lines []string
+	for _, raw := range in.Blocks.value {
+		var block docNode
+		if json.Unmarshal(raw, &block) == nil && block.Type == "paragraph" {
+			lines = append(lines, block.plainText())
+		} else {
+			f.embeds = append(f.embeds, block)
+		}
+	}
+	if !in.Body.given {
+		f.text = strings.Join(lines, "\n")
+	}
+}
+
+// blocks gives a text in a made-up form, since Coline's is not known. Plain text has none unless
+// the sandbox is unkind.
+func (c *call) blocks(text string, embeds []docNode) []docNode {
+	blocks := []docNode{}
+	if c.unkind() || len(embeds) > 0 {
+		for line := range strings.Lines(text) {
+			blocks = append(blocks, paragraph(strings.TrimSuffix(line, "\n")))
+		}
+	}
+	return append(blocks, embeds...)
 }
 
 func (f *file) asNote() note {
@@ -16,12 +56,13 @@ func (f *file) asNote() note {
 func (c *call) createNote() (any, error) {
 	var in struct {
 		newFileInput
-		Body optional[string] `json:"body"`
+		noteInput
 	}
 	if err := c.decode(&in); err != nil {
 		return nil, err
 	}
-	f := &file{fileType: noteType, text: in.Body.value}
+	f := &file{fileType: noteType}
+	in.applyTo(f)
 	if err := c.addFile(f, in.newFileInput); err != nil {
 		return nil, err
 	}
@@ -34,7 +75,7 @@ func (c *call) getNote() (any, error) {
 		return nil, err
 	}
 	n := f.asNote()
-	n.Blocks = []struct{}{}
+	n.Blocks = c.blocks(f.text, f.embeds)
 	return named[note]{"note": n}, nil
 }
 
@@ -42,13 +83,15 @@ func (c *call) getNote() (any, error) {
 func (c *call) replaceNote() (any, error) {
 	var in struct {
 		Title optional[string] `json:"title"`
-		Body  optional[string] `json:"body"`
+		noteInput
 	}
 	f, err := c.fileOfType(noteType)
 	if err = cmp.Or(err, c.decode(&in)); err != nil {
 		return nil, err
 	}
-	f.name, f.text, f.updated = in.Title.value, in.Body.value, c.server.stamp()
+	in.applyTo(f)
+	f.name, f.updated = in.Title.value, c.server.stamp()
+	c.record("file.updated", f.id, "")
 	return named[note]{"note": f.asNote()}, nil
 }
 
@@ -56,4 +99,4 @@ func (c *call) listNotes() (any, error) {
 	return listPage(c, "notes", c.filesOfType(noteType), (*file).asNote)
 }
 
-func (c *call) deleteNote() (any, error) { return trash(c.fileOfType(noteType)) }
+func (c *call) deleteNote() (any, error) { return c.trash(c.fileOfType(noteType)) }

@@ -11,11 +11,9 @@ import (
 func (s *Server) RemoveMember(workspace, email string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	w, p := s.workspaceNamed(workspace), s.mustPerson(email)
-	if w == nil || !w.has(p) {
-		panic("sandbox: " + email + " is not a member of the workspace " + workspace)
-	}
+	w, p := s.mustMember(workspace, email)
 	w.members = without(w.members, p)
+	delete(w.memberIndex, p.ID)
 	s.announce(w, "member.left", named[string]{"userId": p.ID})
 }
 

@@ -12,7 +12,10 @@ import (
 const (
 	defaultPageSize = 25
 	maxPageSize     = 50
-	cursorMark      = "after:"
+	// The only figures that Coline has published, which [Options.Unkind] enforces.
+	publishedDefaultLimit, publishedMaxLimit = 50, 100
+
+	cursorMark = "after:"
 )
 
 type pageInfo struct {
@@ -35,30 +38,41 @@ func byRank[T ranked](a, b T) int { return strings.Compare(b.rank(), a.rank()) }
 
 // paginate returns one page. A cursor holds a rank and not an offset, so it survives new arrivals.
 func paginate[T ranked](items []T, limit int, cursor string) ([]T, pageInfo, error) {
-	if cursor != "" {
-		decoded, err := base64.RawURLEncoding.DecodeString(cursor)
-		last, marked := strings.CutPrefix(string(decoded), cursorMark)
-		if err != nil || !marked {
-			return nil, pageInfo{}, invalid("cursor", "not a cursor of this list")
-		}
-		items = filter(items, func(item T) bool { return item.rank() < last })
+	decoded, err := base64.RawURLEncoding.DecodeString(cursor)
+	last, marked := strings.CutPrefix(string(decoded), cursorMark)
+	if cursor != "" && (err != nil || !marked) {
+		return nil, pageInfo{}, invalid("cursor", "not a cursor of this list")
 	}
-	items = slices.SortedFunc(slices.Values(items), byRank)
+	type entry struct {
+		rank string
+		item *T
+	}
+	var entries []entry
+	for i, item := range items {
+		if rank := item.rank(); cursor == "" || rank < last {
+			entries = append(entries, entry{rank, &items[i]})
+		}
+	}
+	slices.SortFunc(entries, func(a, b entry) int { return strings.Compare(b.rank, a.rank) })
 	info := pageInfo{Limit: min(limit, maxPageSize)}
-	if len(items) > info.Limit {
-		items = items[:info.Limit]
-		next := base64.RawURLEncoding.EncodeToString([]byte(cursorMark + items[info.Limit-1].rank()))
+	if len(entries) > info.Limit {
+		entries = entries[:info.Limit]
+		next := base64.RawURLEncoding.EncodeToString([]byte(cursorMark + entries[info.Limit-1].rank))
 		info.HasMore, info.NextCursor = true, &next
 	}
-	return items, info, nil
+	return transform(entries, func(e entry) T { return *e.item }), info, nil
 }
 
 // listPage answers with the page that the query string asks for, each item in the given form.
 func listPage[T ranked, U any](c *call, name string, items []T, form func(T) U) (any, error) {
+	items, info, err := requestedPage(c, items)
+	return named[any]{name: transform(items, form), "page": info}, err
+}
+
+func requestedPage[T ranked](c *call, items []T) ([]T, pageInfo, error) {
 	limit, err := c.limit(defaultPageSize)
 	if err != nil {
-		return nil, err
+		return nil, pageInfo{}, err
 	}
-	items, info, err := paginate(items, limit, c.query.Get("cursor"))
-	return named[any]{name: transform(items, form), "page": info}, err
+	return paginate(items, limit, c.query.Get("cursor"))
 }

@@ -29,7 +29,9 @@ type workspace struct {
 	id, slug, name string
 	driveID        string
 	created        time.Time
-	members        []*person // the owner first
+	members        []*person           // the owner first
+	memberIndex    map[string]*person  // by user id
+	messages       map[string]*message // by id
 	boards         []*board
 	events         []*event
 	files          []*file
@@ -43,7 +45,7 @@ type workspace struct {
 	appTools       []*appTool
 }
 
-func (w *workspace) has(p *person) bool { return slices.Contains(w.members, p) }
+func (w *workspace) has(p *person) bool { return p != nil && w.memberIndex[p.ID] != nil }
 
 // membershipID differs from the user id, to catch a client that sends one for the other.
 func (w *workspace) membershipID(p *person) string {
@@ -54,7 +56,7 @@ func (w *workspace) membershipID(p *person) string {
 func (w *workspace) membersByID(field string, ids []string) ([]*person, error) {
 	var members []*person
 	for _, id := range ids {
-		p := find(w.members, func(p *person) bool { return p.ID == id })
+		p := w.memberIndex[id]
 		if p == nil {
 			return nil, invalid(field, id+" is not a member of this workspace")
 		}
@@ -65,13 +67,7 @@ func (w *workspace) membersByID(field string, ids []string) ([]*person, error) {
 	return members, nil
 }
 
-func (w *workspace) memberByEmail(email string) *person { return withEmail(w.members, email) }
-
-func (s *Server) personByEmail(email string) *person { return withEmail(s.people, email) }
-
-func withEmail(people []*person, email string) *person {
-	return find(people, func(p *person) bool { return strings.EqualFold(p.Email, email) })
-}
+func (s *Server) personByEmail(email string) *person { return s.byEmail[strings.ToLower(email)] }
 
 func (s *Server) mustPerson(email string) *person {
 	p := s.personByEmail(email)
@@ -79,6 +75,14 @@ func (s *Server) mustPerson(email string) *person {
 		panic("sandbox: no sample person has the email " + email)
 	}
 	return p
+}
+
+func (s *Server) mustMember(workspace, email string) (*workspace, *person) {
+	w, p := s.workspaceNamed(workspace), s.mustPerson(email)
+	if w == nil || !w.has(p) {
+		panic("sandbox: " + email + " is not a member of the workspace " + workspace)
+	}
+	return w, p
 }
 
 func (s *Server) workspaceNamed(slugOrID string) *workspace {

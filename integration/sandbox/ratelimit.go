@@ -36,9 +36,14 @@ func (c *call) rateLimited(answer func() reply) reply {
 		// Opening at the first request, not on the minute, keeps a burst in one window.
 		window = rateWindow{ends: now.Truncate(time.Second).Add(time.Minute)}
 	}
-	if window.used < limit {
+	allowed := window.used < limit
+	s.count(c.person, key.write, allowed)
+	if allowed {
 		window.used++
 		s.windows[key] = window
+		if c.unkind() {
+			return answer()
+		}
 	} else {
 		answer = errRateLimited.reply
 	}

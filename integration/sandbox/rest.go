@@ -46,7 +46,13 @@ func (s *Server) rest(rt route) handler {
 				return notFound("WORKSPACE_NOT_FOUND", "Workspace").reply()
 			}
 		}
-		return c.rateLimited(func() reply { return envelop(c.run(rt)) })
+		return c.rateLimited(func() reply {
+			result, err := c.run(rt)
+			if made, ok := result.(created); ok && s.opts.Unkind {
+				result = made.data
+			}
+			return envelop(result, err)
+		})
 	}
 }
 
@@ -68,6 +74,8 @@ func (c *call) run(rt route) (any, error) {
 
 // servesAssumed reports whether fields that Coline does not document are taken and given.
 func (c *call) servesAssumed() bool { return !c.server.opts.PublishedOnly }
+
+func (c *call) unkind() bool { return c.server.opts.Unkind }
 
 func envelop(result any, err error) reply {
 	if refusal, ok := errors.AsType[*apiError](err); ok {

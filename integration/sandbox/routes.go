@@ -168,11 +168,18 @@ func (s *Server) newMux() *http.ServeMux {
 		"GET /site.css":    showStyles,
 		"GET /{$}":         s.home,
 		"GET /{workspace}": s.home,
-		"/":                func(*request) reply { return pageNotFound() },
+		"/":                s.unknownRoute,
 	} {
 		mux.Handle(pattern, s.locked(h))
 	}
 	return mux
+}
+
+func (s *Server) unknownRoute(r *request) reply {
+	if s.opts.Unkind && strings.HasPrefix(r.URL.Path, apiPrefix+"/") {
+		return missing("Resource").reply()
+	}
+	return pageNotFound()
 }
 
 func (rt route) accepts(parameter string) bool {

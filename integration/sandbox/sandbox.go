@@ -28,8 +28,9 @@ package sandbox
 import (
 	"cmp"
 	"crypto/sha256"
-	"fmt"
+	"encoding/hex"
 	"net/http"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -47,6 +48,23 @@ type Options struct {
 	ClientID, ClientSecret string
 	// RedirectURIs are that client's callbacks, compared exactly.
 	RedirectURIs []string
+	// Size is how much [Acme] holds. The small sample is part of every size.
+	Size Size
+	// Seed varies what a large or huge workspace holds. The same seed and clock give the same data.
+	Seed uint64
+	// Members and Boards replace the number that Size gives [Acme]. They need a large or huge Size.
+	Members, Boards int
+	// Unkind takes the hardest reading of what Coline's documentation leaves open:
+	//   - A limit over 100 is refused, and a task list without a limit has 50 tasks.
+	//   - One task is read in the flat form, as with FlatTasks.
+	//   - Notes and task descriptions come with blocks. [RecipesNote] and [AnnouncementTask] hold an
+	//     image that their text does not show, and that writing the text destroys.
+	//   - An unknown route gets the same NOT_FOUND as a missing item, and a hidden board gets a 403.
+	//   - A conversation's updatedAt never moves. Otherwise it is the time of its last message.
+	//   - A page of messages comes oldest first, and a thread's replies newest first.
+	//   - Only a refusal has the rate-limit headers, and a create answers 200.
+	//   - With PublishedOnly, outside guests and an RSVP are dropped silently instead of refused.
+	Unkind bool
 	// PublishedOnly serves just the routes and fields found in Coline's documentation or SDK.
 	PublishedOnly bool
 	// FlatTasks answers a read of one task in the flat form of Coline's OpenAPI file, instead of the
@@ -72,7 +90,10 @@ type Server struct {
 
 	mu          sync.Mutex // guards everything below
 	people      []*person
+	byEmail     map[string]*person // in lower case
 	workspaces  []*workspace
+	changes     []Change
+	usage       map[*person]Usage
 	tokens      tokenStore
 	windows     map[rateKey]rateWindow
 	webhooks    *webhookSender // nil until an app is installed
@@ -89,6 +110,7 @@ func New(opts Options) *Server {
 		panic("sandbox: Options.URL is required")
 	}
 	opts.URL = strings.TrimRight(opts.URL, "/")
+	opts.FlatTasks = opts.FlatTasks || opts.Unkind
 	opts.ReadLimit = cmp.Or(opts.ReadLimit, 200)
 	opts.WriteLimit = cmp.Or(opts.WriteLimit, 40)
 	opts.TaskListCap = cmp.Or(opts.TaskListCap, 100)
@@ -103,6 +125,7 @@ func New(opts Options) *Server {
 	s := &Server{
 		opts: opts, tokens: newTokenStore(), windows: map[rateKey]rateWindow{},
 		approvals: map[string]*approval{}, appRuns: map[string]int{},
+		byEmail: map[string]*person{}, usage: map[*person]Usage{},
 	}
 	s.seed()
 	s.mux = s.newMux()
@@ -117,8 +140,8 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 // newID returns the next id of a sequence that is the same on every run but shows no order.
 func (s *Server) newID(prefix string) string {
 	s.idsMade++
-	sum := sha256.Sum256(fmt.Append(nil, s.idsMade))
-	return fmt.Sprintf("%s_%x", prefix, sum[:6])
+	sum := sha256.Sum256([]byte(strconv.Itoa(s.idsMade)))
+	return prefix + "_" + hex.EncodeToString(sum[:6])
 }
 
 // stamp dates a change. No two stamps are equal, so changes stay ordered under a stopped clock.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -44,16 +45,13 @@ func (c *call) search() (any, error) {
 		return nil, err
 	}
 	limit := defaultPageSize
-	if in.Limit.applyTo(&limit); limit < 1 {
-		return nil, notPositive("limit")
-	}
-	if err := cmp.Or(required("query", in.Query), c.checkKinds(in.Kinds.value)); err != nil {
+	in.Limit.applyTo(&limit)
+	if err := cmp.Or(c.checkLimit(limit), required("query", in.Query), c.checkKinds(in.Kinds.value)); err != nil {
 		return nil, err
 	}
 	var hits []hit
-	for _, s := range c.sources() {
-		wanted := len(in.Kinds.value) == 0 || slices.Contains(in.Kinds.value, s.kind)
-		if wanted && containsAllWords(s.title+"\n"+s.text, in.Query) {
+	for _, s := range c.sources(in.Query) {
+		if len(in.Kinds.value) == 0 || slices.Contains(in.Kinds.value, s.kind) {
 			hits = append(hits, s.hit(in.Query))
 		}
 	}
@@ -86,24 +84,42 @@ func (s source) hit(query string) hit {
 	}
 }
 
-// sources lists all that the person may see. Links are relative or missing, as Coline's can be.
-func (c *call) sources() []source {
+// searchText keeps an item's words in lower case, for as long as the item does not change.
+type searchText struct{ title, text, folded string }
+
+func (s *searchText) matches(title, text string, words []string) bool {
+	if s.title != title || s.text != text {
+		*s = searchText{title, text, strings.ToLower(title + "\n" + text)}
+	}
+	return containsEach(s.folded, words)
+}
+
+// sources lists the matches that the person may see. Links are relative or missing, as Coline's can be.
+func (c *call) sources(query string) []source {
 	var all []source
-	home := "/" + c.workspace.slug
+	home, words := "/"+c.workspace.slug, strings.Fields(strings.ToLower(query))
 	for _, f := range c.visibleFiles() {
-		all = append(all, source{kind: "file", id: f.id, title: f.name, text: f.text, url: home + "?file=" + f.id, changed: f.updated})
+		if f.searchable.matches(f.name, f.text, words) {
+			all = append(all, source{kind: "file", id: f.id, title: f.name, text: f.text, url: home + "?file=" + f.id, changed: f.updated})
+		}
 	}
 	for _, t := range c.visibleTasks() {
-		all = append(all, source{kind: "task", id: t.id, title: t.title, text: t.description, changed: t.updated})
+		if t.searchable.matches(t.title, t.description, words) {
+			all = append(all, source{kind: "task", id: t.id, title: t.title, text: t.description, changed: t.updated})
+		}
 	}
-	for _, m := range c.visibleMessages() {
-		all = append(all, source{kind: "container_message", id: m.ID, text: m.Plaintext, changed: m.CreatedAt})
+	for _, m := range c.workspace.messages {
+		if m.searchable.matches("", m.Plaintext, words) && m.in.has(c.person) {
+			all = append(all, source{kind: "container_message", id: m.ID, text: m.Plaintext, changed: m.CreatedAt})
+		}
 	}
 	if c.servesAssumed() {
 		for _, t := range threadsOf(c.mailAccounts()) {
-			all = append(all, source{
-				kind: mailThreadKind, id: t.ID, accountID: t.AccountID, title: t.Subject, text: t.text(), changed: t.LastMessageAt,
-			})
+			if containsAllWords(t.Subject+"\n"+t.text(), query) {
+				all = append(all, source{
+					kind: mailThreadKind, id: t.ID, accountID: t.AccountID, title: t.Subject, text: t.text(), changed: t.LastMessageAt,
+				})
+			}
 		}
 	}
 	return all

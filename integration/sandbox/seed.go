@@ -1,6 +1,9 @@
 package sandbox
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 // The sample people's emails, exactly as stored.
 const (
@@ -26,6 +29,9 @@ const (
 	SideProjectID = "ws_c62b07f94d3e"
 )
 
+// namedPeople is how many of the sample people have a constant above, and a button to sign in.
+const namedPeople = 4
+
 const day = 24 * time.Hour
 
 // seeder holds what the sample data of each product area refers to.
@@ -45,8 +51,7 @@ func (s *Server) seed() {
 		chloe:  &person{ID: ChloeID, Email: Chloe, FirstName: "Chloé", LastName: "Müller"},
 		dev:    &person{ID: DevID, Email: Dev, FirstName: "Dev", LastName: "Patel"},
 	}
-	s.people = []*person{d.ada, d.ben, d.chloe, d.dev}
-	d.acme = d.addWorkspace(AcmeID, Acme, "Acme", s.people...)
+	d.acme = d.addWorkspace(AcmeID, Acme, "Acme", d.ada, d.ben, d.chloe, d.dev)
 	d.side = d.addWorkspace(SideProjectID, SideProject, "Side Project", d.ada, d.chloe)
 	d.seedTasks()
 	d.seedCalendar()
@@ -55,12 +60,31 @@ func (s *Server) seed() {
 	d.seedMail()
 	d.seedCode()
 	d.seedApp()
+	d.generate()
+	for _, w := range s.workspaces {
+		for _, m := range gather(w.allConversations(), func(v *conversation) []*message { return v.messages }) {
+			w.messages[m.ID] = m
+		}
+	}
 }
 
 func (d seeder) addWorkspace(id, slug, name string, members ...*person) *workspace {
-	w := &workspace{id: id, slug: slug, name: name, driveID: d.newID("drv"), created: d.now.Add(-180 * day), members: members}
+	w := &workspace{
+		id: id, slug: slug, name: name, driveID: d.newID("drv"), created: d.now.Add(-180 * day),
+		memberIndex: map[string]*person{}, messages: map[string]*message{},
+	}
+	for _, p := range members {
+		d.addMember(w, p)
+	}
 	d.workspaces = append(d.workspaces, w)
 	return w
+}
+
+func (d seeder) addMember(w *workspace, p *person) {
+	if d.personByEmail(p.Email) == nil {
+		d.people, d.byEmail[strings.ToLower(p.Email)] = append(d.people, p), p
+	}
+	w.members, w.memberIndex[p.ID] = append(w.members, p), p
 }
 
 // midnight is the start of a day in UTC, counted from today.

@@ -33,7 +33,7 @@ func (d seeder) seedFiles() {
 		{id: BrandPDF, fileType: "pdf", name: "Brand guidelines.pdf", mimeType: "application/pdf", size: 482_113},
 	})
 	d.addFiles(d.side, d.chloe, []file{
-		{id: RecipesNote, fileType: noteType, name: "Recipe app ideas", text: "Import a recipe from a photo. Launch with ten friends."},
+		{id: RecipesNote, fileType: noteType, name: "Recipe app ideas", text: "Import a recipe from a photo. Launch with ten friends.", embeds: d.unkindEmbeds()},
 	})
 }
 
@@ -45,10 +45,7 @@ func (d seeder) addFiles(w *workspace, creator *person, files []file) {
 }
 
 func sampleDoc(id, title, text string) file {
-	paragraphs := transform(strings.Split(text, "\n"), func(line string) docNode {
-		return docNode{Type: "paragraph", Content: []docNode{{Type: "text", Text: line}}}
-	})
-	f := newDoc(paragraphs)
+	f := newDoc(transform(strings.Split(text, "\n"), paragraph))
 	f.id, f.name, f.text = id, title, text
 	return f
 }

@@ -64,8 +64,8 @@ func (d seeder) seedTasks() {
 		{title: "Record the product tour", status: todo, priority: "medium", assignees: []*person{d.dev}},
 		{
 			id: AnnouncementTask, title: "Write the launch announcement", status: doing, priority: "high", due: dueIn(3),
-			description: "One blog post and a short email to customers.",
-			labels:      []string{"marketing"}, assignees: []*person{d.chloe},
+			description: "One blog post and a short email to customers.", embeds: d.unkindEmbeds(),
+			labels: []string{"marketing"}, assignees: []*person{d.chloe},
 		},
 		{title: "Update the pricing page", status: backlog},
 	})

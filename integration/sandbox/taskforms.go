@@ -30,9 +30,9 @@ type nestedTask struct {
 }
 
 type taskExtras struct {
-	DescriptionBlocks   []struct{} `json:"descriptionBlocks"`
-	SourceMessageID     *string    `json:"sourceMessageId"`
-	ThreadRootMessageID *string    `json:"threadRootMessageId"`
+	DescriptionBlocks   []docNode `json:"descriptionBlocks"`
+	SourceMessageID     *string   `json:"sourceMessageId"`
+	ThreadRootMessageID *string   `json:"threadRootMessageId"`
 }
 
 type nestedTaskDetail struct {
@@ -65,19 +65,18 @@ func (t *task) basics() taskBasics {
 	return taskBasics{t.id, t.board.ID, t.title, orNull(t.description), t.priority, t.labels, t.due, t.created, t.updated}
 }
 
-func (t *task) nested() nestedTask {
-	var identifier *string
-	if t.board.Prefix != nil {
-		identifier = new(*t.board.Prefix + "-" + strconv.Itoa(t.number))
+func (t *task) key() string {
+	if t.board.Prefix == nil {
+		return ""
 	}
-	return nestedTask{
-		taskBasics: t.basics(), Number: t.number, Identifier: identifier, Status: t.status.taskStatus,
-		Assignees: t.assignees, IsCompleted: t.status.IsCompleted, CompletedAt: orNull(t.completed), CreatorID: t.creator.ID,
-	}
+	return *t.board.Prefix + "-" + strconv.Itoa(t.number)
 }
 
-func (t *task) nestedDetail() nestedTaskDetail {
-	return nestedTaskDetail{nestedTask: t.nested(), StatusID: t.status.ID}
+func (t *task) nested() nestedTask {
+	return nestedTask{
+		taskBasics: t.basics(), Number: t.number, Identifier: orNull(t.key()), Status: t.status.taskStatus,
+		Assignees: t.assignees, IsCompleted: t.status.IsCompleted, CompletedAt: orNull(t.completed), CreatorID: t.creator.ID,
+	}
 }
 
 func (t *task) flat() flatTask {

@@ -21,6 +21,9 @@ type task struct {
 	created, updated, completed time.Time
 	relations                   []*relation
 	timeEntries                 []timeEntry
+	embeds                      []docNode     // blocks of the description that its text does not show
+	comments                    *conversation // its first message is the root of the others
+	searchable                  searchText
 }
 
 type taskInput struct {
@@ -43,7 +46,11 @@ func (c *call) listTasks() (any, error) {
 		return nil, err
 	}
 	listCap := c.server.opts.TaskListCap
-	limit, err := c.limit(listCap)
+	limit := listCap
+	if c.unkind() {
+		limit = publishedDefaultLimit
+	}
+	limit, err = c.limit(limit)
 	if err != nil {
 		return nil, err
 	}
@@ -79,10 +86,11 @@ func (c *call) getTask() (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	extras := taskExtras{DescriptionBlocks: c.blocks(t.description, t.embeds), ThreadRootMessageID: orNull(t.threadID())}
 	if c.server.opts.FlatTasks {
-		return named[flatTaskDetail]{"task": {flatTask: t.flat()}}, nil
+		return named[flatTaskDetail]{"task": {t.flat(), extras}}, nil
 	}
-	return named[nestedTaskDetail]{"task": t.nestedDetail()}, nil
+	return named[nestedTaskDetail]{"task": {t.nested(), extras, t.status.ID}}, nil
 }
 
 func (c *call) createTask() (any, error) {
@@ -152,6 +160,9 @@ func (c *call) editedTask(t task, in taskInput) (*task, error) {
 	var err error
 	in.Title.applyTo(&t.title)
 	in.Description.applyTo(&t.description)
+	if in.Description.given {
+		t.embeds = nil
+	}
 	in.Priority.applyTo(&t.priority)
 	in.DueDate.applyTo(&t.due)
 	in.Labels.applyTo(&t.labels)
@@ -168,6 +179,13 @@ func (c *call) editedTask(t task, in taskInput) (*task, error) {
 	return &t, cmp.Or(err,
 		required("title", t.title),
 		oneOf("priority", t.priority, "none", "low", "medium", "high", "urgent"))
+}
+
+func (t *task) threadID() string {
+	if t.comments == nil || len(t.comments.messages) == 0 {
+		return ""
+	}
+	return t.comments.messages[0].ID
 }
 
 func (t *task) touch(now time.Time) {

@@ -20,6 +20,7 @@ func (c *call) announceTask(change string, t *task) {
 	case "updated":
 		data.Title, data.Priority, data.IsCompleted = t.title, t.priority, &t.status.IsCompleted
 	}
+	c.record("task."+change, t.id, t.board.ID)
 	c.server.announce(c.workspace, "task."+change, data)
 }
 
@@ -40,10 +41,12 @@ func (c *call) announceMessage(change string, m *message) {
 	case "updated":
 		data.Plaintext = m.Plaintext
 	}
+	c.record("message."+change, m.ID, m.in.id)
 	c.server.announce(c.workspace, "message."+change, data)
 }
 
 func (c *call) announceNewEvent(e *event) {
+	c.record("event.created", e.ID, "")
 	c.server.announce(c.workspace, "calendar_event.created", struct {
 		EventID   string    `json:"eventId"`
 		Title     string    `json:"title"`
