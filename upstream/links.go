@@ -3,21 +3,23 @@ package upstream
 import (
 	"cmp"
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 )
 
 // LinkKind is a kind of page in Coline's web app.
 type LinkKind struct {
-	Name       string
+	Name string
+	// Parameters begin with the workspace. Those that end in _id identify the item.
 	Parameters []string
 	Pattern    string
 }
 
 var linkKinds []*LinkKind
 
-// Coline publishes few of its page addresses. The others lead to the workspace until configuration
-// gives their pattern.
+// Coline publishes few of its page addresses. Until configuration gives their pattern, the others lead to
+// the workspace and name the item in their fragment, as in /acme#task/BOARD/TASK.
 var (
 	WorkspaceLink   = linkKind("workspace", "")
 	BoardLink       = linkKind("board", "", "board_id")
@@ -63,7 +65,7 @@ func compileLinks(siteURL string, overrides map[string]string) (map[*LinkKind]pa
 	return links, checkNames("link", overrides, names)
 }
 
-// HasLink reports whether links of a kind lead to the item itself, and not just to its workspace.
+// HasLink reports whether Coline's web app is known to show the item itself at a link of this kind.
 func (s *Session) HasLink(kind *LinkKind) bool {
 	return slices.ContainsFunc(s.client.links[kind].holes, func(parameter int) bool { return parameter > 0 })
 }
@@ -78,9 +80,39 @@ func (s *Session) Absolute(address string) string {
 	return resolved.String()
 }
 
-// Link returns the absolute address of a page, given a value for each of the kind's parameters.
+// Link returns the absolute address of a page, given a value for each of the kind's parameters. A value
+// that is not known may be empty.
 func (s *Session) Link(kind *LinkKind, values ...string) string {
-	return s.client.links[kind].fill(values)
+	page := s.client.links[kind]
+	if slices.ContainsFunc(page.holes, func(parameter int) bool { return values[parameter] == "" }) {
+		page = s.client.links[WorkspaceLink]
+	}
+	if slices.Contains(page.holes, len(values)-1) || slices.Contains(page.holes, kind.lastID()) || kind == WorkspaceLink {
+		return page.fill(values)
+	}
+	return kind.withFragment(page.fill(values), values)
+}
+
+// lastID is the index of the parameter that tells the item from all others.
+func (k *LinkKind) lastID() int {
+	last := len(k.Parameters) - 1
+	for last > 0 && !strings.HasSuffix(k.Parameters[last], "_id") {
+		last--
+	}
+	return last
+}
+
+// withFragment makes the address of a page near an item name the item.
+func (k *LinkKind) withFragment(near string, values []string) string {
+	if strings.Contains(near, "#") {
+		return near
+	}
+	var scratch [256]byte
+	link := append(append(append(scratch[:0], near...), '#'), k.Name...)
+	for _, id := range values[1 : k.lastID()+1] {
+		link = append(append(link, '/'), url.PathEscape(id)...)
+	}
+	return string(link)
 }
 
 // LinkToConversation leads to a conversation, or as near to it as Coline's known addresses go.
@@ -94,10 +126,69 @@ func (s *Session) LinkToConversation(workspace string, c Conversation) string {
 	return s.Link(WorkspaceLink, workspace)
 }
 
-// LinkToMessage leads to a message if it has an id and its address is known, and else to its conversation.
+// LinkToMessage leads to a message if its address is known, and else to its conversation. The id may be empty.
 func (s *Session) LinkToMessage(workspace string, in Conversation, messageID string) string {
-	if messageID != "" && s.HasLink(MessageLink) {
+	switch {
+	case messageID == "":
+		return s.LinkToConversation(workspace, in)
+	case s.HasLink(MessageLink):
 		return s.Link(MessageLink, workspace, in.ID, messageID)
 	}
-	return s.LinkToConversation(workspace, in)
+	near, _, _ := strings.Cut(s.LinkToConversation(workspace, in), "#"+DMLink.Name+"/")
+	return MessageLink.withFragment(near, []string{workspace, in.ID, messageID})
+}
+
+// Linked is what a link names.
+type Linked struct {
+	Kind *LinkKind
+	// Values has one for each of the kind's parameters. It is empty where the link does not say.
+	Values []string
+}
+
+// ReadLink reverses [Session.Link]. It also takes a link without its origin.
+func (s *Session) ReadLink(link string) (linked Linked, ok bool) {
+	link = s.Absolute(link)
+	page, fragment, _ := strings.Cut(link, "#")
+	name, ids, _ := strings.Cut(fragment, "/")
+	if i := slices.IndexFunc(linkKinds, func(k *LinkKind) bool { return k.Name == name }); i >= 0 {
+		if near, ok := s.readPage(page); ok {
+			return linkKinds[i].fromFragment(near.Values[0], ids)
+		}
+	}
+	withoutQuery, _, _ := strings.Cut(page, "?")
+	for _, address := range []string{link, page, strings.TrimSuffix(withoutQuery, "/")} {
+		// What a query adds to the workspace's own page could be any item.
+		if linked, ok = s.readPage(address); ok && (linked.Kind != WorkspaceLink || page == withoutQuery) {
+			return linked, true
+		}
+	}
+	return Linked{}, false
+}
+
+// readPage prefers the kind whose pattern says the most, and among equals the one that is declared first.
+func (s *Session) readPage(address string) (linked Linked, ok bool) {
+	most := -1
+	for _, kind := range linkKinds {
+		page := s.client.links[kind]
+		if fixed := len(strings.Join(page.literals, "")); fixed > most {
+			if values, fits := page.read(address, len(kind.Parameters)); fits {
+				linked, ok, most = Linked{kind, values}, true, fixed
+			}
+		}
+	}
+	return linked, ok
+}
+
+func (k *LinkKind) fromFragment(workspace, fragment string) (Linked, bool) {
+	ids, values := strings.Split(fragment, "/"), make([]string, len(k.Parameters))
+	if values[0] = workspace; len(ids) != k.lastID() {
+		return Linked{}, false
+	}
+	for i, id := range ids {
+		var err error
+		if values[i+1], err = url.PathUnescape(id); err != nil {
+			return Linked{}, false
+		}
+	}
+	return Linked{k, values}, true
 }

@@ -50,3 +50,21 @@ func (p pattern) fill(values []string) string {
 	}
 	return string(append(filled, p.literals[len(p.holes)]...))
 }
+
+// read reverses fill. Of count values, those without a hole are empty.
+func (p pattern) read(filled string, count int) (values []string, ok bool) {
+	values = make([]string, count)
+	rest, ok := strings.CutPrefix(filled, p.literals[0])
+	for i := 0; ok && i < len(p.holes); i++ {
+		var value string
+		if next := p.literals[i+1]; i == len(p.holes)-1 {
+			value, ok = strings.CutSuffix(rest, next)
+			rest = ""
+		} else {
+			value, rest, ok = strings.Cut(rest, next)
+		}
+		unescaped, err := url.PathUnescape(value)
+		values[p.holes[i]], ok = unescaped, ok && err == nil && value != "" && !strings.ContainsAny(value, "/?#&")
+	}
+	return values, ok && rest == ""
+}

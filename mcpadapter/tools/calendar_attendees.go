@@ -107,7 +107,7 @@ func (e attendeeEdit) checkNew(field string, emails []string, current map[string
 			return toolkit.Refuse("%s: %s is not one email address.%s find_people lists teammates.",
 				field, suggest.Quote(email), suggest.DidYouMean(email, e.members.emails()))
 		case !slices.ContainsFunc(e.outsiders, func(outsider string) bool { return strings.EqualFold(outsider, email) }):
-			if meant := e.members.mistypedAs(email); meant != "" {
+			if meant := suggest.Nearest(email, e.members.emails()); meant != "" {
 				return toolkit.Refuse("%s: %s is not a teammate. Did you mean %s? Nothing was changed. If it really is someone else, name them in outside_guests.",
 					field, suggest.Quote(email), suggest.Quote(meant))
 			}
@@ -123,7 +123,7 @@ func (e attendeeEdit) checkRemovals(current map[string]upstream.Attendee) error 
 			return toolkit.Refuse("remove_attendees: %s is the organizer, who stays on the event.", a.Email())
 		case !listed && e.members.withEmail(email) == nil:
 			return toolkit.Refuse("remove_attendees: %s is not on this event.%s get_event lists who is.",
-				suggest.Quote(email), suggest.DidYouMean(email, convert(e.before.Attendees, upstream.Attendee.Email)))
+				suggest.Quote(email), e.members.didYouMean(email, convert(e.before.Attendees, upstream.Attendee.Email)))
 		}
 	}
 	return nil

@@ -21,6 +21,14 @@ const (
 	messageItem itemKind = "message"
 	mailItem    itemKind = "mail"
 	otherItem   itemKind = "other"
+
+	// Search finds none of these, but a link can name them.
+	eventItem        itemKind = "event"
+	boardItem        itemKind = "board"
+	conversationItem itemKind = "conversation"
+	driveItem        itemKind = "drive"
+	codeSessionItem  itemKind = "code_session"
+	repositoryItem   itemKind = "repository"
 )
 
 // itemScopes is what a caller needs to see each kind. Coline's own scopes are coarser.
@@ -31,6 +39,13 @@ var itemScopes = map[itemKind]scope.Set{
 	taskItem:    scope.TaskboardsRead,
 	messageItem: scope.MessagesRead,
 	mailItem:    scope.MailRead,
+
+	eventItem:        scope.CalendarRead,
+	boardItem:        scope.TaskboardsRead,
+	conversationItem: scope.MessagesRead,
+	driveItem:        scope.FilesRead,
+	codeSessionItem:  scope.ToolsRead,
+	repositoryItem:   scope.ToolsRead,
 	// An unfamiliar kind could be any of these. Coline has not published the kind of mail.
 	otherItem: scope.FilesRead | scope.TaskboardsRead | scope.MessagesRead | scope.MailRead,
 }

@@ -15,9 +15,6 @@ import (
 // settleTime is how long an item stays locked after a write that Coline never answered.
 const settleTime = 15 * time.Second
 
-// eventItem is a kind for locks and remembered reads. Search and fetch do not cover events.
-const eventItem itemKind = "event"
-
 // lockedUpdate makes a read and the write that follows from it one step. Coline has no conditional
 // write, so of two such updates at once, one would undo the other.
 type lockedUpdate struct {

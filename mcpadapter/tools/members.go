@@ -5,9 +5,6 @@ import (
 	"net/mail"
 	"slices"
 	"strings"
-	"unicode/utf8"
-
-	"github.com/agnivade/levenshtein"
 
 	"github.com/colineapp/coline-gateway/internal/text/suggest"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
@@ -39,19 +36,12 @@ func (r roster) withEmail(typed string) *upstream.Person {
 	return nil
 }
 
-// mistypedAs returns the member's email that is the fewest slips of the hand from an address, or "".
-func (r roster) mistypedAs(address string) (nearest string) {
-	const mostSlips = 2
-	address, least := strings.ToLower(address), mostSlips+1
-	for _, member := range r {
-		if gap := utf8.RuneCountInString(member.Email) - utf8.RuneCountInString(address); max(gap, -gap) >= least {
-			continue
-		}
-		if slips := levenshtein.ComputeDistance(address, strings.ToLower(member.Email)); slips < least {
-			nearest, least = member.Email, slips
-		}
+// didYouMean suggests one of some addresses, but never for a member's own: that is another person, and no slip.
+func (r roster) didYouMean(typed string, among []string) string {
+	if r.withEmail(typed) != nil {
+		return ""
 	}
-	return nearest
+	return suggest.DidYouMean(bareEmail(typed), among)
 }
 
 // ids turns the emails in an argument into user ids, each once.
@@ -61,7 +51,7 @@ func (r roster) ids(field string, emails []string) ([]string, error) {
 		member := r.withEmail(email)
 		if member == nil {
 			return nil, toolkit.Refuse("%s: %s is not the email of a member of this workspace.%s find_people lists them.",
-				field, suggest.Quote(email), suggest.DidYouMean(email, r.emails()))
+				field, suggest.Quote(email), r.didYouMean(email, r.emails()))
 		}
 		if !slices.Contains(ids, member.ID) {
 			ids = append(ids, member.ID)
@@ -84,11 +74,41 @@ func bareEmail(typed string) string {
 	return typed
 }
 
-// memberIDs turns the emails in an argument into user ids. With no emails it costs no call.
+// isMe reports whether an address stands for the signed-in person.
+func isMe(typed string) bool {
+	return strings.EqualFold(strings.TrimPrefix(typed, "@"), "me")
+}
+
+// spellOutMe replaces each "me" in lists of addresses with the person's own. Without one it costs no call.
+func spellOutMe(ctx context.Context, call *toolkit.Call, workspace string, lists ...[]string) error {
+	self := call.Coline.PersonID()
+	for _, list := range lists {
+		for i, typed := range list {
+			if !isMe(typed) {
+				continue
+			}
+			people, err := call.Coline.People(ctx, workspace, []string{self})
+			if err != nil {
+				return err
+			}
+			if list[i] = people[self].Email; list[i] == "" {
+				return toolkit.Refuse(`Coline does not list this person among the workspace's members, so "me" has no address here. Give the email.`)
+			}
+		}
+	}
+	return nil
+}
+
+// memberIDs turns the emails in an argument into user ids. With none but "me" it costs no call.
 func memberIDs(ctx context.Context, call *toolkit.Call, workspace, field string, emails []string) ([]string, error) {
-	members, err := rosterWithEmails(ctx, call, workspace, emails)
+	others := slices.DeleteFunc(slices.Clone(emails), isMe)
+	members, err := rosterWithEmails(ctx, call, workspace, others)
 	if err != nil {
 		return nil, err
 	}
-	return members.ids(field, emails)
+	ids, err := members.ids(field, others)
+	if self := call.Coline.PersonID(); len(others) < len(emails) && !slices.Contains(ids, self) {
+		ids = append([]string{self}, ids...)
+	}
+	return ids, err
 }

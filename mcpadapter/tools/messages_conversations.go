@@ -10,6 +10,7 @@ import (
 	"github.com/colineapp/coline-gateway/internal/fanout"
 	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/internal/text/suggest"
+	"github.com/colineapp/coline-gateway/internal/text/words"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 	"github.com/colineapp/coline-gateway/upstream"
 )
@@ -129,7 +130,7 @@ func conversationsMatching(call *toolkit.Call, all []upstream.Conversation, type
 			return strings.EqualFold(conversationAlias(call, c), name) || strings.EqualFold(c.Slug, name)
 		},
 		func(c upstream.Conversation) bool {
-			return c.Kind == upstream.ChannelKind && suggest.SameWords(searchable(c.Name), searchable(name))
+			return c.Kind == upstream.ChannelKind && suggest.SameWords(words.Searchable(c.Name), words.Searchable(name))
 		},
 	} {
 		for _, c := range all {

@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/colineapp/coline-gateway/internal/text/suggest"
+	"github.com/colineapp/coline-gateway/internal/text/words"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 	"github.com/colineapp/coline-gateway/mcpadapter/tools/markdown"
 	"github.com/colineapp/coline-gateway/upstream"
@@ -107,7 +108,7 @@ func readingsAt(text string, signs []int, members roster) [][]reading {
 	for i, at := range signs {
 		readings[i] = convert(nameEnds(text[at+1:]), func(end int) reading {
 			name := text[at+1:][:end]
-			if key = appendSearchable(key[:0], name); byName[string(key)] == nil {
+			if key = words.AppendSearchable(key[:0], name); byName[string(key)] == nil {
 				byName[string(key)] = new(roster)
 			}
 			return reading{name, byName[string(key)]}
@@ -115,7 +116,7 @@ func readingsAt(text string, signs []int, members roster) [][]reading {
 	}
 	for _, member := range members {
 		for _, name := range [...]string{member.Email, member.Name(), member.FirstName} {
-			key = appendSearchable(key[:0], strings.TrimSpace(name))
+			key = words.AppendSearchable(key[:0], strings.TrimSpace(name))
 			if named := byName[string(key)]; named != nil && (*named == nil || (*named)[len(*named)-1].ID != member.ID) {
 				*named = append(*named, member)
 			}

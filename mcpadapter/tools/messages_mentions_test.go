@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/colineapp/coline-gateway/internal/text/words"
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
@@ -83,7 +84,7 @@ func FuzzMentionsLoseNoText(f *testing.F) {
 				t.Fatal("an empty part")
 			}
 		}
-		if got := (upstream.Message{Content: written.parts}).Text(); searchable(got) != searchable(text) {
+		if got := (upstream.Message{Content: written.parts}).Text(); words.Searchable(got) != words.Searchable(text) {
 			t.Errorf("%q became %q", text, got)
 		}
 	})

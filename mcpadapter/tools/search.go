@@ -8,6 +8,7 @@ import (
 
 	"github.com/colineapp/coline-gateway/internal/fanout"
 	"github.com/colineapp/coline-gateway/internal/scope"
+	"github.com/colineapp/coline-gateway/internal/text/words"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 	"github.com/colineapp/coline-gateway/upstream"
 )
@@ -73,7 +74,7 @@ var searchItems = toolkit.Define(toolkit.Spec{
 })
 
 func (in searchInput) query() upstream.SearchQuery {
-	query := upstream.SearchQuery{Words: onOneLine(in.Query)}
+	query := upstream.SearchQuery{Words: words.Query(in.Query)}
 	for _, kind := range slices.Compact(slices.Sorted(slices.Values(in.Types))) {
 		query.Kinds = append(query.Kinds, sourceKinds[kind])
 	}
@@ -86,7 +87,7 @@ func (in searchInput) progress(ctx context.Context, call *toolkit.Call, query up
 	if err != nil {
 		return nil, err
 	}
-	progress := &searchProgress{Search: fingerprint(searchable(query.Words), fmt.Sprint(query.Kinds), workspace)}
+	progress := &searchProgress{Search: fingerprint(words.Searchable(query.Words), fmt.Sprint(query.Kinds), workspace)}
 	switch {
 	case in.Cursor != "":
 		err = progress.resume(in.Cursor)

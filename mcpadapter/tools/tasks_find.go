@@ -13,6 +13,7 @@ import (
 
 	"github.com/colineapp/coline-gateway/internal/fanout"
 	"github.com/colineapp/coline-gateway/internal/scope"
+	"github.com/colineapp/coline-gateway/internal/text/words"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 	"github.com/colineapp/coline-gateway/upstream"
 )
@@ -70,7 +71,7 @@ var findTask = toolkit.Define(toolkit.Spec{
 	key := in.Reference
 	if len(keyedBoards(boards, key)) == 0 {
 		search, err = searchByWords(ctx, call, in.Workspace, boards, in.Reference)
-		key = wordsOf(in.Reference)[0] // as in "COL-42: Write the announcement"
+		key = words.Bare(in.Reference)[0] // as in "COL-42: Write the announcement"
 	}
 	if keyed := keyedBoards(boards, key); err == nil && len(search.hits) == 0 && len(keyed) > 0 {
 		search, err = searchBoards(ctx, call, in.Workspace, keyed, func(b *upstream.Board, t *upstream.Task) bool {
@@ -140,14 +141,14 @@ func searchBoards(ctx context.Context, call *toolkit.Call, workspace string, boa
 }
 
 func searchByWords(ctx context.Context, call *toolkit.Call, workspace string, boards []upstream.Board, text string) (taskSearch, error) {
-	typed := wordsOf(text)
-	words := convert(typed, searchable)
+	typed := words.Bare(text)
+	terms := words.TermsOf(text)
 	// Coline may take several words as one phrase, so it is asked for one and the rest are checked here.
 	longest := slices.MaxFunc(typed, func(a, b string) int { return cmp.Compare(len(a), len(b)) })
 	search, err := runQueries(ctx, call, workspace, queriesFor(boards, upstream.TaskFilter{Words: longest}), func(_ *upstream.Board, t *upstream.Task) bool {
-		return len(words) == 1 || containsAll(searchable(t.Title), words)
+		return len(terms) == 1 || terms.In(t.Title)
 	})
-	if err == nil && len(words) > 1 {
+	if err == nil && len(terms) > 1 {
 		search.addPhraseHits(ctx, call, workspace, strings.Join(strings.Fields(text), " "))
 	}
 
@@ -155,10 +156,10 @@ func searchByWords(ctx context.Context, call *toolkit.Call, workspace string, bo
 	var ranks [6][]taskHit
 	for _, hit := range search.hits {
 		rank := 4
-		switch title := searchable(hit.task.Title); {
-		case slices.Equal(wordsOf(title), words):
+		switch title := words.Searchable(hit.task.Title); {
+		case slices.Equal(words.Bare(title), terms):
 			rank = 0
-		case containsAll(title, words):
+		case terms.In(title):
 			rank = 2
 		}
 		if hit.task.IsCompleted {

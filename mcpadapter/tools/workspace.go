@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/colineapp/coline-gateway/internal/scope"
+	"github.com/colineapp/coline-gateway/internal/text/words"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 	"github.com/colineapp/coline-gateway/upstream"
 )
@@ -93,15 +94,10 @@ var findPeople = toolkit.Define(toolkit.Spec{
 	if err != nil {
 		return peopleList{}, err
 	}
-	words := wordsOf(searchable(bareEmail(in.Query)))
+	terms := words.TermsOf(bareEmail(in.Query))
 	var found []person
-	var text []byte
 	for _, member := range members {
-		text = text[:0]
-		for _, part := range [...]string{member.FirstName, member.LastName, member.Email} {
-			text = append(appendSearchable(text, part), ' ')
-		}
-		if containsAll(string(text), words) {
+		if isMe(in.Query) && member.ID == call.Coline.PersonID() || !isMe(in.Query) && terms.In(member.FirstName, member.LastName, member.Email) {
 			found = append(found, person{Name: member.Name(), Email: member.Email})
 		}
 	}

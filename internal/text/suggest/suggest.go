@@ -4,6 +4,7 @@ package suggest
 import (
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
 
@@ -12,6 +13,9 @@ import (
 
 // Longer input is no slip of the hand, and would make both the comparison and the message costly.
 const maxTypedLength = 100
+
+// slipsOfTheHand is how many wrong characters even a short word is forgiven.
+const slipsOfTheHand = 2
 
 // Quote shows what was typed, cut to a length that suits a message.
 func Quote(typed string) string {
@@ -24,12 +28,17 @@ func Nearest(typed string, valid []string) string {
 		return ""
 	}
 	typed = strings.ToLower(typed)
-	tolerance := max(2, len(typed)/3)
+	tolerance, isAddress := max(slipsOfTheHand, len(typed)/3), strings.Index(typed, "@") > 0
+	if isAddress { // a shared domain makes no two people alike
+		tolerance = slipsOfTheHand
+	}
 	nearest, least := "", tolerance+1
 	for _, candidate := range valid {
-		lower := strings.ToLower(candidate)
-		distance := levenshtein.ComputeDistance(typed, lower)
-		if len(typed) > 2 && len(lower) > 2 && (strings.Contains(lower, typed) || strings.Contains(typed, lower)) {
+		lower, distance := strings.ToLower(candidate), least
+		if gap := utf8.RuneCountInString(lower) - utf8.RuneCountInString(typed); max(gap, -gap) < least {
+			distance = levenshtein.ComputeDistance(typed, lower)
+		}
+		if !isAddress && len(typed) > 2 && len(lower) > 2 && (strings.Contains(lower, typed) || strings.Contains(typed, lower)) {
 			distance = min(distance, tolerance)
 		}
 		if distance < least {
