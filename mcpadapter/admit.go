@@ -19,28 +19,23 @@ func bearerToken(header http.Header) string {
 	return strings.TrimSpace(token)
 }
 
-// admit checks the token and spends the request's cost. It answers a request that it refuses.
-func (x exchange) admit(token string, request envelope) *grant.Access {
+// admit checks the token and spends the request's cost. It answers a request whose token it refuses.
+func (x exchange) admit(token string, request envelope) (*grant.Access, ratelimit.Verdict) {
 	charges := request.cost().Charges(x.options.Config.Limits)
 	access, verdict, err := x.options.Grants.Admit(x.r.Context(), token, x.options.Endpoint, charges)
 	switch {
 	case errors.Is(err, grant.ErrInvalidToken), errors.Is(err, grant.ErrInsufficientScope):
 		x.challenge(request, err)
-		return nil
+		return nil, verdict
 	case err != nil:
 		// A 401 here would make the client throw a good token away.
 		if x.r.Context().Err() == nil {
 			x.options.Log.Error("a token could not be checked", zap.Error(err))
 		}
 		x.refuse(request, httpError(http.StatusServiceUnavailable, "The gateway cannot check tokens just now. Nothing ran. Try again in a moment."))
-		return nil
+		return nil, verdict
 	}
-	verdict.SetHeaders(x.w.Header())
-	if !verdict.Allowed {
-		x.refuse(request, overLimit(verdict))
-		return nil
-	}
-	return access
+	return access, verdict
 }
 
 // makeRoom takes a place in flight for reading a large body, if the token stands. It spends nothing,
@@ -51,8 +46,8 @@ func (x exchange) makeRoom(token string) (leave func(), ok bool) {
 	if err != nil {
 		return nil, false
 	}
-	gate, agent := x.options.Runner.Gate, x.caller(access).Agent()
-	return func() { gate.Leave(agent) }, gate.Enter(agent)
+	gate, principal := x.options.Runner.Gate, x.caller(access).Principal()
+	return func() { gate.Leave(principal) }, gate.Enter(principal)
 }
 
 func (x exchange) challenge(request envelope, cause error) {
@@ -65,21 +60,4 @@ func (x exchange) challenge(request envelope, cause error) {
 	default:
 		x.refuse(request, httpError(http.StatusUnauthorized, "Refresh the token or sign in again: %v.", cause))
 	}
-}
-
-type limitDetail struct {
-	Budget     string `json:"budget"`
-	Limit      int    `json:"limit"`
-	RetryAfter int    `json:"retryAfter"`
-}
-
-func overLimit(verdict ratelimit.Verdict) *rpcError {
-	refusal := httpError(http.StatusTooManyRequests, "This client may make %d %s a minute for this person. Nothing ran. Wait %d seconds, then try again.",
-		verdict.Limit, verdict.Budget, verdict.RetryAfter())
-	if verdict.Count > verdict.Limit {
-		refusal = httpError(http.StatusTooManyRequests, "This batch holds %d %s, and this client may make %d a minute for this person. Nothing ran. Send smaller batches.",
-			verdict.Count, verdict.Budget, verdict.Limit)
-	}
-	refusal.Data = limitDetail{Budget: verdict.Budget, Limit: verdict.Limit, RetryAfter: verdict.RetryAfter()}
-	return refusal
 }

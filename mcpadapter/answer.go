@@ -8,9 +8,23 @@ import (
 	"github.com/colineapp/coline-gateway/internal/fanout"
 	"github.com/colineapp/coline-gateway/internal/grant"
 	"github.com/colineapp/coline-gateway/internal/httpx/buffers"
+	"github.com/colineapp/coline-gateway/internal/store/ratelimit"
+	"github.com/colineapp/coline-gateway/internal/toolkit"
 )
 
-func (x exchange) answer(access *grant.Access, request envelope) {
+func (x exchange) answer(access *grant.Access, verdict ratelimit.Verdict, request envelope) {
+	var paid toolkit.Cost
+	if verdict.Allowed {
+		paid = request.cost()
+	} else if !x.refuseCalls(access, verdict, request) {
+		verdict.SetHeaders(x.w.Header())
+		x.refuse(request, overLimit(verdict))
+		return
+	}
+	quota := toolkit.NewQuota(x.options.Runner.Store, access.RateKey, &x.options.Config.Limits, paid, verdict)
+	for _, m := range request.messages {
+		m.quota = quota
+	}
 	out := buffers.Get()
 	defer buffers.Put(out)
 	status := http.StatusOK
@@ -19,6 +33,7 @@ func (x exchange) answer(access *grant.Access, request envelope) {
 	} else if refusal := x.answerOne(access, request.messages[0], out); refusal != nil {
 		status = refusal.status
 	}
+	quota.Settle(x.r.Context(), x.w.Header())
 	if out.Len() == 0 {
 		x.w.WriteHeader(http.StatusAccepted)
 		return

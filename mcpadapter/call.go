@@ -20,23 +20,30 @@ import (
 func (s *Server) callTool(ctx context.Context, access *grant.Access, m *message, out *bytes.Buffer) *rpcError {
 	result, failure := s.run(ctx, access, m, m.tool, m.params.Arguments)
 	if failure == nil {
-		return s.writeResult(out, result)
+		writeResult(out, result)
+		return nil
 	}
 	if refusal := connectionError(failure); refusal != nil {
 		return refusal
 	}
-	// Some clients check structuredContent against the output schema even here, so there is none.
-	out.WriteString(`"isError":true`)
-	writeTextContent(out, []byte(failure.Message))
+	writeToolError(out, failure.Message)
 	return nil
 }
 
+// writeToolError writes no structuredContent, which some clients check against the output schema even here.
+func writeToolError(out *bytes.Buffer, message string) {
+	out.WriteString(`"isError":true`)
+	writeTextContent(out, []byte(message))
+}
+
 // run runs a tool so that the client can cancel the request.
-func (s *Server) run(ctx context.Context, access *grant.Access, m *message, tool *toolkit.Tool, arguments jsontext.Value) (any, *toolkit.Failure) {
+func (s *Server) run(ctx context.Context, access *grant.Access, m *message, tool *toolkit.Tool, arguments jsontext.Value) (jsontext.Value, *toolkit.Failure) {
 	ctx = tracing.FromMessage(ctx, textOf(m.params.Meta.TraceParent), textOf(m.params.Meta.TraceState))
 	ctx, done := s.options.Calls.Track(ctx, callKey(access, m.ID))
 	defer done()
-	return s.options.Runner.Run(ctx, tool, s.caller(access), arguments)
+	caller := s.caller(access)
+	caller.Quota = m.quota
+	return s.options.Runner.Run(ctx, tool, caller, arguments)
 }
 
 // textOf is "" for anything but a string, so that a faulty trace fails no call.
@@ -65,24 +72,17 @@ func agentScopes(held scope.Set) scope.Set {
 
 // connectionError is the refusal for a failure that concerns the connection and not the call, or nil.
 func connectionError(failure *toolkit.Failure) *rpcError {
-	switch {
-	case failure.SignedOut:
-		return httpError(http.StatusUnauthorized, "%s", failure.Message)
-	case failure.Unavailable:
-		return httpError(http.StatusServiceUnavailable, "%s", failure.Message)
+	if status := failure.Status(); status != http.StatusOK {
+		return httpError(status, "%s", failure.Message)
 	}
 	return nil
 }
 
-// writeResult encodes a result once, and quotes those bytes for the text copy.
-func (s *Server) writeResult(out *bytes.Buffer, result any) *rpcError {
+// writeResult quotes a result's own bytes for the text copy.
+func writeResult(out *bytes.Buffer, result jsontext.Value) {
 	out.WriteString(`"structuredContent":`)
-	start := out.Len()
-	if err := fastjson.Write(out, result); err != nil {
-		return s.unencodable(err)
-	}
-	writeTextContent(out, out.Bytes()[start:])
-	return nil
+	out.Write(result)
+	writeTextContent(out, result)
 }
 
 func writeTextContent(out *bytes.Buffer, text []byte) {

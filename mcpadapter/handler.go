@@ -16,10 +16,12 @@ type exchange struct {
 	*Server
 	w http.ResponseWriter
 	r *http.Request
+	// admitted is set once the token has been accepted.
+	admitted bool
 }
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	x := exchange{s, w, r}
+	x := exchange{Server: s, w: w, r: r}
 	if !x.allowOrigin() {
 		x.refuse(envelope{}, httpError(http.StatusForbidden, "This Origin may not call the gateway. Its operator can add it to allowed_origins."))
 		return
@@ -45,8 +47,9 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	// A faulty message is answered only after the token check, so that 401 always comes first.
-	if access := x.admit(token, request); access != nil {
-		x.answer(access, request)
+	if access, verdict := x.admit(token, request); access != nil {
+		x.admitted = true
+		x.answer(access, verdict, request)
 	}
 }
 

@@ -40,6 +40,8 @@ type message struct {
 	tool   *toolkit.Tool
 	// cost is zero for a message that does not reach Coline.
 	cost toolkit.Cost
+	// quota is shared by the messages of a request.
+	quota *toolkit.Quota
 	// refusal is set once the message is known to be unservable.
 	refusal *rpcError
 }

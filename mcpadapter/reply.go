@@ -66,6 +66,8 @@ func (x exchange) send(status int, body []byte) {
 		httpx.SetRetrySoon(header)
 	case status == http.StatusUnauthorized && header.Get("WWW-Authenticate") == "":
 		header.Set("WWW-Authenticate", x.options.Challenge(x.options.Endpoint, grant.ErrInvalidToken))
+	case status == http.StatusForbidden && header.Get("WWW-Authenticate") == "" && x.admitted:
+		header.Set("WWW-Authenticate", x.options.Challenge(x.options.Endpoint, grant.ErrInsufficientScope))
 	}
 	header["Content-Length"] = []string{strconv.Itoa(len(body))}
 	x.w.WriteHeader(status)

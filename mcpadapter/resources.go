@@ -7,7 +7,6 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/colineapp/coline-gateway/internal/fastjson"
 	"github.com/colineapp/coline-gateway/internal/grant"
 	"github.com/colineapp/coline-gateway/internal/text/suggest"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
@@ -97,16 +96,12 @@ func (s *Server) readThroughTool(ctx context.Context, access *grant.Access, m *m
 	case failure == nil:
 	case failure.NotFound:
 		return "", resourceNotFound(m, failure.Message)
-	case failure.SignedOut, failure.Unavailable:
+	case failure.Status() != http.StatusOK:
 		return "", connectionError(failure)
 	default:
 		return "", newError(http.StatusOK, codeInternal, "%s", failure.Message)
 	}
-	text, err := fastjson.Marshal(result)
-	if err != nil {
-		return "", s.unencodable(err)
-	}
-	return string(text), nil
+	return string(result), nil
 }
 
 func resourceNotFound(m *message, advice string) *rpcError {

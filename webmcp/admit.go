@@ -12,8 +12,8 @@ import (
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 )
 
-// visitorPatience is how long a visitor waits for Valkey, which public tools can do without.
-const visitorPatience = 250 * time.Millisecond
+// visitorTimeout is how long a visitor waits for Valkey, which public tools can do without.
+const visitorTimeout = 250 * time.Millisecond
 
 // admit finds whose the cookies are, nil if nobody's, and spends the cost from their budget. Unless
 // the answer that was kept suffices, it asks Coline afresh.
@@ -45,7 +45,7 @@ func (x *exchange) admit(cost toolkit.Cost, suffices func(*person) bool) (*perso
 
 // admitVisitor charges someone who may be signed out to their address.
 func (x *exchange) admitVisitor() *refusal {
-	if verdict, counted := x.options.Limiter.SpendIfPossible(x.r, visitorPatience); counted {
+	if verdict, counted := x.options.Limiter.SpendIfPossible(x.r, visitorTimeout); counted {
 		return x.enforce(verdict)
 	}
 	return nil
@@ -53,10 +53,14 @@ func (x *exchange) admitVisitor() *refusal {
 
 // spend charges the budget that all of a person's browsers share.
 func (x *exchange) spend(p *person, cost toolkit.Cost) *refusal {
-	valkey := x.options.Store
-	verdict, err := ratelimit.Spend(x.r.Context(), valkey, valkey.Key(secret.Digest(p.id), "browser_rate"), cost.Charges(x.options.Config.Limits))
+	valkey, limits := x.options.Store, &x.options.Config.Limits
+	key := valkey.Key(secret.Digest(p.id), "browser_rate")
+	verdict, err := ratelimit.Spend(x.r.Context(), valkey, key, cost.Charges(*limits))
 	if err != nil {
 		return x.unavailable("The gateway's storage is unavailable", err)
+	}
+	if x.quota = nil; verdict.Allowed {
+		x.quota = toolkit.NewQuota(valkey, key, limits, cost, verdict)
 	}
 	return x.enforce(verdict)
 }

@@ -60,7 +60,7 @@ func (x *exchange) callAsPerson(tool pageTool, request callRequest) (any, *refus
 	if err != nil {
 		return nil, failed(toolkit.Explain(err))
 	}
-	return x.run(tool, toolkit.Caller{Coline: coline, Scopes: scope.Workspace, ClientID: ClientID}, arguments)
+	return x.run(tool, toolkit.Caller{Coline: coline, Scopes: scope.Workspace, ClientID: ClientID, Quota: x.quota}, arguments)
 }
 
 func (x *exchange) run(tool pageTool, caller toolkit.Caller, arguments jsontext.Value) (any, *refusal) {
@@ -72,11 +72,8 @@ func (x *exchange) run(tool pageTool, caller toolkit.Caller, arguments jsontext.
 }
 
 func failed(failure *toolkit.Failure) *refusal {
-	switch {
-	case failure.SignedOut:
+	if failure.SignedOut {
 		return signedOut()
-	case failure.Unavailable:
-		return refuse(http.StatusServiceUnavailable, "%s", failure.Message)
 	}
-	return refuse(http.StatusOK, "%s", failure.Message)
+	return refuse(failure.Status(), "%s", failure.Message)
 }

@@ -85,6 +85,8 @@ type exchange struct {
 	header http.Header
 	// signIn is set once the request is known to have cookies and to need them.
 	signIn *upstream.Browser
+	// quota is set once a person has paid for the request.
+	quota *toolkit.Quota
 }
 
 // refusal is a failure with its HTTP status. The script hands its JSON to the agent.
@@ -106,6 +108,9 @@ func (e *Endpoint) sameOrigin(answer func(*exchange) (any, *refusal)) http.Handl
 		refused := x.checkOrigin()
 		if refused == nil {
 			reply, refused = answer(x)
+		}
+		if x.quota != nil {
+			x.quota.Settle(r.Context(), x.header)
 		}
 		x.send(w, reply, refused)
 	})

@@ -40,7 +40,7 @@ return spend(KEYS[1], 1)`)
 
 // unproven stands at the gate for all calls that wait for their token's first. Anyone can make up
 // tokens, so together they get only one agent's share.
-var unproven = inflight.Agent{Person: "unproven"}
+var unproven = inflight.Principal{Person: "unproven"}
 
 // limiter counts an agent's calls under the digest of its one token. Asking Coline whose token it is
 // would use up one of the agent's own reads. Coline's count, which is by agent, spans a new token.
@@ -113,14 +113,14 @@ func (a *attempt) withToken(isRead bool) *ratelimit.Verdict {
 	return a.asUnknown()
 }
 
-func (a *attempt) enter(agent inflight.Agent) bool {
+func (a *attempt) enter(agent inflight.Principal) bool {
 	a.crowded = !a.gate.Enter(agent)
 	return !a.crowded
 }
 
 // forward sends a call that is whole and within its limits. Only such a call takes its agent's place.
 func (a *attempt) forward() upstream.AgentReply {
-	agent := inflight.Agent{Client: a.token}
+	agent := inflight.Principal{Client: a.token}
 	if !a.enter(agent) {
 		return upstream.AgentReply{}
 	}

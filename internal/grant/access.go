@@ -16,6 +16,8 @@ type Access struct {
 	Scopes                               scope.Set
 	// ReadOnly is the person's own choice. It leaves Scopes whole, since asking for more would not lift it.
 	ReadOnly bool
+	// RateKey is where the principal's limits are counted.
+	RateKey string
 
 	grants *Store
 	mu     sync.Mutex

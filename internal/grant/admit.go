@@ -70,7 +70,7 @@ func (s *Store) Admit(ctx context.Context, token string, endpoint Endpoint, char
 	if err := errors.Join(verdictErr, callerErr, sealedErr, readOnlyErr); err != nil {
 		return nil, ratelimit.Verdict{}, fmt.Errorf("reading a grant: %w", err)
 	}
-	access := &Access{GrantID: r.grant, AgentID: r.agent, ReadOnly: readOnly == 1, grants: s, sealed: sealed}
+	access := &Access{GrantID: r.grant, AgentID: r.agent, ReadOnly: readOnly == 1, RateKey: words[1], grants: s, sealed: sealed}
 	access.Scopes, access.ClientID, access.PersonID = splitCaller(joined)
 	return access, verdict, nil
 }

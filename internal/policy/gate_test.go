@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/valkey-io/valkey-go"
 	"go.uber.org/zap/zaptest"
@@ -67,7 +68,8 @@ func (d *desk) call(format string, args ...any) string {
 	if failure != nil {
 		return failure.Message
 	}
-	if waiting, ok := result.(*policy.Waiting); ok {
+	var waiting policy.Waiting
+	if json.Unmarshal(result, &waiting) == nil && waiting.ApprovalID != "" {
 		return waiting.ApprovalID
 	}
 	return "ran"

@@ -48,7 +48,7 @@ func (r *Runner) record(ctx context.Context, call *Call, entry *Tool, took time.
 
 	if r.Audit.Enabled() {
 		line := audit.Entry{
-			Event: audit.ToolCall, Person: call.Agent().Person, ClientID: call.ClientID, Tool: call.tool.Name,
+			Event: audit.ToolCall, Person: call.Principal().Person, ClientID: call.ClientID, Tool: call.tool.Name,
 			Workspace: call.namedWorkspace(), Outcome: audit.Outcome(call.outcome), Duration: took,
 		}
 		if entry != call.tool {

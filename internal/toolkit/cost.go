@@ -7,8 +7,15 @@ import (
 	"github.com/colineapp/coline-gateway/internal/store/ratelimit"
 )
 
-// Cost is what one request takes from its agent's budgets. It is worked out before the request runs,
-// so that spending it shares a Valkey round trip with the token check.
+// The budgets of a principal.
+const (
+	readsBudget    = "reads"
+	writesBudget   = "writes"
+	messagesBudget = "messages"
+)
+
+// Cost is what a request pays when it is admitted, in the round trip that checks its token: the reads and
+// writes that a plain use makes at Coline, or a message if it makes none. [Quota] settles any difference.
 type Cost struct {
 	Reads, Writes, Messages int
 }
@@ -18,7 +25,7 @@ func (t *Tool) Cost() Cost {
 	if !t.Hints.ReadOnly || t.ReadsByPost {
 		return Cost{Writes: 1}
 	}
-	return Cost{Reads: 1}
+	return Cost{Reads: max(t.Calls, 1)}
 }
 
 // CostOf is that of one call with these arguments.
@@ -38,9 +45,9 @@ func (c Cost) Plus(other Cost) Cost {
 func (c Cost) Charges(limits config.Limits) []ratelimit.Charge {
 	charges := make([]ratelimit.Charge, 0, 1)
 	for _, charge := range [...]ratelimit.Charge{
-		{Budget: "writes", Count: c.Writes, Limit: limits.Writes},
-		{Budget: "reads", Count: c.Reads, Limit: limits.Reads},
-		{Budget: "messages", Count: c.Messages, Limit: limits.Messages},
+		{Budget: writesBudget, Count: c.Writes, Limit: limits.Writes},
+		{Budget: readsBudget, Count: c.Reads, Limit: limits.Reads},
+		{Budget: messagesBudget, Count: c.Messages, Limit: limits.Messages},
 	} {
 		if charge.Count > 0 {
 			charges = append(charges, charge)

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/internal/store"
 	"github.com/colineapp/coline-gateway/internal/text/suggest"
 	"github.com/colineapp/coline-gateway/upstream"
@@ -14,6 +15,8 @@ import (
 
 const (
 	maxRelayedMessage = 300
+	// maxMessage is in characters, and fits a client in any script.
+	maxMessage = 4000
 
 	outcomeUnknown = " The outcome is unknown: the change may or may not have been made. Read back before you try again."
 	tryAgain       = " Nothing was changed. Try again in a moment."
@@ -25,9 +28,10 @@ const (
 // Failure is a failed call, worded for the model that made it.
 type Failure struct { //nolint:errname // it is a result as much as an error
 	Message string
-	// SignedOut and Unavailable concern the connection and not this call. A transport that has
-	// statuses answers them with 401 and 503.
+	// SignedOut and Unavailable concern the connection and not this call.
 	SignedOut, Unavailable bool
+	// NeedsScope means that signing in again for more scopes would let the call run.
+	NeedsScope bool
 	// NotFound means that what the call names does not exist for this person.
 	NotFound bool
 
@@ -40,6 +44,24 @@ type Failure struct { //nolint:errname // it is a result as much as an error
 
 func (f *Failure) Error() string {
 	return f.Message
+}
+
+// Status is the HTTP status for the failure: 200 unless it concerns the connection.
+func (f *Failure) Status() int {
+	switch {
+	case f.SignedOut:
+		return http.StatusUnauthorized
+	case f.NeedsScope:
+		return http.StatusForbidden
+	case f.Unavailable:
+		return http.StatusServiceUnavailable
+	}
+	return http.StatusOK
+}
+
+// LacksScope refuses what needs a scope that the caller's token does not have.
+func LacksScope(what string, needed scope.Set) error {
+	return &Failure{Message: fmt.Sprintf("%s needs the scope %s, which this connection lacks. Ask the person to connect again.", what, needed), NeedsScope: true}
 }
 
 // Refuse is a tool's own error. The message names the argument at fault and says what to do next.

@@ -3,6 +3,7 @@ package toolkit
 import (
 	"cmp"
 	"context"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -11,6 +12,7 @@ import (
 	"github.com/colineapp/coline-gateway/internal/fanout"
 	"github.com/colineapp/coline-gateway/internal/store"
 	"github.com/colineapp/coline-gateway/internal/telemetry/audit"
+	"github.com/colineapp/coline-gateway/internal/text/words"
 	"github.com/colineapp/coline-gateway/internal/toolkit/inflight"
 	"github.com/colineapp/coline-gateway/upstream"
 )
@@ -38,6 +40,11 @@ type Call struct {
 	Rules Rules
 
 	log *zap.Logger
+	// reads counts those made at Coline.
+	reads atomic.Int32
+	texts textsGiven
+	// fitted is set once a result has been made to fit, so that a tool around that one leaves it alone.
+	fitted bool
 	// The rest is for the audit log, and is the innermost tool's where one runs another.
 	arguments jsontext.Value
 	workspace string
@@ -53,17 +60,19 @@ type Rules interface {
 	Spend(ctx context.Context, call *Call, reader *Tool) error
 }
 
-// Run checks the caller's scope and the arguments, and runs the tool. The result encodes as a JSON
-// object. The caller has already been admitted at the tool's [Cost].
-func (r *Runner) Run(ctx context.Context, tool *Tool, caller Caller, arguments jsontext.Value) (any, *Failure) {
+// Run checks the caller's scope and the arguments, and runs the tool. The result is a JSON object that
+// fits a client. The caller has already been admitted at the tool's [Cost].
+func (r *Runner) Run(ctx context.Context, tool *Tool, caller Caller, arguments jsontext.Value) (jsontext.Value, *Failure) {
 	call, began := &Call{Caller: caller, Store: r.Store, log: r.Log, tool: tool}, time.Now()
 	defer func() { r.record(ctx, call, tool, time.Since(began)) }()
-	if !r.Gate.Enter(caller.Agent()) {
+	if !r.Gate.Enter(caller.Principal()) {
 		call.outcome = Busy
 		return nil, &Failure{Message: "Too many calls are waiting for Coline." + tryAgain, Unavailable: true}
 	}
-	defer r.Gate.Leave(caller.Agent())
+	defer r.Gate.Leave(caller.Principal())
 	if call.Coline != nil {
+		// Innermost, so that it counts the requests that other hooks make, and none that they refuse.
+		call.Coline = call.Coline.With(upstream.Hook{Begin: call.count})
 		for _, hook := range r.Hooks {
 			call.Coline = call.Coline.With(hook)
 		}
@@ -72,16 +81,14 @@ func (r *Runner) Run(ctx context.Context, tool *Tool, caller Caller, arguments j
 }
 
 // Run is [Runner.Run] for a tool that runs another.
-func (c *Call) Run(ctx context.Context, tool *Tool, arguments jsontext.Value) (any, *Failure) {
+func (c *Call) Run(ctx context.Context, tool *Tool, arguments jsontext.Value) (jsontext.Value, *Failure) {
 	c.tool, c.outcome = tool, Succeeded
-	result, err := fanout.Guarded(func() (any, error) { return c.run(ctx, tool, arguments) })
+	result, err := fanout.Guarded(func() (jsontext.Value, error) { return c.runToFit(ctx, tool, arguments) })
 	if err == nil {
-		if special, ok := result.(HasOutcome); ok {
-			c.outcome = special.Outcome()
-		}
 		return result, nil
 	}
 	failure := Explain(err)
+	failure.Message = words.Shorten(failure.Message, maxMessage)
 	c.outcome = cmp.Or(failure.outcome, Refused)
 	if failure.operatorsConcern {
 		c.log.Error("tool call failed", zap.String("tool", tool.Name), zap.Error(cmp.Or(failure.cause, err)))
@@ -92,7 +99,7 @@ func (c *Call) Run(ctx context.Context, tool *Tool, arguments jsontext.Value) (a
 
 func (c *Call) run(ctx context.Context, tool *Tool, arguments jsontext.Value) (any, error) {
 	if !c.Scopes.Has(tool.Scope) {
-		return nil, Refuse("%s needs the scope %s, which this connection lacks. Ask the person to connect again.", tool.Name, tool.Scope)
+		return nil, LacksScope(tool.Name, tool.Scope)
 	}
 	clean, err := tool.conform(arguments)
 	if err != nil {

@@ -105,7 +105,7 @@ func (t *Tool) conform(arguments jsontext.Value) (jsontext.Value, error) {
 
 // Define makes a tool from a function. In and Out are structs, tagged as [schema.For] describes.
 func Define[In, Out any](spec Spec, run func(context.Context, *Call, In) (Out, error)) *Tool {
-	return &Tool{
+	tool := &Tool{
 		Spec:       spec,
 		Input:      schema.For[In](),
 		Output:     schema.Open(schema.For[Out]()),
@@ -125,6 +125,8 @@ func Define[In, Out any](spec Spec, run func(context.Context, *Call, In) (Out, e
 			return &out, err
 		},
 	}
+	tool.offerCursor()
+	return tool
 }
 
 // Caller is who a tool runs for.
@@ -133,13 +135,15 @@ type Caller struct {
 	Scopes scope.Set
 	// ClientID names the MCP client that acts for the person.
 	ClientID string
+	// Quota is nil for a visitor, whose calls are limited by address.
+	Quota *Quota
 }
 
-// Agent names the caller. A visitor who is not signed in has no person.
-func (c Caller) Agent() inflight.Agent {
-	agent := inflight.Agent{Client: c.ClientID}
+// Principal names the caller. A visitor who is not signed in has no person.
+func (c Caller) Principal() inflight.Principal {
+	principal := inflight.Principal{Client: c.ClientID}
 	if c.Coline != nil {
-		agent.Person = c.Coline.PersonID()
+		principal.Person = c.Coline.PersonID()
 	}
-	return agent
+	return principal
 }

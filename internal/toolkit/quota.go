@@ -1,0 +1,173 @@
+package toolkit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"sync"
+
+	"github.com/colineapp/coline-gateway/config"
+	"github.com/colineapp/coline-gateway/internal/store"
+	"github.com/colineapp/coline-gateway/internal/store/ratelimit"
+	"github.com/colineapp/coline-gateway/internal/telemetry/audit"
+	"github.com/colineapp/coline-gateway/upstream"
+)
+
+// MaxReads is the most reads that one call may make at Coline.
+const MaxReads = 50
+
+var errOutOfReads = errors.New("no reads are left")
+
+// OutOfReads reports whether a read was not sent because the call has made [MaxReads], or its principal has
+// used up the minute's. A scan then gives what it has, with a cursor.
+func OutOfReads(err error) bool {
+	return errors.Is(err, errOutOfReads)
+}
+
+// Quota counts the requests that one HTTP request makes at Coline against its principal's limits. What was
+// paid at admission covers a plain call. Each further request takes a round trip to Valkey before it is sent,
+// so the count is exact across calls and replicas.
+type Quota struct {
+	store  *store.Store
+	key    string
+	limits *config.Limits
+
+	mu      sync.Mutex
+	prepaid Cost
+	used    bool
+	// readsFree is what the window had left at the last charge.
+	readsFree int
+	// admitted is the verdict at admission, and latest the one that the reply's headers should give.
+	admitted, latest ratelimit.Verdict
+}
+
+// NewQuota continues from the verdict with which a cost was paid to the window at key.
+func NewQuota(valkey *store.Store, key string, limits *config.Limits, paid Cost, verdict ratelimit.Verdict) *Quota {
+	q := &Quota{store: valkey, key: key, limits: limits, prepaid: paid, readsFree: limits.Reads, admitted: verdict, latest: verdict}
+	if verdict.Budget == readsBudget {
+		q.readsFree = verdict.Remaining
+	}
+	return q
+}
+
+// take uses up one read or one write.
+func (q *Quota) take(ctx context.Context, cost Cost) error {
+	q.mu.Lock()
+	q.used = true
+	paid := q.prepaid.Reads >= cost.Reads && q.prepaid.Writes >= cost.Writes
+	if paid {
+		q.prepaid.Reads -= cost.Reads
+		q.prepaid.Writes -= cost.Writes
+	}
+	q.mu.Unlock()
+	if paid {
+		return nil
+	}
+	return q.charge(ctx, cost)
+}
+
+func (q *Quota) charge(ctx context.Context, cost Cost) error {
+	verdict, err := ratelimit.Spend(ctx, q.store, q.key, cost.Charges(*q.limits))
+	if err != nil {
+		return err
+	}
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if verdict.Budget == readsBudget {
+		q.readsFree = verdict.Remaining
+	}
+	if !verdict.Allowed || verdict.Budget == q.latest.Budget && q.latest.Allowed && verdict.Remaining < q.latest.Remaining {
+		q.latest = verdict
+	}
+	switch {
+	case verdict.Allowed:
+		return nil
+	case verdict.Budget == readsBudget:
+		return errors.Join(OverLimit(verdict), errOutOfReads)
+	}
+	return OverLimit(verdict)
+}
+
+// OverLimit words a refusal by one of a principal's limits.
+func OverLimit(verdict ratelimit.Verdict) *Failure {
+	return &Failure{Message: fmt.Sprintf("This client may make %d %s a minute for this person, and has too few left. Wait %d seconds, then try again.",
+		verdict.Limit, verdict.Budget, verdict.RetryAfter()), outcome: Outcome(audit.RateLimited)}
+}
+
+// Settle gives back what was paid for requests that were not made, and writes the rate headers. A request
+// that made none counts as a message instead, or keeps its charge if those are used up.
+func (q *Quota) Settle(ctx context.Context, header http.Header) {
+	if unused := (Cost{Reads: q.prepaid.Reads, Writes: q.prepaid.Writes}); unused != (Cost{}) {
+		q.refund(context.WithoutCancel(ctx), unused)
+	}
+	q.latest.SetHeaders(header)
+}
+
+func (q *Quota) refund(ctx context.Context, unused Cost) {
+	if !q.used {
+		if verdict, err := ratelimit.Spend(ctx, q.store, q.key, Cost{Messages: 1}.Charges(*q.limits)); err != nil || !verdict.Allowed {
+			return
+		}
+	}
+	charges := unused.Charges(*q.limits)
+	if ratelimit.Refund(ctx, q.store, q.key, charges, q.admitted) != nil {
+		return // it lapses within the minute
+	}
+	for _, charge := range charges {
+		if charge.Budget == q.latest.Budget {
+			q.latest.Remaining = min(q.latest.Remaining+charge.Count, charge.Limit)
+		}
+	}
+}
+
+// ReadsLeft is how many more reads the call can make. Other calls of the principal may use some up first, so
+// a scan must also stop at [OutOfReads].
+func (c *Call) ReadsLeft() int {
+	left := max(MaxReads-int(c.reads.Load()), 0)
+	if q := c.Quota; q != nil {
+		q.mu.Lock()
+		defer q.mu.Unlock()
+		left = min(left, q.prepaid.Reads+q.readsFree)
+	}
+	return left
+}
+
+// ReserveWrites makes sure that the call can make so many more writes, or refuses it. Those that it does not
+// make are given back.
+func (c *Call) ReserveWrites(ctx context.Context, count int) error {
+	q := c.Quota
+	if q == nil {
+		return nil
+	}
+	if count > q.limits.Writes {
+		return Refuse("This call needs %d writes, and this client may make %d a minute for this person. Nothing ran. Send fewer at once.", count, q.limits.Writes)
+	}
+	q.mu.Lock()
+	lacking := count - q.prepaid.Writes
+	q.mu.Unlock()
+	if lacking <= 0 {
+		return nil
+	}
+	if err := q.charge(ctx, Cost{Writes: lacking}); err != nil {
+		return Reword(err, fmt.Sprintf("This call needs %d writes, and changed nothing. ", count), "")
+	}
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.prepaid.Writes += lacking
+	return nil
+}
+
+// count comes before each request to Coline, which counts every method but GET as a write.
+func (c *Call) count(ctx context.Context, _ *upstream.Session, r upstream.Request) (func(upstream.Outcome), error) {
+	cost := Cost{Writes: 1}
+	if r.Route.Method == http.MethodGet {
+		if cost = (Cost{Reads: 1}); c.reads.Add(1) > MaxReads {
+			return nil, errors.Join(Refuse("This call would need more than %d reads at Coline, the most that one call may make. Ask for less at once.", MaxReads), errOutOfReads)
+		}
+	}
+	if c.Quota == nil {
+		return nil, nil
+	}
+	return nil, c.Quota.take(ctx, cost)
+}

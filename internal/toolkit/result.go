@@ -1,0 +1,123 @@
+package toolkit
+
+import (
+	"bytes"
+	"context"
+	"errors"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/colineapp/coline-gateway/internal/fastjson"
+	"github.com/colineapp/coline-gateway/internal/text/words"
+	"github.com/colineapp/coline-gateway/internal/toolkit/fit"
+)
+
+const cursorArgument = "cursor"
+
+// runToFit runs a tool and returns as much of its encoded result as fits.
+func (c *Call) runToFit(ctx context.Context, tool *Tool, arguments jsontext.Value) (jsontext.Value, error) {
+	var from fit.Cursor
+	if tool.Hints.ReadOnly && fit.MayHoldCursor(arguments) {
+		from, arguments = takeCursor(arguments)
+	}
+	value, err := c.run(ctx, tool, arguments)
+	if err != nil {
+		return nil, err
+	}
+	if special, ok := value.(HasOutcome); ok {
+		c.outcome = special.Outcome()
+	}
+	result, err := fastjson.Marshal(value)
+	if err != nil || c.fitted {
+		return result, err
+	}
+	c.fitted = true
+	switch {
+	case !tool.Hints.ReadOnly:
+		result, err = c.fitWrite(tool, result)
+	case c.outcome != AwaitsApproval && (from.Continues() || !fit.Fits(result)):
+		result, err = c.fitRead(tool, result, from)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return result, c.saveTextsGiven(ctx)
+}
+
+// takeCursor takes the cursor of a part out of the arguments, and puts back the tool's own.
+func takeCursor(arguments jsontext.Value) (fit.Cursor, jsontext.Value) {
+	var members map[string]jsontext.Value
+	if json.Unmarshal(arguments, &members) != nil {
+		return fit.Cursor{}, arguments // the schema's check says what is wrong
+	}
+	from := fit.ParseCursor(cursorIn(arguments))
+	if !from.Continues() {
+		return fit.Cursor{}, arguments
+	}
+	if delete(members, cursorArgument); from.Own != "" {
+		members[cursorArgument] = fastjson.AppendString(nil, from.Own)
+	}
+	arguments, _ = json.Marshal(members, json.Deterministic(true)) // they were parsed just now
+	return from, arguments
+}
+
+func cursorIn(arguments jsontext.Value) string {
+	var in struct {
+		Cursor string `json:"cursor"`
+	}
+	_ = json.Unmarshal(arguments, &in) // anything else is no cursor
+	return in.Cursor
+}
+
+func (c *Call) fitRead(tool *Tool, result jsontext.Value, from fit.Cursor) (jsontext.Value, error) {
+	from.Own = cursorIn(c.arguments)
+	part, err := fit.Divide(result, tool.Output, from, tool.Name)
+	switch {
+	case errors.Is(err, fit.ErrChanged):
+		return nil, Refuse("cursor: the result has changed since the previous part, or the other arguments have, so the parts would not fit together. " +
+			"Leave cursor out to start again.")
+	case err != nil:
+		return nil, Fail("The result is too large, and cannot be given in parts. Ask for less at once.")
+	}
+	c.noteText(part.Finished, givenWhole)
+	c.noteText(part.Begun, givenInPart)
+	return part.Result, nil
+}
+
+func (c *Call) fitWrite(tool *Tool, result jsontext.Value) (jsontext.Value, error) {
+	// What someone else's tool answers may be found nowhere else, so it stays unless it is a true echo.
+	result = fit.WithoutEcho(result, tool.Output, func(text string) bool {
+		start := fastjson.AppendString(nil, words.First(text, 100))
+		return tool.foreign == nil || bytes.Contains(c.arguments, start[1:len(start)-1])
+	})
+	if fit.Fits(result) {
+		return result, nil
+	}
+	part, err := fit.Divide(result, tool.Output, fit.Cursor{}, "")
+	if err != nil {
+		return nil, Unsure(nil, "The call ran, but its result is too large to give. Do not repeat it: read back to see what it did.")
+	}
+	c.noteText(part.Begun, givenInPart)
+	return part.Result, nil
+}
+
+// offerCursor lists cursor on a read that has none of its own, so that a client which sends only what is
+// listed can ask for the rest of a large result.
+func (t *Tool) offerCursor() {
+	if !t.Hints.ReadOnly || !t.TakesWorkspace() || t.Input.Properties[cursorArgument] != nil {
+		return
+	}
+	t.Input.Properties[cursorArgument] = &jsonschema.Schema{Type: "string"}
+	t.Input.PropertyOrder = append(t.Input.PropertyOrder, cursorArgument)
+	run := t.run
+	t.run = func(ctx context.Context, call *Call, arguments jsontext.Value) (any, error) {
+		if bytes.Contains(arguments, []byte(`"cursor":`)) {
+			if cursor := cursorIn(arguments); cursor != "" {
+				return nil, BadCursor(cursor)
+			}
+		}
+		return run(ctx, call, arguments)
+	}
+}
