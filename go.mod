@@ -21,6 +21,7 @@ require (
 	github.com/santhosh-tekuri/jsonschema/v6 v6.0.3
 	github.com/spf13/cobra v1.10.2
 	github.com/standard-webhooks/standard-webhooks/libraries v1.4.2
+	github.com/teambition/rrule-go v1.8.2
 	github.com/valkey-io/valkey-go v1.0.80
 	github.com/yuin/goldmark v1.8.6
 	go.opentelemetry.io/otel v1.46.0

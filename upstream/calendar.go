@@ -18,8 +18,11 @@ const (
 	EventCanceled = "canceled"
 )
 
-// Unanswered is the response of an attendee who has given none.
-const Unanswered = "needs_action"
+// Responses to an invitation.
+const (
+	Unanswered = "needs_action"
+	Declined   = "declined"
+)
 
 // EventBasics is what an event and its occurrences share.
 type EventBasics struct {
@@ -62,8 +65,19 @@ func (r Recurrence) MarshalJSON() ([]byte, error) {
 type Occurrence struct {
 	EventBasics
 	// MyResponse is empty if the person is not an attendee.
-	MyResponse string `json:"myResponse"`
-	Kind       string `json:"kind"`
+	MyResponse    string `json:"myResponse"`
+	Kind          string `json:"kind"`
+	AttendeeCount int    `json:"attendeeCount"`
+}
+
+// MayBeSynced reports whether an event on which the person has no attendee row may still be theirs, as one
+// from a synced calendar is: no one else is on it, or it is not shown to the whole workspace.
+func (o *Occurrence) MayBeSynced() bool {
+	return o.MyResponse == "" && (o.AttendeeCount == 0 || o.Visibility != "workspace")
+}
+
+func isNoEvent(item Occurrence) bool {
+	return item.Kind != "" && item.Kind != "event"
 }
 
 // maxEventRange is the most that Coline is known to serve at once.
@@ -76,20 +90,26 @@ type occurrencesReply struct {
 // Occurrences lists what the person can see of a workspace's events between two moments, cancelled
 // ones included. It leaves out the tasks that Coline mixes in.
 func (s *Session) Occurrences(ctx context.Context, workspace string, start, end time.Time) ([]Occurrence, error) {
-	if cut := start.Add(maxEventRange); end.After(cut) {
-		return s.occurrencesAround(ctx, workspace, start, cut, end)
-	}
-	data, err := fetch(ctx, s, routeEvents.at(workspace).
-		where("start", start.UTC().Format(time.RFC3339Nano)).where("end", end.UTC().Format(time.RFC3339Nano)))
-	return slices.DeleteFunc(data.Items, func(item Occurrence) bool { return item.Kind != "" && item.Kind != "event" }), err
+	return occurrencesInParts(start, end, func(start, end time.Time) ([]Occurrence, error) {
+		data, err := fetch(ctx, s, routeEvents.at(workspace).between(start, end))
+		return slices.DeleteFunc(data.Items, isNoEvent), err
+	})
 }
 
-// occurrencesAround asks for both sides of a cut, and lists once what lies across it.
-func (s *Session) occurrencesAround(ctx context.Context, workspace string, start, cut, end time.Time) ([]Occurrence, error) {
+func (r typedRequest[Body, Data]) between(start, end time.Time) typedRequest[Body, Data] {
+	return r.where("start", start.UTC().Format(time.RFC3339Nano)).where("end", end.UTC().Format(time.RFC3339Nano))
+}
+
+// occurrencesInParts asks for both sides of a cut in a long range, and lists once what lies across it.
+func occurrencesInParts(start, end time.Time, list func(start, end time.Time) ([]Occurrence, error)) ([]Occurrence, error) {
+	cut := start.Add(maxEventRange)
+	if !end.After(cut) {
+		return list(start, end)
+	}
 	var before, after []Occurrence
 	err := fanout.All(
-		func() (err error) { before, err = s.Occurrences(ctx, workspace, start, cut); return err },
-		func() (err error) { after, err = s.Occurrences(ctx, workspace, cut, end); return err },
+		func() (err error) { before, err = list(start, cut); return err },
+		func() (err error) { after, err = occurrencesInParts(cut, end, list); return err },
 	)
 	type key struct {
 		id    string
@@ -118,9 +138,10 @@ type Event struct {
 
 // Attendee is a teammate, who has a UserID, or a guest from outside, who has none.
 type Attendee struct {
-	UserID   string `json:"userId"`
-	User     Person `json:"user"`
-	Response string `json:"responseStatus"`
+	UserID       string `json:"userId"`
+	User         Person `json:"user"`
+	Response     string `json:"responseStatus"`
+	Availability string `json:"availabilityStatus"`
 
 	GuestEmail    string `json:"guestEmail" coline:"optional"`
 	GuestName     string `json:"guestName" coline:"optional"`
@@ -132,6 +153,11 @@ func (a Attendee) IsGuest() bool {
 	return a.UserID == ""
 }
 
+// IsBusy reports whether Coline shows the attendee as having no time for the event.
+func (a Attendee) IsBusy() bool {
+	return a.Availability == "busy" || a.Availability == "unavailable"
+}
+
 // Email is empty if Coline did not report it.
 func (a Attendee) Email() string {
 	return cmp.Or(a.User.Email, a.GuestEmail)
@@ -140,6 +166,15 @@ func (a Attendee) Email() string {
 // IsOrganizer reports whether an attendee organizes the event.
 func (e *Event) IsOrganizer(a Attendee) bool {
 	return !a.IsGuest() && a.UserID == e.OrganizerID
+}
+
+// TakesTimeOf reports whether a teammate is expected at the event. It is true of anyone if Coline did not
+// report the attendees.
+func (e Event) TakesTimeOf(userID string) bool {
+	if i := slices.IndexFunc(e.Attendees, func(a Attendee) bool { return a.UserID == userID }); i >= 0 {
+		return e.Attendees[i].Response != Declined
+	}
+	return e.Attendees == nil || e.OrganizerID == userID
 }
 
 // Event reads one event.

@@ -38,6 +38,8 @@ type Client struct {
 	signIn       oauth2.Config
 	// fromStart holds, by route, whether a conversation's pages were seen to begin with its oldest messages.
 	fromStart sync.Map
+	// noSchedule holds the people whose combined schedule Coline lately did not serve.
+	noSchedule cache.Cache[string, struct{}]
 }
 
 // New takes a resolved configuration. Its errors name the setting at fault.
@@ -59,6 +61,7 @@ func New(cfg config.Config) (*Client, error) {
 		endpoints:    endpoints,
 		links:        links,
 		directories:  cache.New[directoryKey, any](maxCachedEntries),
+		noSchedule:   cache.New[string, struct{}](maxCachedEntries),
 		largeReplies: make(chan struct{}, maxLargeReplies),
 		signIn:       signInConfig(cfg, endpoints),
 	}, nil
@@ -91,4 +94,5 @@ func newTransport(origin, site *url.URL) *http.Transport {
 func (c *Client) Close() {
 	c.transport.CloseIdleConnections()
 	c.directories.Close()
+	c.noSchedule.Close()
 }

@@ -44,6 +44,7 @@ var (
 	routeSearch = readsByPost[SearchQuery, SearchPage]("search", List.On(KindSearchHit), Published, inWorkspace+"/search")
 
 	routeEvents         = reads[occurrencesReply]("list_events", List.On(KindEvent), Published, eventsPath).giving("eventId")
+	routeMySchedule     = reads[scheduleReply]("my_schedule", List.On(KindEvent), Published, inWorkspace+"/calendar/my-schedule").withAnyReply()
 	routeEvent          = reads[EventReply]("get_event", Get.On(KindEvent), Published, eventsPath+"/{eventId}").without("externalEmails", "workspaceMemberId")
 	routeCreateEvent    = changes[EventInput, EventReply]("create_event", Create.On(KindEvent), Published, http.MethodPost, eventsPath).without("workspaceMemberId")
 	routeUpdateEvent    = changes[EventInput, EventReply]("update_event", Update.On(KindEvent), Published, http.MethodPatch, eventsPath+"/{eventId}").without("workspaceMemberId")

@@ -39,11 +39,44 @@ func (c *call) listAgenda() (any, error) {
 			items = append(items, t.agendaItem())
 		}
 	}
+	return newAgenda(items, within), nil
+}
+
+type agenda struct {
+	Items []agendaItem `json:"items"`
+	Range span         `json:"range"`
+}
+
+func newAgenda(items []agendaItem, within span) agenda {
 	slices.SortStableFunc(items, func(a, b agendaItem) int { return a.StartsAt.Compare(b.StartsAt) })
-	return struct {
-		Items []agendaItem `json:"items"`
-		Range span         `json:"range"`
-	}{items, within}, nil
+	return agenda{items, within}
+}
+
+// mySchedule lists the person's own events in all of their workspaces. Its fields are not published.
+func (c *call) mySchedule() (any, error) {
+	within, err := c.timeRange()
+	if err != nil {
+		return nil, err
+	}
+	var items []agendaItem
+	for _, e := range c.server.eventsOf(c.person) {
+		for _, occurrence := range e.occurrences(within) {
+			items = append(items, e.agendaItem(occurrence, c.person))
+		}
+	}
+	if c.unkind() {
+		return named[[]agendaItem]{"entries": items}, nil
+	}
+	return newAgenda(items, within), nil
+}
+
+func (s *Server) eventsOf(p *person) (own []*event) {
+	for _, w := range s.workspaces {
+		if slices.Contains(w.members, p) {
+			own = append(own, filter(w.events, func(e *event) bool { return e.OrganizerID == p.ID || e.attendance(p) != nil })...)
+		}
+	}
+	return own
 }
 
 func (c *call) timeRange() (span, error) {

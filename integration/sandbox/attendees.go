@@ -52,6 +52,22 @@ func (s *Server) newAttendee(p *person) *attendee {
 	return a
 }
 
+// withAvailability marks the teammates who have another event at the first occurrence, whoever may see it.
+func (c *call) withAvailability(e *event) []*attendee {
+	others := filter(c.workspace.events, func(other *event) bool {
+		return other != e && other.Status == "active" && len(other.occurrences(span{e.StartsAt, e.EndsAt})) > 0
+	})
+	for _, a := range e.teammates {
+		a.Availability = "available"
+		for _, other := range others {
+			if find(other.teammates, func(o *attendee) bool { return o.UserID == a.UserID && o.Response != "declined" }) != nil {
+				a.Availability = "busy"
+			}
+		}
+	}
+	return e.attendees()
+}
+
 // setTeammates replaces the teammates. The organizer stays, and so do the answers of those who remain.
 func (c *call) setTeammates(e *event, ids optional[[]string]) error {
 	if !ids.given {

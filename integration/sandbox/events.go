@@ -65,7 +65,7 @@ type eventReply struct {
 }
 
 func (c *call) eventReply(e *event, emails *externalEmails) eventReply {
-	return eventReply{eventView{*e, e.attendees(), e.attendance(c.person)}, emails}
+	return eventReply{eventView{*e, c.withAvailability(e), e.attendance(c.person)}, emails}
 }
 
 func (c *call) visibleEvents() []*event {

@@ -38,6 +38,7 @@ var publishedRoutes = []route{
 	{"POST", workspacePath + "/search", "workspace.read", "", (*call).search},
 
 	{"GET", eventsPath, "calendar.read", "start end", (*call).listAgenda},
+	{"GET", workspacePath + "/calendar/my-schedule", "calendar.read", "start end", (*call).mySchedule},
 	{"POST", eventsPath, "calendar.write", "", (*call).createEvent},
 	{"GET", eventsPath + "/{event}", "calendar.read", "", (*call).getEvent},
 	{"PATCH", eventsPath + "/{event}", "calendar.write", "", (*call).updateEvent},

@@ -32,6 +32,7 @@ type calendarEvent struct {
 	eventRow
 	RecurrenceRule recurrenceRule  `json:"recurrence_rule,omitzero"`
 	Description    string          `json:"description,omitzero"`
+	Truncated      bool            `json:"description_truncated,omitzero"`
 	Location       string          `json:"location,omitzero"`
 	Visibility     string          `json:"visibility,omitzero"`
 	Organizer      string          `json:"organizer,omitzero"`
@@ -55,12 +56,35 @@ var getEvent = toolkit.Define(toolkit.Spec{
 	Listed:      toolkit.AtMCP | toolkit.AtAgent,
 	Calls:       1,
 }, func(ctx context.Context, call *toolkit.Call, in onEvent) (calendarEvent, error) {
+	if err := in.resolve(ctx, call); err != nil {
+		return calendarEvent{}, err
+	}
 	event, err := call.Coline.Event(ctx, in.Workspace, in.EventID)
 	if err != nil {
 		return calendarEvent{}, err
 	}
-	return eventInFull(ctx, call, in.Workspace, event), nil
+	full := eventInFull(ctx, call, in.Workspace, event)
+	full.Description, full.Truncated = descriptionOfEvent(event).show(ctx, call)
+	return full, nil
 })
+
+// resolve replaces a link with the id that it names.
+func (on *onEvent) resolve(ctx context.Context, call *toolkit.Call) (err error) {
+	on.EventID, err = itemID(ctx, call, "event_id", on.EventID, on.Workspace, eventItem)
+	return err
+}
+
+// beginUpdate locks the event, for a write that depends on a read of it.
+func (on *onEvent) beginUpdate(ctx context.Context, call *toolkit.Call) (*lockedUpdate, error) {
+	if err := on.resolve(ctx, call); err != nil {
+		return nil, err
+	}
+	return beginUpdate(ctx, call, eventItem, on.EventID)
+}
+
+func descriptionOfEvent(event upstream.Event) itemText {
+	return itemText{eventItem, event.ID, event.Description}
+}
 
 func newEventRow(call *toolkit.Call, workspace string, event *upstream.EventBasics, times eventTimes, myResponse string) eventRow {
 	row := eventRow{
@@ -117,6 +141,11 @@ var deleteEvent = toolkit.Define(toolkit.Spec{
 	Hints: toolkit.Hints{Destructive: true, Idempotent: true, OpenWorld: true},
 	Calls: 2,
 }, func(ctx context.Context, call *toolkit.Call, in deleteEventInput) (deletedEvent, error) {
+	update, err := in.beginUpdate(ctx, call)
+	if err != nil {
+		return deletedEvent{}, err
+	}
+	defer update.end(ctx)
 	event, err := call.Coline.Event(ctx, in.Workspace, in.EventID)
 	if err = cmp.Or(err, in.requireSeries(call, event, in.Series)); err != nil {
 		return deletedEvent{}, err
@@ -125,5 +154,5 @@ var deleteEvent = toolkit.Define(toolkit.Spec{
 	if slices.ContainsFunc(event.Attendees, upstream.Attendee.IsGuest) {
 		result.Note = "Coline did not say whether the guests from outside are told. An email to them may be waiting for approval in the person's Outbox."
 	}
-	return result, call.Coline.DeleteEvent(ctx, in.Workspace, in.EventID)
+	return result, update.write(ctx, func(ctx context.Context) error { return call.Coline.DeleteEvent(ctx, in.Workspace, in.EventID) })
 })

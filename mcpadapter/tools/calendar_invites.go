@@ -23,12 +23,15 @@ const (
 )
 
 type eventResult struct {
-	Event       calendarEvent `json:"event"`
-	Invites     []eventInvite `json:"invites"`
-	Status      string        `json:"status,omitzero" jsonschema:"Of the email to outside guests; waiting_for_approval means not sent."`
-	SendID      string        `json:"send_id,omitzero" jsonschema:"For get_mail_send_status."`
-	ApprovalURL string        `json:"approval_url,omitzero"`
-	Note        toolkit.Note  `json:"note,omitzero"`
+	Event         calendarEvent    `json:"event"`
+	Invites       []eventInvite    `json:"invites"`
+	Status        string           `json:"status,omitzero" jsonschema:"Of the email to outside guests; waiting_for_approval means not sent."`
+	SendID        string           `json:"send_id,omitzero" jsonschema:"For get_mail_send_status."`
+	ApprovalURL   string           `json:"approval_url,omitzero"`
+	Clashes       []eventElsewhere `json:"clashes,omitempty" jsonschema:"The person's own events at the same time, in any workspace."`
+	BusyAttendees []string         `json:"busy_attendees,omitempty" jsonschema:"Those whom Coline shows as busy then."`
+	repeated
+	Note toolkit.Note `json:"note,omitzero"`
 }
 
 type eventInvite struct {

@@ -3,11 +3,10 @@ package tools
 import (
 	"cmp"
 	"context"
-	"net/http"
+	"maps"
 	"slices"
 	"time"
 
-	"github.com/colineapp/coline-gateway/internal/fanout"
 	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/internal/text/when"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
@@ -18,8 +17,6 @@ const (
 	maxRangeDays = 93
 	// widestOffset is how far any zone's clocks are from UTC.
 	widestOffset = 14 * time.Hour
-	// elsewherePatience is how long a list waits for the workspaces that were not named.
-	elsewherePatience = 5 * time.Second
 )
 
 type listEventsInput struct {
@@ -27,7 +24,7 @@ type listEventsInput struct {
 	Start     string `json:"start" jsonschema:"ISO 8601 date or time."`
 	End       string `json:"end" jsonschema:"A date includes that day."`
 	TimeZone  string `json:"time_zone,omitzero" jsonschema:"The person's IANA zone, to read and show times in. Default: each event's own."`
-	Calendars string `json:"calendars,omitzero" enum:"mine,workspace" jsonschema:"Default mine: those the person is on. workspace: all they can see in this one."`
+	Calendars string `json:"calendars,omitzero" enum:"mine,workspace" jsonschema:"Default mine: the person's own. workspace: all they can see in this one."`
 	Limit     int    `json:"limit,omitzero" min:"1" max:"500" jsonschema:"Default 100."`
 	Cursor    string `json:"cursor,omitzero" jsonschema:"next_cursor of the previous page."`
 }
@@ -42,14 +39,8 @@ type eventList struct {
 
 // eventElsewhere is kept out of events, so that each event_id there opens with the call's own workspace.
 type eventElsewhere struct {
-	Workspace string `json:"workspace"`
+	Workspace string `json:"workspace,omitzero" jsonschema:"Left out if Coline does not say, as for a synced calendar."`
 	eventRow
-}
-
-// placedOccurrence is an occurrence with the workspace that it is in.
-type placedOccurrence struct {
-	*upstream.Occurrence
-	workspace string
 }
 
 var listEvents = toolkit.Define(toolkit.Spec{
@@ -61,11 +52,11 @@ var listEvents = toolkit.Define(toolkit.Spec{
 	Hints:  toolkit.Reads,
 	Listed: toolkit.AtMCP | toolkit.AtAgent,
 	Calls:  1,
-	MoreCalls: "Unless calendars is workspace: one for each other workspace. " +
+	MoreCalls: "Unless calendars is workspace: one for each other workspace, and one for the combined schedule. " +
 		"Twice as many for a range of over 91 days, which may pass 93 once every time zone is allowed for.",
 }, func(ctx context.Context, call *toolkit.Call, in listEventsInput) (eventList, error) {
 	from, cursorErr := parseEventCursor(in.Cursor)
-	within, rangeErr := in.eventRange()
+	within, rangeErr := parseEventRange(in.Start, in.End, in.TimeZone)
 	if err := cmp.Or(rangeErr, cursorErr); err != nil {
 		return eventList{}, err
 	}
@@ -80,7 +71,7 @@ var listEvents = toolkit.Define(toolkit.Spec{
 	list := eventList{listEnd: gaps, URL: call.Coline.Link(upstream.WorkspaceLink, in.Workspace)}
 	list.Complete, list.NextCursor = gaps.Complete && next == "", next
 	for _, o := range shown {
-		row := newEventRow(call, o.workspace, &o.EventBasics, within.timesOf(o.Occurrence), o.MyResponse)
+		row := newEventRow(call, o.workspaceOr(in.Workspace), &o.EventBasics, within.timesOf(o.Occurrence), o.MyResponse)
 		if within.zone != nil {
 			row.TimeZone = ""
 		}
@@ -96,64 +87,35 @@ var listEvents = toolkit.Define(toolkit.Spec{
 	return list, nil
 })
 
-// gather returns the occurrences to show, in order, and says what it left out. Only the workspace that
-// was named has to answer.
+// gather returns the occurrences to show, in order, and says what it left out.
 func (in listEventsInput) gather(ctx context.Context, call *toolkit.Call, within eventRange) ([]placedOccurrence, listEnd, error) {
-	briefly, cancel := context.WithTimeout(ctx, elsewherePatience)
-	defer cancel()
-	gaps := listEnd{Complete: true}
-	workspaces, err := in.workspaces(briefly, call)
-	if err != nil {
-		gaps.leaveOut("The person may also have events in other workspaces, which could not be listed. %s", toolkit.Explain(err).Message)
-	}
-	start, end := within.toAsk()
-	answers := fanout.Each(workspaces, func(workspace string) ([]upstream.Occurrence, error) {
-		if workspace != in.Workspace {
-			return call.Coline.Occurrences(briefly, workspace, start, end)
-		}
-		return call.Coline.Occurrences(ctx, workspace, start, end)
-	})
-	var found []placedOccurrence
-	for i, workspace := range workspaces {
-		switch err := answers[i].Err; {
-		case err == nil:
-			chosen, others := within.choose(workspace, answers[i].Result, in.Calendars == "workspace")
-			if found = append(found, chosen...); others > 0 && workspace == in.Workspace {
-				gaps.Note.Add(`Left out: %d that this person can see but is not on. calendars: "workspace" includes them.`, others)
-			}
-		case workspace == in.Workspace:
-			return nil, listEnd{}, err
-		case upstream.HasStatus(err, http.StatusForbidden), upstream.HasStatus(err, http.StatusNotFound):
-			gaps.Note.Add("The calendar of the workspace %s is closed to this person.", workspace)
-		default:
-			gaps.leaveOut("The person may also have events in the workspace %s, which could not be read. %s", workspace, toolkit.Explain(err).Message)
-		}
-	}
-	slices.SortFunc(found, func(a, b placedOccurrence) int { return a.position().compare(b.position()) })
-	return found, gaps, nil
-}
-
-// workspaces returns the slugs to ask, the named one first.
-func (in listEventsInput) workspaces(ctx context.Context, call *toolkit.Call) ([]string, error) {
-	slugs := []string{in.Workspace}
 	if in.Calendars == "workspace" {
-		return slugs, nil
+		start, end := within.toAsk()
+		found, err := readOccurrences(ctx, call, in.Workspace, start, end)
+		found = slices.DeleteFunc(found, func(o placedOccurrence) bool { return !within.holds(o.Occurrence) })
+		sortOccurrences(found)
+		return found, listEnd{Complete: true}, err
 	}
-	all, err := call.Coline.Workspaces().Recent(ctx)
-	for _, workspace := range all {
-		if workspace.Slug != in.Workspace && workspace.ID != in.Workspace {
-			slugs = append(slugs, workspace.Slug)
-		}
+	found, err := readSchedule(ctx, call, in.Workspace, within)
+	others := map[string]int{}
+	for _, o := range found.others {
+		others[o.workspace]++
 	}
-	return slugs, err
+	for _, workspace := range slices.Sorted(maps.Keys(others)) {
+		found.gaps.Note.Add("Left out: %d in %s that this person can see but is not on.", others[workspace], workspace)
+	}
+	if len(others) > 0 {
+		found.gaps.Note.Add(`calendars: "workspace" includes them.`)
+	}
+	return found.mine, found.gaps, err
 }
 
 // eventRange is the time that a list covers. Its zone is nil if none was given. It is all-day if it was
 // given as dates with no zone, and then each event is placed by its own zone's calendar.
 type eventRange eventTimes
 
-func (in listEventsInput) eventRange() (eventRange, error) {
-	args, err := parseTimeArguments(in.Start, in.End, in.TimeZone)
+func parseEventRange(start, end, zone string) (eventRange, error) {
+	args, err := parseTimeArguments(start, end, zone)
 	if err != nil {
 		return eventRange{}, err
 	}
@@ -193,20 +155,6 @@ func (r eventRange) toAsk() (start, end time.Time) {
 func (r eventRange) timesOf(o *upstream.Occurrence) eventTimes {
 	times := timesOf(&o.EventBasics)
 	return times.in(cmp.Or(r.zone, times.zone))
-}
-
-// choose returns the occurrences to show, and counts those left out as other people's.
-func (r eventRange) choose(workspace string, found []upstream.Occurrence, everyones bool) (chosen []placedOccurrence, others int) {
-	for i := range found {
-		switch o := &found[i]; {
-		case !r.holds(o):
-		case everyones || o.MyResponse != "":
-			chosen = append(chosen, placedOccurrence{o, workspace})
-		default:
-			others++
-		}
-	}
-	return chosen, others
 }
 
 // holds narrows Coline's answer where dates count rather than moments: Tuesday's holiday in Berlin is

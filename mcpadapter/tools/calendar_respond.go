@@ -29,6 +29,11 @@ var respondToEvent = toolkit.Define(toolkit.Spec{
 	MoreCalls:   "One more if Coline's reply does not show the answer.",
 	Assumed:     true,
 }, func(ctx context.Context, call *toolkit.Call, in respondToEventInput) (eventResult, error) {
+	update, err := in.beginUpdate(ctx, call)
+	if err != nil {
+		return eventResult{}, err
+	}
+	defer update.end(ctx)
 	event, err := call.Coline.Event(ctx, in.Workspace, in.EventID)
 	if err == nil {
 		err = in.requireSeries(call, event, in.Series)
@@ -36,7 +41,7 @@ var respondToEvent = toolkit.Define(toolkit.Spec{
 	if err != nil {
 		return eventResult{}, err
 	}
-	reply, err := in.respond(ctx, call)
+	reply, err := in.respond(ctx, call, update)
 	if err != nil {
 		return eventResult{}, err
 	}
@@ -44,9 +49,12 @@ var respondToEvent = toolkit.Define(toolkit.Spec{
 })
 
 // respond succeeds only once Coline shows the answer, since it may ignore a body that is assumed.
-func (in respondToEventInput) respond(ctx context.Context, call *toolkit.Call) (upstream.EventReply, error) {
+func (in respondToEventInput) respond(ctx context.Context, call *toolkit.Call, update *lockedUpdate) (reply upstream.EventReply, err error) {
 	const byHand = "Do not retry; the person can answer in Coline itself."
-	reply, err := call.Coline.RespondToEvent(ctx, in.Workspace, in.EventID, in.Response)
+	err = update.write(ctx, func(ctx context.Context) (err error) {
+		reply, err = call.Coline.RespondToEvent(ctx, in.Workspace, in.EventID, in.Response)
+		return err
+	})
 	if failure, ok := errors.AsType[*upstream.Error](err); ok && upstream.HasStatus(err, http.StatusBadRequest) {
 		return reply, toolkit.Fail("This Coline does not serve respond_to_event in the form that the gateway assumes; it said %s. Nothing was changed. %s",
 			suggest.Quote(failure.Message), byHand)

@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -40,25 +41,58 @@ func (r recurrenceRule) stored(times eventTimes) (*upstream.Recurrence, error) {
 	case r.Frequency == "":
 		return nil, toolkit.Refuse("recurrence_rule.frequency: is required. Pass the whole rule; get_event shows an event's current one.")
 	}
-	rule := upstream.Recurrence(r)
-	rule.Interval, rule.ByDay = max(r.Interval, 1), edited(nil, r.ByDay, nil, strings.EqualFold)
-	until, err := parseTime("recurrence_rule.until", r.Until)
-	if err != nil || !until.given() {
-		return &rule, err
+	s := series{upstream.Recurrence(r), times}
+	s.rule.Interval, s.rule.ByDay = max(r.Interval, 1), edited(nil, r.ByDay, nil, strings.EqualFold)
+	if s.rule.Frequency == daily && s.rule.Interval == 1 && len(s.rule.ByDay) > 0 {
+		s.rule.Frequency = weekly // the same days, in the form that every calendar takes
 	}
-	last, err := until.asEnd().moment(times.zone)
+	until, err := parseTime("recurrence_rule.until", r.Until)
 	if err != nil {
 		return nil, err
 	}
-	if until.isDate() {
-		last = last.Add(-time.Second)
+	if until.given() {
+		last, err := until.moment(times.zone)
+		if err != nil {
+			return nil, err
+		}
+		if s.rule.Until = when.Format(last.UTC()); until.isDate() {
+			s.rule.Until = s.untilEndOf(until.Time)
+		}
 	}
-	if first, _ := times.moments(); last.Before(first) {
+	if last, ends := s.lastDate(); ends && last.Before(s.firstDate()) {
 		start, _ := times.written()
 		return nil, toolkit.Refuse("recurrence_rule.until: is before the first occurrence, %s.", start)
 	}
-	rule.Until = when.Format(last.UTC())
-	return &rule, nil
+	return &s.rule, s.check()
+}
+
+func sameRule(a, b recurrenceRule) bool {
+	sorted := func(days []string) []string { return slices.Sorted(slices.Values(days)) }
+	return a.Frequency == b.Frequency && max(a.Interval, 1) == max(b.Interval, 1) && a.Count == b.Count && a.Until == b.Until &&
+		slices.Equal(sorted(a.ByDay), sorted(b.ByDay))
+}
+
+// ruleFor returns the rule to store with an event's new times, or nil if the stored one can stay.
+func (in updateEventInput) ruleFor(args timeArguments, current series, times eventTimes) (*upstream.Recurrence, error) {
+	// A rule that comes back as get_event showed it still means the days of the old zone.
+	passedBack := sameRule(in.RecurrenceRule, shownRule(current.rule, current.first.zone)) && !movesDate(current.first, times) &&
+		(!args.start.given() || when.Date(args.start.Time).Equal(current.firstDate()))
+	switch {
+	case in.RecurrenceRule.given() && !passedBack:
+		return in.RecurrenceRule.stored(times)
+	case !current.rule.Repeats():
+		return nil, nil
+	case movesDate(current.first, times):
+		return nil, refuseNewFirstDate(current.first, times)
+	}
+	moved, err := current.movedTo(times)
+	if err == nil && !args.start.given() && !times.allDay {
+		err = current.checkSameMoments(moved)
+	}
+	if err != nil || sameRule(recurrenceRule(moved.rule), recurrenceRule(current.rule)) {
+		return nil, err
+	}
+	return &moved.rule, nil
 }
 
 // requireSeries keeps a request about one occurrence from reaching all of them.
@@ -84,12 +118,10 @@ func movesDate(from, to eventTimes) bool {
 	return !date.Equal(when.Date(from.start)) && !date.Equal(when.Date(from.in(to.zone).start))
 }
 
-// checkFirstDate catches the start of a later occurrence, which would drop all that come before it.
-func checkFirstDate(current, wanted eventTimes) error {
-	if !movesDate(current, wanted) {
-		return nil
-	}
+// refuseNewFirstDate catches the start of a later occurrence, which would drop all that come before it.
+func refuseNewFirstDate(current, wanted eventTimes) error {
 	return toolkit.Refuse("start: this series begins on %s, and would begin on %s instead, with no occurrence before that. Nothing was changed. "+
-		"To change the time of day of every occurrence, pass start and end on %[1]s. To move the first date, also pass recurrence_rule, which get_event shows.",
+		"To change the time of day of every occurrence, pass start and end on %[1]s. "+
+		"To move the first date, also pass recurrence_rule, with the days and the end that the series should then have.",
 		current.start.Format(time.DateOnly), wanted.start.Format(time.DateOnly))
 }

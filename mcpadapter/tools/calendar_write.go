@@ -21,7 +21,7 @@ type eventFields struct {
 	Visibility     string         `json:"visibility,omitzero" enum:"private,invitees,workspace"`
 	Attendees      []string       `json:"attendees,omitzero" jsonschema:"Emails."`
 	OutsideGuests  []string       `json:"outside_guests,omitzero" jsonschema:"Only to confirm an email refused as a likely typo."`
-	RecurrenceRule recurrenceRule `json:"recurrence_rule,omitzero"`
+	RecurrenceRule recurrenceRule `json:"recurrence_rule,omitzero" exact:"Coline's rules say only: every so many days, weeks (on by_day), months (on start's day of the month) or years. Anything else, such as the second Tuesday or a skipped date, has to be set up in Coline itself."`
 }
 
 func (f eventFields) plainInput(title string) upstream.EventInput {
@@ -38,18 +38,19 @@ type createEventInput struct {
 	End      string `json:"end" jsonschema:"If all-day, the last day."`
 	TimeZone string `json:"time_zone" jsonschema:"IANA name, like Europe/Berlin."`
 	eventFields
+	repeatable
 }
 
 var createEvent = toolkit.Define(toolkit.Spec{
 	Name:  "create_event",
 	Title: "Create event",
 	Description: "Schedule an event. Teammates in attendees join directly; anyone else is emailed only after the person approves it in Coline. " +
-		"invites says which; waiting_for_approval means not sent. Each call makes a new event: after a timeout, look with list_events before you retry.",
+		"invites says which; waiting_for_approval means not sent. It books even over clashes, and reports them.",
 	Scope:     scope.CalendarWrite,
 	Hints:     toolkit.Hints{OpenWorld: true},
 	Listed:    toolkit.AtMCP | toolkit.AtAgent,
-	Calls:     1,
-	MoreCalls: "One more if an attendee is not a teammate.",
+	Calls:     3,
+	MoreCalls: "One for each other workspace, to look for clashes. One more if an attendee is not a teammate.",
 }, func(ctx context.Context, call *toolkit.Call, in createEventInput) (eventResult, error) {
 	args, err := parseTimeArguments(in.Start, in.End, in.TimeZone)
 	if err != nil {
@@ -65,6 +66,9 @@ var createEvent = toolkit.Define(toolkit.Spec{
 	if input.Recurrence, err = in.RecurrenceRule.stored(times); err != nil {
 		return eventResult{}, err
 	}
+	if err := spellOutMe(ctx, call, in.Workspace, in.Attendees); err != nil {
+		return eventResult{}, err
+	}
 	members, err := rosterWithEmails(ctx, call, in.Workspace, in.Attendees, in.OutsideGuests)
 	if err != nil {
 		return eventResult{}, err
@@ -74,11 +78,26 @@ var createEvent = toolkit.Define(toolkit.Spec{
 	if _, err := edit.fill(&input); err != nil {
 		return eventResult{}, err
 	}
-	reply, err := call.Coline.CreateEvent(ctx, in.Workspace, input)
+	var reply upstream.EventReply
+	earlier, err := in.createOnce(ctx, call, "event", in, func(ctx context.Context) (id string, err error) {
+		reply, err = call.Coline.CreateEvent(ctx, in.Workspace, input)
+		return reply.Event.ID, err
+	})
+	if earlier != "" {
+		reply.Event, err = call.Coline.Event(ctx, in.Workspace, earlier)
+		err = unreadRepeat(err, "event", earlier)
+	}
 	if err != nil {
 		return eventResult{}, explainGuests(err, input)
 	}
-	return newEventResult(ctx, call, in.Workspace, reply, edit), nil
+	if earlier == "" {
+		markRead(ctx, call, descriptionOfEvent(reply.Event))
+	}
+	result := newEventResult(ctx, call, in.Workspace, reply, edit)
+	result.Repeat = earlier != ""
+	result.noteClashes(ctx, call, in.Workspace, reply.Event)
+	result.noteBusyAttendees(call, reply.Event)
+	return result, nil
 })
 
 type updateEventInput struct {
@@ -105,35 +124,21 @@ var updateEvent = toolkit.Define(toolkit.Spec{
 	Hints:     toolkit.Hints{Destructive: true, Idempotent: true, OpenWorld: true},
 	Listed:    toolkit.AtMCP | toolkit.AtAgent,
 	Calls:     2,
-	MoreCalls: "One more if an attendee is not a teammate.",
+	MoreCalls: "For new times, one for each workspace and one more, to look for clashes. One more if an attendee is not a teammate.",
 }, func(ctx context.Context, call *toolkit.Call, in updateEventInput) (eventResult, error) {
 	args, timesErr := parseTimeArguments(in.Start, in.End, in.TimeZone)
 	input, err := in.plainChanges()
 	if err := cmp.Or(timesErr, err); err != nil {
 		return eventResult{}, err
 	}
-	if in.attendeeChange().asked() {
-		// Coline takes only whole lists, so of two edits at once, one would undo the other.
-		unlock, err := call.Store.Lock(ctx, "event "+in.EventID)
-		if err != nil {
-			return eventResult{}, err
-		}
-		defer unlock()
+	if err := spellOutMe(ctx, call, in.Workspace, in.Attendees, in.AddAttendees, in.RemoveAttendees); err != nil {
+		return eventResult{}, err
 	}
-	edit, err := in.readCurrent(ctx, call)
+	saved, err := in.save(ctx, call, args, &input)
 	if err != nil {
 		return eventResult{}, err
 	}
-	removed, err := edit.fill(&input)
-	if err := cmp.Or(in.requireSeries(call, edit.before, in.Series), in.fillTimes(&input, args, edit.before), err); err != nil {
-		return eventResult{}, err
-	}
-	reply := upstream.EventReply{Event: edit.before}
-	if !reflect.ValueOf(input).IsZero() {
-		if reply, err = call.Coline.UpdateEvent(ctx, in.Workspace, in.EventID, input); err != nil {
-			return eventResult{}, explainGuests(err, input)
-		}
-	}
+	reply, edit, removed := saved.reply, saved.edit, saved.removed
 	result := newEventResult(ctx, call, in.Workspace, reply, edit)
 	result.noteRemovals(removed, reply.Event)
 	result.noteFirstDate(edit.before, reply.Event)
@@ -142,9 +147,51 @@ var updateEvent = toolkit.Define(toolkit.Spec{
 		result.Note.Add("Coline did not cancel the event. The person can do it in Coline itself.")
 	case canceled && !in.Cancel:
 		result.Note.Add(`The event is still cancelled; clear: ["cancel"] restores it.`)
+	case canceled:
+	case !input.StartsAt.IsZero() || input.Recurrence != nil || input.Status != "":
+		result.noteClashes(ctx, call, in.Workspace, reply.Event)
+		fallthrough
+	case input.AttendeeIDs != nil:
+		result.noteBusyAttendees(call, reply.Event)
 	}
 	return result, nil
 })
+
+// savedEvent is an update's outcome, with what it was made from.
+type savedEvent struct {
+	reply   upstream.EventReply
+	edit    attendeeEdit
+	removed []upstream.Attendee
+}
+
+// save completes the input from the event as it is, and writes it, all under the event's lock.
+func (in *updateEventInput) save(ctx context.Context, call *toolkit.Call, args timeArguments, input *upstream.EventInput) (saved savedEvent, err error) {
+	update, err := in.beginUpdate(ctx, call)
+	if err != nil {
+		return saved, err
+	}
+	defer update.end(ctx)
+	if saved.edit, err = in.readCurrent(ctx, call); err != nil {
+		return saved, err
+	}
+	before, setsDescription := saved.edit.before, in.Description != "" || input.Description.Clear
+	saved.reply.Event = before
+	saved.removed, err = saved.edit.fill(input)
+	if err = cmp.Or(in.requireSeries(call, before, in.Series), in.fillTimes(input, args, before), err); err == nil && setsDescription {
+		err = descriptionOfEvent(before).checkReplace(ctx, call, "description", in.Description)
+	}
+	if err != nil || reflect.ValueOf(*input).IsZero() {
+		return saved, err
+	}
+	err = update.write(ctx, func(ctx context.Context) (err error) {
+		saved.reply, err = call.Coline.UpdateEvent(ctx, in.Workspace, in.EventID, *input)
+		return err
+	})
+	if err == nil && setsDescription {
+		markRead(ctx, call, descriptionOfEvent(saved.reply.Event))
+	}
+	return saved, explainGuests(err, *input)
+}
 
 func (in updateEventInput) attendeeChange() listChange {
 	return listChange{"attendees", in.Attendees, slices.Concat(in.AddAttendees, in.OutsideGuests), in.RemoveAttendees, in.Clear.has("attendees")}
@@ -201,10 +248,8 @@ func (in updateEventInput) fillTimes(input *upstream.EventInput, args timeArgume
 	if err != nil {
 		return err
 	}
-	if in.RecurrenceRule.given() {
-		input.Recurrence, err = in.RecurrenceRule.stored(times)
-	} else if event.Recurrence.Repeats() && input.Recurrence == nil {
-		err = checkFirstDate(current, times)
+	if input.Recurrence == nil {
+		input.Recurrence, err = in.ruleFor(args, series{event.Recurrence, current}, times)
 	}
 	if args.zone != nil && args.zone.String() != event.TimeZone {
 		input.TimeZone = args.zone.String()

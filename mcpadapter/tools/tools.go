@@ -18,7 +18,7 @@ func Areas() []Area {
 		area("workspace", getProfile, listWorkspaces, findPeople, searchItems, fetchItem),
 		area("mail", listMailboxes, listMailThreads, searchMail, readMailThread, getMailSendStatus, organizeMailThread, sendMail, replyToMail),
 		area("taskboards", listBoards, listTasks, getTask, findTask, createTask, updateTask, deleteTask, listTaskRelations, addTaskRelation, removeTaskRelation),
-		area("calendar", listEvents, getEvent, createEvent, updateEvent, respondToEvent, deleteEvent),
+		area("calendar", listEvents, getEvent, createEvent, updateEvent, respondToEvent, findTime, deleteEvent),
 		area("docs", listDocs, readDoc, createDoc, updateDoc, deleteDoc),
 		area("notes", listNotes, createNote, updateNote, deleteNote),
 		area("sheets", listSheets, readSheet, addSheetRows),

@@ -77,6 +77,14 @@ func Latest(a, b time.Time) time.Time {
 	return b
 }
 
+// Earliest returns the earlier of two moments.
+func Earliest(a, b time.Time) time.Time {
+	if a.Before(b) {
+		return a
+	}
+	return b
+}
+
 // Format writes a moment in ISO 8601, with the offset of its zone.
 func Format(t time.Time) string {
 	if _, offset := t.Zone(); offset%60 != 0 {

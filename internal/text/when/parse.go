@@ -66,6 +66,20 @@ func Parse(text string) (Written, error) {
 	return Written{}, fmt.Errorf("%s is not a date that exists, in a form like 2027-01-15 or 2027-01-15T09:30:00+01:00", suggest.Quote(text))
 }
 
+// TimeOfDay reads a time such as 09:30, 9am or 17, and returns how long after midnight it is.
+func TimeOfDay(text string) (time.Duration, error) {
+	tidy := tidied(text)
+	if tidy == "24:00" || tidy == "24" {
+		return oneDay, nil
+	}
+	for _, layout := range append([]string{"15"}, clockLayouts...) {
+		if parsed, err := time.Parse(layout, tidy); err == nil {
+			return parsed.Sub(Date(parsed)), nil
+		}
+	}
+	return 0, fmt.Errorf("%s is not a time of day like 09:30", suggest.Quote(text))
+}
+
 // tidied removes the differences of spelling that the layouts do not allow for.
 func tidied(text string) string {
 	text = strings.Join(strings.Fields(strings.ToUpper(strings.ReplaceAll(text, ",", " "))), " ")

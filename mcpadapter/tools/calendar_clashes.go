@@ -1,0 +1,87 @@
+package tools
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/colineapp/coline-gateway/internal/scope"
+	"github.com/colineapp/coline-gateway/internal/text/when"
+	"github.com/colineapp/coline-gateway/internal/toolkit"
+	"github.com/colineapp/coline-gateway/upstream"
+)
+
+const (
+	maxClashesShown = 10
+	// seriesDaysChecked is the most that one request covers once every time zone is allowed for.
+	seriesDaysChecked = 90
+)
+
+// noteBusyAttendees goes by Coline's reply, which also knows of events that the person cannot see.
+func (r *eventResult) noteBusyAttendees(call *toolkit.Call, event upstream.Event) {
+	for _, a := range event.Attendees {
+		if a.IsBusy() && a.UserID != call.Coline.PersonID() {
+			r.BusyAttendees = append(r.BusyAttendees, attendeeKey(a))
+		}
+	}
+	if r.BusyAttendees != nil {
+		r.Note.Add("Coline shows those in busy_attendees as busy then. Tell the person.")
+	}
+}
+
+// noteClashes looks for the person's other events at the times of one that has been saved, so nothing here may fail the call.
+func (r *eventResult) noteClashes(ctx context.Context, call *toolkit.Call, workspace string, event upstream.Event) {
+	if !call.Scopes.Has(scope.CalendarRead) {
+		r.Note.Add("Clashes were not looked for: this connection cannot read the calendar.")
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, 2*elsewhereTimeout)
+	defer cancel()
+	times := timesOf(&event.EventBasics)
+	first := placedOccurrence{&upstream.Occurrence{EventBasics: event.EventBasics}, workspace}
+	within := first.spanIn(times.zone)
+	if event.Recurrence.Repeats() {
+		within.start = when.Latest(within.start, time.Now())
+	}
+	if limit := within.start.AddDate(0, 0, seriesDaysChecked); event.Recurrence.Repeats() || within.end.After(limit) {
+		within.end = limit
+		r.Note.Add("Clashes were looked for up to %s.", limit.Format(time.DateOnly))
+	}
+	found, err := readSchedule(ctx, call, workspace, eventRange{start: within.start.In(times.zone), end: within.end.In(times.zone), zone: times.zone})
+	if err != nil {
+		r.Note.Add("The event is saved, but clashes could not be looked for, because the calendar could not be read. Do not repeat the call.")
+		return
+	}
+	clashes := found.clashesWith(first, times.zone)
+	for _, o := range clashes[:min(len(clashes), maxClashesShown)] {
+		r.Clashes = append(r.Clashes, eventElsewhere{o.workspace, newEventRow(call, o.workspaceOr(workspace), &o.EventBasics, timesOf(&o.EventBasics).in(times.zone), o.MyResponse)})
+	}
+	if len(clashes) > 0 {
+		r.Note.Add("The event is saved, but overlaps the person's own events (%d; clashes has the first). Tell them; find_time gives free times.", len(clashes))
+	}
+	if !found.gaps.Complete {
+		r.Note.Add("There may be clashes in a workspace whose calendar could not be read; list_events names it.")
+	}
+}
+
+// clashesWith takes the later occurrences of a series from Coline's own list.
+func (s schedule) clashesWith(first placedOccurrence, zone *time.Location) (clashes []placedOccurrence) {
+	listed := slices.ContainsFunc(s.mine, func(o placedOccurrence) bool { return o.ID == first.ID })
+	isSame := func(o placedOccurrence) bool {
+		// Coline may give the occurrences of a series ids of their own.
+		return o.ID == first.ID || first.Recurrence.Repeats() && o.workspace == first.workspace && o.Title == first.Title &&
+			o.Recurrence.Frequency == first.Recurrence.Frequency && !listed
+	}
+	taken := []span{first.spanIn(zone)}
+	for _, o := range s.mine {
+		if isSame(o) {
+			taken = append(taken, o.spanIn(zone))
+		}
+	}
+	for _, o := range s.mine {
+		if o.takesTime() && !isSame(o) && slices.ContainsFunc(taken, o.spanIn(zone).overlaps) {
+			clashes = append(clashes, o)
+		}
+	}
+	return clashes
+}

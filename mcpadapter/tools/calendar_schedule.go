@@ -1,0 +1,142 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/colineapp/coline-gateway/internal/fanout"
+	"github.com/colineapp/coline-gateway/internal/toolkit"
+	"github.com/colineapp/coline-gateway/upstream"
+)
+
+// elsewhereTimeout is how long a schedule waits for the workspaces that were not named.
+const elsewhereTimeout = 5 * time.Second
+
+// placedOccurrence is an occurrence with the workspace that it is in, which is empty if only the
+// person's combined schedule shows it.
+type placedOccurrence struct {
+	*upstream.Occurrence
+	workspace string
+}
+
+func (o placedOccurrence) workspaceOr(named string) string {
+	return cmp.Or(o.workspace, named)
+}
+
+// takesTime is false for what will not take place, or not with this person.
+func (o placedOccurrence) takesTime() bool {
+	return o.Status != upstream.EventCanceled && o.MyResponse != upstream.Declined
+}
+
+// schedule is what a person can see in a range, earliest first.
+type schedule struct {
+	mine, others []placedOccurrence
+	// gaps says what could not be read.
+	gaps listEnd
+}
+
+// readSchedule reads all of the person's workspaces. Only the named one has to answer.
+func readSchedule(ctx context.Context, call *toolkit.Call, workspace string, within eventRange) (schedule, error) {
+	briefly, cancel := context.WithTimeout(ctx, elsewhereTimeout)
+	defer cancel()
+	s := schedule{gaps: listEnd{Complete: true}}
+	start, end := within.toAsk()
+	var visible []placedOccurrence
+	var combined []upstream.Occurrence
+	var served bool
+	err := fanout.All(
+		func() (err error) {
+			visible, err = s.readWorkspaces(ctx, briefly, call, workspace, start, end)
+			return err
+		},
+		func() error { combined, served = call.Coline.MySchedule(briefly, workspace, start, end); return nil },
+	)
+	if err != nil {
+		return s, err
+	}
+	listed, scheduled := map[string]bool{}, map[string]bool{}
+	for _, o := range combined {
+		scheduled[o.ID] = true
+	}
+	// What the combined schedule covers is not published, so it counts only if it has all that the person attends.
+	served = served && !slices.ContainsFunc(visible, func(o placedOccurrence) bool { return o.MyResponse != "" && o.takesTime() && !scheduled[o.ID] })
+	for _, o := range visible {
+		switch listed[o.ID] = true; {
+		case !within.holds(o.Occurrence):
+		case o.MyResponse != "" || scheduled[o.ID] || !served && o.MayBeSynced():
+			s.mine = append(s.mine, o)
+		default:
+			s.others = append(s.others, o)
+		}
+	}
+	for i, o := range combined {
+		if !listed[o.ID] && within.holds(&o) {
+			s.mine = append(s.mine, placedOccurrence{Occurrence: &combined[i]})
+		}
+	}
+	sortOccurrences(s.mine)
+	sortOccurrences(s.others)
+	return s, nil
+}
+
+func (s *schedule) readWorkspaces(ctx, briefly context.Context, call *toolkit.Call, named string, start, end time.Time) (visible []placedOccurrence, err error) {
+	slugs := []string{named}
+	all, err := call.Coline.Workspaces().Recent(briefly)
+	if err != nil {
+		s.gaps.leaveOut("The person may also have events in other workspaces, which could not be listed. %s", toolkit.Explain(err).Message)
+	}
+	for _, workspace := range all {
+		if workspace.Slug != named && workspace.ID != named {
+			slugs = append(slugs, workspace.Slug)
+		}
+	}
+	for i, answer := range fanout.Each(slugs, func(slug string) ([]placedOccurrence, error) {
+		if slug == named {
+			return readOccurrences(ctx, call, slug, start, end)
+		}
+		return readOccurrences(briefly, call, slug, start, end)
+	}) {
+		switch err := answer.Err; {
+		case err == nil:
+			visible = append(visible, answer.Result...)
+		case slugs[i] == named:
+			return nil, err
+		case upstream.HasStatus(err, http.StatusForbidden), upstream.HasStatus(err, http.StatusNotFound):
+			s.gaps.Note.Add("The calendar of the workspace %s is closed to this person.", slugs[i])
+		default:
+			s.gaps.leaveOut("The person may also have events in the workspace %s, which could not be read. %s", slugs[i], toolkit.Explain(err).Message)
+		}
+	}
+	return visible, nil
+}
+
+func readOccurrences(ctx context.Context, call *toolkit.Call, workspace string, start, end time.Time) ([]placedOccurrence, error) {
+	found, err := call.Coline.Occurrences(ctx, workspace, start, end)
+	placed := make([]placedOccurrence, len(found))
+	for i := range found {
+		placed[i] = placedOccurrence{&found[i], workspace}
+	}
+	return placed, err
+}
+
+func sortOccurrences(occurrences []placedOccurrence) {
+	slices.SortFunc(occurrences, func(a, b placedOccurrence) int { return a.position().compare(b.position()) })
+}
+
+// span is a stretch of time, without its end.
+type span struct {
+	start, end time.Time
+}
+
+// spanIn places an all-day event by its dates, as a person in that zone sees it.
+func (o placedOccurrence) spanIn(zone *time.Location) span {
+	start, end := timesOf(&o.EventBasics).in(zone).moments()
+	return span{start, end}
+}
+
+func (s span) overlaps(other span) bool {
+	return s.start.Before(other.end) && other.start.Before(s.end)
+}
