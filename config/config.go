@@ -90,10 +90,10 @@ type Config struct {
 
 // Limits are counts in a one-minute window. An agent is one client acting for one person.
 type Limits struct {
-	// Tool calls that read, per agent. Default: 120.
+	// Requests that read at Coline, per agent. Default: 180, of the 200 that Coline allows a person.
 	Reads int `json:"reads,omitempty"`
 
-	// Tool calls that Coline counts as writes, per agent. Default: 30.
+	// Requests that Coline counts as writes, searches included, per agent. Default: 36, of its 40.
 	Writes int `json:"writes,omitempty"`
 
 	// MCP messages that do not reach Coline, such as tools/list, per agent. Default: 1200.

@@ -54,8 +54,8 @@ func (c Config) Resolve(expand func(string) string) (Config, error) {
 		r.refuse("deadline", "%s is out of range; use more than 0s and at most %s", deadline, maxDeadline)
 	}
 	c.Limits = Limits{
-		Reads:    r.limit("limits reads", c.Limits.Reads, 120),
-		Writes:   r.limit("limits writes", c.Limits.Writes, 30),
+		Reads:    r.limit("limits reads", c.Limits.Reads, 180),
+		Writes:   r.limit("limits writes", c.Limits.Writes, 36),
 		Messages: r.limit("limits messages", c.Limits.Messages, 1200),
 		Address:  r.limit("limits address", c.Limits.Address, 3000),
 		InFlight: r.limit("limits in_flight", c.Limits.InFlight, 1024),

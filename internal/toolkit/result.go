@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"sync"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -34,16 +35,36 @@ func (c *Call) runToFit(ctx context.Context, tool *Tool, arguments jsontext.Valu
 		return result, err
 	}
 	c.fitted = true
-	switch {
-	case !tool.Hints.ReadOnly:
-		result, err = c.fitWrite(tool, result)
-	case c.outcome != AwaitsApproval && (from.Continues() || !fit.Fits(result)):
-		result, err = c.fitRead(tool, result, from)
+	if !tool.Hints.ReadOnly {
+		return c.fitWrite(tool, result)
 	}
-	if err != nil {
-		return nil, err
+	part := fit.Part{Result: result, Last: true}
+	if c.outcome != AwaitsApproval && (from.Continues() || !fit.Fits(result)) {
+		part, err = c.fitRead(tool, result, from)
 	}
-	return result, c.saveTextsGiven(ctx)
+	if part.Last {
+		for _, act := range c.whenGiven.acts {
+			act()
+		}
+	}
+	return part.Result, err
+}
+
+type deferred struct {
+	mu   sync.Mutex
+	acts []func()
+}
+
+// WhenGiven is for what may be done only if the caller gets all of a read's result. It acts once the
+// result is known to fit, or with its last part. In a write it acts at once.
+func (c *Call) WhenGiven(act func()) {
+	if !c.tool.Hints.ReadOnly {
+		act()
+		return
+	}
+	c.whenGiven.mu.Lock()
+	defer c.whenGiven.mu.Unlock()
+	c.whenGiven.acts = append(c.whenGiven.acts, act)
 }
 
 // takeCursor takes the cursor of a part out of the arguments, and puts back the tool's own.
@@ -71,19 +92,17 @@ func cursorIn(arguments jsontext.Value) string {
 	return in.Cursor
 }
 
-func (c *Call) fitRead(tool *Tool, result jsontext.Value, from fit.Cursor) (jsontext.Value, error) {
+func (c *Call) fitRead(tool *Tool, result jsontext.Value, from fit.Cursor) (fit.Part, error) {
 	from.Own = cursorIn(c.arguments)
 	part, err := fit.Divide(result, tool.Output, from, tool.Name)
 	switch {
 	case errors.Is(err, fit.ErrChanged):
-		return nil, Refuse("cursor: the result has changed since the previous part, or the other arguments have, so the parts would not fit together. " +
+		return part, Refuse("cursor: the result has changed since the previous part, or the other arguments have, so the parts would not fit together. " +
 			"Leave cursor out to start again.")
 	case err != nil:
-		return nil, Fail("The result is too large, and cannot be given in parts. Ask for less at once.")
+		return part, Fail("The result is too large, and cannot be given in parts. Ask for less at once.")
 	}
-	c.noteText(part.Finished, givenWhole)
-	c.noteText(part.Begun, givenInPart)
-	return part.Result, nil
+	return part, nil
 }
 
 func (c *Call) fitWrite(tool *Tool, result jsontext.Value) (jsontext.Value, error) {
@@ -99,7 +118,6 @@ func (c *Call) fitWrite(tool *Tool, result jsontext.Value) (jsontext.Value, erro
 	if err != nil {
 		return nil, Unsure(nil, "The call ran, but its result is too large to give. Do not repeat it: read back to see what it did.")
 	}
-	c.noteText(part.Begun, givenInPart)
 	return part.Result, nil
 }
 

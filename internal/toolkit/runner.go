@@ -41,8 +41,8 @@ type Call struct {
 
 	log *zap.Logger
 	// reads counts those made at Coline.
-	reads atomic.Int32
-	texts textsGiven
+	reads     atomic.Int32
+	whenGiven deferred
 	// fitted is set once a result has been made to fit, so that a tool around that one leaves it alone.
 	fitted bool
 	// The rest is for the audit log, and is the innermost tool's where one runs another.

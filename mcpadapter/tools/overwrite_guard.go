@@ -58,12 +58,15 @@ func markRead(ctx context.Context, call *toolkit.Call, texts ...itemText) {
 			keys, digests[key] = append(keys, key), digest
 		}
 	}
-	if keys != nil {
+	if keys == nil {
+		return
+	}
+	call.WhenGiven(func() {
 		// Without the record, a later write is refused until the text is read again.
 		_, _ = call.Store.DoEach(context.WithoutCancel(ctx), keys, func(b valkey.Builder, key string) valkey.Completed {
 			return b.Set().Key(key).Value(digests[key]).Px(readMemory).Build()
 		})
-	}
+	})
 }
 
 // show returns as much of the text as one result holds, and marks it as read if that is all of it.

@@ -64,7 +64,7 @@ func TestPartsFitTheirSchemaAndAddUpToTheResult(t *testing.T) {
 		for i := range r.IntN(16) {
 			whole.Items = append(whole.Items, item{fmt.Sprint(i), randomText(r, length())})
 		}
-		result, got, begun := encoded(t, whole), sample{}, ""
+		result, got := encoded(t, whole), sample{}
 		for from := (Cursor{Own: "own~1"}); ; {
 			part, err := Divide(result, described, from, "tool")
 			if err != nil {
@@ -91,11 +91,7 @@ func TestPartsFitTheirSchemaAndAddUpToTheResult(t *testing.T) {
 			} else {
 				got.Summary = item{page.Summary.ItemID, got.Summary.Text + page.Summary.Text}
 			}
-			if part.Finished != "" && part.Finished != begun {
-				t.Errorf("seed %d: finished %q, but began %q", seed, part.Finished, begun)
-			}
-			begun = part.Begun
-			if from = ParseCursor(page.NextCursor); !from.Continues() {
+			if from = ParseCursor(page.NextCursor); part.Last {
 				got.Title, got.Complete, got.NextCursor, got.Version = page.Title, page.Complete, page.NextCursor, page.Version
 				break
 			}

@@ -81,9 +81,8 @@ func (c Cursor) String() string {
 // Part is as much of a result as fits.
 type Part struct {
 	Result jsontext.Value
-	// Begun is the id of an item whose text stops in this part, and Finished of one whose text is now
-	// whole. Either may be empty.
-	Begun, Finished string
+	// Last is false if some of the result is left out.
+	Last bool
 }
 
 // Divide returns the part of a result that a cursor leads to, valid against the result's schema. Unless it
@@ -125,11 +124,11 @@ func Divide(result jsontext.Value, s *jsonschema.Schema, from Cursor, tool strin
 	if ownNext != "" {
 		given = append(given, member{"next_cursor", quote(ownNext)})
 	}
-	d.part.Result = withNote(append(given, member{"note", quote(note)}), strings.Join(sentences, " "))
-	if !Fits(d.part.Result) {
+	part := Part{withNote(append(given, member{"note", quote(note)}), strings.Join(sentences, " ")), d.stop == ""}
+	if !Fits(part.Result) {
 		return Part{}, ErrIndivisible
 	}
-	return d.part, nil
+	return part, nil
 }
 
 // divider walks a result's content once. Each method returns what this part has of a value, or nil.
@@ -144,7 +143,6 @@ type divider struct {
 	proven bool
 	// start and stop say where the part's content begins and, if it is cut, ends.
 	start, stop string
-	part        Part
 }
 
 // scope is what a value inherits from the objects around it.
@@ -153,7 +151,6 @@ type scope struct {
 	// labels is the weight left for labels.
 	labels int
 	inList bool
-	itemID string
 }
 
 func (d *divider) proof() string {
@@ -238,9 +235,7 @@ func (d *divider) text(text string, in scope) jsontext.Value {
 	d.begin(where(skipped))
 	d.pass([]byte(slice))
 	if end := skipped + len(slice); end < len(text) {
-		d.stop, d.part.Begun = where(end), in.itemID
-	} else if skipped > 0 {
-		d.part.Finished = in.itemID
+		d.stop = where(end)
 	}
 	return quote(slice)
 }
@@ -268,7 +263,6 @@ func (d *divider) array(items []member, in scope) jsontext.Value {
 func (d *divider) object(members []member, in scope) []member {
 	given := make([]member, len(members))
 	var content []int
-	identified := false
 	for i, m := range members {
 		given[i].name = m.name
 		frame := weigh(m.name) + 2*perToken
@@ -282,9 +276,6 @@ func (d *divider) object(members []member, in scope) []member {
 		in.labels, d.room.weight = in.labels-weight, d.room.weight-weight
 		if given[i].value = m.value; !d.last && !in.inList {
 			given[i].value = unfinished(in.schema, m)
-		}
-		if !identified && m.value.Kind() == '"' && (m.name == "id" || strings.HasSuffix(m.name, "_id")) {
-			in.itemID, identified = unquote(m.value), true
 		}
 	}
 	for _, i := range content {
