@@ -8,9 +8,9 @@ import (
 	"github.com/caddyserver/caddy/v2"
 )
 
-// exitPatience bounds the wait at exit for work that outlives its request, such as storing a
+// exitTimeout bounds the wait at exit for work that outlives its request, such as storing a
 // renewed Coline token while Valkey is down.
-const exitPatience = 20 * time.Second
+const exitTimeout = 20 * time.Second
 
 // closing counts the gateways, of this configuration and earlier ones, that are still finishing.
 var closing sync.WaitGroup
@@ -41,7 +41,7 @@ func (a *App) Cleanup() error {
 	select {
 	case <-closed:
 		return nil
-	case <-time.After(exitPatience):
+	case <-time.After(exitTimeout):
 		return errors.New("exiting before all work was stored; is Valkey down?")
 	}
 }

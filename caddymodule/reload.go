@@ -44,12 +44,14 @@ func (h *handOver) noteState(connection net.Conn, state http.ConnState) {
 }
 
 func (h *handOver) Handle(context.Context, caddy.Event) error {
-	if !caddy.Exiting() {
-		h.gateway.HandOver()
-		h.done = true
-		for connection := range h.unused.Range {
-			_ = connection.(net.Conn).Close() // its client may have closed it first
-		}
+	if caddy.Exiting() {
+		h.gateway.BeginShutdown()
+		return nil
+	}
+	h.gateway.HandOver()
+	h.done = true
+	for connection := range h.unused.Range {
+		_ = connection.(net.Conn).Close() // its client may have closed it first
 	}
 	return nil
 }

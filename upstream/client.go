@@ -3,15 +3,10 @@
 package upstream
 
 import (
-	"crypto/tls"
 	"errors"
 	"fmt"
-	"net"
-	"net/http"
-	"net/netip"
 	"net/url"
 	"sync"
-	"time"
 
 	"golang.org/x/oauth2"
 
@@ -19,17 +14,11 @@ import (
 	"github.com/colineapp/coline-gateway/internal/cache"
 )
 
-const (
-	connectTimeout     = 10 * time.Second
-	idleTimeout        = 30 * time.Second
-	maxIdleConnections = 256
-)
-
 // Client reaches one Coline. It touches the network only when called.
 type Client struct {
 	origin      *url.URL
 	site        *url.URL
-	transport   *http.Transport
+	transport   transport
 	endpoints   map[*Route]endpoint
 	links       map[*LinkKind]pattern
 	directories directoryCache
@@ -65,29 +54,6 @@ func New(cfg config.Config) (*Client, error) {
 		largeReplies: make(chan struct{}, maxLargeReplies),
 		signIn:       signInConfig(cfg, endpoints),
 	}, nil
-}
-
-func newTransport(origin, site *url.URL) *http.Transport {
-	// Go's HTTP/2 client repeats any request whose stream the peer resets with PROTOCOL_ERROR.
-	// Its HTTP/1 client repeats a mutation only if none of it was written, or if it carries an
-	// Idempotency-Key, which the gateway never sends.
-	var protocols http.Protocols
-	protocols.SetHTTP1(true)
-	transport := &http.Transport{
-		Protocols:              &protocols,
-		Proxy:                  http.ProxyFromEnvironment,
-		DialContext:            (&net.Dialer{Timeout: connectTimeout}).DialContext,
-		TLSHandshakeTimeout:    connectTimeout,
-		IdleConnTimeout:        idleTimeout,
-		MaxIdleConnsPerHost:    maxIdleConnections,
-		DisableCompression:     true,
-		MaxResponseHeaderBytes: maxHeaderSize,
-	}
-	if _, err := netip.ParseAddr(origin.Hostname()); err == nil {
-		// An origin at a bare address presents the site's certificate.
-		transport.TLSClientConfig = &tls.Config{ServerName: site.Hostname()}
-	}
-	return transport
 }
 
 // Close drops idle connections and cached directories.

@@ -16,6 +16,7 @@ import (
 	"github.com/colineapp/coline-gateway/config"
 	"github.com/colineapp/coline-gateway/internal/agentapi"
 	"github.com/colineapp/coline-gateway/internal/events/eventstore"
+	"github.com/colineapp/coline-gateway/internal/fanout"
 	"github.com/colineapp/coline-gateway/internal/grant"
 	"github.com/colineapp/coline-gateway/internal/store"
 	"github.com/colineapp/coline-gateway/webmcp/inject"
@@ -37,6 +38,7 @@ type Gateway struct {
 	options    Options
 	publicHost string
 	traffic    traffic
+	readiness  readiness
 
 	grants     *grant.Store
 	eventStore *eventstore.Store
@@ -59,7 +61,7 @@ func New(options Options) (*Gateway, error) {
 	if err != nil {
 		return nil, err
 	}
-	g := &Gateway{options: options, publicHost: public.Hostname(), stopJobs: func() {}}
+	g := &Gateway{options: options, publicHost: public.Hostname(), readiness: readiness{valkey: options.Store}, stopJobs: func() {}}
 	if err := g.mount(); err != nil {
 		g.Close()
 		return nil, err
@@ -72,7 +74,23 @@ func (g *Gateway) Start() {
 	ctx, stop := context.WithCancel(context.Background())
 	g.stopJobs = stop
 	for _, job := range g.jobs {
-		g.running.Go(func() { job(ctx) })
+		g.running.Go(func() { g.keepRunning(ctx, job) })
+	}
+}
+
+// keepRunning begins a job again after a panic, which would otherwise end every site that Caddy serves.
+func (g *Gateway) keepRunning(ctx context.Context, job func(context.Context)) {
+	for {
+		err := fanout.Catch(func() { job(ctx) })
+		if err == nil {
+			return
+		}
+		g.options.Log.Error("background work failed and will begin again", zap.Error(err))
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(time.Second):
+		}
 	}
 }
 
@@ -83,7 +101,9 @@ func (g *Gateway) Close() {
 	g.stopJobs()
 	g.running.Wait()
 	for _, closePart := range slices.Backward(g.closers) {
-		closePart()
+		if err := fanout.Catch(closePart); err != nil {
+			g.options.Log.Error("a part did not close", zap.Error(err))
+		}
 	}
 }
 

@@ -2,9 +2,11 @@ package gateway
 
 import (
 	"context"
+	"errors"
 	"io"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/colineapp/coline-gateway/internal/store"
@@ -13,35 +15,52 @@ import (
 // readinessLife keeps callers, who need no token, from loading Valkey.
 const readinessLife = time.Second
 
-func probe(healthy func() bool) http.HandlerFunc {
+func probe(check func() error) http.HandlerFunc {
 	return func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Cache-Control", "no-store")
-		if !healthy() {
-			http.Error(w, "Valkey does not answer", http.StatusServiceUnavailable)
+		if err := check(); err != nil {
+			http.Error(w, err.Error(), http.StatusServiceUnavailable)
 			return
 		}
 		_, _ = io.WriteString(w, "ok\n") // a prober that has left needs no answer
 	}
 }
 
+var (
+	errShuttingDown = errors.New("shutting down")
+	errNotWritable  = errors.New("Valkey does not take writes")
+)
+
 // readiness leaves Coline out: its outage would take every replica out of service at once, and clients
 // are better served by the gateway's own errors.
 type readiness struct {
-	valkey *store.Store
+	valkey       *store.Store
+	shuttingDown atomic.Bool
 
 	mu       sync.Mutex
 	checked  time.Time
-	answered bool
+	writable bool
 }
 
-func (r *readiness) ready() bool {
+func (r *readiness) check() error {
+	if r.shuttingDown.Load() {
+		return errShuttingDown
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if time.Since(r.checked) > readinessLife {
 		ctx, cancel := context.WithTimeout(context.Background(), readinessLife)
 		defer cancel()
-		err := r.valkey.Ping(ctx)
-		r.checked, r.answered = time.Now(), err == nil
+		err := r.valkey.CheckWritable(ctx)
+		r.checked, r.writable = time.Now(), err == nil
 	}
-	return r.answered
+	if !r.writable {
+		return errNotWritable
+	}
+	return nil
+}
+
+// BeginShutdown makes /readyz fail, so that a load balancer moves on while calls are still served.
+func (g *Gateway) BeginShutdown() {
+	g.readiness.shuttingDown.Store(true)
 }

@@ -55,8 +55,8 @@ func (g *Gateway) mount() error {
 		}
 	}
 	g.agentAPI = agentapi.New(agentapi.Options{Config: o.Config, Store: o.Store, Limiter: a.limiter, Coline: a.coline, Log: o.Log})
-	g.routes["/healthz"] = probe(func() bool { return true })
-	g.routes["/readyz"] = probe((&readiness{valkey: o.Store}).ready)
+	g.routes["/healthz"] = probe(func() error { return nil })
+	g.routes["/readyz"] = probe(g.readiness.check)
 	return nil
 }
 

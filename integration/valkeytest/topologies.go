@@ -11,8 +11,13 @@ import (
 // Cluster starts a three-node Valkey Cluster and returns the URL of one node.
 func Cluster(t testing.TB) string {
 	t.Helper()
+	return ClusterNodes(t)[0].URL()
+}
+
+// ClusterNodes starts a three-node Valkey Cluster, whose slots are shared out evenly and in order.
+func ClusterNodes(t testing.TB) (nodes []*Server) {
+	t.Helper()
 	const nodeCount, slotCount = 3, 16384
-	var nodes []*Server
 	var firstBus string
 	for i := range nodeCount {
 		bus := FreePort(t)
@@ -29,7 +34,7 @@ func Cluster(t testing.TB) string {
 	for _, node := range nodes {
 		node.await("cluster_state:ok", "CLUSTER", "INFO")
 	}
-	return nodes[0].URL()
+	return nodes
 }
 
 // Replicated starts a primary and a replica that is following it.
@@ -40,6 +45,12 @@ func Replicated(t testing.TB) (primary, replica *Server) {
 	replica.await("master_link_status:up", "INFO", "replication")
 	primary.await("state=online", "INFO", "replication")
 	return primary, replica
+}
+
+// Promote makes a replica the primary, and the old primary its replica.
+func Promote(replica, primary *Server) {
+	replica.await("OK", "REPLICAOF", "NO", "ONE")
+	primary.await("OK", "REPLICAOF", "127.0.0.1", replica.port)
 }
 
 // Sentinel starts a primary, a replica and one Sentinel that fails over quickly. It returns the

@@ -7,6 +7,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
@@ -59,6 +60,7 @@ func Open(t testing.TB, url string) *store.Store {
 type Server struct {
 	t       testing.TB
 	port    string
+	dir     string
 	args    []string
 	process *exec.Cmd
 }
@@ -74,8 +76,8 @@ func start(t testing.TB, args []string) *Server {
 	if _, err := exec.LookPath(program); err != nil {
 		t.Skip("needs valkey-server on PATH")
 	}
-	port := FreePort(t)
-	server := &Server{t: t, port: port, args: append(args, "--bind", "127.0.0.1", "--port", port, "--dir", t.TempDir())}
+	port, dir := FreePort(t), t.TempDir()
+	server := &Server{t: t, port: port, dir: dir, args: append(args, "--bind", "127.0.0.1", "--port", port, "--dir", dir)}
 	t.Cleanup(server.Stop)
 	server.Restart()
 	return server
@@ -124,6 +126,27 @@ func (s *Server) Command(words ...string) (string, error) {
 	}
 	defer client.Close()
 	return client.Do(context.Background(), client.B().Arbitrary(words...).Build()).ToString()
+}
+
+// Must is [Server.Command] for a command that has to succeed.
+func (s *Server) Must(words ...string) string {
+	s.t.Helper()
+	reply, err := s.Command(words...)
+	if err != nil {
+		s.t.Fatalf("%v: %v", words, err)
+	}
+	return reply
+}
+
+// FailSaving makes the server refuse writes with MISCONF, as it does when its disk is full.
+func (s *Server) FailSaving() {
+	s.t.Helper()
+	if err := os.Mkdir(filepath.Join(s.dir, "dump.rdb"), 0o700); err != nil {
+		s.t.Fatal(err)
+	}
+	s.Must("CONFIG", "SET", "save", "3600 1")
+	s.Must("BGSAVE")
+	s.await("rdb_last_bgsave_status:err", "INFO", "persistence")
 }
 
 // await repeats a command until its reply holds want.

@@ -40,6 +40,12 @@ func Guarded[Result any](job func() (Result, error)) (result Result, err error) 
 	return job()
 }
 
+// Catch is [Guarded] for a job that returns nothing.
+func Catch(job func()) error {
+	_, err := Guarded(func() (struct{}, error) { job(); return struct{}{}, nil })
+	return err
+}
+
 // Each runs job on every item, [Guarded], and returns the outcomes in the items' order.
 func Each[Item, Result any](items []Item, job func(Item) (Result, error)) []Outcome[Result] {
 	if len(items) == 0 {

@@ -11,6 +11,7 @@ import (
 	"go.uber.org/zap"
 	"golang.org/x/sync/singleflight"
 
+	"github.com/colineapp/coline-gateway/internal/fanout"
 	"github.com/colineapp/coline-gateway/internal/secret"
 	"github.com/colineapp/coline-gateway/internal/store"
 	"github.com/colineapp/coline-gateway/upstream"
@@ -49,7 +50,7 @@ func (s *Store) renew(ctx context.Context, r ref, rejected string) (colineAccess
 	done := make(chan singleflight.Result, 1)
 	s.detached.Go(func() {
 		done <- <-s.renewals.DoChan(r.String()+rejected, func() (any, error) {
-			return s.renewInTurn(context.WithoutCancel(ctx), r, rejected)
+			return fanout.Guarded(func() (colineAccess, error) { return s.renewInTurn(context.WithoutCancel(ctx), r, rejected) })
 		})
 	})
 	select {
@@ -160,7 +161,7 @@ func (s *Store) keepPair(ctx context.Context, r ref, version string, access coli
 	s.log.Warn("Coline's new tokens wait in memory for Valkey", r.logField(), zap.Error(err))
 	s.detached.Go(func() {
 		for giveUp := time.Now().Add(saveTimeout); errors.Is(err, store.ErrUnavailable); err = save() {
-			if errors.Is(err, valkey.ErrClosing) || time.Now().After(giveUp) {
+			if errors.Is(err, store.ErrClosed) || time.Now().After(giveUp) {
 				s.log.Error("Coline's new tokens were lost; the person will have to sign in again", r.logField(), zap.Error(err))
 				return
 			}

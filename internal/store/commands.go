@@ -3,14 +3,24 @@ package store
 import (
 	"context"
 	"errors"
+	"strconv"
 	"time"
 
 	"github.com/valkey-io/valkey-go"
 )
 
-// Ping reports whether Valkey answers.
-func (s *Store) Ping(ctx context.Context) error {
-	_, err := s.Do(ctx, func(b valkey.Builder) valkey.Completed { return b.Ping().Build() })
+// probeTags is enough keys to reach every node of a usual cluster.
+const probeTags = 16
+
+// CheckWritable fails if Valkey does not take writes, as when it is full, cannot save, or is a replica.
+func (s *Store) CheckWritable(ctx context.Context) error {
+	keys := make([]string, probeTags)
+	for i := range keys {
+		keys[i] = s.Key(strconv.Itoa(i), "probe")
+	}
+	_, err := s.DoEach(ctx, keys, func(b valkey.Builder, key string) valkey.Completed {
+		return b.Set().Key(key).Value("").Px(time.Second).Build()
+	})
 	return err
 }
 

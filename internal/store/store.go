@@ -21,6 +21,8 @@ var (
 	ErrNotFound = errors.New("not stored")
 	// ErrUnavailable wraps every other failure. The command may or may not have run.
 	ErrUnavailable = errors.New("valkey is unavailable")
+	// ErrClosed is the cause of [ErrUnavailable] once the store is closed, when trying again is of no use.
+	ErrClosed = errors.New("the store is closed")
 )
 
 func unavailable(cause error) error {
@@ -32,10 +34,10 @@ type Store struct {
 	options valkey.ClientOption
 	prefix  string
 
-	client  atomic.Pointer[valkey.Client]
+	current atomic.Pointer[connection]
 	dialing singleflight.Group
 	mu      sync.Mutex // orders Close with the end of a dial
-	closed  bool
+	closed  atomic.Bool
 }
 
 // New returns a store that connects at its first use, so that it can be made while Valkey is down.
@@ -55,39 +57,33 @@ func (s *Store) Key(tag string, parts ...string) string {
 
 // Do runs one command.
 func (s *Store) Do(ctx context.Context, build func(valkey.Builder) valkey.Completed) (valkey.ValkeyMessage, error) {
-	client, err := s.Client(ctx)
-	if err != nil {
-		return valkey.ValkeyMessage{}, err
-	}
-	return reply(client.Do(ctx, build(client.B())))
+	return attempt(ctx, s, func(client valkey.Client) (valkey.ValkeyMessage, error) {
+		return client.Do(ctx, build(client.B())).ToMessage()
+	})
 }
 
-// DoEach runs one command for each of several keys, in one round trip.
+// DoEach runs one command for each of several keys, in one round trip. The commands must be safe to repeat.
 func (s *Store) DoEach(ctx context.Context, keys []string, build func(b valkey.Builder, key string) valkey.Completed) ([]valkey.ValkeyMessage, error) {
-	client, err := s.Client(ctx)
-	if err != nil {
-		return nil, err
-	}
-	commands := make([]valkey.Completed, len(keys))
-	for i, key := range keys {
-		commands[i] = build(client.B(), key)
-	}
-	replies := make([]valkey.ValkeyMessage, len(keys))
-	for i, result := range client.DoMulti(ctx, commands...) {
-		if replies[i], err = reply(result); err != nil {
-			return nil, err
+	return attempt(ctx, s, func(client valkey.Client) (replies []valkey.ValkeyMessage, err error) {
+		commands := make([]valkey.Completed, len(keys))
+		for i, key := range keys {
+			commands[i] = build(client.B(), key)
 		}
-	}
-	return replies, nil
+		replies = make([]valkey.ValkeyMessage, len(keys))
+		for i, result := range client.DoMulti(ctx, commands...) {
+			if replies[i], err = result.ToMessage(); err != nil {
+				return nil, err
+			}
+		}
+		return replies, nil
+	})
 }
 
 // Run runs a script, in one round trip once Valkey knows it.
 func (s *Store) Run(ctx context.Context, script *valkey.Lua, keys, args []string) (valkey.ValkeyMessage, error) {
-	client, err := s.Client(ctx)
-	if err != nil {
-		return valkey.ValkeyMessage{}, err
-	}
-	return reply(script.Exec(ctx, client, keys, args))
+	return attempt(ctx, s, func(client valkey.Client) (valkey.ValkeyMessage, error) {
+		return script.Exec(ctx, client, keys, args).ToMessage()
+	})
 }
 
 // Subscribe hands a channel's messages to hear, one at a time, until ctx ends or the connection fails.
@@ -96,66 +92,11 @@ func (s *Store) Subscribe(ctx context.Context, channel string, hear func(message
 	if err != nil {
 		return err
 	}
-	dedicated, release := client.Dedicate()
-	defer release()
+	// The connection is closed, never released: valkey-go tidies a released one with a PING, and panics
+	// if Valkey answers that with an error, as it does while it cannot save.
+	dedicated, _ := client.Dedicate()
+	defer dedicated.Close()
 	return dedicated.Receive(ctx, dedicated.B().Subscribe().Channel(channel).Build(), func(message valkey.PubSubMessage) {
 		hear(message.Message)
 	})
-}
-
-func reply(result valkey.ValkeyResult) (valkey.ValkeyMessage, error) {
-	message, err := result.ToMessage()
-	switch {
-	case err == nil:
-		return message, nil
-	case valkey.IsValkeyNil(err):
-		return message, ErrNotFound
-	default:
-		return message, unavailable(err)
-	}
-}
-
-// Client returns the connected client, for what Do and Run cannot express.
-func (s *Store) Client(ctx context.Context) (valkey.Client, error) {
-	if client := s.client.Load(); client != nil {
-		return *client, nil
-	}
-	var err error
-	select {
-	case dialed := <-s.dialing.DoChan("", func() (any, error) { return nil, s.dial() }):
-		if err = dialed.Err; err == nil {
-			return *s.client.Load(), nil
-		}
-	case <-ctx.Done():
-		err = ctx.Err()
-	}
-	return nil, unavailable(err)
-}
-
-func (s *Store) dial() error {
-	if s.client.Load() != nil {
-		return nil
-	}
-	client, err := valkey.NewClient(s.options)
-	if err != nil {
-		return err
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.closed {
-		client.Close()
-		return valkey.ErrClosing
-	}
-	s.client.Store(&client)
-	return nil
-}
-
-// Close ends the connections. Later commands fail with [ErrUnavailable].
-func (s *Store) Close() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.closed = true
-	if client := s.client.Load(); client != nil {
-		(*client).Close()
-	}
 }
