@@ -46,7 +46,8 @@ func decideApproval(t *testing.T, asked approvalAsked, button string) {
 
 func approveInColine(t *testing.T, asked approvalAsked) {
 	t.Helper()
-	send(t.Context(), plainClient, http.MethodPost, asked.URL, "decision=approve", "Content-Type", "application/x-www-form-urlencoded").expect(t, http.StatusSeeOther)
+	ada := newBrowser(t)
+	ada.press(ada.press(ada.open(asked.URL), sandbox.Ada), "Approve").expect(t, http.StatusOK)
 }
 
 func TestADestructiveAppActionRunsOnceAfterApproval(t *testing.T) {

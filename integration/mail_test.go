@@ -56,7 +56,7 @@ func mailUses(sendID string) map[string]args {
 func decideMail(t testing.TB, held mailSendResult, button string) {
 	t.Helper()
 	b := newBrowser(t)
-	b.press(b.open(held.ApprovalURL), button).expect(t, http.StatusOK)
+	b.press(b.press(b.open(held.ApprovalURL), sandbox.Ada), button).expect(t, http.StatusOK)
 }
 
 func TestMailIsReadAndOrganized(t *testing.T) {

@@ -24,6 +24,7 @@ type agent struct {
 
 	workspace     *workspace
 	token, secret string // both empty once it is removed
+	unshown       newCredentials
 	mention       *regexp.Regexp
 }
 

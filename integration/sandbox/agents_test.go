@@ -66,6 +66,11 @@ func (s *site) usePage(email, path string, fields ...string) response {
 	return s.send(r)
 }
 
+func (s *site) follow(email string, redirected response) response {
+	s.t.Helper()
+	return s.usePage(email, redirected.wantStatus(303).Header().Get("Location"))
+}
+
 func (r response) between(before, after string) string {
 	_, rest, _ := strings.Cut(r.Body.String(), before)
 	text, _, _ := strings.Cut(rest, after)
@@ -73,7 +78,7 @@ func (r response) between(before, after string) string {
 }
 
 func (s *scout) press(action string) response {
-	return s.usePage(sandbox.Ada, crew+"/"+s.ID, "do", action)
+	return s.follow(sandbox.Ada, s.usePage(sandbox.Ada, crew+"/"+s.ID, "do", action))
 }
 
 func (s *scout) page() string { return s.usePage(sandbox.Ada, crew+"/"+s.ID).Body.String() }
@@ -161,7 +166,7 @@ func TestAgentPayloadAndRules(t *testing.T) {
 	say("/acme/dms/"+s.ID, "<b>Psst")()
 	dm := s.answer(200).want("message.direct", "true").want("conversation.type", "dm").want("reply.thread_id", "<nil>")
 	s.api.post(strings.TrimPrefix(dm.at("reply.url"), siteURL+"/api/v1"), `{"text":"Yes?","thread_id":null}`).wantStatus(201)
-	s.usePage(sandbox.Ben, generalPage).wantPage(200, "Scout (1 new)")
+	s.usePage(sandbox.Ben, generalPage).wantPage(200, "Scout (agent) (1 new)")
 	s.usePage(sandbox.Ben, "/acme/dms/"+s.ID).wantPage(200, "&lt;b&gt;Psst")
 	if strings.Contains(s.usePage(sandbox.Ada, "/acme/dms/"+s.ID).wantStatus(200).Body.String(), "Psst") {
 		t.Error("Ada sees Ben's DM")
@@ -192,12 +197,12 @@ func TestAgentDeliveriesAreRetried(t *testing.T) {
 
 func TestConnectingAndChangingAnAgent(t *testing.T) {
 	s := newSite(t, sandbox.Options{})
-	s.visit(crew).wantHeader("Location", "/login")
+	s.visit(crew).wantHeader("Location", "/login?next="+url.QueryEscape(crew))
 	s.usePage(sandbox.Ben, "/side-project/kairo/crew").wantStatus(404)
 	s.usePage(sandbox.Ben, crew, "name", " ").wantPage(400, "name: required")
 	s.usePage(sandbox.Ben, crew, "name", "Far", "webhook_url", "https://agent.test").wantPage(400, "only to this machine")
 
-	connected := s.usePage(sandbox.Ben, crew, "name", "Helper").wantPage(200, "whsec_")
+	connected := s.follow(sandbox.Ben, s.usePage(sandbox.Ben, crew, "name", "Helper")).wantPage(200, "whsec_")
 	agent := client{s, connected.between(`id="token">`, "<")}
 	page := crew + "/" + agent.get("/agent-api/me").want("data.agent.name", "Helper").at("data.agent.id")
 	if again := s.usePage(sandbox.Ben, page).Body.String(); strings.Contains(again, "col_agent_") || strings.Contains(again, "whsec_") {

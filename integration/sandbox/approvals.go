@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"maps"
-	"net/http"
 	"time"
 )
 
@@ -71,27 +70,34 @@ func (c *call) spendApproval(id string, tool *appTool, input named[string]) (*ap
 	return nil, nil
 }
 
-// showApproval, like the Outbox, asks for no sign-in: whoever has the link plays its owner.
-func (s *Server) showApproval(r *request) reply {
-	a := s.approvalByID(r.PathValue("approval"))
-	if a == nil {
-		return pageNotFound()
+func (c *call) ownApproval() (*approval, error) {
+	a := c.server.approvalByID(c.PathValue("approval"))
+	if a == nil || a.Owner != c.person {
+		return nil, errNotYours
 	}
-	return page(http.StatusOK, "approval", a)
+	return a, nil
 }
 
-func (s *Server) decideApproval(r *request) reply {
-	a := s.approvalByID(r.PathValue("approval"))
-	if a == nil {
-		return pageNotFound()
+func (c *call) showApproval() (reply, error) {
+	a, err := c.ownApproval()
+	if err != nil {
+		return reply{}, err
+	}
+	return c.page("approval", "Approve an app action", a), nil
+}
+
+func (c *call) decideApproval() (reply, error) {
+	a, err := c.ownApproval()
+	if err != nil {
+		return reply{}, err
 	}
 	if a.State == "pending" {
-		switch r.form().Get("decision") {
+		switch c.form().Get("decision") {
 		case "approve":
 			a.State = "approved"
 		case "deny":
 			a.State = "denied"
 		}
 	}
-	return redirect(a.Path)
+	return redirect(a.Path), nil
 }

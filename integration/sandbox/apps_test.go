@@ -46,7 +46,7 @@ func TestAnApprovalCoversOneExactRun(t *testing.T) {
 	}
 
 	page, approval := ask()
-	s.visit(page).wantPage(200, "&lt;b&gt;Hi&lt;/b&gt;")
+	s.usePage(sandbox.Ada, page).wantPage(200, "&lt;b&gt;Hi&lt;/b&gt;")
 	ada.post(run, approval+greeting+`}`).want("data.approvalUrl", page)
 	s.decide(page, "approve")
 	s.as(sandbox.Ben).post(run, approval+greeting+`}`).wantError(404, "APPROVAL_NOT_FOUND")

@@ -10,26 +10,16 @@ import (
 
 // authorization is a checked request to sign in.
 type authorization struct {
+	client                               *oauthClient
 	redirectURI, state, scope, challenge string
-}
-
-type signInPage struct {
-	Action  string
-	Request url.Values // sent back as hidden fields, so nothing is kept between the two steps
-	Scopes  []string
-	People  []*person
 }
 
 func (s *Server) showSignIn(r *request) reply {
 	params := r.URL.Query()
 	return s.withAuthorization(params, func(a authorization) reply {
-		hinted := s.personByEmail(params.Get("login_hint"))
-		people := filter(s.people[:namedPeople], func(p *person) bool { return p != hinted })
-		if hinted != nil {
-			people = slices.Insert(people, 0, hinted)
-		}
-		params.Del("person") // only a button may choose
-		return page(http.StatusOK, "signin", signInPage{authorizePath, params, strings.Fields(a.scope), people})
+		form := s.signInForm(authorizePath, params)
+		form.Client, form.Scopes = a.client.Name, strings.Fields(a.scope)
+		return page(http.StatusOK, "signin", frame{Title: "Sign in to Coline"}, form)
 	})
 }
 
@@ -37,6 +27,9 @@ func (s *Server) finishSignIn(r *request) reply {
 	params := r.form()
 	return s.withAuthorization(params, func(a authorization) reply {
 		p := s.personByEmail(params.Get("person"))
+		if p == nil && params.Has("person") {
+			return unknownPerson()
+		}
 		if p == nil {
 			return s.refuseSignIn(a, &oauthError{"access_denied", "The person did not allow access."})
 		}
@@ -48,12 +41,13 @@ func (s *Server) finishSignIn(r *request) reply {
 
 func (s *Server) withAuthorization(params url.Values, proceed func(authorization) reply) reply {
 	a := authorization{
+		client:      s.clients[params.Get("client_id")],
 		redirectURI: params.Get("redirect_uri"),
 		state:       params.Get("state"),
 		scope:       cmp.Or(params.Get("scope"), identityScopes),
 		challenge:   params.Get("code_challenge"),
 	}
-	if params.Get("client_id") != s.opts.ClientID || !slices.Contains(s.opts.RedirectURIs, a.redirectURI) {
+	if a.client == nil || !slices.Contains(a.client.RedirectURIs, a.redirectURI) {
 		return noticePage(http.StatusBadRequest, "Cannot sign in", "The app or its redirect address is not registered.")
 	}
 	if refusal := s.checkAuthorization(a, params); refusal != nil {

@@ -1,6 +1,11 @@
 package sandbox
 
-import "net/http"
+import (
+	"net/http"
+	"net/url"
+	"regexp"
+	"slices"
+)
 
 const browserCookieName = "sandbox_session"
 
@@ -52,17 +57,52 @@ func (s *Server) authenticateCaller(r *request) (*grant, *apiError) {
 	return &grant{person: p, scope: allScopes}, nil
 }
 
-func (s *Server) showLogin(*request) reply {
-	return page(http.StatusOK, "login", s.people[:namedPeople])
+// signInForm serves both the site's sign-in and an OAuth client's.
+type signInForm struct {
+	Action, Client string
+	Request        url.Values // sent back as hidden fields, so nothing is kept between the two steps
+	Scopes         []string
+	People         []*person
+	Others         bool // there are generated members, who type their email
 }
 
+func (s *Server) signInForm(action string, params url.Values) signInForm {
+	hinted := s.personByEmail(params.Get("login_hint"))
+	people := without(s.people[:namedPeople], hinted)
+	if hinted != nil {
+		people = slices.Insert(people, 0, hinted)
+	}
+	params.Del("person") // only the form may choose
+	return signInForm{Action: action, Request: params, People: people, Others: len(s.people) > namedPeople}
+}
+
+func unknownPerson() reply {
+	return noticePage(http.StatusBadRequest, "Cannot sign in", "No sample person has that email.")
+}
+
+// signInFirst leads to the sign-in page, and from there back to the request's page.
+func signInFirst(r *request) reply {
+	return redirect("/login?" + url.Values{"next": {r.URL.RequestURI()}}.Encode())
+}
+
+func (s *Server) showLogin(r *request) reply {
+	return page(http.StatusOK, "signin", frame{Title: "Sign in to Coline"}, s.signInForm("/login", r.URL.Query()))
+}
+
+// ownPath matches a path on this site. Browsers take // and /\ as the start of another host.
+var ownPath = regexp.MustCompile(`^/[\w-][!-~]*$`)
+
 func (s *Server) logIn(r *request) reply {
-	p := s.personByEmail(r.form().Get("person"))
+	form := r.form()
+	p, next := s.personByEmail(form.Get("person")), form.Get("next")
 	if p == nil {
-		return noticePage(http.StatusBadRequest, "Cannot sign in", "No sample person has that email.")
+		return unknownPerson()
+	}
+	if !ownPath.MatchString(next) {
+		next = "/" + Acme
 	}
 	delete(s.tokens.browsers, r.browserSecret())
-	return redirect("/"+Acme).with("Set-Cookie", s.signInBrowser(p).String())
+	return redirect(next).with("Set-Cookie", s.signInBrowser(p).String())
 }
 
 func (s *Server) logOut(r *request) reply {

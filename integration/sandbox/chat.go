@@ -2,7 +2,7 @@ package sandbox
 
 import (
 	"cmp"
-	"net/http"
+	"slices"
 	"strings"
 	"time"
 )
@@ -15,10 +15,10 @@ const (
 )
 
 type chatPage struct {
-	Title, Workspace, Path string
-	Links                  []chatLink
-	Threads                [][]chatLine // each a message and then its replies
-	Agents, Addable        []*agent
+	Title, Path     string
+	Links           []chatLink
+	Threads         [][]chatLine // each a message and then its replies
+	Agents, Addable []*agent
 }
 
 type chatLink struct {
@@ -29,7 +29,8 @@ type chatLink struct {
 
 type chatLine struct {
 	*message
-	Author string
+	Author  string
+	ByAgent bool
 }
 
 // chatPath names a DM with an agent by the agent, so that it has a link before its first message.
@@ -54,7 +55,9 @@ func (c *call) chats() []*conversation {
 }
 
 func (c *call) chat() (*conversation, error) {
-	v := find(c.chats(), func(v *conversation) bool { return c.workspace.chatPath(v) == c.URL.Path })
+	v := find(c.chats(), func(v *conversation) bool {
+		return c.workspace.chatPath(v) == c.URL.Path || v.id != "" && v.id == c.PathValue(dmKind)
+	})
 	if v == nil {
 		return nil, missing("Conversation")
 	}
@@ -64,6 +67,9 @@ func (c *call) chat() (*conversation, error) {
 func (c *call) chatName(v *conversation) string {
 	if v.kind == channelKind {
 		return "#" + v.name
+	}
+	if v.withAgent != "" {
+		return v.name + " (agent)"
 	}
 	return cmp.Or(v.name, strings.Join(transform(without(v.members, c.person), (*person).Name), ", "))
 }
@@ -75,24 +81,20 @@ func (c *call) showChat() (reply, error) {
 	}
 	w := c.workspace
 	v.readUntil[c.person.ID] = c.server.stamp()
-	view := chatPage{Title: c.chatName(v), Workspace: w.slug, Path: c.URL.Path, Agents: v.agents}
+	view := chatPage{Title: c.chatName(v), Path: c.URL.Path, Agents: v.agents}
 	view.Links = transform(c.chats(), func(other *conversation) chatLink {
 		return chatLink{c.chatName(other), w.chatPath(other), other.unread(c.person), w.chatPath(other) == view.Path}
 	})
-	roots := v.topLevel()
+	roots, agents := v.topLevel(), slices.Concat(w.agents, w.formerAgents)
 	view.Threads = transform(roots[max(0, len(roots)-chatPageSize):], func(root *message) []chatLine {
 		return transform(append([]*message{root}, v.repliesTo(root)...), func(m *message) chatLine {
-			return chatLine{m, c.server.authorName(w, m.AuthorID)}
+			return chatLine{m, c.server.authorName(w, m.AuthorID), agentByID(agents, m.AuthorID) != nil}
 		})
 	})
 	if v.kind == channelKind {
 		view.Addable = filter(w.agents, func(a *agent) bool { return !a.isIn(v) })
 	}
-	answer := page(http.StatusOK, "chat", view)
-	if c.URL.Query().Has("sent") {
-		answer = answer.with("Refresh", "1; url="+view.Path) // once, to show a quick agent's reply
-	}
-	return answer, nil
+	return c.page("chat", view.Title, view), nil
 }
 
 func (c *call) postFromChat() (reply, error) {
@@ -117,5 +119,5 @@ func (c *call) postFromChat() (reply, error) {
 		c.workspace.conversations = append(c.workspace.conversations, v)
 	}
 	_, err = c.post(v, message{Content: []messagePart{{Type: "text", Text: text}}, root: root})
-	return redirect(c.URL.Path + "?sent"), err
+	return redirect(c.URL.Path), err
 }

@@ -1,44 +1,24 @@
 package sandbox
 
-import (
-	"errors"
-	"net/http"
-)
-
 const crewPath = "/{workspace}/kairo/crew"
 
 type agentPage struct {
 	*agent
 	Workspace, API string
 	CanChange      bool
-	// NewToken and NewSecret are set only in the reply to the form that made them.
-	NewToken, NewSecret string
+	New            newCredentials
 }
 
-// memberPage serves a page, or takes its form, for a signed-in member of the workspace in the path.
-func (s *Server) memberPage(serve func(*call) (reply, error)) handler {
-	return func(r *request) reply {
-		c := &call{request: r, server: s, person: s.visitor(r), workspace: s.workspaceNamed(r.PathValue("workspace"))}
-		switch {
-		case c.person == nil:
-			return redirect("/login")
-		case c.workspace == nil || !c.workspace.has(c.person):
-			return pageNotFound()
-		case new(http.CrossOriginProtection).Check(r.Request) != nil:
-			return errForeignOrigin.reply()
-		}
-		answer, err := serve(c)
-		if refusal, ok := errors.AsType[*apiError](err); ok {
-			return noticePage(refusal.status, "That did not work", refusal.Message)
-		}
-		return answer
-	}
+// newCredentials wait for the page after the form that made them, so that a reload makes no others.
+type newCredentials struct {
+	Token, Secret string
+	madeBy        *person
 }
 
 func (w *workspace) crewPath() string { return "/" + w.slug + "/kairo/crew" }
 
 func (c *call) showCrew() (reply, error) {
-	return page(http.StatusOK, "crew", struct {
+	return c.page("crew", "Crew", struct {
 		Workspace string
 		Agents    []*agent
 	}{c.workspace.slug, c.workspace.agents}), nil
@@ -50,12 +30,8 @@ func (c *call) connectAgentFromForm() (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
-	return c.agentPage(a, a.token, a.secret), nil
-}
-
-func (c *call) agentPage(a *agent, newToken, newSecret string) reply {
-	api := c.server.opts.URL + apiPrefix + agentAPIPath
-	return page(http.StatusOK, "agent", agentPage{a, c.workspace.slug, api, a.canChange(c.person), newToken, newSecret})
+	a.unshown = newCredentials{a.token, a.secret, c.person}
+	return redirect(c.workspace.crewPath() + "/" + a.ID), nil
 }
 
 func (c *call) showAgent() (reply, error) {
@@ -63,7 +39,11 @@ func (c *call) showAgent() (reply, error) {
 	if a == nil {
 		return reply{}, missing("Agent")
 	}
-	return c.agentPage(a, "", ""), nil
+	view := agentPage{agent: a, Workspace: c.workspace.slug, API: c.server.opts.URL + apiPrefix + agentAPIPath, CanChange: a.canChange(c.person)}
+	if a.unshown.madeBy == c.person {
+		view.New, a.unshown = a.unshown, newCredentials{}
+	}
+	return c.page("agent", a.Name, view), nil
 }
 
 func (c *call) changeAgent() (reply, error) {
@@ -74,10 +54,13 @@ func (c *call) changeAgent() (reply, error) {
 	if !a.canChange(c.person) {
 		return reply{}, notAllowed("Only its owner and people who manage agents can change an agent.")
 	}
-	back := redirect(c.workspace.crewPath() + "/" + a.ID)
+	if form.Has("webhook_url") { // every button keeps what was typed
+		if err := a.setWebhookURL(form.Get("webhook_url")); err != nil {
+			return reply{}, err
+		}
+	}
 	switch action := form.Get("do"); action {
 	case "save":
-		return back, a.setWebhookURL(form.Get("webhook_url"))
 	case "test":
 		if a.Paused || a.WebhookURL == "" {
 			return reply{}, badRequest("Nothing is sent to an agent that is paused or has no webhook URL.")
@@ -85,10 +68,10 @@ func (c *call) changeAgent() (reply, error) {
 		c.server.sendToAgent(a, agentEvent{Type: "ping"})
 	case "token":
 		c.server.newAgentToken(a)
-		return c.agentPage(a, a.token, ""), nil
+		a.unshown = newCredentials{Token: a.token, madeBy: c.person}
 	case "secret":
 		c.server.newAgentSecret(a)
-		return c.agentPage(a, "", a.secret), nil
+		a.unshown = newCredentials{Secret: a.secret, madeBy: c.person}
 	case "pause", "resume":
 		a.Paused = action == "pause"
 	case "remove":
@@ -97,5 +80,5 @@ func (c *call) changeAgent() (reply, error) {
 	default:
 		return reply{}, invalid("do", "not a button of this page")
 	}
-	return back, nil
+	return redirect(c.workspace.crewPath() + "/" + a.ID), nil
 }

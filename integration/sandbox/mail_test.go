@@ -1,7 +1,6 @@
 package sandbox_test
 
 import (
-	"net/url"
 	"strings"
 	"sync"
 	"testing"
@@ -20,7 +19,7 @@ const (
 
 func (s *site) decide(approvalURL, decision string) {
 	s.t.Helper()
-	s.send(formRequest(approvalURL, url.Values{"decision": {decision}})).wantStatus(303)
+	s.usePage(sandbox.Ada, approvalURL, "decision", decision).wantStatus(303)
 }
 
 func TestMailFilters(t *testing.T) {
@@ -57,7 +56,7 @@ func TestApprovedMailIsDeliveredOnce(t *testing.T) {
 	link, status := held.at("data.send.approvalUrl"), sends+held.at("data.send.id")
 	ben.get(mailThreads+"?q=lunch").want("data.threads.#", "0")
 	ben.get(status).wantError(404, "NOT_FOUND")
-	s.visit(link).wantPage(200, "&lt;b&gt;Hello").wantPage(200, ">Approve<")
+	s.usePage(sandbox.Ada, link).wantPage(200, "&lt;b&gt;Hello").wantPage(200, ">Approve<")
 
 	s.decide(link, "approve")
 	s.decide(link, "approve")

@@ -160,9 +160,17 @@ func (c *call) post(v *conversation, m message) (any, error) {
 func (c *call) publish(v *conversation, m message) *message {
 	m.ID = c.server.newID("msg")
 	posted := v.add(m, c.server.stamp())
-	c.workspace.messages[m.ID] = posted
+	c.server.index(c.workspace, posted)
 	c.announceMessage("created", posted)
 	return posted
+}
+
+// index makes a new message findable, and shows on its root that the thread has changed.
+func (s *Server) index(w *workspace, m *message) {
+	w.messages[m.ID] = m
+	if m.root != nil && !s.opts.Unkind {
+		m.root.UpdatedAt = m.CreatedAt
+	}
 }
 
 func (c *call) checkContent(content []messagePart) error {

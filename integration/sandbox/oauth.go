@@ -15,6 +15,7 @@ const (
 	authorizePath = apiPrefix + "/oauth/authorize"
 	tokenPath     = apiPrefix + "/oauth/token"
 	revokePath    = apiPrefix + "/oauth/revoke"
+	registerPath  = apiPrefix + "/oauth/register"
 	userinfoPath  = apiPrefix + "/oauth/userinfo"
 )
 
@@ -42,6 +43,7 @@ func (s *Server) metadata(*request) reply {
 		Authorize        string   `json:"authorization_endpoint"`
 		Token            string   `json:"token_endpoint"`
 		Revoke           string   `json:"revocation_endpoint"`
+		Register         string   `json:"registration_endpoint"`
 		Userinfo         string   `json:"userinfo_endpoint"`
 		Scopes           []string `json:"scopes_supported"`
 		ResponseTypes    []string `json:"response_types_supported"`
@@ -54,12 +56,13 @@ func (s *Server) metadata(*request) reply {
 		Authorize:        site + authorizePath,
 		Token:            site + tokenPath,
 		Revoke:           site + revokePath,
+		Register:         site + registerPath,
 		Userinfo:         site + userinfoPath,
 		Scopes:           strings.Fields(allScopes),
 		ResponseTypes:    []string{"code"},
 		GrantTypes:       []string{"authorization_code", "refresh_token"},
 		ChallengeMethods: []string{"S256"},
-		AuthMethods:      []string{"client_secret_basic", "client_secret_post"},
+		AuthMethods:      authMethods,
 		SendsIssuer:      true,
 	})
 }
@@ -83,19 +86,24 @@ func (r *request) form() url.Values {
 	return params
 }
 
-func (s *Server) isClient(r *request, params url.Values) bool {
+// client returns the OAuth client that a request proves to be, or nil.
+func (s *Server) client(r *request, params url.Values) *oauthClient {
 	id, secret := params.Get("client_id"), params.Get("client_secret")
 	if user, password, ok := r.BasicAuth(); ok {
 		// OAuth form-encodes both halves. One that does not decode becomes empty and fails below.
 		id, _ = url.QueryUnescape(user)
 		secret, _ = url.QueryUnescape(password)
 	}
-	return id == s.opts.ClientID && subtle.ConstantTimeCompare([]byte(secret), []byte(s.opts.ClientSecret)) == 1
+	client := s.clients[id]
+	if client == nil || subtle.ConstantTimeCompare([]byte(secret), []byte(client.Secret)) != 1 {
+		return nil
+	}
+	return client
 }
 
 func (s *Server) token(r *request) reply {
 	params := r.form()
-	var exchange func(url.Values) *grant
+	var exchange func(*oauthClient, url.Values) *grant
 	switch params.Get("grant_type") {
 	case "authorization_code":
 		exchange = s.redeemCode
@@ -105,13 +113,14 @@ func (s *Server) token(r *request) reply {
 	default:
 		return (&oauthError{"unsupported_grant_type", "Use authorization_code or refresh_token."}).reply()
 	}
-	if !s.isClient(r, params) {
+	client := s.client(r, params)
+	if client == nil {
 		return errInvalidClient.reply()
 	}
 	if refusal := s.checkResources(params); refusal != nil {
 		return refusal.reply()
 	}
-	g := exchange(params)
+	g := exchange(client, params)
 	if g == nil {
 		return (&oauthError{"invalid_grant", "The code or refresh token is wrong, used or expired."}).reply()
 	}
@@ -124,38 +133,46 @@ func (s *Server) token(r *request) reply {
 	}{g.access, "Bearer", int(accessLife.Seconds()), g.refresh, g.scope})
 }
 
-func (s *Server) redeemCode(params url.Values) *grant {
+func (s *Server) redeemCode(client *oauthClient, params url.Values) *grant {
 	code, now := params.Get("code"), s.opts.Now()
 	c, ok := s.tokens.codes[code]
 	delete(s.tokens.codes, code)
 	digest := sha256.Sum256([]byte(params.Get("code_verifier")))
 	proven := base64.RawURLEncoding.EncodeToString(digest[:]) == c.challenge
-	if !ok || !proven || !now.Before(c.expires) || params.Get("redirect_uri") != c.redirectURI {
+	if !ok || c.client != client || !proven || !now.Before(c.expires) || params.Get("redirect_uri") != c.redirectURI {
 		return nil
 	}
-	return s.tokens.issue(c.person, c.scope, now)
+	return s.tokens.issue(client, c.person, c.scope, now)
 }
 
 // refresh ends the old access token too. Coline does not say whether it does, so a client must cope.
-func (s *Server) refresh(params url.Values) *grant {
+func (s *Server) refresh(client *oauthClient, params url.Values) *grant {
 	token, now := params.Get("refresh_token"), s.opts.Now()
 	g := s.tokens.grants[token]
-	if g == nil || g.refresh != token || !now.Before(g.refreshExpires) {
+	if g == nil || g.refresh != token || g.client != client || !now.Before(g.refreshExpires) {
+		for next := s.tokens.replacedBy[token]; next != nil; next = s.tokens.replacedBy[next.refresh] {
+			s.tokens.end(next)
+		}
 		return nil
 	}
 	s.tokens.end(g)
-	return s.tokens.issue(g.person, g.scope, now)
+	next := s.tokens.issue(client, g.person, g.scope, now)
+	if s.opts.Unkind {
+		s.tokens.replacedBy[token] = next
+	}
+	return next
 }
 
 func (s *Server) revoke(r *request) reply {
 	params := r.form()
-	if !s.isClient(r, params) {
+	client := s.client(r, params)
+	if client == nil {
 		return errInvalidClient.reply()
 	}
 	if params.Get("token") == "" {
 		return (&oauthError{"invalid_request", "token is required."}).reply()
 	}
-	if g := s.tokens.grants[params.Get("token")]; g != nil {
+	if g := s.tokens.grants[params.Get("token")]; g != nil && g.client == client {
 		s.tokens.end(g)
 	}
 	return jsonReply(http.StatusOK, struct{}{})

@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"cmp"
-	"net/http"
 	"slices"
 	"time"
 )
@@ -75,45 +74,38 @@ func (s *Server) describeSend(held *send) sendView {
 	return view
 }
 
-// sendInPath asks for no sign-in: whoever has the link plays its owner.
-func (s *Server) sendInPath(r *request) *send {
-	w := s.workspaceNamed(r.PathValue("workspace"))
-	if w == nil {
-		return nil
-	}
-	return sendByID(w.sends, r.PathValue("send"))
+var errNotYours = notAllowed("This does not exist, or it waits for someone else. Sign in as the person whose assistant asked.")
+
+// showOutbox has links and no buttons: in a list that changes, a double click would decide two messages.
+func (c *call) showOutbox() (reply, error) {
+	sends := transform(c.workspace.outbox(c.person), c.server.describeSend)
+	slices.Reverse(sends)
+	return c.page("outbox", "Outbox", sends), nil
 }
 
-// showOutbox lists the linked message first, then whatever else of its owner's is waiting.
-func (s *Server) showOutbox(r *request) reply {
-	linked := s.sendInPath(r)
-	if linked == nil {
-		return pageNotFound()
-	}
-	others := filter(transform(linked.workspace.outbox(linked.owner), s.describeSend), func(v sendView) bool {
-		return v.ID != linked.id && v.Status == pendingApproval
-	})
-	return page(http.StatusOK, "outbox", struct {
-		Owner *person
-		Sends []sendView
-	}{linked.owner, slices.Insert(others, 0, s.describeSend(linked))})
-}
-
-func (s *Server) decideSend(r *request) reply {
-	held := s.sendInPath(r)
+func (c *call) showSend() (reply, error) {
+	held := sendByID(c.workspace.outbox(c.person), c.PathValue("send"))
 	if held == nil {
-		return pageNotFound()
+		return reply{}, errNotYours
 	}
-	view := s.describeSend(held)
+	return c.page("send", "Outbox", c.server.describeSend(held)), nil
+}
+
+func (c *call) decideSend() (reply, error) {
+	held := sendByID(c.workspace.outbox(c.person), c.PathValue("send"))
+	if held == nil {
+		return reply{}, errNotYours
+	}
+	view := c.server.describeSend(held)
 	if view.Status == pendingApproval {
-		switch r.form().Get("decision") {
+		switch c.form().Get("decision") {
 		case "approve":
-			s.deliver(held)
+			c.server.deliver(held)
 		case "discard":
 			held.outcome = "discarded"
 		}
 	}
-	return redirect(view.Path)
+	return redirect(view.Path), nil
 }
 
 // deliver files the message as sent, and puts it in the inbox of each sample recipient.

@@ -67,7 +67,9 @@ func (w *workspace) membersByID(field string, ids []string) ([]*person, error) {
 	return members, nil
 }
 
-func (s *Server) personByEmail(email string) *person { return s.byEmail[strings.ToLower(email)] }
+func (s *Server) personByEmail(email string) *person {
+	return s.byEmail[strings.ToLower(strings.TrimSpace(email))]
+}
 
 func (s *Server) mustPerson(email string) *person {
 	p := s.personByEmail(email)

@@ -50,7 +50,7 @@ func showHelp(r *request) reply {
 	return pageNotFound()
 }
 
-func showPricing(*request) reply { return page(http.StatusOK, "pricing", nil) }
+func showPricing(*request) reply { return page(http.StatusOK, "pricing", frame{Title: "Pricing"}, nil) }
 
 // apiCatalog is the linkset of RFC 9727.
 func (s *Server) apiCatalog(*request) reply {

@@ -135,14 +135,17 @@ func (s *Server) newMux() *http.ServeMux {
 		"POST " + authorizePath: s.finishSignIn,
 		"POST " + tokenPath:     s.token,
 		"POST " + revokePath:    s.revoke,
+		"POST " + registerPath:  s.register,
 		"GET " + userinfoPath:   s.userinfo,
 		"POST " + userinfoPath:  s.userinfo,
 
-		"GET " + outboxPath:  s.showOutbox,
-		"POST " + outboxPath: s.decideSend,
+		"GET " + itemPath:              s.memberPage((*call).showItem),
+		"GET /{workspace}/mail/outbox": s.memberPage((*call).showOutbox),
+		"GET " + outboxPath:            s.memberPage((*call).showSend),
+		"POST " + outboxPath:           s.memberPage((*call).decideSend),
 
-		"GET /approvals/{approval}":  s.showApproval,
-		"POST /approvals/{approval}": s.decideApproval,
+		"GET /approvals/{approval}":  s.memberPage((*call).showApproval),
+		"POST /approvals/{approval}": s.memberPage((*call).decideApproval),
 
 		"GET " + DescriptionPath:           s.describeAPI,
 		"GET " + apiPrefix + "/tab/models": listTabModels,

@@ -18,6 +18,9 @@
 // Signed out they have the link #sign-in. Signed in they have #visitor, the button #sign-out, the
 // workspace's tasks, and links in #workspaces that change workspace with pushState.
 //
+// /{workspace}/items/{id} shows any one item, and [LinkSettings] has the gateway link to it. Held mail
+// waits at /{workspace}/mail/outbox. Like an app's approval page, these need the person's sign-in.
+//
 // Members connect and change outside agents at /{workspace}/kairo/crew, and talk to them at
 // /{workspace}/channels/{name} and /{workspace}/dms/{agent id}; see [Server.ConnectAgent].
 //
@@ -44,7 +47,7 @@ const apiPrefix = "/api/v1"
 type Options struct {
 	// URL is the site's origin as people's browsers see it, and the OAuth issuer. It is required.
 	URL string
-	// ClientID and ClientSecret identify the one OAuth client.
+	// ClientID and ClientSecret identify an OAuth client that needs no registration.
 	ClientID, ClientSecret string
 	// RedirectURIs are that client's callbacks, compared exactly.
 	RedirectURIs []string
@@ -60,7 +63,8 @@ type Options struct {
 	//   - Notes and task descriptions come with blocks. [RecipesNote] and [AnnouncementTask] hold an
 	//     image that their text does not show, and that writing the text destroys.
 	//   - An unknown route gets the same NOT_FOUND as a missing item, and a hidden board gets a 403.
-	//   - A conversation's updatedAt never moves. Otherwise it is the time of its last message.
+	//   - A new message moves the updatedAt of neither its conversation nor its thread's root.
+	//   - Replaying a spent refresh token ends the pair that replaced it.
 	//   - A page of messages comes oldest first, and a thread's replies newest first.
 	//   - Only a refusal has the rate-limit headers, and a create answers 200.
 	//   - With PublishedOnly, outside guests and an RSVP are dropped silently instead of refused.
@@ -88,20 +92,22 @@ type Server struct {
 	opts Options
 	mux  *http.ServeMux
 
-	mu          sync.Mutex // guards everything below
-	people      []*person
-	byEmail     map[string]*person // in lower case
-	workspaces  []*workspace
-	changes     []Change
-	usage       map[*person]Usage
-	tokens      tokenStore
-	windows     map[rateKey]rateWindow
-	webhooks    *webhookSender // nil until an app is installed
-	agentSender *agentSender   // nil until the first delivery
-	approvals   map[string]*approval
-	appRuns     map[string]int // by tool name
-	idsMade     int
-	lastStamp   time.Time
+	mu            sync.Mutex // guards everything below
+	people        []*person
+	byEmail       map[string]*person // in lower case
+	workspaces    []*workspace
+	changes       []Change
+	usage         map[*person]Usage
+	tokens        tokenStore
+	clients       map[string]*oauthClient // by id
+	registrations []registration
+	windows       map[rateKey]rateWindow
+	webhooks      *webhookSender // nil until an app is installed
+	agentSender   *agentSender   // nil until the first delivery
+	approvals     map[string]*approval
+	appRuns       map[string]int // by tool name
+	idsMade       int
+	lastStamp     time.Time
 }
 
 // New returns a server filled with the sample data. It panics if opts.URL is empty.
@@ -127,6 +133,7 @@ func New(opts Options) *Server {
 		approvals: map[string]*approval{}, appRuns: map[string]int{},
 		byEmail: map[string]*person{}, usage: map[*person]Usage{},
 	}
+	s.clients = map[string]*oauthClient{opts.ClientID: {Name: "Coline Gateway", Secret: opts.ClientSecret, RedirectURIs: opts.RedirectURIs}}
 	s.seed()
 	s.mux = s.newMux()
 	return s

@@ -63,7 +63,7 @@ func (s *Server) seed() {
 	d.generate()
 	for _, w := range s.workspaces {
 		for _, m := range gather(w.allConversations(), func(v *conversation) []*message { return v.messages }) {
-			w.messages[m.ID] = m
+			s.index(w, m)
 		}
 	}
 }

@@ -21,6 +21,7 @@ const (
 
 // grant is one token pair. A refresh replaces both tokens.
 type grant struct {
+	client                        *oauthClient
 	person                        *person
 	scope                         string
 	access, refresh               string
@@ -35,15 +36,18 @@ type consent struct {
 }
 
 type tokenStore struct {
-	codes     map[string]consent
-	grants    map[string]*grant  // under both tokens of each pair
-	browsers  map[string]*person // by cookie value
-	secrets   []string
-	refreshes int
+	codes      map[string]consent
+	grants     map[string]*grant  // under both tokens of each pair
+	browsers   map[string]*person // by cookie value
+	replacedBy map[string]*grant  // by spent refresh token, when unkind
+	secrets    []string
+	refreshes  int
 }
 
 func newTokenStore() tokenStore {
-	return tokenStore{codes: map[string]consent{}, grants: map[string]*grant{}, browsers: map[string]*person{}}
+	return tokenStore{
+		codes: map[string]consent{}, grants: map[string]*grant{}, browsers: map[string]*person{}, replacedBy: map[string]*grant{},
+	}
 }
 
 func (t *tokenStore) newSecret(prefix string) string {
@@ -52,9 +56,9 @@ func (t *tokenStore) newSecret(prefix string) string {
 	return secret
 }
 
-func (t *tokenStore) issue(p *person, scope string, now time.Time) *grant {
+func (t *tokenStore) issue(client *oauthClient, p *person, scope string, now time.Time) *grant {
 	g := &grant{
-		person: p, scope: scope,
+		client: client, person: p, scope: scope,
 		access: t.newSecret("col_at_"), accessExpires: now.Add(accessLife),
 		refresh: t.newSecret("col_rt_"), refreshExpires: now.Add(refreshLife),
 	}
@@ -83,7 +87,7 @@ func (s *Server) authenticate(r *request) (*grant, *apiError) {
 func (s *Server) IssueToken(email string) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.tokens.issue(s.mustPerson(email), allScopes, s.opts.Now()).access
+	return s.tokens.issue(s.clients[s.opts.ClientID], s.mustPerson(email), allScopes, s.opts.Now()).access
 }
 
 // ExpireAccessTokens makes every access token issued so far get a 401. Refresh tokens still work.
