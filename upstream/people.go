@@ -96,16 +96,17 @@ func (s *Session) people(ctx context.Context, workspace string, ids, mayBeNew []
 	for _, id := range ids {
 		found[id] = Person{}
 	}
-	collect := func(members []Person) (suffice bool) {
+	_, err := s.Members(workspace).ConsultFor(ctx, func(members []Person) []string {
 		for _, member := range members {
 			if _, wanted := found[member.ID]; wanted {
 				found[member.ID] = member
 			}
 		}
-		return !slices.ContainsFunc(mayBeNew, func(id string) bool { return found[id].ID != id })
+		return slices.DeleteFunc(slices.Clone(mayBeNew), func(id string) bool { return found[id].ID == id })
+	})
+	if _, fromColine := errors.AsType[*Error](err); err != nil && !fromColine { // a hook's refusal covers the cached copy too
+		return nil, err
 	}
-	members, err := s.Members(workspace).Consult(ctx, collect)
-	collect(members)
 	return found, err
 }
 

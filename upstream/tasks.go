@@ -2,7 +2,9 @@ package upstream
 
 import (
 	"context"
-	"net/http"
+	"slices"
+	"strconv"
+	"strings"
 )
 
 // Board is a taskboard.
@@ -30,6 +32,14 @@ type boardsReply struct {
 // Boards lists the boards that the person can see.
 func (s *Session) Boards(workspace string) Directory[Board] {
 	return directory(s, routeBoards.at(workspace), func(data boardsReply) []Board { return data.Boards })
+}
+
+// BoardWithID returns nil if there is none.
+func BoardWithID(boards []Board, id string) *Board {
+	if i := slices.IndexFunc(boards, func(b Board) bool { return b.ID == id }); i >= 0 {
+		return &boards[i]
+	}
+	return nil
 }
 
 // Task is a task without its text. Coline's SDK nests the status and assignees, and its OpenAPI
@@ -75,6 +85,9 @@ type TaskDetail struct {
 }
 
 func (t *Task) foldFlatFields() {
+	if t.Number == 0 {
+		t.Number, _ = strconv.Atoi(t.Identifier[strings.LastIndexByte(t.Identifier, '-')+1:]) // it stays unknown
+	}
 	if t.Status.ID == "" {
 		t.Status = TaskStatus{ID: t.FlatStatusID, Name: t.FlatStatusName}
 	}
@@ -84,46 +97,6 @@ func (t *Task) foldFlatFields() {
 			t.Assignees[i].ID = id
 		}
 	}
-}
-
-// TaskFilter selects tasks on a board. Empty texts select all.
-type TaskFilter struct {
-	Words, StatusID, AssigneeID string
-	Limit                       int
-}
-
-// tasksReply holds a [Task] or a [TaskDetail] for each task.
-type tasksReply[T any] struct {
-	Tasks []T `json:"tasks"`
-}
-
-// Tasks lists a board's tasks, without the cost of decoding their descriptions.
-func (s *Session) Tasks(ctx context.Context, workspace, boardID string, filter TaskFilter) (Listing[Task], error) {
-	return listTasks(ctx, s, routeBriefTasks.at(workspace, boardID), filter, (*Task).foldFlatFields)
-}
-
-// TaskDetails lists a board's tasks in full.
-func (s *Session) TaskDetails(ctx context.Context, workspace, boardID string, filter TaskFilter) (Listing[TaskDetail], error) {
-	return listTasks(ctx, s, routeTasks.at(workspace, boardID), filter, (*TaskDetail).foldFlatFields)
-}
-
-func listTasks[T any](ctx context.Context, s *Session, r typedRequest[none, tasksReply[T]], filter TaskFilter, fold func(*T)) (Listing[T], error) {
-	list := func(limit int) ([]T, error) {
-		data, err := fetch(ctx, s, r.paged(Paging{Limit: limit}).
-			where("q", filter.Words).where("statusId", filter.StatusID).where("assigneeUserId", filter.AssigneeID))
-		return data.Tasks, err
-	}
-	tasks, err := list(filter.Limit)
-	mayBeDefault := false
-	if HasStatus(err, http.StatusBadRequest) {
-		// Coline's largest limit is not published, and it may refuse a larger one.
-		tasks, err = list(0)
-		mayBeDefault = len(tasks) == 10 || len(tasks) == 15 // usual page sizes below any likely maximum
-	}
-	for i := range tasks {
-		fold(&tasks[i])
-	}
-	return Listing[T]{Items: tasks, MayBeCut: len(tasks) >= filter.Limit || mayBeDefault || looksLikeCap(len(tasks))}, err
 }
 
 // NameAssignees fills in the emails of the members whom Coline gave by id alone. If it named them all,
@@ -147,7 +120,7 @@ func (s *Session) NameAssignees(ctx context.Context, workspace string, tasks []T
 
 // Task reads one task.
 func (s *Session) Task(ctx context.Context, workspace, boardID, taskID string) (TaskDetail, error) {
-	return s.oneTask(ctx, routeTask.at(workspace, boardID, taskID))
+	return s.oneTask(ctx, workspace, boardID, routeTask.at(workspace, boardID, taskID))
 }
 
 // TaskInput sets fields of a task. Zero fields are left as they are; an empty slice that is not nil
@@ -164,7 +137,7 @@ type TaskInput struct {
 
 // CreateTask adds a task. Coline's reply has no identifier, number or status name.
 func (s *Session) CreateTask(ctx context.Context, workspace, boardID string, input TaskInput) (TaskDetail, error) {
-	return s.oneTask(ctx, routeCreateTask.at(workspace, boardID).sending(input))
+	return s.oneTask(ctx, workspace, boardID, routeCreateTask.at(workspace, boardID).sending(input))
 }
 
 // UpdateTask changes a task. Coline's reply does not show the result.
@@ -181,8 +154,19 @@ type taskReply struct {
 	Task TaskDetail `json:"task"`
 }
 
-func (s *Session) oneTask(ctx context.Context, r typedRequest[none, taskReply]) (TaskDetail, error) {
+func (s *Session) oneTask(ctx context.Context, workspace, boardID string, r typedRequest[none, taskReply]) (TaskDetail, error) {
 	data, err := fetch(ctx, s, r)
-	data.Task.foldFlatFields()
-	return data.Task, err
+	if err != nil {
+		return TaskDetail{}, err
+	}
+	task := &data.Task.Task
+	task.foldFlatFields()
+	// The flat form has no key, which a list may have shown.
+	switch known := s.client.taskPlaces(workspace).of(task.ID); {
+	case known.boardID == boardID && task.Number == 0:
+		task.Number, task.Identifier = known.number, known.identifier
+	case known.taskNumber != taskNumber{boardID, task.Number}:
+		notePlaces(s.client, workspace, boardID, []Task{*task}, func(t *Task) *Task { return t })
+	}
+	return data.Task, nil
 }

@@ -193,7 +193,7 @@ func queriesFor(boards []upstream.Board, filter upstream.TaskFilter) []boardQuer
 
 // runQueries fails only if every list fails; otherwise a failed list leaves its board in doubt.
 func runQueries(ctx context.Context, call *toolkit.Call, workspace string, queries []boardQuery, wanted func(*upstream.Board, *upstream.Task) bool) (taskSearch, error) {
-	outcomes := fanout.Each(queries[:min(len(queries), maxListsPerSearch)], func(q boardQuery) (upstream.Listing[upstream.Task], error) {
+	outcomes := fanout.Each(queries[:min(len(queries), maxListsPerSearch)], func(q boardQuery) (*upstream.TaskList[upstream.Task], error) {
 		q.filter.Limit = wholeBoard
 		return call.Coline.Tasks(ctx, workspace, q.board.ID, q.filter)
 	})
@@ -239,11 +239,3 @@ func (s taskSearch) matches(ctx context.Context, call *toolkit.Call, in findTask
 	return result
 }
 
-func boardNames(boards []*upstream.Board) string {
-	const most = 5
-	names := strings.Join(convert(boards[:min(len(boards), most)], func(b *upstream.Board) string { return strconv.Quote(b.Name) }), ", ")
-	if len(boards) > most {
-		names += fmt.Sprintf(" and %d more boards", len(boards)-most)
-	}
-	return names
-}

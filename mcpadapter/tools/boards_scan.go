@@ -1,0 +1,165 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/colineapp/coline-gateway/internal/fanout"
+	"github.com/colineapp/coline-gateway/internal/toolkit"
+	"github.com/colineapp/coline-gateway/upstream"
+)
+
+type detailList = upstream.TaskList[upstream.TaskDetail]
+
+// boardTask is a task with the board that holds it.
+type boardTask struct {
+	board *upstream.Board
+	upstream.TaskDetail
+}
+
+// boardScan lists tasks on many boards of one workspace, in their order, as far as the call's reads go.
+type boardScan struct {
+	workspace string
+	filter    upstream.TaskFilter
+	// spare is how many of the call's reads the scan leaves for what follows it.
+	spare int
+	// finish goes on with a board's first list, and returns the tasks that are wanted of it.
+	finish func(*upstream.Board, *detailList) ([]upstream.TaskDetail, error)
+}
+
+// scanned is what a scan found.
+type scanned struct {
+	tasks []boardTask
+	// unread are the boards that are left for a later call, and cut those that Coline lists only in part.
+	unread, cut []*upstream.Board
+	// failure is why a board that was tried is unread.
+	failure error
+}
+
+// run fails only if no board could be read.
+func (s boardScan) run(ctx context.Context, call *toolkit.Call, boards []*upstream.Board) (found scanned, err error) {
+	total := len(boards)
+	for stop := false; len(boards) > 0 && !stop && call.ReadsLeft() > s.spare; {
+		wave := boards[:min(len(boards), fanout.Width, call.ReadsLeft()-s.spare)]
+		boards = boards[len(wave):]
+		lists := fanout.Each(wave, func(b *upstream.Board) (*detailList, error) {
+			return call.Coline.TaskDetails(ctx, s.workspace, b.ID, s.filter)
+		})
+		// One at a time, because what one list shows of Coline's cap settles the doubt about the next.
+		for i, b := range wave {
+			var tasks []upstream.TaskDetail
+			err := lists[i].Err
+			if err == nil {
+				tasks, err = s.finish(b, lists[i].Result)
+			}
+			found.add(b, tasks, lists[i].Result, err)
+			stop = stop || endsScan(ctx, err)
+		}
+	}
+	if found.unread = append(found.unread, boards...); len(found.unread) == total {
+		return found, found.failure
+	}
+	return found, nil
+}
+
+func (s *scanned) add(b *upstream.Board, tasks []upstream.TaskDetail, list *detailList, err error) {
+	switch {
+	case upstream.ItemHidden(err): // deleted or closed since the boards were listed
+	case err != nil:
+		if s.unread = append(s.unread, b); !toolkit.OutOfReads(err) {
+			s.failure = cmp.Or(s.failure, err)
+		}
+	default:
+		if list.MayBeCut {
+			s.cut = append(s.cut, b)
+		}
+		for i := range tasks {
+			s.tasks = append(s.tasks, boardTask{b, tasks[i]})
+		}
+	}
+}
+
+// endsScan reports whether the next board would fail as this one did.
+func endsScan(ctx context.Context, err error) bool {
+	return err != nil && (ctx.Err() != nil || upstream.HasStatus(err, http.StatusTooManyRequests) || !upstream.ItemHidden(err) && !upstream.ItemBroken(err))
+}
+
+// gaps says what the scan left out.
+func (s *scanned) gaps() (note toolkit.Note) {
+	if len(s.unread) > 0 {
+		note.Add("Not read yet: %s. next_cursor goes on there.", boardNames(s.unread))
+	}
+	if s.failure != nil {
+		note.Add("%s", toolkit.Explain(s.failure).Message)
+	}
+	if len(s.cut) > 0 {
+		note.Add("Coline lists only a part of %s, so a task may exist there that is not shown.", boardNames(s.cut))
+	}
+	return note
+}
+
+func boardNames(boards []*upstream.Board) string {
+	const most = 5
+	names := strings.Join(convert(boards[:min(len(boards), most)], func(b *upstream.Board) string { return strconv.Quote(excerpt(b.Name)) }), ", ")
+	if len(boards) > most {
+		names += fmt.Sprintf(" and %d more boards", len(boards)-most)
+	}
+	return names
+}
+
+// boardSets writes sets of a workspace's boards for a cursor, at a bit for each board.
+type boardSets struct {
+	// all is in Coline's order.
+	all       []*upstream.Board
+	sortedIDs []string
+}
+
+func setsOf(boards []upstream.Board) boardSets {
+	sets := boardSets{make([]*upstream.Board, len(boards)), make([]string, len(boards))}
+	for i := range boards {
+		sets.all[i], sets.sortedIDs[i] = &boards[i], boards[i].ID
+	}
+	slices.Sort(sets.sortedIDs)
+	return sets
+}
+
+// stamp tells whether the bits still mean the same boards.
+func (s boardSets) stamp() string {
+	return fingerprint(s.sortedIDs...)[:6]
+}
+
+// write returns "" for no boards.
+func (s boardSets) write(boards []*upstream.Board) string {
+	if len(boards) == 0 {
+		return ""
+	}
+	bits := make([]byte, (len(s.all)+7)/8)
+	for _, b := range boards {
+		at, _ := slices.BinarySearch(s.sortedIDs, b.ID)
+		bits[at/8] |= 1 << (at % 8)
+	}
+	return s.stamp() + base64.RawURLEncoding.EncodeToString(bits)
+}
+
+// read returns every board for "".
+func (s boardSets) read(written string) ([]*upstream.Board, error) {
+	boards := slices.Clone(s.all)
+	if written == "" {
+		return boards, nil
+	}
+	encoded, same := strings.CutPrefix(written, s.stamp())
+	bits, err := base64.RawURLEncoding.DecodeString(encoded)
+	if !same || err != nil || len(bits) != (len(boards)+7)/8 {
+		return nil, toolkit.Refuse("cursor: it is not a next_cursor of this list, or a board has been added or removed since. Leave it out to start again.")
+	}
+	return slices.DeleteFunc(boards, func(b *upstream.Board) bool {
+		at, _ := slices.BinarySearch(s.sortedIDs, b.ID)
+		return bits[at/8]&(1<<(at%8)) == 0
+	}), nil
+}

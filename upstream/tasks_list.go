@@ -1,0 +1,212 @@
+package upstream
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/colineapp/coline-gateway/internal/fanout"
+)
+
+// TaskFilter selects tasks on a board. Empty texts select all.
+type TaskFilter struct {
+	Words, StatusID, AssigneeID string
+	// Limit is how many tasks are enough. Zero asks for all.
+	Limit int
+}
+
+// tasksReply holds a [Task] or a [TaskDetail] for each task.
+type tasksReply[T any] struct {
+	Tasks []T `json:"tasks"`
+}
+
+// TaskList holds a board's tasks, each a [Task] or a [TaskDetail]. Coline's lists have no cursor and no total,
+// and end at a cap that is not published, so a long one is put together from shorter ones by [TaskList.Extend].
+type TaskList[T any] struct {
+	Listing[T]
+	// Full means that the first list was as long as Coline's lists are known to get.
+	Full bool
+	// Proven means that the first list was whole for certain, because Coline has given longer ones.
+	Proven bool
+
+	session            *Session
+	workspace, boardID string
+	filter             TaskFilter
+	request            typedRequest[none, tasksReply[T]]
+	brief              func(*T) *Task
+	seen               map[string]bool
+}
+
+// Tasks makes one list of a board's tasks, without the cost of decoding their descriptions.
+func (s *Session) Tasks(ctx context.Context, workspace, boardID string, filter TaskFilter) (*TaskList[Task], error) {
+	list := &TaskList[Task]{request: routeBriefTasks.at(workspace, boardID), brief: func(t *Task) *Task { return t }}
+	return list, list.begin(ctx, s, workspace, boardID, filter)
+}
+
+// TaskDetails makes one list of a board's tasks in full.
+func (s *Session) TaskDetails(ctx context.Context, workspace, boardID string, filter TaskFilter) (*TaskList[TaskDetail], error) {
+	list := &TaskList[TaskDetail]{request: routeTasks.at(workspace, boardID), brief: func(t *TaskDetail) *Task { return &t.Task }}
+	return list, list.begin(ctx, s, workspace, boardID, filter)
+}
+
+func (l *TaskList[T]) begin(ctx context.Context, s *Session, workspace, boardID string, filter TaskFilter) (err error) {
+	l.session, l.workspace, l.boardID, l.filter = s, workspace, boardID, filter
+	l.Items, err = l.read(ctx, filter)
+	state := l.judge(l.Items)
+	l.MayBeCut, l.Full, l.Proven = state >= inDoubt, state == full, state == provenWhole
+	return err
+}
+
+func (l *TaskList[T]) judge(tasks []T) fullness {
+	if l.filter.Limit > 0 && len(tasks) >= l.filter.Limit {
+		return full
+	}
+	return l.session.client.listCap().judge(len(tasks))
+}
+
+// read asks for as many tasks as Coline is known to allow. It tries a limit over the published one only
+// when a list needs it, and a refused limit only once.
+func (l *TaskList[T]) read(ctx context.Context, filter TaskFilter) ([]T, error) {
+	known, wanted := l.session.client.listCap(), cmp.Or(filter.Limit, largestLimit)
+	get := func(limit int) ([]T, error) {
+		data, err := fetch(ctx, l.session, l.request.paged(Paging{Limit: limit}).
+			where("q", filter.Words).where("statusId", filter.StatusID).where("assigneeUserId", filter.AssigneeID))
+		return data.Tasks, err
+	}
+	limit, mayRaise := known.limit(wanted)
+	tasks, err := get(limit)
+	switch {
+	case HasStatus(err, http.StatusBadRequest) && limit > publishedLimit:
+		if tasks, err = get(publishedLimit); err == nil {
+			known.learn(takesPublishedLimit)
+		}
+	case HasStatus(err, http.StatusBadRequest) && limit > 0:
+		if tasks, err = get(0); err == nil {
+			known.learn(takesNoLimit)
+		}
+	case mayRaise && len(tasks) == limit:
+		if more, err := get(wanted); err == nil {
+			tasks = more
+			known.learn(takesAnyLimit)
+		} else if HasStatus(err, http.StatusBadRequest) {
+			known.learn(takesPublishedLimit)
+		}
+	}
+	known.saw(len(tasks))
+	for i := range tasks {
+		l.brief(&tasks[i]).foldFlatFields()
+	}
+	notePlaces(l.session.client, l.workspace, l.boardID, tasks, l.brief)
+	return tasks, err
+}
+
+// TaskSearch says how far [TaskList.Extend] goes.
+type TaskSearch[T any] struct {
+	// Board saves the read of its statuses. It must be fresh, or the tasks of a new status are missed.
+	Board *Board
+	// Wants leaves out statuses, if it is set. The list is then whole when the others are.
+	Wants func(Status) bool
+	// Probes is how many reads to spend on statuses that are over the cap by themselves. What they find
+	// is added, but nothing shows that it is all.
+	Probes int
+	// Enough ends the search early, if it is set.
+	Enough func(found []T) bool
+}
+
+// Extend adds the tasks that a list which may be cut lacks, and clears MayBeCut once it is whole. It reads
+// a list for each status. The tasks that it had keep their places, even after an error.
+func (l *TaskList[T]) Extend(ctx context.Context, search TaskSearch[T]) error {
+	if !l.MayBeCut || l.hasEnough(search) {
+		return nil
+	}
+	known, length := l.session.client.listCap(), len(l.Items)
+	name := strings.Join([]string{l.boardID, l.filter.StatusID, l.filter.AssigneeID, l.filter.Words}, "\n")
+	if !l.Full && (l.filter.Words != "" || l.filter.AssigneeID != "" || l.filter.StatusID != "") && !known.clears(name, length) {
+		// The whole board is likely to be longer, which settles the matter for good.
+		if _, err := l.read(ctx, TaskFilter{}); err != nil {
+			return err
+		}
+	}
+	if !l.Full && known.clears(name, length) {
+		l.MayBeCut = false
+		return nil
+	}
+	statusless := slices.ContainsFunc(l.Items, func(t T) bool { return l.brief(&t).Status.ID == "" })
+	long, err := l.splitByStatus(ctx, search, length)
+	if err != nil {
+		return err
+	}
+	probes, checking := search.Probes, !l.Full && len(l.Items) == length
+	if checking {
+		probes = max(probes, probesPerCheck)
+	}
+	telling := false
+	for _, filter := range long {
+		if telling, err = l.probe(ctx, filter, length, &probes, search); err != nil {
+			return err
+		}
+	}
+	switch {
+	case len(l.Items) > length:
+		known.found(length)
+		// No filter finds the tasks that have no status, so the cap may hide more of them.
+		l.MayBeCut = len(long) > 0 || statusless
+	case len(long) == 0 || checking && telling:
+		if l.MayBeCut = false; search.Wants == nil {
+			known.passed(name, length)
+		}
+	}
+	return nil
+}
+
+func (l *TaskList[T]) hasEnough(search TaskSearch[T]) bool {
+	return l.filter.Limit > 0 && len(l.Items) >= l.filter.Limit || search.Enough != nil && search.Enough(l.Items)
+}
+
+// splitByStatus adds each status's tasks, and returns the filters whose lists are no shorter than the first.
+func (l *TaskList[T]) splitByStatus(ctx context.Context, search TaskSearch[T], length int) (long []TaskFilter, err error) {
+	if l.filter.StatusID != "" {
+		return []TaskFilter{l.filter}, nil
+	}
+	board := search.Board
+	if board == nil {
+		boards, err := l.session.Boards(l.workspace).Read(ctx)
+		if err != nil {
+			return nil, err
+		}
+		board = BoardWithID(boards, l.boardID)
+	}
+	if board == nil || len(board.Statuses) == 0 {
+		return []TaskFilter{l.filter}, nil
+	}
+	var filters []TaskFilter
+	for _, status := range board.Statuses {
+		if filter := l.filter; search.Wants == nil || search.Wants(status) {
+			filter.StatusID = status.ID
+			filters = append(filters, filter)
+		}
+	}
+	for i, outcome := range fanout.Each(filters, func(filter TaskFilter) ([]T, error) { return l.read(ctx, filter) }) {
+		l.add(outcome.Result)
+		if err = cmp.Or(err, outcome.Err); len(outcome.Result) >= length {
+			long = append(long, filters[i])
+		}
+	}
+	return long, err
+}
+
+func (l *TaskList[T]) add(tasks []T) {
+	if l.seen == nil {
+		l.seen = make(map[string]bool, len(l.Items))
+		for i := range l.Items {
+			l.seen[l.brief(&l.Items[i]).ID] = true
+		}
+	}
+	for i := range tasks {
+		if id := l.brief(&tasks[i]).ID; !l.seen[id] {
+			l.seen[id], l.Items = true, append(l.Items, tasks[i])
+		}
+	}
+}
