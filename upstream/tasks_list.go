@@ -122,6 +122,7 @@ func (l *TaskList[T]) Extend(ctx context.Context, search TaskSearch[T]) error {
 		return nil
 	}
 	known, length := l.session.client.listCap(), len(l.Items)
+	l.Full = l.judge(l.Items) == full // other lists may have shown the cap since
 	name := strings.Join([]string{l.boardID, l.filter.StatusID, l.filter.AssigneeID, l.filter.Words}, "\n")
 	if !l.Full && (l.filter.Words != "" || l.filter.AssigneeID != "" || l.filter.StatusID != "") && !known.clears(name, length) {
 		// The whole board is likely to be longer, which settles the matter for good.

@@ -238,4 +238,3 @@ func (s taskSearch) matches(ctx context.Context, call *toolkit.Call, in findTask
 	}
 	return result
 }
-

@@ -18,8 +18,6 @@ const (
 	fieldMine = "mine"
 	// creationTime is how far apart Coline's two stamps may be on a task that nobody has changed.
 	creationTime = time.Second
-	// maxTasks is how many tasks one list asks for.
-	maxTasks = 500
 )
 
 var boards = family{
@@ -142,49 +140,17 @@ func (v *Visit) readBoard(ctx context.Context, state *boardState) error {
 // listTasks gets round Coline's silent cap as far as its filters allow, and sets Cut if that is not enough.
 func (v *Visit) listTasks(ctx context.Context) (tasks []upstream.TaskDetail, allMine bool, err error) {
 	_, boardID := v.Source.split()
-	list := func(filter upstream.TaskFilter) (upstream.Listing[upstream.TaskDetail], error) {
-		filter.Limit = maxTasks
-		return v.Coline.TaskDetails(ctx, v.Workspace.ID, boardID, filter)
+	list, err := v.Coline.TaskDetails(ctx, v.Workspace.ID, boardID, upstream.TaskFilter{})
+	if err == nil {
+		err = list.Extend(ctx, upstream.TaskSearch[upstream.TaskDetail]{})
 	}
-	unfiltered, err := list(upstream.TaskFilter{})
-	if tasks = unfiltered.Items; err != nil || !unfiltered.MayBeCut {
-		return tasks, true, err
+	if v.Cut = err == nil && list.MayBeCut; !v.Cut {
+		return list.Items, true, err
 	}
-	leastCap, byID := len(tasks), map[string]upstream.TaskDetail{}
-	keep := func(found ...upstream.TaskDetail) {
-		for _, task := range found {
-			byID[task.ID] = task
-		}
-	}
-	add := func(filter upstream.TaskFilter) (whole bool, err error) {
-		found, err := list(filter)
-		keep(found.Items...)
-		return !found.MayBeCut || len(found.Items) < leastCap, err
-	}
-	keep(tasks...)
-
-	// A cached copy could lack a new status, and with it that status's tasks.
-	all, err := v.Coline.Boards(v.Workspace.ID).Read(ctx)
-	i := slices.IndexFunc(all, func(b upstream.Board) bool { return b.ID == boardID })
-	if err != nil || i < 0 {
-		return nil, false, cmp.Or(err, errHidden)
-	}
-	v.Cut = len(all[i].Statuses) == 0
-	for _, status := range all[i].Statuses {
-		whole, err := add(upstream.TaskFilter{StatusID: status.ID})
-		if err != nil {
-			return nil, false, err
-		}
-		v.Cut = v.Cut || !whole
-	}
-	// No filter finds tasks that have no status, so a list that proves to be capped may hide more of them.
-	v.Cut = v.Cut || len(byID) > leastCap && slices.ContainsFunc(tasks, func(task upstream.TaskDetail) bool { return task.Status.ID == "" })
-	if v.Cut {
-		if allMine, err = add(upstream.TaskFilter{AssigneeID: v.Coline.PersonID()}); err != nil {
-			return nil, false, err
-		}
-	}
-	return slices.SortedFunc(maps.Values(byID), func(a, b upstream.TaskDetail) int { return cmp.Compare(a.ID, b.ID) }), allMine, nil
+	mine, err := v.Coline.TaskDetails(ctx, v.Workspace.ID, boardID, upstream.TaskFilter{AssigneeID: v.Coline.PersonID()})
+	tasks = slices.Concat(mine.Items, list.Items)
+	slices.SortStableFunc(tasks, func(a, b upstream.TaskDetail) int { return cmp.Compare(a.ID, b.ID) })
+	return slices.CompactFunc(tasks, func(a, b upstream.TaskDetail) bool { return a.ID == b.ID }), !mine.MayBeCut, err
 }
 
 func (v *Visit) compareTask(state *boardState, task *upstream.TaskDetail, current Print, own ownWrites) {
