@@ -16,6 +16,7 @@ import (
 	"github.com/colineapp/coline-gateway/internal/store/ratelimit"
 	"github.com/colineapp/coline-gateway/internal/telemetry/audit"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
+	"github.com/colineapp/coline-gateway/internal/toolkit/availability"
 	"github.com/colineapp/coline-gateway/internal/toolkit/inflight"
 	"github.com/colineapp/coline-gateway/mcpadapter"
 	"github.com/colineapp/coline-gateway/mcpadapter/cancel"
@@ -37,6 +38,7 @@ type assembly struct {
 	limiter   ratelimit.ByAddress
 	calls     *cancel.Registry
 	runner    *toolkit.Runner
+	served    *availability.Tracker
 	events    *events.Service
 	signIn    *oauth.Server
 	policy    *policy.Policy
@@ -77,7 +79,9 @@ func (a *assembly) mountShared() (err error) {
 	a.limiter = ratelimit.ByAddress{Store: o.Store, ClientAddress: o.ClientAddress, Requests: o.Config.Limits.Address}
 	a.calls = cancel.NewRegistry(o.Store, o.Log)
 	a.runner = &toolkit.Runner{Store: o.Store, Log: o.Log, Audit: audit.New(o.Log), Gate: inflight.NewGate(o.Config.Limits.InFlight)}
-	a.jobs = append(a.jobs, a.calls.Listen)
+	a.served = availability.New(o.Store, a.coline, o.Log)
+	a.runner.Hooks = append(a.runner.Hooks, a.served.Hook())
+	a.jobs = append(a.jobs, a.calls.Listen, a.served.Run)
 	a.closers = append(a.closers, a.outbound.Close, a.coline.Close, a.grants.Wait)
 	return nil
 }
