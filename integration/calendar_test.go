@@ -320,11 +320,16 @@ func TestCalendarRangeIs93CalendarDaysAndPaged(t *testing.T) {
 	equal(t, "events across and after the cut", []int{len(quarter.only(across.ID)), len(quarter.only(last.ID))}, []int{1, 1})
 
 	ada.schedule("recurrence_rule", args{"frequency": "daily"})
-	whole := ada.agenda("2031-03-07", "2031-06-07", "limit", 500)
-	first := ada.agenda("2031-03-07", "2031-06-07")
-	second := ada.agenda("2031-03-07", "2031-06-07", "cursor", first.NextCursor)
+	whole := ada.agenda("2031-03-07", "2031-05-07", "limit", 500)
+	first := ada.agenda("2031-03-07", "2031-05-07")
+	second := ada.agenda("2031-03-07", "2031-05-07", "cursor", first.NextCursor)
 	equal(t, "complete", []bool{whole.Complete, first.Complete, second.Complete}, []bool{true, false, true})
 	equal(t, "the pages together", append(first.Events, second.Events...), whole.Events)
+
+	// 93 days and 66 standups are more than one result holds.
+	first = ada.agenda("2031-03-07", "2031-06-07", "limit", 500)
+	second = ada.agenda("2031-03-07", "2031-06-07", "limit", 500, "cursor", first.NextCursor)
+	equal(t, "a list that does not fit", []any{first.Complete, second.Complete, len(first.Events) + len(second.Events)}, []any{false, true, 93 + 66})
 }
 
 func TestCalendarSeriesChangeOnlyAsAWhole(t *testing.T) {

@@ -28,6 +28,7 @@ type Message struct {
 	Content   []Part    `json:"content"`
 	QuotedID  string    `json:"replyToMessageId"`
 	CreatedAt time.Time `json:"createdAt"`
+	UpdatedAt time.Time `json:"updatedAt"`
 	EditedAt  time.Time `json:"editedAt"`
 }
 
@@ -78,6 +79,11 @@ func (m Message) Text() string {
 		return text + others.String()
 	}
 	return strings.TrimPrefix(others.String(), "\n")
+}
+
+// Mentions reports whether the message mentions a person.
+func (m Message) Mentions(userID string) bool {
+	return slices.ContainsFunc(m.Content, func(p Part) bool { return p.Type == MentionPart && p.UserID == userID })
 }
 
 // MessagePage is a page of a conversation, oldest first.
@@ -172,6 +178,7 @@ func RefusesThread(err error) bool {
 func (s *Session) Thread(ctx context.Context, workspace, messageID string) (Thread, error) {
 	thread, err := fetch(ctx, s, routeThread.at(workspace, messageID))
 	sortOldestFirst(thread.Replies)
+	s.client.learnStamps(thread)
 	return thread, err
 }
 

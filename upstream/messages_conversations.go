@@ -1,5 +1,7 @@
 package upstream
 
+import "time"
+
 // The kinds of conversation. A thread may also hang on something else, such as a task.
 const (
 	ChannelKind = "channel"
@@ -25,6 +27,8 @@ type Conversation struct {
 	Topic      string     `json:"topic"`
 	IsGroup    bool       `json:"isGroup"`
 	Members    []DMMember `json:"members"`
+	CreatedAt  time.Time  `json:"createdAt"`
+	UpdatedAt  time.Time  `json:"updatedAt"`
 	// IsMember and Unread are nil where Coline does not report them. Unread is stale unless it comes
 	// from [Directory.Read].
 	IsMember *bool `json:"isMember" coline:"optional"`
@@ -34,6 +38,11 @@ type Conversation struct {
 // IsChannelOrDM is false for the other things that a thread can hang on.
 func (c Conversation) IsChannelOrDM() bool {
 	return c.Kind == ChannelKind || c.Kind == DMKind
+}
+
+// NotJoined reports whether Coline says that the person is not in the conversation.
+func (c Conversation) NotJoined() bool {
+	return c.IsMember != nil && !*c.IsMember
 }
 
 // DMMember is a person in a DM.

@@ -73,7 +73,7 @@ var findTime = toolkit.Define(toolkit.Spec{
 	result := freeSlots{TimeZone: within.zone.String(), Note: found.gaps.Note, URL: call.Coline.Link(upstream.WorkspaceLink, in.Workspace)}
 	search.begin(found, &result.Note)
 	if err := search.readAttendees(ctx, call); err != nil && len(search.unread) > 0 {
-		if len(search.certain()) == 0 {
+		if len(search.certain()) == 0 && !toolkit.OutOfReads(err) {
 			return freeSlots{}, err
 		}
 		result.Note.Add("Later times were not checked. %s", toolkit.Explain(err).Message)
@@ -193,10 +193,10 @@ func (s *slotSearch) certain() (gaps []span) {
 }
 
 func (s *slotSearch) readAttendees(ctx context.Context, call *toolkit.Call) error {
-	for readsLeft := 36; len(s.unread) > 0 && len(s.certain()) < s.limit; readsLeft -= fanout.Width {
+	for len(s.unread) > 0 && len(s.certain()) < s.limit {
 		var batch []placedOccurrence
 		for _, o := range s.unread {
-			if len(batch) < min(fanout.Width, readsLeft) && !slices.ContainsFunc(batch, func(b placedOccurrence) bool { return b.ID == o.ID }) {
+			if len(batch) < min(fanout.Width, call.ReadsLeft()) && !slices.ContainsFunc(batch, func(b placedOccurrence) bool { return b.ID == o.ID }) {
 				batch = append(batch, o)
 			}
 		}

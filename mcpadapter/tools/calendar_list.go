@@ -10,6 +10,7 @@ import (
 	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/internal/text/when"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
+	"github.com/colineapp/coline-gateway/internal/toolkit/fit"
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
@@ -67,14 +68,20 @@ var listEvents = toolkit.Define(toolkit.Spec{
 	if from.afterGap && gaps.Complete {
 		gaps.leaveOut("An earlier page lacked some workspace's events. Start again without cursor to get them.")
 	}
-	shown, next := from.cut(found, cmp.Or(in.Limit, 100), !gaps.Complete)
-	list := eventList{listEnd: gaps, URL: call.Coline.Link(upstream.WorkspaceLink, in.Workspace)}
-	list.Complete, list.NextCursor = gaps.Complete && next == "", next
-	for _, o := range shown {
+	rowOf := func(o placedOccurrence) eventRow {
 		row := newEventRow(call, o.workspaceOr(in.Workspace), &o.EventBasics, within.timesOf(o.Occurrence), o.MyResponse)
 		if within.zone != nil {
 			row.TimeZone = ""
 		}
+		return row
+	}
+	shown, _ := from.cut(found, cmp.Or(in.Limit, 100), false)
+	rows := convert(shown, func(o placedOccurrence) eventElsewhere { return eventElsewhere{o.workspace, rowOf(o)} })
+	shown, next := from.cut(found, max(1, fit.Fill(fit.NewRoom(fit.RoomTokens), rows)), !gaps.Complete)
+	list := eventList{listEnd: gaps, URL: call.Coline.Link(upstream.WorkspaceLink, in.Workspace)}
+	list.Complete, list.NextCursor = gaps.Complete && next == "", next
+	for i, o := range shown {
+		row := rows[i].eventRow
 		if o.workspace == in.Workspace {
 			list.Events = append(list.Events, row)
 		} else {

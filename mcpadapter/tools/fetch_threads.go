@@ -16,7 +16,7 @@ func (r *itemRef) openThread(ctx context.Context, call *toolkit.Call) (fetchedIt
 		return fetchedItem{}, err
 	}
 	root, messages := thread.Root, thread.Messages()
-	item := fetchedItem{Type: string(messageItem), Title: titleFrom(root.Text())}
+	item := fetchedItem{Type: string(messageItem), Title: titleFrom(root.Text()), replaceable: ownTexts(call, messages)}
 	if alone {
 		item.Note = "Coline gave this message alone. If it is a reply, the rest of its thread is not shown."
 	} else {
@@ -27,7 +27,7 @@ func (r *itemRef) openThread(ctx context.Context, call *toolkit.Call) (fetchedIt
 	if place.conversation.IsChannelOrDM() {
 		item.Metadata.ConversationID = root.ContainerID
 	}
-	authors, _ := call.Coline.Authors(ctx, r.workspace, place.conversation, messages) // the thread is worth having without names
+	authors := place.authors(ctx, call, messages)
 	item.Text = strings.Join(convert(messages, func(m upstream.Message) string {
 		author := writtenContact(upstream.MailContact{Name: authors[m.AuthorID].Name(), Email: authors[m.AuthorID].Email})
 		return cmp.Or(author, "Unknown author") + ", " + m.CreatedAt.UTC().Format(time.RFC3339) + "\n" + quoted(m.Text())

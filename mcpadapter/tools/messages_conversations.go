@@ -54,7 +54,7 @@ var listConversations = toolkit.Define(toolkit.Spec{
 	if err != nil {
 		return conversationList{}, err
 	}
-	joined := slices.DeleteFunc(all, func(c upstream.Conversation) bool { return c.IsMember != nil && !*c.IsMember })
+	joined := slices.DeleteFunc(all, upstream.Conversation.NotJoined)
 	// Coline's order is unknown, and pages need a steady one.
 	slices.SortFunc(joined, func(a, b upstream.Conversation) int {
 		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name), cmp.Compare(a.ID, b.ID))
@@ -115,9 +115,39 @@ func findConversation(ctx context.Context, call *toolkit.Call, workspace, typed 
 		return upstream.Conversation{}, toolkit.Refuse("conversation_id: %s fits several conversations. Pass one id of: %s.",
 			suggest.Quote(typed), strings.Join(convert(matching, func(c upstream.Conversation) string { return c.ID }), ", "))
 	}
-	names := convert(all, func(c upstream.Conversation) string { return conversationAlias(call, c) })
-	return upstream.Conversation{}, toolkit.Refuse("conversation_id: %s is not a channel or DM that this person can see.%s list_conversations lists them. A new DM has to be started in Coline.",
-		suggest.Quote(typed), suggest.DidYouMean(typed, names))
+	return upstream.Conversation{}, refuseUnknownConversation(ctx, call, workspace, typed, all)
+}
+
+// refuseUnknownConversation never offers one person's DM for another person.
+func refuseUnknownConversation(ctx context.Context, call *toolkit.Call, workspace, typed string, all []upstream.Conversation) error {
+	name, ruledOut := bareEmail(strings.TrimLeft(typed, "#@")), kindRuledOutBy(typed)
+	var names []string
+	for _, c := range all {
+		if c.Kind == upstream.ChannelKind && ruledOut != upstream.ChannelKind && !strings.Contains(name, "@") {
+			names = append(names, c.Name)
+		}
+	}
+	if ruledOut != upstream.DMKind {
+		members, _ := call.Coline.Members(workspace).Recent(ctx) // without them, no one is suggested
+		named := roster(slices.DeleteFunc(slices.Clone(members), func(p upstream.Person) bool {
+			return !slices.ContainsFunc([]string{p.Email, p.Name(), p.FirstName}, func(known string) bool { return words.Searchable(known) == words.Searchable(name) })
+		}))
+		switch {
+		case name == "":
+		case isMe(typed) || len(named) == 1 && named[0].ID == call.Coline.PersonID():
+			return toolkit.Refuse("conversation_id: %s is the person themselves. If they have a DM of their own, pass its id from list_conversations.", suggest.Quote(typed))
+		case len(named) == 1 && conversationsMatching(call, all, named[0].Email) == nil:
+			return toolkit.Refuse("conversation_id: %s is a teammate, but the person has no DM with them yet, and Coline's API cannot start one. Nothing was sent. "+
+				"The person can start it in Coline, or you can mention @%[1]s in a channel that list_conversations lists.", named[0].Email)
+		case len(named) > 0:
+			return toolkit.Refuse("conversation_id: %s is a name. For a DM, pass the person's email: %s.",
+				suggest.Quote(typed), strings.Join(named[:min(len(named), maxNamesShown)].emails(), " or "))
+		case strings.Contains(name, "@"):
+			names = roster(members).emails()
+		}
+	}
+	return toolkit.Refuse("conversation_id: %s is not a channel or DM that this person can see.%s list_conversations lists them.",
+		suggest.Quote(typed), suggest.DidYouMean(name, names))
 }
 
 // conversationsMatching returns the matches of the strictest reading that has any.

@@ -30,8 +30,21 @@ func (m placedMessage) link(call *toolkit.Call) messageLink {
 	return messageLink{m.ID, m.place.link(call, m.ID)}
 }
 
+func (on onMessage) id(ctx context.Context, call *toolkit.Call) (string, error) {
+	return itemID(ctx, call, "message_id", on.MessageID, on.Workspace, messageItem)
+}
+
+// beginUpdate locks the message, for a write that depends on a read of it.
+func (on onMessage) beginUpdate(ctx context.Context, call *toolkit.Call) (*lockedUpdate, error) {
+	messageID, err := on.id(ctx, call)
+	if err != nil {
+		return nil, err
+	}
+	return beginUpdate(ctx, call, messageItem, messageID)
+}
+
 func (on onMessage) find(ctx context.Context, call *toolkit.Call) (placedMessage, error) {
-	messageID, err := bareID("message_id", on.MessageID, on.Workspace, messageItem)
+	messageID, err := on.id(ctx, call)
 	if err != nil {
 		return placedMessage{}, err
 	}
@@ -57,7 +70,7 @@ type editMessageInput struct {
 
 type editedMessage struct {
 	messageLink
-	Text         string   `json:"text" jsonschema:"As it now reads."`
+	Text         string   `json:"text,omitzero" jsonschema:"As it now reads."`
 	NotMentioned []string `json:"not_mentioned,omitempty" jsonschema:"@words that name no member, kept as plain text."`
 }
 
@@ -70,8 +83,16 @@ var editMessage = toolkit.Define(toolkit.Spec{
 	Calls:       2,
 	MoreCalls:   "One more if an @word names no known member.",
 }, func(ctx context.Context, call *toolkit.Call, in editMessageInput) (editedMessage, error) {
+	update, err := in.beginUpdate(ctx, call)
+	if err != nil {
+		return editedMessage{}, err
+	}
+	defer update.end(ctx)
 	message, err := in.findOwn(ctx, call)
 	if err != nil {
+		return editedMessage{}, err
+	}
+	if err := textOfMessage(message.Message).checkReplace(ctx, call, "text", in.Text); err != nil {
 		return editedMessage{}, err
 	}
 	attachments := slices.DeleteFunc(slices.Clone(message.Content), func(p upstream.Part) bool { return p.Other == "" })
@@ -83,7 +104,14 @@ var editMessage = toolkit.Define(toolkit.Spec{
 	if err != nil {
 		return editedMessage{}, err
 	}
-	stored, err := call.Coline.EditMessage(ctx, in.Workspace, message.ID, append(written.parts, attachments...))
+	var stored upstream.Message
+	err = update.write(ctx, func(ctx context.Context) (err error) {
+		stored, err = call.Coline.EditMessage(ctx, in.Workspace, message.ID, append(written.parts, attachments...))
+		return err
+	})
+	if err == nil {
+		markRead(ctx, call, textOfMessage(stored))
+	}
 	return editedMessage{message.link(call), stored.Text(), written.unknown}, err
 })
 
@@ -106,6 +134,11 @@ var deleteMessage = toolkit.Define(toolkit.Spec{
 	Hints:       toolkit.Hints{Destructive: true, Idempotent: true},
 	Calls:       3,
 }, func(ctx context.Context, call *toolkit.Call, in deleteMessageInput) (deletedMessage, error) {
+	update, err := in.beginUpdate(ctx, call)
+	if err != nil {
+		return deletedMessage{}, err
+	}
+	defer update.end(ctx)
 	message, err := in.findOwn(ctx, call)
 	if err != nil {
 		return deletedMessage{}, err
@@ -115,7 +148,7 @@ var deleteMessage = toolkit.Define(toolkit.Spec{
 			return deletedMessage{}, err
 		}
 	}
-	err = call.Coline.DeleteMessage(ctx, in.Workspace, message.ID)
+	err = update.write(ctx, func(ctx context.Context) error { return call.Coline.DeleteMessage(ctx, in.Workspace, message.ID) })
 	return deletedMessage{MessageID: message.ID, Deleted: true, URL: message.place.link(call, "")}, err
 })
 

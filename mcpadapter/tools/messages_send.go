@@ -2,7 +2,6 @@ package tools
 
 import (
 	"context"
-	"slices"
 
 	"github.com/colineapp/coline-gateway/internal/fanout"
 	"github.com/colineapp/coline-gateway/internal/scope"
@@ -14,6 +13,7 @@ type sendMessageInput struct {
 	inConversation
 	Text             string `json:"text" max:"40000" jsonschema:"Markdown. Mention with @ada@example.com or @Ada Okafor."`
 	ReplyToMessageID string `json:"reply_to_message_id,omitzero" jsonschema:"A message to quote."`
+	repeatable
 }
 
 type postedMessage struct {
@@ -24,12 +24,13 @@ type postedMessage struct {
 	Mentioned      []person `json:"mentioned"`
 	NotMentioned   []string `json:"not_mentioned,omitempty" jsonschema:"@words that name no member, posted as plain text."`
 	URL            string   `json:"url"`
+	repeated
 }
 
 var sendMessage = toolkit.Define(toolkit.Spec{
 	Name:        "send_message",
 	Title:       "Send message",
-	Description: "Post as the person in a channel, DM or thread, at once. After a timeout, look with read_conversation before you retry.",
+	Description: "Post as the person in a channel, DM or thread, at once.",
 	Scope:       scope.MessagesWrite,
 	Hints:       toolkit.Hints{},
 	Listed:      toolkit.AtMCP,
@@ -45,7 +46,22 @@ var sendMessage = toolkit.Define(toolkit.Spec{
 	if err != nil {
 		return postedMessage{}, err
 	}
-	posted, err := place.post(ctx, call, written.parts, in.ReplyToMessageID)
+	quotedID, err := itemID(ctx, call, "reply_to_message_id", in.ReplyToMessageID, in.Workspace, messageItem)
+	if err != nil {
+		return postedMessage{}, err
+	}
+	var posted upstream.Message
+	earlier, err := in.createOnce(ctx, call, "message", in, func(ctx context.Context) (id string, err error) {
+		posted, err = place.post(ctx, call, written.parts, quotedID)
+		return posted.ID, err
+	})
+	if earlier != "" {
+		var found upstream.PlacedMessage
+		found, err = call.Coline.Message(ctx, in.Workspace, earlier)
+		posted, err = found.Message, unreadRepeat(err, "message", earlier)
+	} else if err == nil {
+		markRead(ctx, call, textOfMessage(posted))
+	}
 	if err != nil {
 		return postedMessage{}, err
 	}
@@ -53,8 +69,9 @@ var sendMessage = toolkit.Define(toolkit.Spec{
 		MessageID: posted.ID, ConversationID: place.conversation.ID, Title: conversationTitle(call, place.conversation),
 		ThreadID: place.threadID(), NotMentioned: written.unknown, URL: place.link(call, posted.ID),
 	}
+	result.Repeat = earlier != ""
 	for _, member := range written.mentioned {
-		if slices.ContainsFunc(posted.Content, func(p upstream.Part) bool { return p.UserID == member.ID }) {
+		if posted.Mentions(member.ID) {
 			result.Mentioned = append(result.Mentioned, person{Name: member.Name(), Email: member.Email})
 		}
 	}

@@ -4,6 +4,7 @@ package when
 import (
 	"fmt"
 	"regexp"
+	"strconv"
 	"strings"
 	"time"
 
@@ -35,6 +36,7 @@ var (
 	ordinal     = regexp.MustCompile(`(\d)(ST|ND|RD|TH)\b`)
 	timeMark    = regexp.MustCompile(`(\d)T(\d)`)
 	clockSuffix = regexp.MustCompile(` (AM|PM|Z$|[+-]\d)`)
+	agePattern  = regexp.MustCompile(`^(\d{1,4}) *(m|mins?|minutes?|h|hours?|d|days?|w|weeks?)(?: ago)?$`)
 	yearLast    = regexp.MustCompile(`^\d{1,2}[/.-]\d{1,2}[/.-]\d{2,4}\b`)
 )
 
@@ -64,6 +66,16 @@ func Parse(text string) (Written, error) {
 		}
 	}
 	return Written{}, fmt.Errorf("%s is not a date that exists, in a form like 2027-01-15 or 2027-01-15T09:30:00+01:00", suggest.Quote(text))
+}
+
+// Age reads a length of time such as 90m, 3h or "2 days ago".
+func Age(text string) (age time.Duration, ok bool) {
+	match := agePattern.FindStringSubmatch(strings.ToLower(text))
+	if match == nil {
+		return 0, false
+	}
+	count, _ := strconv.Atoi(match[1]) // the pattern allows only a few digits
+	return time.Duration(count) * map[byte]time.Duration{'m': time.Minute, 'h': time.Hour, 'd': oneDay, 'w': 7 * oneDay}[match[2][0]], true
 }
 
 // TimeOfDay reads a time such as 09:30, 9am or 17, and returns how long after midnight it is.
