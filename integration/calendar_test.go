@@ -320,9 +320,9 @@ func TestCalendarRangeIs93CalendarDaysAndPaged(t *testing.T) {
 	equal(t, "events across and after the cut", []int{len(quarter.only(across.ID)), len(quarter.only(last.ID))}, []int{1, 1})
 
 	ada.schedule("recurrence_rule", args{"frequency": "daily"})
-	whole := ada.agenda("2031-03-07", "2031-05-07", "limit", 500)
-	first := ada.agenda("2031-03-07", "2031-05-07")
-	second := ada.agenda("2031-03-07", "2031-05-07", "cursor", first.NextCursor)
+	whole := ada.agenda("2031-03-07", "2031-04-07", "limit", 500)
+	first := ada.agenda("2031-03-07", "2031-04-07", "limit", 40)
+	second := ada.agenda("2031-03-07", "2031-04-07", "cursor", first.NextCursor)
 	equal(t, "complete", []bool{whole.Complete, first.Complete, second.Complete}, []bool{true, false, true})
 	equal(t, "the pages together", append(first.Events, second.Events...), whole.Events)
 

@@ -130,6 +130,11 @@ func TestMessagesArePosted(t *testing.T) {
 			ada.refused("send_message", chatIn("general").with("text", " \n"), "text: is required")
 			ada.refused("send_message", chatIn("general").with("text", strings.Repeat("x", 40_001)), "text:", "40000")
 			chloe.refused("send_message", chatIn("leadership").with("text", "Hello"), "conversation_id:")
+			for _, teammate := range []string{sandbox.Chloe, "@Chloe", "Chloé Müller <CHLOE@example.com>"} {
+				lacks(t, ada.refused("send_message", chatIn(teammate).with("text", "Hello"), "chloe@example.com is a teammate", "no DM"), sandbox.Ben)
+			}
+			ada.refused("send_message", chatIn("chole@example.com").with("text", "Hello"), `Did you mean "chloe@example.com"`)
+			ada.refused("send_message", chatIn("me").with("text", "Hello"), "the person themselves")
 			chloe.refused("send_message", chatIn(sandbox.Ben).with("text", "Not for the group"), "conversation_id:")
 		}).withMethod(http.MethodPost)), 0)
 	})
@@ -140,7 +145,7 @@ func TestMessagesAndMailCost(t *testing.T) {
 	s := newStack(t, setup{})
 	ada := s.connect(sandbox.Ada)
 	calls := func(name string, arguments args) int { return len(s.tap.during(func() { ada.call(name, arguments) })) }
-	equal(t, "a read with nothing cached", calls("read_conversation", chatIn("general")), 4)
+	equal(t, "a read with nothing cached", calls("read_conversation", chatIn("general")), 5) // three directories, the list, and its one thread
 
 	plain := mailUses(result[mailSendResult](ada, "send_mail", mailToCustomer).ID)
 	plain["list_conversations"] = inAcme
@@ -160,7 +165,7 @@ func TestMessagesAndMailCost(t *testing.T) {
 		t.Error("the definitions are too large")
 	}
 	inThread := inAcme.with("thread_id", sandbox.ThreadRootMessage)
-	equal(t, "reading a DM", calls("read_conversation", chatIn(sandbox.AdaBenDM)), 1)
+	equal(t, "reading a DM without threads", calls("read_conversation", chatIn(sandbox.AdaBenDM)), 1)
 	equal(t, "reading a thread", calls("read_conversation", inThread), 1)
 	equal(t, "posting in a thread", calls("send_message", inThread.with("text", "Yes")), 2)
 	equal(t, "posting an unknown @word", calls("send_message", chatIn("general").with("text", "@here")), 2)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/url"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/oauth2"
 
@@ -27,6 +28,8 @@ type Client struct {
 	signIn       oauth2.Config
 	// fromStart holds, by route, whether a conversation's pages were seen to begin with its oldest messages.
 	fromStart sync.Map
+	// threadStamps is the [StampEvidence] for a message and the replies to it.
+	threadStamps atomic.Int32
 	// noSchedule holds the people whose combined schedule Coline lately did not serve.
 	noSchedule cache.Cache[string, struct{}]
 }
