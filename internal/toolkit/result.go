@@ -13,6 +13,7 @@ import (
 	"github.com/colineapp/coline-gateway/internal/fastjson"
 	"github.com/colineapp/coline-gateway/internal/text/words"
 	"github.com/colineapp/coline-gateway/internal/toolkit/fit"
+	"github.com/colineapp/coline-gateway/internal/toolkit/schema"
 )
 
 const cursorArgument = "cursor"
@@ -20,7 +21,7 @@ const cursorArgument = "cursor"
 // runToFit runs a tool and returns as much of its encoded result as fits.
 func (c *Call) runToFit(ctx context.Context, tool *Tool, arguments jsontext.Value) (jsontext.Value, error) {
 	var from fit.Cursor
-	if tool.Hints.ReadOnly && fit.MayHoldCursor(arguments) {
+	if tool.Hints.ReadOnly && !tool.Delegates && fit.MayHoldCursor(arguments) {
 		from, arguments = takeCursor(arguments)
 	}
 	value, err := c.run(ctx, tool, arguments)
@@ -31,12 +32,11 @@ func (c *Call) runToFit(ctx context.Context, tool *Tool, arguments jsontext.Valu
 		c.outcome = special.Outcome()
 	}
 	result, err := fastjson.Marshal(value)
-	if err != nil || c.fitted {
+	if err != nil || tool.Delegates {
 		return result, err
 	}
-	c.fitted = true
 	if !tool.Hints.ReadOnly {
-		return c.fitWrite(tool, result)
+		return c.fitWrite(tool, c.noteNulls(tool, arguments, result))
 	}
 	part := fit.Part{Result: result, Last: true}
 	if c.outcome != AwaitsApproval && (from.Continues() || !fit.Fits(result)) {
@@ -73,15 +73,20 @@ func takeCursor(arguments jsontext.Value) (fit.Cursor, jsontext.Value) {
 	if json.Unmarshal(arguments, &members) != nil {
 		return fit.Cursor{}, arguments // the schema's check says what is wrong
 	}
-	from := fit.ParseCursor(cursorIn(arguments))
-	if !from.Continues() {
-		return fit.Cursor{}, arguments
+	for name, value := range members {
+		var written string
+		if !schema.Spells(name, cursorArgument) || json.Unmarshal(value, &written) != nil {
+			continue
+		}
+		if from := fit.ParseCursor(written); from.Continues() {
+			if delete(members, name); from.Own != "" {
+				members[name] = fastjson.AppendString(nil, from.Own)
+			}
+			arguments, _ = json.Marshal(members, json.Deterministic(true)) // they were parsed just now
+			return from, arguments
+		}
 	}
-	if delete(members, cursorArgument); from.Own != "" {
-		members[cursorArgument] = fastjson.AppendString(nil, from.Own)
-	}
-	arguments, _ = json.Marshal(members, json.Deterministic(true)) // they were parsed just now
-	return from, arguments
+	return fit.Cursor{}, arguments
 }
 
 func cursorIn(arguments jsontext.Value) string {
@@ -124,7 +129,7 @@ func (c *Call) fitWrite(tool *Tool, result jsontext.Value) (jsontext.Value, erro
 // offerCursor lists cursor on a read that has none of its own, so that a client which sends only what is
 // listed can ask for the rest of a large result.
 func (t *Tool) offerCursor() {
-	if !t.Hints.ReadOnly || !t.TakesWorkspace() || t.Input.Properties[cursorArgument] != nil {
+	if !t.Hints.ReadOnly || t.Delegates || !t.TakesWorkspace() || t.Input.Properties[cursorArgument] != nil {
 		return
 	}
 	t.Input.Properties[cursorArgument] = &jsonschema.Schema{Type: "string"}

@@ -50,6 +50,8 @@ type Spec struct {
 	MoreCalls string
 	// ReadsByPost marks a read that Coline counts against a person's writes, as the gateway then does.
 	ReadsByPost bool
+	// Delegates marks a tool that runs another and gives its result, which has already been made to fit.
+	Delegates bool
 	// Assumed marks a tool that cannot work without a route that Coline has not published.
 	// A test holds it to the routes that the tool's code reaches.
 	Assumed bool

@@ -15,7 +15,7 @@ import (
 
 type executeInput struct {
 	toolName
-	Input jsontext.Value `json:"input,omitzero" jsonschema:"The tool's arguments, as get_tool_schema describes them. workspace need not be repeated here."`
+	Input schema.ObjectText `json:"input,omitzero" max:"4000000" jsonschema:"The tool's arguments as a JSON object, as get_tool_schema describes them. workspace need not be repeated here."`
 	policy.ApprovalArgument
 }
 
@@ -39,6 +39,7 @@ func (c *Catalog) executors() []*toolkit.Tool {
 
 func (c *Catalog) executor(spec toolkit.Spec) *toolkit.Tool {
 	spec.Scope, spec.MoreCalls = scopeFor(spec.Hints.ReadOnly), "Those of the tool that it runs. For an app's tool: two."
+	spec.Delegates = true
 	tool := toolkit.Define(spec, func(ctx context.Context, call *toolkit.Call, in executeInput) (schema.AnyObject, error) {
 		return c.execute(ctx, call, spec.Name, in)
 	})
@@ -62,6 +63,10 @@ func (c *Catalog) priceOfRead(arguments jsontext.Value) toolkit.Cost {
 }
 
 func (c *Catalog) execute(ctx context.Context, call *toolkit.Call, executor string, in executeInput) (any, error) {
+	input := jsontext.Value(in.Input)
+	if len(input) > 0 && (input.Kind() != '{' || !input.IsValid()) {
+		return nil, toolkit.Refuse("input: must be an object, or a string that spells one in JSON.")
+	}
 	found, err := c.find(ctx, call, in.Workspace, in.Name, true)
 	switch {
 	case err != nil:
@@ -73,12 +78,12 @@ func (c *Catalog) execute(ctx context.Context, call *toolkit.Call, executor stri
 		return nil, toolkit.Refuse("approvalId: this approval does not match: %s needs none. Nothing ran. Leave approvalId out.", found.tool.Name)
 	}
 	if found.takesWorkspace && in.Workspace != "" {
-		if in.Input, err = withWorkspace(ctx, call, in.Input, in.Workspace); err != nil {
+		if input, err = withWorkspace(ctx, call, input, in.Workspace); err != nil {
 			return nil, err
 		}
 	}
 	call.ApprovalID = in.ApprovalID
-	result, failure := call.Run(ctx, found.tool, in.Input)
+	result, failure := call.Run(ctx, found.tool, input)
 	if failure != nil {
 		return nil, failure
 	}

@@ -20,7 +20,7 @@ func TestBothJSONLibrariesAgreeOnEveryTool(t *testing.T) {
 	fastjsontest.RoundTripAlike(t, reflect.TypeFor[completed](), reflect.TypeFor[policy.Waiting]())
 }
 
-// An executor's input is checked as JSON, but is otherwise spelt as the client sent it.
+// An executor's input passes through as text, spelt as the client sent it.
 func FuzzAnExecutorsInputIsKeptAsItIs(f *testing.F) {
 	f.Add(`{ "a" : [1e400, -0.0, "\u0000\ud83d\ude80\\", "}\"]"], "name":"other" }`)
 	f.Add(strings.Repeat(`{"a":`, 9990) + "1" + strings.Repeat("}", 9990))

@@ -138,3 +138,8 @@ func (p place) at(m member, step string) place {
 	}
 	return place{schemaOf(p.schema, m), p.path + step, p.depth + 1}
 }
+
+// AddNote adds a sentence to a result's note.
+func AddNote(result jsontext.Value, sentence string) jsontext.Value {
+	return withNote(membersOf(result), sentence)
+}

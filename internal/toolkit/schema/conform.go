@@ -3,14 +3,13 @@ package schema
 import (
 	"bytes"
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"unicode/utf8"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/jsonschema-go/jsonschema"
 
@@ -26,148 +25,143 @@ const (
 	maxInteger     = math.MaxInt32
 )
 
-// Error says which argument is wrong and what would be right.
-type Error struct {
-	Field   string
-	Problem string
-	// suggestion is the part of Problem that names the nearest valid spelling.
-	suggestion string
-}
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
-func (e *Error) Error() string {
-	return cmp.Or(e.Field, "arguments") + ": " + e.Problem
-}
-
-func problem(format string, args ...any) *Error {
-	return &Error{Problem: fmt.Sprintf(format, args...)}
-}
-
-// within places an error under a property or an index.
-func (e *Error) within(step string) *Error {
-	if e.Field != "" && e.Field[0] != '[' {
-		step += "."
-	}
-	e.Field = step + e.Field
-	return e
-}
-
-var (
-	decoders = sync.Pool{New: func() any { return new(jsontext.Decoder) }}
-	lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-	typeName = map[string]string{
-		"object": "an object", "array": "an array", "string": "a string", "integer": "an integer", "boolean": "true or false",
-	}
-)
-
-// Conform checks arguments against a schema from [For] and returns them in clean form, or an
-// [*Error]. It forgives what models and their clients get wrong, where only one reading is possible:
-// null, "", [] and {} stand for a value left out; a string may spell a value of another type; an
-// enum may be in any letter case; short strings lose surrounding space; line ends become \n.
+// Conform checks arguments against a schema from [For] and returns them in clean form, or an [*Error]. It
+// forgives what models and their clients get wrong, where only one reading is possible:
+//
+//   - A name may be in camelCase or the hosted server's, and a client's own keys are dropped.
+//   - null, "", [] and {} stand for a value left out, as do false and 0 where they are not valid.
+//   - A string may spell a value of another type, and an enum may be in any letter case.
+//   - Short strings lose surrounding space, and line ends become \n.
 func Conform(s *jsonschema.Schema, arguments jsontext.Value) (jsontext.Value, error) {
-	c := conformer{out: make([]byte, 0, len(arguments))}
-	if len(arguments) > 0 {
-		if failure := c.document(s, arguments); failure != nil {
-			return nil, failure
-		}
-	}
-	if len(c.out) == 0 {
-		if failure := missing(s, nil); failure != nil {
-			return nil, failure
-		}
-		return jsontext.Value("{}"), nil
+	c := conformer{root: s, out: make([]byte, 0, len(arguments))}
+	if failure := c.arguments(arguments); failure != nil {
+		return nil, failure
 	}
 	return c.out, nil
 }
 
-// conformer reads and writes in one pass. Each method appends a clean value, or nothing if the value
-// counts as left out. It descends only as far as the schema does.
+// conformer brings a value into line with a schema. Each method appends a clean value, or nothing if the
+// value counts as left out. It descends only as far as the schema does.
 type conformer struct {
-	in  *jsontext.Decoder
+	root *jsonschema.Schema
+	// foreign is set for someone else's schema, in which null, "" and [] may be real values. Only what it
+	// would refuse is changed, and what cannot be mended is left for a full validator.
+	foreign bool
+
 	out []byte
 }
 
-func (c *conformer) document(s *jsonschema.Schema, value jsontext.Value) *Error {
-	outer := c.in
-	c.in = decoders.Get().(*jsontext.Decoder)
-	c.in.Reset(bytes.NewBuffer(value))
-	failure := c.value(s)
-	c.in.Reset(bytes.NewBuffer(nil))
-	decoders.Put(c.in)
-	c.in = outer
-	return failure
+// slot is where a value belongs.
+type slot struct {
+	*jsonschema.Schema
+	// name is the argument's, also for an item of it.
+	name     string
+	required bool
 }
 
-func (c *conformer) token() (jsontext.Token, *Error) {
-	token, err := c.in.ReadToken()
-	if err != nil {
-		return token, problem("is not valid JSON.")
-	}
-	return token, nil
+func (s slot) allows(typeName string) bool {
+	return s.Type == typeName || s.Type == "" && (s.Types == nil || slices.Contains(s.Types, typeName))
 }
 
-func (c *conformer) value(s *jsonschema.Schema) *Error {
-	if s.Type == "object" && s.Properties == nil && s.AdditionalProperties == nil && c.in.PeekKind() == '{' {
-		return c.verbatim()
+func (c *conformer) arguments(value jsontext.Value) *Error {
+	if value = bytes.TrimSpace(value); len(value) > 0 {
+		if value.Kind() != '{' && !value.IsValid() { // an object is checked as it is taken apart
+			return notJSON()
+		}
+		if failure := c.value(slot{Schema: c.root, required: true}, value); failure != nil {
+			return failure
+		}
 	}
-	token, failure := c.token()
-	switch kind := token.Kind(); {
-	case failure != nil, kind == 'n':
-		return failure
-	case kind == '[' && c.in.PeekKind() == ']', kind == '{' && c.in.PeekKind() == '}':
-		_, failure = c.token()
-		return failure
-	case kind == '"' && s.Type == "string":
-		return c.text(s, token.String())
-	case kind == '"':
-		return c.spelledInString(s, token.String())
-	case kind == '{' && s.Type == "object":
-		return c.object(s)
-	case kind == '[' && s.Type == "array":
-		return c.array(s)
-	case kind == '0' && s.Type == "integer":
-		return c.integer(s, token.String())
-	case (kind == 't' || kind == 'f') && s.Type == "boolean":
-		c.out = strconv.AppendBool(c.out, token.Bool())
+	if len(c.out) > 0 {
 		return nil
 	}
-	return wrongType(s)
+	c.out = append(c.out, "{}"...)
+	return missing(c.root, nil)
 }
 
-func (c *conformer) verbatim() *Error {
-	value, err := c.in.ReadValue()
-	if err != nil {
-		return problem("is not valid JSON.")
+func (c *conformer) value(s slot, value jsontext.Value) *Error {
+	switch kind := value.Kind(); {
+	case kind == 'n' && !(c.foreign && s.allows("null")):
+		return nil
+	case kind == '"':
+		return c.quoted(s, value)
+	case kind == '{' && s.allows("object") && s.Properties != nil:
+		return c.object(s, value)
+	case kind == '[' && s.allows("array") && s.Items != nil:
+		return c.array(s, value)
+	case c.foreign && allowsKind(s, kind), (kind == 't' || kind == 'f') && s.Type == "boolean", kind == '{' && s.Type == "object":
+		c.out = append(c.out, value...)
+		return nil
+	case kind == '0' && s.Type == "integer":
+		return c.integer(s, value)
+	case kind == '{' && traitsOf(s.Schema).holdsJSON:
+		return c.text(s, string(value))
+	case isPlaceholder(value) && (!s.required || kind == '[' || kind == '{'):
+		return nil
+	case kind == '[' && traitsOf(s.Schema).separator != "":
+		return c.joined(s, value)
+	}
+	return c.refuse(wrongType(s.Schema), value)
+}
+
+func allowsKind(s slot, kind jsontext.Kind) bool {
+	switch kind {
+	case '{':
+		return s.allows("object")
+	case '[':
+		return s.allows("array")
+	case '0':
+		return s.allows("integer") || s.allows("number")
+	case 'n':
+		return s.allows("null")
+	}
+	return s.allows("boolean")
+}
+
+// refuse leaves a foreign value as it is, for the validator to judge.
+func (c *conformer) refuse(failure *Error, value jsontext.Value) *Error {
+	if !c.foreign {
+		return failure
 	}
 	c.out = append(c.out, value...)
 	return nil
 }
 
-func wrongType(s *jsonschema.Schema) *Error {
-	if s.Items != nil && s.Items.Type == "string" {
-		return problem(`must be an array of strings, like ["…"].`)
-	}
-	return problem("must be %s.", typeName[s.Type])
-}
-
-func (c *conformer) spelledInString(s *jsonschema.Schema, text string) *Error {
-	value := jsontext.Value(strings.TrimSpace(text))
-	switch {
-	case len(value) == 0:
-		return nil
-	case value.Kind() == '"' || !value.IsValid():
-		return wrongType(s)
-	}
-	return c.document(s, value)
-}
-
-func (c *conformer) text(s *jsonschema.Schema, text string) *Error {
-	limit := *cmp.Or(s.MaxLength, new(MaxShortString))
+func (c *conformer) quoted(s slot, value jsontext.Value) *Error {
+	text := unquote(value)
 	trimmed := strings.TrimSpace(text)
-	switch {
+	switch isText := s.allows("string"); {
+	case c.foreign && isText && (s.Enum == nil && (trimmed != "" || s.Format == "") || slices.Contains(s.Enum, any(text))):
+		c.out = append(c.out, value...)
+		return nil
 	case trimmed == "":
 		return nil
-	case limit <= MaxShortString:
-		text = trimmed
+	case isText && s.Enum != nil:
+		return c.choice(s, trimmed, value)
+	case isText && !s.required && spellsUnset(trimmed) && (!isFreeText(s.name, trimmed) || traitsOf(s.Schema).holdsJSON):
+		return nil
+	case isText:
+		return c.text(s, text)
+	}
+	spelt := jsontext.Value(trimmed)
+	switch {
+	case spelt.Kind() != '"' && spelt.IsValid():
+		if failure := checkSize(spelt); failure != nil && c.foreign {
+			return failure
+		}
+		return c.value(s, spelt)
+	case !s.required && spellsUnset(trimmed):
+		return nil
+	}
+	return c.refuse(wrongType(s.Schema), value)
+}
+
+func (c *conformer) text(s slot, text string) *Error {
+	limit := *cmp.Or(s.MaxLength, new(MaxShortString))
+	if limit <= MaxShortString {
+		text = strings.TrimSpace(text)
 	}
 	if strings.Contains(text, "\r") {
 		text = lineEnds.Replace(text)
@@ -175,124 +169,93 @@ func (c *conformer) text(s *jsonschema.Schema, text string) *Error {
 	if len(text) > limit && utf8.RuneCountInString(text) > limit {
 		return problem("has %d characters; the limit is %d.", utf8.RuneCountInString(text), limit)
 	}
-	if s.Enum != nil {
-		index := slices.IndexFunc(s.Enum, func(value any) bool { return suggest.SameWords(text, value.(string)) })
-		if index < 0 {
-			return notInEnum(s, text)
-		}
-		text = s.Enum[index].(string)
-	}
 	c.out = fastjson.AppendString(c.out, text)
 	return nil
 }
 
-func notInEnum(s *jsonschema.Schema, text string) *Error {
-	valid := make([]string, len(s.Enum))
-	for i, value := range s.Enum {
-		valid[i] = value.(string)
+func (c *conformer) choice(s slot, text string, value jsontext.Value) *Error {
+	chosen, matches := "", 0
+	for _, option := range s.Enum {
+		if valid, ok := option.(string); ok && len(text) <= MaxShortString && suggest.SameWords(text, valid) {
+			chosen, matches = valid, matches+1
+		}
 	}
-	return misspelt("%s is not one of: %[3]s.%[2]s", text, valid)
+	switch {
+	case matches == 1:
+		c.out = fastjson.AppendString(c.out, chosen)
+		return nil
+	case !s.required && spellsUnset(text):
+		return nil
+	}
+	return c.refuse(notInEnum(s.Schema, text), value)
 }
 
-// misspelt words a problem from what was typed, a suggestion and the valid spellings.
-func misspelt(format, typed string, valid []string) *Error {
-	suggestion := suggest.DidYouMean(typed, valid)
-	return &Error{Problem: fmt.Sprintf(format, suggest.Quote(typed), suggestion, strings.Join(valid, ", ")), suggestion: suggestion}
+// joined takes an array of strings for a string that lists them.
+func (c *conformer) joined(s slot, value jsontext.Value) *Error {
+	var items []string
+	if json.Unmarshal(value, &items) != nil {
+		return problem("must be a string, or an array of strings.")
+	}
+	items = slices.DeleteFunc(items, func(item string) bool { return strings.TrimSpace(item) == "" })
+	return c.text(s, strings.Join(items, traitsOf(s.Schema).separator))
 }
 
-func (c *conformer) integer(s *jsonschema.Schema, literal string) *Error {
+func (c *conformer) integer(s slot, literal jsontext.Value) *Error {
 	least, most := *cmp.Or(s.Minimum, new(-float64(maxInteger))), *cmp.Or(s.Maximum, new(float64(maxInteger)))
-	number, err := strconv.ParseFloat(literal, 64)
-	if err != nil || number != math.Trunc(number) || number < least || number > most {
+	number, err := strconv.ParseFloat(string(literal), 64)
+	switch {
+	case err == nil && number == math.Trunc(number) && least <= number && number <= most:
+		c.out = strconv.AppendInt(c.out, int64(number), 10)
+	case err != nil || number != 0 || s.required:
 		return problem("must be an integer from %.0f to %.0f.", least, most)
 	}
-	c.out = strconv.AppendInt(c.out, int64(number), 10)
 	return nil
 }
 
-func (c *conformer) array(s *jsonschema.Schema) *Error {
+func (c *conformer) array(s slot, value jsontext.Value) *Error {
 	limit := *cmp.Or(s.MaxItems, new(MaxItems))
+	if c.foreign {
+		limit = maxForeignTokens
+	}
+	items, failure := takeApart(value, limit, nil)
+	if failure != nil {
+		return failure
+	}
 	start := len(c.out)
-	for index := 0; c.in.PeekKind() != ']'; index++ {
-		if index == limit {
-			return problem("has more than %d items.", limit)
-		}
-		if _, failure := c.entry("", s.Items); failure != nil {
+	for index, item := range items {
+		clean, failure := c.entry("", slot{Schema: s.Items, name: s.name}, item.value)
+		switch {
+		case failure != nil:
 			return failure.within("[" + strconv.Itoa(index) + "]")
+		case clean == nil && c.foreign: // to drop an item would move the others
+			c.out = append(append(c.out, ','), item.value...)
 		}
 	}
-	return c.enclose(start, '[', ']')
+	c.enclose(start, "[]")
+	return nil
 }
 
-func (c *conformer) object(s *jsonschema.Schema) *Error {
-	start := len(c.out)
-	given := make([]string, 0, 8)
-	for c.in.PeekKind() != '}' {
-		token, failure := c.token()
-		if failure != nil {
-			return failure
-		}
-		name := token.String()
-		property := s.Properties[name]
-		if property == nil {
-			return unknown(name, s.PropertyOrder)
-		}
-		present, failure := c.entry(name, property)
-		if failure != nil {
-			if advice, exact := exactAdvice.Load(property); exact {
-				failure.Problem = strings.Replace(failure.Problem, failure.suggestion, "", 1) + " " + advice.(string)
-			}
-			return failure.within(name)
-		}
-		if present {
-			given = append(given, name)
-		}
-	}
-	if len(given) > 0 {
-		if failure := missing(s, given); failure != nil {
-			return failure
-		}
-	}
-	return c.enclose(start, '{', '}')
-}
-
-// entry appends a comma, the name if there is one, and the value; or nothing at all.
-func (c *conformer) entry(name string, s *jsonschema.Schema) (present bool, failure *Error) {
+// entry appends a comma, the name if there is one, and the value; or nothing at all. It returns the value.
+func (c *conformer) entry(name string, s slot, value jsontext.Value) (clean jsontext.Value, failure *Error) {
 	start := len(c.out)
 	c.out = append(c.out, ',')
 	if name != "" {
-		c.out = append(append(append(c.out, '"'), name...), '"', ':')
+		c.out = append(fastjson.AppendString(c.out, name), ':')
 	}
 	valueStart := len(c.out)
-	failure = c.value(s)
-	if present = len(c.out) > valueStart; !present {
+	if failure = c.value(s, value); len(c.out) == valueStart {
 		c.out = c.out[:start]
+		return nil, failure
 	}
-	return present, failure
+	return c.out[valueStart:], failure
 }
 
-// enclose reads the closing bracket, and puts brackets round the entries written since start.
-func (c *conformer) enclose(start int, opening, closing byte) *Error {
+// enclose puts brackets round the entries written since start.
+func (c *conformer) enclose(start int, brackets string) {
 	if len(c.out) > start {
-		c.out[start] = opening // in place of the first entry's comma
-		c.out = append(c.out, closing)
+		c.out[start] = brackets[0] // in place of the first entry's comma
+		c.out = append(c.out, brackets[1])
+	} else if c.foreign {
+		c.out = append(c.out, brackets...)
 	}
-	_, failure := c.token()
-	return failure
-}
-
-func unknown(name string, valid []string) *Error {
-	if len(valid) == 0 {
-		return problem("%s is unknown. This tool takes no arguments.", suggest.Quote(name))
-	}
-	return misspelt("%s is unknown.%s The valid ones are: %s.", name, valid)
-}
-
-func missing(s *jsonschema.Schema, given []string) *Error {
-	for _, name := range s.Required {
-		if !slices.Contains(given, name) {
-			return &Error{Field: name, Problem: strings.TrimSpace("is required. " + s.Properties[name].Description)}
-		}
-	}
-	return nil
 }

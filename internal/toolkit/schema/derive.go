@@ -17,8 +17,24 @@ var deriveOptions = jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonsch
 	reflect.TypeFor[AnyObject]():      {Type: "object"},
 }}
 
-// exactAdvice holds the exact tags by schema, which has no field that is kept from clients.
-var exactAdvice sync.Map
+// traits are the tags that clients are not shown.
+type traits struct {
+	advice, separator string
+	holdsJSON         bool
+}
+
+// traitsBySchema is apart because a schema has no field that is kept from clients.
+var traitsBySchema sync.Map
+
+func traitsOf(s *jsonschema.Schema) traits {
+	stored, _ := traitsBySchema.Load(s)
+	found, _ := stored.(traits)
+	return found
+}
+
+// ObjectText is an argument that holds any object. It is listed as a string of JSON, because OpenAI's strict
+// mode has no object with free members, and it takes the object itself too.
+type ObjectText string
 
 // AnyObject is a field of a result that holds something which encodes as an object.
 type AnyObject any
@@ -32,6 +48,7 @@ type AnyObject any
 //	max:"100"       the greatest integer, string length or array length
 //	exact:"…"       for an object in which a near spelling means something else: errors in it
 //	                suggest nothing, and end with this advice
+//	joins:", "      for a string that lists things: an array is taken too, and joined with this
 //
 // A [jsontext.Value] is an object with any members.
 // Every schema has a single type, because some clients drop a tool that has any other kind. For
@@ -65,13 +82,16 @@ func refine(s *jsonschema.Schema, goType reflect.Type, tag reflect.StructTag) {
 	if len(s.Types) > 0 {
 		s.Type, s.Types = s.Types[len(s.Types)-1], nil // drops the leading "null"
 	}
+	if hidden := (traits{tag.Get("exact"), tag.Get("joins"), goType == reflect.TypeFor[ObjectText]()}); hidden != (traits{}) {
+		traitsBySchema.Store(s, hidden)
+	}
 	switch s.Type {
 	case "object":
 		if goType.Kind() != reflect.Struct {
 			return
 		}
-		if advice, ok := tag.Lookup("exact"); ok {
-			exactAdvice.Store(s, advice)
+		if s.Properties == nil {
+			s.Properties = map[string]*jsonschema.Schema{} // OpenAI refuses an object without them
 		}
 		for _, field := range reflect.VisibleFields(goType) {
 			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")

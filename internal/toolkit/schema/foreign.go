@@ -4,20 +4,17 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/jsonschema-go/jsonschema"
 	validator "github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/santhosh-tekuri/jsonschema/v6/kind"
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
-
-	"github.com/colineapp/coline-gateway/internal/text/suggest"
 )
 
 // maxForeignTokens bounds the validator's work, and the errors that it collects: one for every bad item.
@@ -27,12 +24,14 @@ const maxForeignTokens = 20_000
 type Foreign struct {
 	Plain Plain
 
+	outline  func() *jsonschema.Schema
 	compiled func() (*validator.Schema, error)
 }
 
 // NewForeign takes a schema from a [Flattener], and compiles it at its first use.
 func NewForeign(plain Plain) *Foreign {
-	return &Foreign{Plain: plain, compiled: sync.OnceValues(func() (*validator.Schema, error) {
+	outlined := sync.OnceValue(func() *jsonschema.Schema { return outline(plain) })
+	return &Foreign{Plain: plain, outline: outlined, compiled: sync.OnceValues(func() (*validator.Schema, error) {
 		const address = "urn:input"
 		compiler := validator.NewCompiler()
 		compiler.UseLoader(nil)
@@ -51,16 +50,18 @@ func (f *Foreign) Conform(arguments jsontext.Value) (jsontext.Value, error) {
 	if err != nil {
 		return nil, problem("cannot be checked, because the tool's own schema is not valid. Nothing ran.")
 	}
-	clean, failure := forgiveDocument(f.Plain, arguments)
+	c := conformer{root: f.outline(), foreign: true}
+	failure := checkSize(arguments)
 	if failure == nil {
-		failure = checkSize(clean) // again, for what strings spelt
+		failure = c.arguments(arguments)
+	}
+	if failure == nil {
+		failure = checkSize(c.out) // again, for what strings spelt
 	}
 	if failure != nil {
 		return nil, failure
 	}
-	if clean == nil {
-		clean = jsontext.Value("{}")
-	}
+	clean := c.out
 	var value any
 	if json.Unmarshal(clean, &value) != nil {
 		return nil, problem("is not valid JSON, or has a number that is too large.")
@@ -69,13 +70,6 @@ func (f *Foreign) Conform(arguments jsontext.Value) (jsontext.Value, error) {
 		return nil, firstProblem(invalid)
 	}
 	return clean, nil
-}
-
-func forgiveDocument(s Plain, value jsontext.Value) (jsontext.Value, *Error) {
-	if failure := checkSize(value); failure != nil {
-		return nil, failure
-	}
-	return forgive(s, value)
 }
 
 func checkSize(value jsontext.Value) *Error {
@@ -91,97 +85,31 @@ func checkSize(value jsontext.Value) *Error {
 	return problem("has more than %d names, values and brackets. Send less at once.", maxForeignTokens)
 }
 
-// forgive returns a value in clean form, or nil if it counts as left out. Numbers keep their digits.
-func forgive(s Plain, value jsontext.Value) (jsontext.Value, *Error) {
-	switch value.Kind() {
-	case 0:
-		return nil, nil
-	case 'n':
-		if !Allows(s, "null") {
-			return nil, nil
-		}
-	case '"':
-		return forgiveString(s, value)
-	case '{':
-		if Properties(s) != nil {
-			return forgiveObject(s, value)
-		}
-	case '[':
-		if items, ok := s["items"].(Plain); ok {
-			return forgiveArray(items, value)
+// outline keeps of a schema what the conformer needs: the validator checks the rest.
+func outline(plain Plain) *jsonschema.Schema {
+	s := &jsonschema.Schema{Enum: list(plain["enum"])}
+	s.Type, _ = plain["type"].(string)
+	s.Format, _ = plain["format"].(string)
+	for _, name := range list(plain["type"]) {
+		s.Types = append(s.Types, fmt.Sprint(name))
+	}
+	if items, ok := plain["items"].(Plain); ok {
+		s.Items = outline(items)
+	}
+	if plain["additionalProperties"] == false {
+		s.AdditionalProperties = &jsonschema.Schema{Not: &jsonschema.Schema{}}
+	}
+	if Properties(plain) != nil {
+		s.Properties, s.PropertyOrder = map[string]*jsonschema.Schema{}, propertyNames(plain)
+	}
+	for name, property := range Properties(plain) {
+		described, _ := property.(Plain) // true allows anything, as does an empty schema
+		s.Properties[name] = outline(described)
+		if Requires(plain, name) {
+			s.Required = append(s.Required, name)
 		}
 	}
-	return value, nil
-}
-
-func forgiveString(s Plain, value jsontext.Value) (jsontext.Value, *Error) {
-	unquoted, _ := jsontext.AppendUnquote(nil, value) // the validator reports what does not decode
-	text, values := strings.TrimSpace(string(unquoted)), list(s["enum"])
-	switch spelled := jsontext.Value(text); {
-	case slices.Contains(values, any(string(unquoted))):
-	case text == "" && (!Allows(s, "string") || values != nil || s["format"] != nil):
-		return nil, nil
-	case !Allows(s, "string") && spelled.Kind() != '"' && spelled.IsValid():
-		return forgiveDocument(s, spelled)
-	case values != nil:
-		same := slices.DeleteFunc(slices.Clone(values), func(value any) bool {
-			valid, ok := value.(string)
-			return !ok || !suggest.SameWords(text, valid)
-		})
-		if len(same) == 1 {
-			return encode(same[0])
-		}
-	}
-	return value, nil
-}
-
-func forgiveObject(s Plain, value jsontext.Value) (jsontext.Value, *Error) {
-	var members map[string]jsontext.Value
-	if json.Unmarshal(value, &members) != nil {
-		return nil, problem("is not valid JSON.")
-	}
-	for _, name := range slices.Sorted(maps.Keys(members)) {
-		property, known := Properties(s)[name].(Plain)
-		if !known {
-			if s["additionalProperties"] == false {
-				return nil, unknown(name, propertyNames(s))
-			}
-			continue
-		}
-		clean, failure := forgive(property, members[name])
-		if failure != nil {
-			return nil, failure.within(name)
-		}
-		if members[name] = clean; clean == nil {
-			delete(members, name)
-		}
-	}
-	return encode(members)
-}
-
-func forgiveArray(s Plain, value jsontext.Value) (jsontext.Value, *Error) {
-	var items []jsontext.Value
-	if json.Unmarshal(value, &items) != nil {
-		return nil, problem("is not valid JSON.")
-	}
-	for i, item := range items {
-		clean, failure := forgive(s, item)
-		if failure != nil {
-			return nil, failure.within("[" + strconv.Itoa(i) + "]")
-		}
-		if clean != nil { // to drop an item would move the others
-			items[i] = clean
-		}
-	}
-	return encode(items)
-}
-
-func encode(value any) (jsontext.Value, *Error) {
-	encoded, err := json.Marshal(value, json.Deterministic(true))
-	if err != nil {
-		return nil, problem("is not valid JSON.")
-	}
-	return encoded, nil
+	return s
 }
 
 var english = message.NewPrinter(language.English)

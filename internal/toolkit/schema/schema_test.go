@@ -30,19 +30,24 @@ var sampleSchema = schema.For[sample]()
 
 func TestConform(t *testing.T) {
 	for given, want := range map[string]string{
-		`{"name":" a ","text":"  b\r\nc\r "}`:                       `{"name":"a","text":"  b\nc\n "}`,
-		`{"name":"a","limit":"20","done":"false","tags":"[\"b\"]"}`: `{"name":"a","limit":20,"done":false,"tags":["b"]}`,
-		`{"limit":2e1,"name":"20"}`:                                 `{"limit":20,"name":"20"}`,
-		`{"text":" ","name":"a","limit":"","done":null,"rule":{}}`:  `{"name":"a"}`,
-		`{"name":"a","tags":["",null],"rule":{"every":""}}`:         `{"name":"a"}`,
-		`{"name":"a","tags":["","Needs Reply"]}`:                    `{"name":"a","tags":["needs_reply"]}`,
-		`"{\"name\":\"a\",\"rule\":\"{\\\"every\\\":\\\"x\\\"}\"}"`: `{"name":"a","rule":{"every":"x"}}`,
+		`{"name":" a ","text":"  b\r\nc\r "}`:                                           `{"name":"a","text":"  b\nc\n "}`,
+		`{"name":"a","limit":"20","done":"false","tags":"[\"b\"]"}`:                     `{"name":"a","limit":20,"done":false,"tags":["b"]}`,
+		`{"limit":2e1,"name":"20"}`:                                                     `{"limit":20,"name":"20"}`,
+		`{"text":" ","name":"a","limit":"","done":null,"rule":{}}`:                      `{"name":"a"}`,
+		`{"name":"a","tags":["",null],"rule":{"every":""}}`:                             `{"name":"a"}`,
+		`{"name":"a","tags":["","Needs Reply"]}`:                                        `{"name":"a","tags":["needs_reply"]}`,
+		`"{\"name\":\"a\",\"rule\":\"{\\\"every\\\":\\\"x\\\"}\"}"`:                     `{"name":"a","rule":{"every":"x"}}`,
+		`{"name":"a","limit":0,"text":false,"tags":0,"done":"undefined","rule":[""]}`:   `{"name":"a"}`,
+		`{"name":"null","text":{"a":[0,""]},"tags":["None"],"limit":false}`:             `{"name":"null"}`,
+		`{"name":"a","toolCallId":"1","wait_for_previous":true,"_meta":{},"blocks":[]}`: `{"name":"a"}`,
 
+		`{"name":"a","_text":"b"}`:              `arguments: "_text" is unknown. Did you mean "text"? The valid ones are: name, text, limit, done, tags, rule.`,
+		`{"name":"a","txet":null}`:              `arguments: "txet" is unknown. Did you mean "text"? The valid ones are: name, text, limit, done, tags, rule.`,
 		``:                                      `name: is required. What to call it.`,
 		`{"name":null,"limit":1}`:               `name: is required. What to call it.`,
 		`{"name":5}`:                            `name: must be a string.`,
 		`[1]`:                                   `arguments: must be an object.`,
-		`{"name":"a","limit":0}`:                `limit: must be an integer from 1 to 50.`,
+		`{"name":"a","limit":-1}`:               `limit: must be an integer from 1 to 50.`,
 		`{"name":"a","limit":1.5}`:              `limit: must be an integer from 1 to 50.`,
 		`{"name":"a","limit":"20 tasks"}`:       `limit: must be an integer.`,
 		`{"name":"a","done":"yes"}`:             `done: must be true or false.`,
@@ -57,6 +62,38 @@ func TestConform(t *testing.T) {
 			got = err.Error()
 		}
 		if got != want {
+			t.Errorf("%s\n got %s\nwant %s", given, got, want)
+		}
+	}
+}
+
+func TestHostedSpellings(t *testing.T) {
+	update := schema.For[struct {
+		BoardID string   `json:"board_id,omitzero"`
+		DueDate string   `json:"due_date,omitzero"`
+		Labels  []string `json:"labels,omitzero"`
+		To      string   `json:"to,omitzero" joins:", "`
+		Clear   []string `json:"clear,omitzero" enum:"due_date,labels"`
+	}]()
+	for given, want := range map[string]string{
+		`{"boardID":"a","dueDate":"b"}`:                    `{"board_id":"a","due_date":"b"} []`,
+		`{"taskboardId":" a","board_id":"a","boardId":""}`: `{"board_id":"a"} []`,
+		`{"board_id":"undefined","to":["a","","b"]}`:       `{"to":"a, b"} []`,
+		`{"dueDate":null}`:                                 `{"clear":["due_date"]} []`,
+		`{"dueDate":null,"clear":"[\"labels\"]"}`:          `{"clear":["due_date","labels"]} []`,
+		`{"due_date":null,"labels":null,"clear":null}`:     `{} [due_date labels]`,
+		`{"due_date":null,"clear":["due_date"]}`:           `{"clear":["due_date"]} []`,
+		`{"taskboardId":"a","board_id":"b"}`:               `arguments: taskboardId and board_id are two spellings of one argument, and they disagree.`,
+		`{"parentTaskId":"a"}`:                             `parentTaskId: this tool cannot serve that argument. Nothing ran.`,
+		`{"dueDate":5}`:                                    `dueDate: must be a string.`,
+		`{"boardid":"a"}`:                                  `arguments: "boardid" is unknown. Did you mean "board_id"?`,
+	} {
+		clean, err := schema.Conform(update, jsontext.Value(given))
+		got := fmt.Sprint(err)
+		if err == nil {
+			got = fmt.Sprint(clean, " ", schema.IgnoredNulls(update, jsontext.Value(given), clean))
+		}
+		if !strings.HasPrefix(got, want) {
 			t.Errorf("%s\n got %s\nwant %s", given, got, want)
 		}
 	}
