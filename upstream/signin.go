@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strconv"
 	"time"
 
 	"golang.org/x/oauth2"
@@ -36,13 +37,17 @@ var (
 type Tokens struct {
 	Access, Refresh string
 	Expiry          time.Time
+	// ID is the ID token, if Coline gave one.
+	ID string
 }
 
-// SignInRequest is one trip to Coline's sign-in page.
+// SignInRequest is one visit to Coline's sign-in page.
 type SignInRequest struct {
 	State, Verifier, LoginHint string
 	// IdentityOnly asks for no more than who the person is.
 	IdentityOnly bool
+	// MaxAge asks that the person signed in no more seconds ago than this; 0 asks them to sign in anew.
+	MaxAge *int64
 }
 
 func signInConfig(cfg config.Config, endpoints map[*Route]endpoint) oauth2.Config {
@@ -66,6 +71,12 @@ func (c *Client) SignInURL(r SignInRequest) string {
 	options := []oauth2.AuthCodeOption{oauth2.S256ChallengeOption(r.Verifier)}
 	if r.LoginHint != "" {
 		options = append(options, oauth2.SetAuthURLParam("login_hint", r.LoginHint))
+	}
+	if r.MaxAge != nil {
+		options = append(options, oauth2.SetAuthURLParam("max_age", strconv.FormatInt(*r.MaxAge, 10)))
+		if *r.MaxAge == 0 {
+			options = append(options, oauth2.SetAuthURLParam("prompt", "login"))
+		}
 	}
 	return signIn.AuthCodeURL(r.State, options...)
 }
@@ -99,6 +110,7 @@ func (c *Client) Revoke(ctx context.Context, token string) error {
 type tokenReply struct {
 	AccessToken  string `json:"access_token"`
 	RefreshToken string `json:"refresh_token"`
+	IDToken string `json:"id_token"`
 	ExpiresIn    int    `json:"expires_in"`
 }
 
@@ -110,7 +122,7 @@ func (c *Client) requestTokens(ctx context.Context, form url.Values) (Tokens, er
 		return Tokens{}, err
 	}
 	life := cmp.Or(time.Duration(reply.ExpiresIn)*time.Second, documentedTokenLife)
-	return Tokens{Access: reply.AccessToken, Refresh: reply.RefreshToken, Expiry: time.Now().Add(life)}, nil
+	return Tokens{Access: reply.AccessToken, Refresh: reply.RefreshToken, Expiry: time.Now().Add(life), ID: reply.IDToken}, nil
 }
 
 // postForm puts the client's secret in the form: servers disagree on whether HTTP Basic escapes it.

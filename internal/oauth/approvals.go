@@ -1,135 +1,123 @@
 package oauth
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"net/http"
+	"slices"
 
-	"github.com/go-json-experiment/json/jsontext"
-
+	"github.com/colineapp/coline-gateway/internal/grant"
 	"github.com/colineapp/coline-gateway/internal/oauth/pages"
 	"github.com/colineapp/coline-gateway/internal/policy/approval"
 	"github.com/colineapp/coline-gateway/internal/store"
 )
 
-var outcomes = map[approval.State]pages.Problem{
-	approval.Approved: {Title: "Approved", Advice: "Go back to the app and tell it to go on. It can run this action once."},
-	approval.Denied:   {Title: "Denied", Advice: "This action will not run. You can close this page."},
-	approval.Used:     {Title: "Already used", Advice: "You approved this action, and the app has used the approval. It cannot be used again."},
-	approval.Expired:  {Title: "This request has expired", Advice: "Nothing ran. A request lasts five minutes; have the app ask again."},
+var incompleteLink = pages.Problem{
+	Title: "This link is incomplete", Advice: "Copy the whole link from the app and open it again.",
+	Link: pathConnections, LinkText: "See your connected apps",
 }
 
-// decision is what the approval page's form is bound to.
-type decision struct {
-	PersonID string `json:"person_id"`
-	ID       string `json:"id"`
-}
-
-// showApproval is where a person approves or denies a call.
+// showApproval is where a person approves or denies a call, and sees what came of that.
 func (s *Server) showApproval(w http.ResponseWriter, r *http.Request) error {
 	id := r.URL.Query().Get("id")
 	if !approval.IsID(id) {
-		return pages.Write(w, http.StatusNotFound, pages.Problem{Title: "This link is incomplete", Advice: "Copy the whole link from the app and open it again."})
+		return pages.Write(w, http.StatusNotFound, incompleteLink)
 	}
-	person, signedIn := s.sessionOf(r)
-	if !signedIn {
-		return s.offerSignIn(w, r, http.StatusOK, id, pages.ApprovalSignIn{})
-	}
-	switch found, err := s.approvals.Find(r.Context(), person.PersonID, id); {
-	case err != nil:
-		return err
-	case found.State == approval.Unknown:
-		return s.offerSignIn(w, r, http.StatusNotFound, id, pages.ApprovalSignIn{Email: person.Email})
-	case found.State == approval.Pending:
-		return s.askToDecide(w, r, person, found)
-	default:
-		return pages.Write(w, http.StatusOK, outcomes[found.State])
-	}
-}
-
-func (s *Server) askToDecide(w http.ResponseWriter, r *http.Request, person session, found approval.Approval) error {
-	action, err := s.approvals.Action(r.Context(), found)
-	if errors.Is(err, store.ErrNotFound) {
-		return errExpired
-	}
+	person, err := s.sessionOf(r)
 	if err != nil {
 		return err
 	}
-	app, appErr := s.connectedApp(r.Context(), action)
-	arguments, argumentsErr := shownArguments(action)
-	form, formErr := newForm(s, pathDecide, s.cookies.markBrowser(w, r), decision{person.PersonID, found.ID})
-	if err := errors.Join(appErr, argumentsErr, formErr); err != nil {
+	if person.PersonID == "" {
+		return s.offerSignIn(w, r, http.StatusOK, id, pages.SignIn{})
+	}
+	found, app, err := s.findApproval(r.Context(), person.PersonID, id)
+	if err != nil {
 		return err
 	}
-	return pages.Write(w, http.StatusOK, pages.Approval{
-		App: app, Form: form, Email: person.Email, InBrowser: action.ClientID == approval.BrowserClientID,
-		Tool: action.Tool, ToolTitle: action.Title, Description: action.Description, Arguments: arguments, Expires: found.Expires,
+	if found.State == approval.Unknown {
+		return s.offerSignIn(w, r, http.StatusNotFound, id, pages.SignIn{Email: person.Email})
+	}
+	summary := approval.Summary{Headline: found.Headline}
+	if found.State == approval.Pending {
+		if summary, err = s.summarize(r.Context(), found); errors.Is(err, store.ErrNotFound) {
+			return errExpired
+		} else if err != nil {
+			return err
+		}
+	}
+	visit := s.beginVisit(w, r, person, id)
+	return visit.write(w, pages.Approval{
+		Viewer: visit.viewer(), App: app, Form: visit.decisionForm(pathDecide, decision{}),
+		InBrowser: found.ClientID == approval.BrowserClientID, State: found.State, Tool: found.Tool, Summary: summary, Expires: found.Expires,
 	})
 }
 
-func (s *Server) connectedApp(ctx context.Context, action approval.Action) (pages.App, error) {
-	connections, err := s.grants.Connections(ctx, action.PersonID)
-	for _, connection := range connections {
-		if connection.ClientID == action.ClientID {
-			return describeApp(connection.Terms), nil
-		}
-	}
-	return pages.App{Name: "A disconnected app"}, err
-}
-
-func shownArguments(action approval.Action) ([]pages.Argument, error) {
-	var shown []pages.Argument
-	if action.Workspace != "" {
-		shown = append(shown, pages.Argument{Name: "in the workspace", Value: action.Workspace})
-	}
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(action.Input))
-	_, err := decoder.ReadToken()
-	for err == nil && decoder.PeekKind() == '"' {
-		name, _ := decoder.ReadToken() // its kind has been read
-		argument := pages.Argument{Name: name.String()}
-		var value jsontext.Value
-		if value, err = decoder.ReadValue(); err != nil {
-			break
-		}
-		var text []byte
-		if argument.IsJSON = value.Kind() != '"'; argument.IsJSON {
-			text, err = jsontext.AppendFormat(nil, value, jsontext.WithIndent("  "))
-		} else {
-			text, err = jsontext.AppendUnquote(nil, value)
-		}
-		argument.Value = string(text)
-		shown = append(shown, argument)
-	}
-	return shown, err
-}
-
-func (s *Server) decide(w http.ResponseWriter, r *http.Request) error {
-	form, params, err := readForm[decision](s, w, r, pathDecide)
+// summarize says what a pending approval is for, and keeps the headline for the pages that follow.
+func (s *Server) summarize(ctx context.Context, found approval.Approval) (approval.Summary, error) {
+	action, err := s.approvals.Action(ctx, found)
 	if err != nil {
-		return err
+		return approval.Summary{}, err
 	}
-	person, signedIn := s.sessionOf(r)
-	if !signedIn || person.PersonID != form.Content.PersonID {
-		return redirect(w, r, s.approvals.URL(form.Content.ID))
-	}
-	decided := approval.Denied
-	if params.Get("decision") == "approve" {
-		decided = approval.Approved
-	}
-	found, err := s.approvals.Find(r.Context(), person.PersonID, form.Content.ID)
-	if err == nil && found.State == approval.Pending {
-		_, err = s.approvals.Move(r.Context(), found, approval.Pending, decided) // the page says how it stands
-	}
+	summary, err := approval.Summarize(action)
 	if err != nil {
-		return err
+		return approval.Summary{}, err
 	}
-	return redirect(w, r, s.approvals.URL(form.Content.ID))
+	return summary, s.approvals.SetHeadline(ctx, found, summary.Headline)
 }
 
-func (s *Server) offerSignIn(w http.ResponseWriter, r *http.Request, status int, id string, page pages.ApprovalSignIn) (err error) {
-	if page.Form, err = newForm(s, pathApprovalSignIn, s.cookies.markBrowser(w, r), id); err != nil {
+// findApproval also names the app that asked. It cancels an approval that the end of its connection
+// missed: the grant lapsed, or a call in flight asked just afterwards.
+func (s *Server) findApproval(ctx context.Context, personID, id string) (approval.Approval, pages.App, error) {
+	found, findErr := s.approvals.Find(ctx, personID, id)
+	connections, listErr := s.grants.Connections(ctx, personID)
+	if err := errors.Join(findErr, listErr); err != nil {
+		return found, pages.App{}, err
+	}
+	if i := indexOfAsker(connections, found); i >= 0 {
+		return found, describeApps(connections)[i], nil
+	}
+	found, err := s.cancelIfDisconnected(ctx, found, connections)
+	return found, pages.App{Name: "A disconnected app"}, err
+}
+
+// indexOfAsker finds the connection that an approval came from. One that was made since is another.
+func indexOfAsker(connections []grant.Connection, a approval.Approval) int {
+	return slices.IndexFunc(connections, func(c grant.Connection) bool { return c.ClientID == a.ClientID && !c.Connected.After(a.Asked()) })
+}
+
+func (s *Server) cancelIfDisconnected(ctx context.Context, a approval.Approval, connections []grant.Connection) (approval.Approval, error) {
+	if !a.State.IsOpen() || a.ClientID == approval.BrowserClientID || indexOfAsker(connections, a) >= 0 {
+		return a, nil
+	}
+	closed, err := s.approvals.Close(ctx, a, approval.Cancelled)
+	if closed {
+		a.State = approval.Cancelled
+	}
+	return a, err
+}
+
+// cancelApprovals cancels what a person's disconnected apps had asked for.
+func (s *Server) cancelApprovals(ctx context.Context, personID string) error {
+	open, err := s.approvals.Open(ctx, personID)
+	if err != nil || len(open) == 0 {
 		return err
 	}
-	return pages.Write(w, status, page)
+	connections, err := s.grants.Connections(ctx, personID)
+	for i := 0; err == nil && i < len(open); i++ {
+		_, err = s.cancelIfDisconnected(ctx, open[i], connections)
+	}
+	return err
+}
+
+// decideApproval leaves alone an approval that is past deciding; its page says how it stands.
+func (s *Server) decideApproval(r *http.Request, person session, d decision) error {
+	found, _, err := s.findApproval(r.Context(), person.PersonID, d.Approval)
+	switch {
+	case err != nil || !found.State.IsOpen():
+	case d.Choice == choiceApprove:
+		_, err = s.approvals.Move(r.Context(), found, approval.Pending, approval.Approved)
+	default:
+		_, err = s.approvals.Close(r.Context(), found, approval.Denied)
+	}
+	return err
 }

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/colineapp/coline-gateway/internal/grant"
@@ -32,20 +33,15 @@ type authorization struct {
 	Challenge   string         `json:"challenge"`
 	Nonce       string         `json:"nonce"`
 	LoginHint   string         `json:"login_hint"`
+	// MaxAge is how many seconds ago the person may have signed in at Coline. prompt=login makes it 0.
+	MaxAge   *int64 `json:"max_age,omitzero"`
+	ReadOnly bool `json:"read_only,omitzero"`
 }
 
 func (a authorization) terms() grant.Terms {
 	return grant.Terms{
 		ClientID: a.ClientID, ClientName: a.ClientName, RedirectURI: a.RedirectURI,
-		Endpoint: a.Endpoint, Scopes: scope.Parse(a.Scope),
-	}
-}
-
-func describeApp(terms grant.Terms) pages.App {
-	destination := mcpclient.DestinationOf(terms.RedirectURI)
-	return pages.App{
-		Name: terms.ClientName, Publisher: mcpclient.Publisher(terms.ClientID),
-		Host: destination.Host, OnDevice: destination.OnDevice, Scopes: terms.Scopes,
+		Endpoint: a.Endpoint, Scopes: scope.Parse(a.Scope), ReadOnly: a.ReadOnly,
 	}
 }
 
@@ -63,13 +59,7 @@ func (s *Server) authorize(w http.ResponseWriter, r *http.Request) error {
 	if refused, ok := errors.AsType[*oautherr.Error](s.complete(&a, params)); ok {
 		return s.refuseUnasked(w, r, a, refused)
 	}
-	form, err := newForm(s, pathConsent, s.cookies.markBrowser(w, r), a)
-	if err != nil {
-		return err
-	}
-	return pages.Write(w, http.StatusOK, pages.Consent{
-		App: describeApp(a.terms()), Form: form, RedirectURI: a.RedirectURI, ConnectionsURL: pathConnections,
-	})
+	return s.askConsent(w, r, a)
 }
 
 // identify settles who is asking and where the answer goes. Until then, nothing may redirect.
@@ -98,8 +88,19 @@ func (s *Server) complete(a *authorization, params url.Values) error {
 	if err := errors.Join(refuseRepeats(params), require(params, "response_type"), checkFlow(params), resourceErr); err != nil {
 		return err
 	}
-	if slices.Contains(strings.Fields(params.Get("prompt")), "none") {
+	prompts := strings.Fields(params.Get("prompt"))
+	if slices.Contains(prompts, "none") {
 		return oautherr.New(oautherr.ConsentRequired, "Consent is always asked, so prompt=none cannot succeed.")
+	}
+	if written := params.Get("max_age"); written != "" {
+		seconds, err := strconv.ParseInt(written, 10, 64)
+		if err != nil || seconds < 0 {
+			return oautherr.New(oautherr.InvalidRequest, "max_age must be a whole number of seconds.")
+		}
+		a.MaxAge = &seconds
+	}
+	if slices.Contains(prompts, "login") {
+		a.MaxAge = new(int64)
 	}
 	endpoint, scopes := offer(named, scope.Parse(params.Get("scope")))
 	a.Endpoint, a.Scope = endpoint, scopes.String()
@@ -138,41 +139,13 @@ func checkFlow(params url.Values) error {
 // refuseUnasked answers a faulty request before the person has seen anything. Anyone can register any
 // site, so a browser is not sent to one unawares (RFC 9700 §4.11.2): it gets a page with the link.
 func (s *Server) refuseUnasked(w http.ResponseWriter, r *http.Request, a authorization, refused *oautherr.Error) error {
-	location, destination := s.refusalURL(a, refused), mcpclient.DestinationOf(a.RedirectURI)
+	location, destination := s.responseURL(a, refusalParams(refused)), mcpclient.DestinationOf(a.RedirectURI)
 	isBrowser := strings.Contains(r.Header.Get("Accept"), "text/html")
 	if !isBrowser || destination.OnDevice || s.clients.Restricted() {
-		return redirect(w, r, location)
+		return s.refuseClient(w, r, a, refused)
 	}
 	problem := explain(refused)
 	problem.Link, problem.LinkText = location, "Return to "+destination.Host
 	return pages.Write(w, http.StatusBadRequest, problem)
 }
 
-func (s *Server) consent(w http.ResponseWriter, r *http.Request) error {
-	form, params, err := readForm[authorization](s, w, r, pathConsent)
-	if err != nil {
-		return err
-	}
-	if params.Get("decision") != "approve" {
-		return redirect(w, r, s.refusalURL(form.Content, errDenied))
-	}
-	return s.beginTrip(w, r, form.Browser, trip{Authorization: &form.Content})
-}
-
-func (s *Server) refusalURL(a authorization, refused *oautherr.Error) string {
-	return s.responseURL(a, url.Values{"error": {string(refused.Code)}, "error_description": {refused.Description}})
-}
-
-// responseURL leaves the client's URI as it wrote it, with its own query.
-func (s *Server) responseURL(a authorization, params url.Values) string {
-	params.Set("iss", s.issuer)
-	if a.State != "" {
-		params.Set("state", a.State)
-	}
-	separator := "?"
-	if strings.Contains(a.RedirectURI, "?") {
-		separator = "&"
-	}
-	// Some apps decode their URIs without taking + for a space.
-	return a.RedirectURI + separator + strings.ReplaceAll(params.Encode(), "+", "%20")
-}

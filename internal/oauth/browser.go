@@ -1,6 +1,7 @@
 package oauth
 
 import (
+	"context"
 	"encoding/base64"
 	"net/http"
 	"net/url"
@@ -15,7 +16,10 @@ import (
 
 const (
 	browserCookiePrefix = "coline_browser_"
-	formLifetime        = 30 * time.Minute
+	// browserLifetime lets a page that was left open overnight carry on.
+	browserLifetime = 7 * 24 * time.Hour
+	// formLifetime binds only consent. Other forms lead through Coline, however old they are.
+	formLifetime = 30 * time.Minute
 )
 
 var (
@@ -36,12 +40,23 @@ func (c cookies) name(base string) string {
 	return base
 }
 
-// set removes the cookie when the lifetime is negative.
 func (c cookies) set(w http.ResponseWriter, name, value string, lifetime time.Duration) {
 	http.SetCookie(w, &http.Cookie{
 		Name: name, Value: value, Path: "/", MaxAge: int(lifetime / time.Second),
 		Secure: c.secure, HttpOnly: true, SameSite: http.SameSiteLaxMode,
 	})
+}
+
+func (c cookies) remove(w http.ResponseWriter, base string) {
+	c.set(w, c.name(base), "", -time.Second)
+}
+
+func (c cookies) value(r *http.Request, base string) string {
+	cookie, err := r.Cookie(c.name(base))
+	if err != nil {
+		return ""
+	}
+	return cookie.Value
 }
 
 func (c cookies) browserMarks(r *http.Request) []*http.Cookie {
@@ -57,8 +72,13 @@ func (c cookies) markBrowser(w http.ResponseWriter, r *http.Request) string {
 	if marks := c.browserMarks(r); len(marks) > 0 {
 		name, value = marks[0].Name, marks[0].Value
 	}
-	c.set(w, name, value, formLifetime+tripLifetime)
+	c.set(w, name, value, browserLifetime)
 	return secret.Digest(value)
+}
+
+// browserOf is [cookies.markBrowser] for a request whose mark has been checked.
+func (c cookies) browserOf(r *http.Request) string {
+	return secret.Digest(c.browserMarks(r)[0].Value)
 }
 
 func (c cookies) isBrowser(r *http.Request, digest string) bool {
@@ -72,26 +92,49 @@ type envelope[T any] struct {
 	Expires int64  `json:"expires"`
 }
 
-func wrap[T any](s *Server, purpose, browser string, lifetime time.Duration, content T) (string, error) {
-	sealed, err := s.keys.SealJSON(envelope[T]{Content: content, Browser: browser, Expires: s.now().Add(lifetime).Unix()}, purpose)
+func (e envelope[T]) expired(now time.Time) bool {
+	return now.Unix() > e.Expires
+}
+
+func (e envelope[T]) seal(s *Server, purpose string) (string, error) {
+	sealed, err := s.keys.SealJSON(e, purpose)
 	return base64.RawURLEncoding.EncodeToString(sealed), err
 }
 
-func unwrap[T any](s *Server, r *http.Request, purpose, wrapped string) (envelope[T], error) {
+// unseal opens an envelope for its own browser. What its expiry means is left to the caller.
+func unseal[T any](s *Server, r *http.Request, purpose, encoded string) (envelope[T], error) {
 	var opened envelope[T]
-	sealed, _ := base64.RawURLEncoding.DecodeString(wrapped) // what is cut short does not open
-	if s.keys.OpenJSON(sealed, purpose, &opened) != nil || s.now().Unix() > opened.Expires {
+	sealed, _ := base64.RawURLEncoding.DecodeString(encoded) // what is cut short does not open
+	switch {
+	case s.keys.OpenJSON(sealed, purpose, &opened) != nil:
+		return envelope[T]{}, errExpired
+	case s.cookies.isBrowser(r, opened.Browser):
+		return opened, nil
+	case opened.expired(s.now()):
 		return envelope[T]{}, errExpired
 	}
-	if !s.cookies.isBrowser(r, opened.Browser) {
-		return envelope[T]{}, errOtherBrowser
+	return envelope[T]{}, errOtherBrowser
+}
+
+func (e envelope[T]) save(ctx context.Context, s *Server, key, purpose string, retention time.Duration) error {
+	sealed, err := e.seal(s, purpose)
+	if err != nil {
+		return err
 	}
-	return opened, nil
+	return s.valkey.Set(ctx, key, sealed, retention)
+}
+
+func load[T any](s *Server, r *http.Request, key, purpose string) (envelope[T], error) {
+	sealed, err := s.valkey.Get(r.Context(), key)
+	if err != nil {
+		return envelope[T]{}, err
+	}
+	return unseal[T](s, r, purpose, sealed)
 }
 
 // newForm carries content to the action through the browser, so that showing a page stores nothing.
 func newForm[T any](s *Server, action, browser string, content T) (pages.Form, error) {
-	token, err := wrap(s, "form:"+action, browser, formLifetime, content)
+	token, err := envelope[T]{Content: content, Browser: browser, Expires: s.now().Add(formLifetime).Unix()}.seal(s, "form:"+action)
 	return pages.Form{Action: action, Token: token}, err
 }
 
@@ -104,6 +147,6 @@ func readForm[T any](s *Server, w http.ResponseWriter, r *http.Request, action s
 	if err != nil {
 		return envelope[T]{}, nil, err
 	}
-	form, err := unwrap[T](s, r, "form:"+action, params.Get("form_token"))
+	form, err := unseal[T](s, r, "form:"+action, params.Get("form_token"))
 	return form, params, err
 }

@@ -4,71 +4,82 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"time"
+	"slices"
 
+	"github.com/colineapp/coline-gateway/internal/grant"
 	"github.com/colineapp/coline-gateway/internal/oauth/pages"
 )
 
-// A cookie carries the notice, since anyone could put one in a link.
-const disconnectedCookie = "coline_disconnected"
+// tagLength is how much of a connection's id tells it from another of the same name.
+const tagLength = 4
 
 func (s *Server) connections(w http.ResponseWriter, r *http.Request) error {
-	browser := s.cookies.markBrowser(w, r)
-	person, signedIn := s.sessionOf(r)
-	if !signedIn {
-		form, err := newForm(s, pathSignIn, browser, struct{}{})
-		if err != nil {
-			return err
-		}
-		return pages.Write(w, http.StatusOK, pages.SignIn{Form: form})
-	}
-
-	connections, listErr := s.grants.Connections(r.Context(), person.PersonID)
-	subscriptions, subscriptionsErr := s.subscriptionsByAgent(r.Context(), person.PersonID)
-	disconnect, disconnectErr := newForm(s, pathDisconnect, browser, person)
-	signOut, signOutErr := newForm(s, pathSignOut, browser, struct{}{})
-	if err := errors.Join(listErr, subscriptionsErr, disconnectErr, signOutErr); err != nil {
-		return err
-	}
-	page := pages.Connections{Email: person.Email, Disconnect: disconnect, SignOut: signOut}
-	if notice, err := r.Cookie(s.cookies.name(disconnectedCookie)); err == nil {
-		page.JustDisconnected = true
-		s.cookies.set(w, notice.Name, "", -time.Second)
-	}
-	for _, connection := range connections {
-		page.Apps = append(page.Apps, pages.Connection{
-			App: describeApp(connection.Terms), ID: connection.AgentID, Connected: connection.Connected, LastUsed: connection.LastUsed,
-			Subscriptions: subscriptions[connection.AgentID],
-		})
-	}
-	return pages.Write(w, http.StatusOK, page)
-}
-
-func (s *Server) disconnect(w http.ResponseWriter, r *http.Request) error {
-	form, params, err := readForm[session](s, w, r, pathDisconnect)
+	person, err := s.sessionOf(r)
 	if err != nil {
 		return err
 	}
-	person, signedIn := s.sessionOf(r)
-	if !signedIn || person != form.Content {
-		return errExpired
+	if person.PersonID == "" {
+		return s.offerSignIn(w, r, http.StatusOK, "", pages.SignIn{})
 	}
-	if err := s.grants.Disconnect(r.Context(), person.PersonID, params.Get("app")); err != nil {
+	connections, listErr := s.grants.Connections(r.Context(), person.PersonID)
+	subscriptions, subscriptionsErr := s.subscriptionsByConnection(r.Context(), person.PersonID)
+	if err := errors.Join(listErr, subscriptionsErr); err != nil {
 		return err
 	}
-	s.cookies.set(w, s.cookies.name(disconnectedCookie), "1", time.Minute)
-	return redirect(w, r, s.issuer+pathConnections)
+	// An order by last use would move the cards between one look and the next.
+	slices.SortStableFunc(connections, func(a, b grant.Connection) int { return b.Connected.Compare(a.Connected) })
+
+	visit := s.beginVisit(w, r, person, "")
+	page := pages.Connections{Viewer: visit.viewer()}
+	for i, app := range describeApps(connections) {
+		c := connections[i]
+		page.Apps = append(page.Apps, pages.Connection{
+			App: app, Form: visit.decisionForm(pathChangeConnection, decision{Connection: c.AgentID, AppName: app.Title()}),
+			Connected: c.Connected, LastUsed: c.LastUsed, ReadOnly: c.ReadOnly, Access: s.accessOf(c.Terms),
+			Subscriptions: subscriptions[c.AgentID],
+		})
+	}
+	return visit.write(w, page)
 }
 
-func (s *Server) subscriptionsByAgent(ctx context.Context, personID string) (map[string][]pages.Subscription, error) {
+// describeApps tags the apps that share a name.
+func describeApps(connections []grant.Connection) []pages.App {
+	apps, named := make([]pages.App, len(connections)), map[string]int{}
+	for i, c := range connections {
+		apps[i] = describeApp(c.Terms)
+		named[apps[i].Title()]++
+	}
+	for i, c := range connections {
+		if named[apps[i].Title()] > 1 {
+			apps[i].Tag = c.AgentID[:tagLength]
+		}
+	}
+	return apps
+}
+
+func (s *Server) changeConnection(r *http.Request, person session, d decision) (string, error) {
+	// The name is isolated, so that its direction does not become the sentence's.
+	ctx, app := r.Context(), "\u2068"+d.AppName+"\u2069"
+	switch d.Choice {
+	case choiceDisconnect:
+		return "Disconnected. " + app + " has no access any more.", s.grants.Disconnect(ctx, person.PersonID, d.Connection)
+	case choiceReadOnly:
+		return app + " can now only read.", s.grants.SetReadOnly(ctx, person.PersonID, d.Connection, true)
+	case choiceAllowChanges:
+		return app + " can now make changes. Restart it if it does not offer to.", s.grants.SetReadOnly(ctx, person.PersonID, d.Connection, false)
+	}
+	return "", errMalformed
+}
+
+func (s *Server) subscriptionsByConnection(ctx context.Context, personID string) (map[string][]pages.Subscription, error) {
 	subs, err := s.events.OfPerson(ctx, personID)
-	byAgent := map[string][]pages.Subscription{}
+	byConnection := map[string][]pages.Subscription{}
 	for _, sub := range subs {
-		byAgent[sub.AgentID] = append(byAgent[sub.AgentID], pages.Subscription{
+		byConnection[sub.AgentID] = append(byConnection[sub.AgentID], pages.Subscription{
 			Event: sub.Event, Workspace: sub.WorkspaceSlug, Filter: sub.Filter, Host: sub.Host, Expires: sub.Expires,
 			LastDelivery: sub.LastDelivery, Lag: sub.Lag, LastError: sub.LastError, FailingSince: sub.FailingSince,
 			Degraded: sub.Degraded, Dropped: sub.Dropped,
 		})
 	}
-	return byAgent, err
+	return byConnection, err
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/colineapp/coline-gateway/internal/grant/oautherr"
 	"github.com/colineapp/coline-gateway/internal/httpx"
 	"github.com/colineapp/coline-gateway/internal/oauth/mcpclient"
-	"github.com/colineapp/coline-gateway/internal/oauth/pages"
 )
 
 // handler answers a request, or returns an error and leaves the answer to [Server.api] or [Server.page].
@@ -43,7 +42,9 @@ func (s *Server) api(serve handler, methods ...string) http.Handler {
 			w.WriteHeader(http.StatusNoContent)
 			return
 		}
-		if refused := s.run(w, r, serve, methods); refused != nil {
+		if refused := s.run(w, r, serve, methods); refused != nil && isNavigation(r) {
+			s.showProblem(w, r, refused)
+		} else if refused != nil {
 			status := refused.Status
 			if refused.Code == oautherr.InvalidClient {
 				status = http.StatusUnauthorized
@@ -58,9 +59,7 @@ func (s *Server) api(serve handler, methods ...string) http.Handler {
 func (s *Server) page(serve handler, methods ...string) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if refused := s.run(w, r, serve, methods); refused != nil {
-			if err := pages.Write(w, refused.Status, explain(refused)); err != nil {
-				http.Error(w, refused.Description, refused.Status)
-			}
+			s.showProblem(w, r, refused)
 		}
 	})
 }
@@ -94,32 +93,6 @@ func (s *Server) logFailure(r *http.Request, err error) {
 	if !errors.Is(r.Context().Err(), context.Canceled) {
 		s.log.Error("a sign-in request failed", zap.String("path", r.URL.Path), zap.Error(err))
 	}
-}
-
-// explain puts a refusal in words for the person who meets it.
-func explain(refused *oautherr.Error) pages.Problem {
-	problem := pages.Problem{Code: string(refused.Code), Detail: refused.Description}
-	switch {
-	case refused == errExpired:
-		problem.Title = "This page has expired"
-		problem.Advice = "Nothing was changed. Go back to where you began and start again."
-	case refused == errOtherBrowser:
-		problem.Title = "This did not start in this browser"
-		problem.Advice = "Nothing was changed. Allow cookies for this site, then start again and finish in the same browser."
-	case refused.Code == oautherr.TemporarilyUnavailable:
-		problem.Title = "Try again in a moment"
-		problem.Advice = "This could not be done just now. Wait a little, then reload the page."
-	case refused.Code == oautherr.UnauthorizedClient:
-		problem.Title = "This app is not allowed here"
-		problem.Advice = "It was given no access. If you need it, ask whoever runs Coline for your team."
-	case refused.Code == oautherr.InvalidClient:
-		problem.Title = "This app is not recognized"
-		problem.Advice = "Remove Coline from the app, or clear its saved sign-in, and add it again. The app then registers afresh."
-	default:
-		problem.Title = "This request cannot be used"
-		problem.Advice = "No access was given. Try connecting again; if this keeps happening, show the details below to the app's makers."
-	}
-	return problem
 }
 
 // redirect sends the location as it is, with no body to repeat it and no Referer to follow it.

@@ -10,8 +10,9 @@ import (
 const (
 	// Requests that make Valkey store something for a stranger get one part in this many of the budget.
 	storingShare = 10
-	// staticPatience is how long a document that needs nothing from Valkey waits for the limit.
-	staticPatience = time.Second
+	budgetSignIns = "sign_ins"
+	// staticTimeout is how long a document that needs nothing from Valkey waits for the limit.
+	staticTimeout = time.Second
 )
 
 func enforce(w http.ResponseWriter, verdict ratelimit.Verdict) error {
@@ -46,7 +47,7 @@ func (s *Server) limitedToShare(budget string, serve handler) handler {
 // while Valkey is down.
 func (s *Server) limitedIfPossible(serve handler) handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
-		if verdict, counted := s.limiter.SpendIfPossible(r, staticPatience); counted && !verdict.Allowed {
+		if verdict, counted := s.limiter.SpendIfPossible(r, staticTimeout); counted && !verdict.Allowed {
 			return enforce(w, verdict)
 		}
 		return serve(w, r)

@@ -23,7 +23,7 @@ const idTokenLifetime = time.Hour
 var errBadToken = oautherr.WithStatus(http.StatusUnauthorized, oautherr.InvalidToken, "The access token is unknown, expired or revoked. Refresh it or sign in again.")
 
 var claimNames = []string{
-	"iss", "sub", "aud", "exp", "iat", "nonce",
+	"iss", "sub", "aud", "exp", "iat", "nonce", "auth_time",
 	"email", "email_verified", "name", "given_name", "family_name", "picture", "preferred_username",
 }
 
@@ -50,11 +50,12 @@ func claimsOf(profile upstream.Profile, scopes scope.Set) personClaims {
 	return claims
 }
 
-// identity is the part of an ID token that is known at sign-in. It has no auth_time: Coline may have
-// let the person through on an old session.
+// identity is the part of an ID token that is known at sign-in.
 type identity struct {
 	personClaims
 	Nonce string `json:"nonce,omitempty"`
+	// AuthTime is Coline's, and is given to a client that asked for a recent sign-in.
+	AuthTime int64 `json:"auth_time,omitzero"`
 }
 
 func (s *Server) signIDToken(ctx context.Context, clientID string, storedIdentity []byte) (string, error) {

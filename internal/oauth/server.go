@@ -37,9 +37,9 @@ const (
 	pathConnections      = "/connections"
 	pathSignIn           = "/connections/sign-in"
 	pathSignOut          = "/connections/sign-out"
-	pathDisconnect       = "/connections/disconnect"
-	pathApprovalSignIn   = approval.PagePath + "/sign-in"
-	pathDecide           = approval.PagePath + "/decide"
+	pathChangeConnection = "/connections/change"
+	pathApproval = approval.PagePath
+	pathDecide = pathApproval + "/decide"
 )
 
 // Options are what a [Server] works with. All are required, and Config is resolved.
@@ -89,7 +89,7 @@ func New(o Options) (*Server, error) {
 	if err := errors.Join(clientsErr, origins.AddTrustedOrigin(issuer)); err != nil {
 		return nil, err
 	}
-	return &Server{
+	s := &Server{
 		issuer:       issuer,
 		colineIssuer: o.Config.SiteURL,
 		limits:       o.Config.Limits,
@@ -106,7 +106,9 @@ func New(o Options) (*Server, error) {
 		origins:      origins,
 		log:          o.Log,
 		now:          o.Now,
-	}, nil
+	}
+	o.Grants.AfterEnd(s.cancelApprovals)
+	return s, nil
 }
 
 // Close drops what is cached.
@@ -132,14 +134,13 @@ func (s *Server) Routes() map[string]http.Handler {
 		pathUserInfo:                 s.api(s.limited(s.userInfo), get, post),
 
 		pathAuthorize:         s.page(s.limited(s.authorize), get, post),
-		pathConsent:           s.page(s.limitedToShare("sign_ins", s.consent), post),
+		pathConsent:           s.page(s.limitedToShare(budgetSignIns, s.consent), post),
 		upstream.CallbackPath: s.page(s.limited(s.callback), get),
 		pathConnections:       s.page(s.limited(s.connections), get),
-		pathSignIn:            s.page(s.limitedToShare("sign_ins", s.signIn), post),
+		pathSignIn:            s.page(s.limitedToShare(budgetSignIns, s.signIn), post),
 		pathSignOut:           s.page(s.limited(s.signOut), post),
-		pathDisconnect:        s.page(s.limited(s.disconnect), post),
-		approval.PagePath:     s.page(s.limited(s.showApproval), get),
-		pathApprovalSignIn:    s.page(s.limitedToShare("sign_ins", s.signInToDecide), post),
-		pathDecide:            s.page(s.limited(s.decide), post),
+		pathChangeConnection: s.page(s.limited(s.decide(pathChangeConnection)), post),
+		pathApproval: s.page(s.limited(s.showApproval), get),
+		pathDecide: s.page(s.limited(s.decide(pathDecide)), post),
 	}
 }

@@ -2,76 +2,135 @@ package oauth
 
 import (
 	"cmp"
+	"errors"
 	"net/http"
 	"time"
 
+	"github.com/colineapp/coline-gateway/internal/grant/oautherr"
 	"github.com/colineapp/coline-gateway/internal/oauth/pages"
+	"github.com/colineapp/coline-gateway/internal/secret"
+	"github.com/colineapp/coline-gateway/internal/store"
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
 const (
 	sessionCookie   = "coline_session"
-	sessionLifetime = 30 * time.Minute
+	sessionLifetime = 10 * time.Minute
 )
 
-// session is a person's sign-in to the gateway's own pages. It lives in a sealed cookie.
+// session is a person's sign-in to the gateway's own pages. It lets a browser look; a [decision] needs
+// more. The zero value is that of a browser which is signed out.
 type session struct {
 	PersonID string `json:"person_id"`
 	Email    string `json:"email"`
 }
 
-func (s *Server) sessionOf(r *http.Request) (session, bool) {
-	cookie, err := r.Cookie(s.cookies.name(sessionCookie))
-	if err != nil {
-		return session{}, false
+func (s *Server) sessionKey(token string) string {
+	return s.valkey.Key(secret.Digest(token), "page_session")
+}
+
+func sessionPurpose(token string) string {
+	return "session:" + token
+}
+
+func (s *Server) sessionOf(r *http.Request) (session, error) {
+	token := s.cookies.value(r, sessionCookie)
+	if token == "" {
+		return session{}, nil
 	}
-	opened, err := unwrap[session](s, r, sessionCookie, cookie.Value)
-	return opened.Content, err == nil
+	stored, err := load[session](s, r, s.sessionKey(token), sessionPurpose(token))
+	if errors.Is(err, store.ErrUnavailable) {
+		return session{}, err
+	}
+	if err != nil || stored.expired(s.now()) {
+		return session{}, nil
+	}
+	return stored.Content, nil
+}
+
+func (s *Server) endSession(r *http.Request) (err error) {
+	if token := s.cookies.value(r, sessionCookie); token != "" {
+		_, err = s.valkey.Delete(r.Context(), s.sessionKey(token))
+	}
+	return err
+}
+
+// endSessionUnless is for when Coline has said who is at this browser.
+func (s *Server) endSessionUnless(r *http.Request, personID string) error {
+	current, err := s.sessionOf(r)
+	if err != nil || current.PersonID == personID {
+		return err
+	}
+	return s.endSession(r)
+}
+
+// pagePath is the path of an approval's page or, without an id, of the connections page.
+func pagePath(approvalID string) string {
+	if approvalID == "" {
+		return pathConnections
+	}
+	return pathApproval + "?id=" + approvalID
+}
+
+// offerSignIn stands in for a page until the person has signed in.
+func (s *Server) offerSignIn(w http.ResponseWriter, r *http.Request, status int, approvalID string, page pages.SignIn) (err error) {
+	page.ForApproval = approvalID != ""
+	if page.Form, err = newForm(s, pathSignIn, s.cookies.markBrowser(w, r), approvalID); err != nil {
+		return err
+	}
+	return pages.Write(w, status, page)
 }
 
 func (s *Server) signIn(w http.ResponseWriter, r *http.Request) error {
-	form, _, err := readForm[struct{}](s, w, r, pathSignIn)
+	form, _, err := readForm[string](s, w, r, pathSignIn)
 	if err != nil {
 		return err
 	}
-	return s.beginTrip(w, r, form.Browser, trip{})
+	return s.beginLogin(w, r, pendingLogin{Approval: form.Content})
 }
 
-func (s *Server) signInToDecide(w http.ResponseWriter, r *http.Request) error {
-	form, _, err := readForm[string](s, w, r, pathApprovalSignIn)
-	if err != nil {
-		return err
+// finishPageLogin replaces the browser's session, and carries out the decision that was waiting.
+func (s *Server) finishPageLogin(r *http.Request, login pendingLogin, profile upstream.Profile) (loginResult, error) {
+	if err := s.endSession(r); err != nil {
+		return loginResult{}, err
 	}
-	return s.beginTrip(w, r, form.Browser, trip{Approval: form.Content})
+	person := session{PersonID: profile.ID, Email: cmp.Or(profile.Email, profile.Name)}
+	result := loginResult{Session: secret.New(), Notice: notice{Page: pagePath(login.Approval), PersonID: profile.ID, Confirmed: s.now().Unix()}}
+	stored := envelope[session]{Content: person, Browser: s.cookies.browserOf(r), Expires: s.now().Add(sessionLifetime).Unix()}
+	err := stored.save(r.Context(), s, s.sessionKey(result.Session), sessionPurpose(result.Session), sessionLifetime)
+	switch {
+	case err != nil || login.Decision == nil:
+	case login.Decision.PersonID != profile.ID:
+		result.Notice.Text = "Nothing was changed: that page was someone else's."
+	default:
+		result.Notice.Text, err = s.carryOut(r, person, *login.Decision)
+	}
+	return result, err
 }
 
-// finishPageSignIn ends a trip that began at an approval's page or, without an id, at the connections page.
-func (s *Server) finishPageSignIn(w http.ResponseWriter, r *http.Request, approvalID string, profile upstream.Profile, failure error) error {
-	if failure != nil {
-		refused := s.signInRefusal(r, failure)
-		if approvalID != "" {
-			return s.offerSignIn(w, r, refused.Status, approvalID, pages.ApprovalSignIn{Problem: refused.Description})
-		}
-		return pages.Write(w, refused.Status, pages.Problem{
-			Title: "You are not signed in", Advice: "Your connected apps can be shown only once Coline has said who you are.",
-			Code: string(refused.Code), Detail: refused.Description, Link: pathConnections, LinkText: "Start again",
-		})
+func (s *Server) failPageLogin(w http.ResponseWriter, r *http.Request, login pendingLogin, refused *oautherr.Error) error {
+	page := pages.SignIn{Problem: "Something went wrong, so you are not signed in. Try again in a moment."}
+	switch refused {
+	case errDenied:
+		page.Problem = "You said no at Coline, so you are not signed in and nothing was changed."
+	case errTooSlow:
+		page.Problem = "That took too long, so you are not signed in and nothing was changed."
 	}
-	wrapped, err := wrap(s, sessionCookie, s.cookies.markBrowser(w, r), sessionLifetime, session{profile.ID, cmp.Or(profile.Email, profile.Name)})
-	if err != nil {
+	// Whoever is there could not show that the session is theirs.
+	if err := s.endSession(r); err != nil {
 		return err
 	}
-	s.cookies.set(w, s.cookies.name(sessionCookie), wrapped, sessionLifetime)
-	if approvalID != "" {
-		return redirect(w, r, s.approvals.URL(approvalID))
-	}
-	return redirect(w, r, s.issuer+pathConnections)
+	return s.offerSignIn(w, r, refused.Status, login.Approval, page)
 }
 
 func (s *Server) signOut(w http.ResponseWriter, r *http.Request) error {
-	if _, _, err := readForm[struct{}](s, w, r, pathSignOut); err != nil {
+	form, _, err := readForm[string](s, w, r, pathSignOut)
+	if err == nil {
+		err = s.endSession(r)
+	}
+	if err != nil {
 		return err
 	}
-	s.cookies.set(w, s.cookies.name(sessionCookie), "", -time.Second)
-	return redirect(w, r, s.issuer+pathConnections)
+	s.cookies.remove(w, sessionCookie)
+	return redirect(w, r, s.issuer+pagePath(form.Content))
 }

@@ -17,7 +17,7 @@ func FuzzMetadata(f *testing.F) {
 		registered, _ := parseRegistration([]byte(body))
 		published, _ := parseDocument(id, []byte(body))
 		for _, m := range []Metadata{registered, published.Metadata} {
-			if utf8.RuneCountInString(m.Name) > maxNameLength || strings.ContainsFunc(m.Name, func(r rune) bool { return unicode.Is(unicode.C, r) }) {
+			if utf8.RuneCountInString(m.Name) > maxNameLength || strings.ContainsFunc(m.Name, unicode.IsControl) || invisible.Remove(m.Name) != m.Name {
 				t.Errorf("kept the name %q", m.Name)
 			}
 			for _, uri := range m.RedirectURIs {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/colineapp/coline-gateway/internal/grant/oautherr"
 	"github.com/colineapp/coline-gateway/internal/oauth/jose"
+	"github.com/colineapp/coline-gateway/internal/text/invisible"
 )
 
 const (
@@ -80,12 +81,11 @@ func (m *Metadata) normalizeKeys() *oautherr.Error {
 // displayName makes a name one short line of visible text, which cannot reorder what surrounds it.
 func displayName(name string) string {
 	marks := 0
-	visible := strings.Map(func(r rune) rune {
+	flattened := strings.Map(func(r rune) rune {
 		switch {
 		case unicode.IsSpace(r):
 			return ' '
-		case !unicode.IsGraphic(r) || unicode.Is(unicode.Other_Default_Ignorable_Code_Point, r):
-			return -1
+		case unicode.In(r, unicode.C, unicode.Other_Default_Ignorable_Code_Point): // these do not part a letter from its marks
 		case !unicode.IsMark(r):
 			marks = 0
 		default:
@@ -95,9 +95,9 @@ func displayName(name string) string {
 		}
 		return r
 	}, name)
-	runes := []rune(strings.Join(strings.Fields(visible), " "))
+	runes := []rune(strings.Join(strings.Fields(invisible.Remove(flattened)), " "))
 	if len(runes) > maxNameLength {
 		runes = append(runes[:maxNameLength-1], '…')
 	}
-	return string(runes)
+	return invisible.Remove(string(runes)) // the cut may have parted a joiner from its emoji
 }

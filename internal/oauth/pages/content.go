@@ -2,26 +2,32 @@ package pages
 
 import (
 	"cmp"
+	"html/template"
 	"time"
 
-	"github.com/colineapp/coline-gateway/internal/scope"
+	"github.com/colineapp/coline-gateway/internal/policy/approval"
 )
 
 // App is an MCP client as a person sees it.
 type App struct {
 	// Name is the client's own claim.
 	Name string
+	// Tag tells it from another of the person's apps with the same name.
+	Tag string
 	// Publisher is the host that serves its metadata document. Without one, the name is unverified.
 	Publisher string
 	// Host receives the access: a web host, or an app's scheme.
 	Host     string
 	OnDevice bool
-	Scopes   scope.Set
 }
 
 // Title is the name to show.
 func (a App) Title() string {
-	return cmp.Or(a.Name, a.Publisher, "An unnamed app")
+	title := cmp.Or(a.Name, a.Publisher, "An unnamed app")
+	if a.Tag != "" {
+		title += " #" + a.Tag
+	}
+	return title
 }
 
 // Form is where a page posts, and the proof that it was served to this browser.
@@ -29,62 +35,87 @@ type Form struct {
 	Action, Token string
 }
 
+// Viewer is the person whom a page is shown to.
+type Viewer struct {
+	Email   string
+	SignOut Form
+	// Notice says what their last press of a button did.
+	Notice string
+	Now    time.Time
+}
+
 // Consent asks whether an app may act for the person.
 type Consent struct {
 	App
 	Form
-	RedirectURI    string
-	ConnectionsURL string
+	Access      Access
+	RedirectURI string
+}
+
+// Finished ends a sign-in that no page of the app's own will end.
+type Finished struct {
+	App
+	Connected bool
+	// Link opens the app, if it has yet to hear.
+	Link template.URL
+}
+
+// Connections lists a person's connected apps.
+type Connections struct {
+	Viewer
+	Apps []Connection
 }
 
 // Connection is one entry of [Connections].
 type Connection struct {
 	App
-	ID                  string
+	Form
 	Connected, LastUsed time.Time
+	ReadOnly            bool
+	Access              Access
+	Changes             []Change
 	Subscriptions       []Subscription
 }
 
-// Connections lists a person's connected apps.
-type Connections struct {
-	Email               string
-	Apps                []Connection
-	Disconnect, SignOut Form
-	JustDisconnected    bool
+// Change is something that an app did.
+type Change struct {
+	What, Workspace, URL string
+	At                   time.Time
 }
 
-// SignIn stands in for [Connections] until the person has signed in.
+// Subscription is an event that an app is sent. Only the callback's host is shown, since its URL may
+// hold a secret.
+type Subscription struct {
+	Event, Workspace, Filter, Host      string
+	Expires, LastDelivery, FailingSince time.Time
+	Lag                                 time.Duration
+	LastError, Degraded                 string
+	// Delay is how long an event is expected to take, if that is known.
+	Delay   time.Duration
+	Dropped int
+}
+
+// SignIn stands in for [Connections] or [Approval] until the person has signed in.
 type SignIn struct {
 	Form
-}
-
-// Approval asks whether one call may run.
-type Approval struct {
-	App
-	Form
-	Email string
-	// InBrowser is set when the caller is an assistant in the person's own browser, and not an app.
-	InBrowser bool
-
-	Tool, ToolTitle, Description string
-	Arguments                    []Argument
-	Expires                      time.Time
-}
-
-// Argument is one value of a call.
-type Argument struct {
-	Name, Value string
-	// IsJSON tells the number 1 from the text "1".
-	IsJSON bool
-}
-
-// ApprovalSignIn stands in for [Approval] until the person whom it is for has signed in.
-type ApprovalSignIn struct {
-	Form
+	ForApproval bool
 	// Email is set when someone is signed in who has no such approval.
 	Email string
 	// Problem is set after a sign-in that failed.
 	Problem string
+}
+
+// Approval asks whether one call may run, or says what came of it.
+type Approval struct {
+	Viewer
+	App
+	Form
+	approval.Summary
+	// InBrowser is set when the caller is an assistant in the person's own browser, and not an app.
+	InBrowser bool
+	State     approval.State
+	Tool      string
+	Expires   time.Time
 }
 
 // Problem says what went wrong and what to do.
@@ -92,13 +123,19 @@ type Problem struct {
 	Title, Advice string
 	// Code and Detail are for the app's developer.
 	Code, Detail string
-	// Link, if there is one, is the way on.
+	// Link is the way on.
 	Link, LinkText string
 }
 
-func (Consent) template() string        { return "consent.html" }
-func (Connections) template() string    { return "connections.html" }
-func (SignIn) template() string         { return "signin.html" }
-func (Approval) template() string       { return "approval.html" }
-func (ApprovalSignIn) template() string { return "approval_signin.html" }
-func (Problem) template() string        { return "problem.html" }
+func (Consent) template() string     { return "consent.html" }
+func (Finished) template() string    { return "finished.html" }
+func (Connections) template() string { return "connections.html" }
+func (SignIn) template() string      { return "signin.html" }
+func (Problem) template() string     { return "problem.html" }
+
+func (a Approval) template() string {
+	if a.State == approval.Pending {
+		return "approval.html"
+	}
+	return "decided.html"
+}

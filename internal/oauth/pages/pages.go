@@ -8,7 +8,6 @@ import (
 	"encoding/base64"
 	"html/template"
 	"net/http"
-	"time"
 )
 
 var (
@@ -19,9 +18,7 @@ var (
 
 	templates = template.Must(template.New("").Funcs(template.FuncMap{
 		"style":       func() template.CSS { return template.CSS(style) },
-		"permissions": permissions,
-		"visible":     visible,
-		"date":        func(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04 UTC") },
+		"visible": visible, "date": date, "relative": relative, "span": span,
 	}).ParseFS(files, "*.html"))
 
 	styleHash = sha256.Sum256([]byte(style))

@@ -1,7 +1,8 @@
-// Package approval keeps the calls that wait for a person's leave, and lets each run once.
+// Package approval keeps the calls that wait for a person's approval, and lets each run once.
 package approval
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -38,16 +39,23 @@ var ErrTooMany = errors.New("too many approvals are open")
 // State is where an approval stands.
 type State string
 
-// The states. The first four are stored.
+// The states. The first five are stored.
 const (
 	Pending  State = "pending"
 	Approved State = "approved"
 	Denied   State = "denied"
 	Used     State = "used"
+	// Cancelled means that the app which asked was disconnected.
+	Cancelled State = "cancelled"
 	Expired  State = "expired"
 	// Unknown is also the state of another person's approval.
 	Unknown State = "unknown"
 )
+
+// IsOpen reports whether the action may still run.
+func (s State) IsOpen() bool {
+	return s == Pending || s == Approved
+}
 
 // Action is exactly what would run, and for whom.
 type Action struct {
@@ -73,8 +81,15 @@ type Approval struct {
 	Expires time.Time
 	// ClientID, Tool and Digest are the action's.
 	ClientID, Tool, Digest string
+	// Headline names the action once its input is gone.
+	Headline string
 
 	personID string
+}
+
+// Asked is when the call was made.
+func (a Approval) Asked() time.Time {
+	return a.Expires.Add(-Lifetime)
 }
 
 // Store keeps approvals in Valkey. Any number of replicas may share them.
@@ -98,7 +113,7 @@ func (s *Store) URL(id string) string {
 
 // The keys of an approval, in the order that scripts take them.
 const (
-	_ = iota // the person's open approvals
+	openKey = iota // the person's open approvals
 	recordKey
 	actionKey
 )
@@ -126,7 +141,7 @@ end
 if redis.call('HLEN', KEYS[1]) >= tonumber(ARGV[5]) then return false end
 redis.call('HSET', KEYS[1], digest, expires .. ' ' .. id)
 redis.call('EXPIRE', KEYS[1], ARGV[6])
-redis.call('HSET', KEYS[2], 'state', 'pending', 'expires', expires, 'digest', digest, 'client', ARGV[8], 'tool', ARGV[9])
+redis.call('HSET', KEYS[2], 'state', 'pending', 'expires', expires, 'digest', digest, 'client', ARGV[8], 'tool', ARGV[9], 'headline', ARGV[11])
 redis.call('EXPIRE', KEYS[2], ARGV[7])
 redis.call('SET', KEYS[3], ARGV[10], 'EX', ARGV[6])
 return id`)
@@ -140,7 +155,7 @@ func (s *Store) Ask(ctx context.Context, action Action) (Approval, error) {
 	}
 	id, err = store.Text(s.Valkey.Run(ctx, askScript, s.keys(action.PersonID, id), []string{
 		store.Unix(now), action.Digest(), id, store.Unix(now.Add(Lifetime)), strconv.Itoa(MaxOpen), store.Seconds(Lifetime), store.Seconds(memory),
-		action.ClientID, action.Tool, string(sealed),
+		action.ClientID, action.Tool, string(sealed), s.sealHeadline(id, action.Title),
 	}))
 	if errors.Is(err, store.ErrNotFound) {
 		return Approval{}, ErrTooMany
@@ -164,7 +179,9 @@ func (s *Store) Find(ctx context.Context, personID, id string) (Approval, error)
 		ID: id, State: State(fields["state"]), Expires: store.ParseUnix(fields["expires"]).UTC(),
 		ClientID: fields["client"], Tool: fields["tool"], Digest: fields["digest"], personID: personID,
 	}
-	if (found.State == Pending || found.State == Approved) && !s.Now().Before(found.Expires) {
+	headline, _ := s.Keys.Open([]byte(fields["headline"]), headlinePurpose(id)) // an earlier release stored none
+	found.Headline = cmp.Or(string(headline), found.Tool)
+	if found.State.IsOpen() && !s.Now().Before(found.Expires) {
 		found.State = Expired
 	}
 	return found, nil
@@ -181,33 +198,84 @@ func (s *Store) Action(ctx context.Context, a Approval) (Action, error) {
 	return action, err
 }
 
+// moveScript lists an approval as open again, under its id, when its use is taken back.
 var moveScript = valkey.NewLuaScript(`
-local record = redis.call('HMGET', KEYS[2], 'state', 'expires', 'digest')
+local record = redis.call('HMGET', KEYS[2], 'state', 'expires', 'digest', 'move')
 if record[1] ~= ARGV[1] or tonumber(record[2]) <= tonumber(ARGV[3]) then return 0 end
+if ARGV[7] and record[4] ~= ARGV[7] then return 0 end
 redis.call('HSET', KEYS[2], 'state', ARGV[2], 'move', ARGV[5])
 redis.call('DEL', KEYS[3])
-if ARGV[2] ~= 'approved' and redis.call('HGET', KEYS[1], record[3]) == record[2] .. ' ' .. ARGV[4] then
-	redis.call('HDEL', KEYS[1], record[3])
+local entry = record[2] .. ' ' .. ARGV[4]
+if ARGV[1] == 'used' then
+	redis.call('HSET', KEYS[1], ARGV[4], entry)
+	redis.call('EXPIRE', KEYS[1], ARGV[6])
+elseif ARGV[2] ~= 'approved' then
+	redis.call('HDEL', KEYS[1], ARGV[4])
+	if redis.call('HGET', KEYS[1], record[3]) == entry then redis.call('HDEL', KEYS[1], record[3]) end
 end
-return 1`)
-
-// undoScript takes back one move only: after a failover, another call may have used the approval.
-var undoScript = valkey.NewLuaScript(`
-if redis.call('HGET', KEYS[2], 'move') == ARGV[1] then redis.call('HSET', KEYS[2], 'state', ARGV[2]) end
 return 1`)
 
 // Move changes an approval's state, unless it has expired or is no longer in the state from. Of any
 // number of callers at once, one succeeds. A move to [Used] that a failover could undo is taken back
 // and fails, so that the action can run later and never twice.
 func (s *Store) Move(ctx context.Context, a Approval, from, to State) (moved bool, err error) {
-	keys, move := s.keys(a.personID, a.ID), rand.Text()
-	moved, err = store.Bool(s.Valkey.Run(ctx, moveScript, keys, []string{string(from), string(to), store.Unix(s.Now()), a.ID, move}))
+	move := rand.Text()
+	moved, err = s.move(ctx, a, from, to, move)
 	if !moved || to != Used {
 		return moved, err
 	}
-	if err = s.Valkey.RequireReplicas(ctx, keys[recordKey]); err != nil {
-		// If this fails too, the approval stays used, which is the safe side.
-		_, _ = s.Valkey.Run(context.WithoutCancel(ctx), undoScript, keys, []string{move, string(from)})
+	if err = s.Valkey.RequireReplicas(ctx, s.keys(a.personID, a.ID)[recordKey]); err != nil {
+		// Only this move is taken back: after a failover, another call may have used the approval.
+		// If that fails too, the approval stays used, which is the safe side.
+		_, _ = s.move(context.WithoutCancel(ctx), a, to, from, rand.Text(), move)
 	}
 	return err == nil, err
+}
+
+func (s *Store) move(ctx context.Context, a Approval, from, to State, moveID string, onlyAfterMove ...string) (bool, error) {
+	args := append([]string{string(from), string(to), store.Unix(s.Now()), a.ID, moveID, store.Seconds(Lifetime)}, onlyAfterMove...)
+	return store.Bool(s.Valkey.Run(ctx, moveScript, s.keys(a.personID, a.ID), args))
+}
+
+// Close denies or cancels an approval that has not been used, though it has been approved.
+func (s *Store) Close(ctx context.Context, a Approval, as State) (closed bool, err error) {
+	if closed, err = s.Move(ctx, a, Pending, as); closed || err != nil {
+		return closed, err
+	}
+	return s.Move(ctx, a, Approved, as)
+}
+
+// Open lists those of a person's approvals whose actions may still run.
+func (s *Store) Open(ctx context.Context, personID string) ([]Approval, error) {
+	entries, err := s.Valkey.Hash(ctx, s.keys(personID, "")[openKey])
+	var open []Approval
+	for _, entry := range entries {
+		_, id, _ := strings.Cut(entry, " ")
+		found, err := s.Find(ctx, personID, id)
+		if err != nil {
+			return nil, err
+		}
+		if found.State.IsOpen() {
+			open = append(open, found)
+		}
+	}
+	return open, err
+}
+
+var headlineScript = valkey.NewLuaScript(`
+if redis.call('EXISTS', KEYS[2]) == 1 then redis.call('HSET', KEYS[2], 'headline', ARGV[1]) end
+return 1`)
+
+// SetHeadline replaces the tool's title with the words that the person was shown.
+func (s *Store) SetHeadline(ctx context.Context, a Approval, headline string) error {
+	_, err := s.Valkey.Run(ctx, headlineScript, s.keys(a.personID, a.ID), []string{s.sealHeadline(a.ID, headline)})
+	return err
+}
+
+func (s *Store) sealHeadline(id, headline string) string {
+	return string(s.Keys.Seal([]byte(headline), headlinePurpose(id)))
+}
+
+func headlinePurpose(id string) string {
+	return sealPurpose(id) + ":headline"
 }

@@ -1,0 +1,86 @@
+package oauth
+
+import (
+	"html/template"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/colineapp/coline-gateway/internal/grant"
+	"github.com/colineapp/coline-gateway/internal/grant/oautherr"
+	"github.com/colineapp/coline-gateway/internal/oauth/mcpclient"
+	"github.com/colineapp/coline-gateway/internal/oauth/pages"
+)
+
+func describeApp(terms grant.Terms) pages.App {
+	destination := mcpclient.DestinationOf(terms.RedirectURI)
+	return pages.App{Name: terms.ClientName, Publisher: mcpclient.Publisher(terms.ClientID), Host: destination.Host, OnDevice: destination.OnDevice}
+}
+
+func (s *Server) accessOf(terms grant.Terms) pages.Access {
+	return pages.AccessOf(terms.Scopes)
+}
+
+func (s *Server) askConsent(w http.ResponseWriter, r *http.Request, a authorization) error {
+	form, err := newForm(s, pathConsent, s.cookies.markBrowser(w, r), a)
+	if err != nil {
+		return err
+	}
+	terms := a.terms()
+	return pages.Write(w, http.StatusOK, pages.Consent{App: describeApp(terms), Form: form, RedirectURI: a.RedirectURI, Access: s.accessOf(terms)})
+}
+
+func (s *Server) consent(w http.ResponseWriter, r *http.Request) error {
+	form, params, err := readForm[authorization](s, w, r, pathConsent)
+	if err != nil {
+		return err
+	}
+	a := form.Content
+	switch {
+	case choice(params.Get("decision")) != choiceApprove:
+		return s.refuseClient(w, r, a, errDenied)
+	case form.expired(s.now()):
+		return s.refuseClient(w, r, a, errTooSlow)
+	}
+	a.ReadOnly = params.Get("read_only") == "on"
+	return s.beginLogin(w, r, pendingLogin{Authorization: &a})
+}
+
+func (s *Server) refuseClient(w http.ResponseWriter, r *http.Request, a authorization, refused *oautherr.Error) error {
+	return s.returnToClient(w, r, a, refusalParams(refused))
+}
+
+// returnToClient sends the browser back. A redirect to an app's own scheme would leave the page before
+// it on show, so a page says that this is done, and opens the app.
+func (s *Server) returnToClient(w http.ResponseWriter, r *http.Request, a authorization, params url.Values) error {
+	location, app := s.responseURL(a, params), describeApp(a.terms())
+	if !isNavigation(r) || !strings.HasSuffix(app.Host, "://") {
+		return redirect(w, r, location)
+	}
+	w.Header().Set("Refresh", "0; url="+location)
+	// The scheme was checked when the client was registered.
+	return pages.Write(w, http.StatusOK, pages.Finished{App: app, Connected: params.Has("code"), Link: template.URL(location)})
+}
+
+// showConnected is for a browser that comes back after the client has its tokens.
+func showConnected(w http.ResponseWriter, a authorization) error {
+	return pages.Write(w, http.StatusOK, pages.Finished{App: describeApp(a.terms()), Connected: true})
+}
+
+func refusalParams(refused *oautherr.Error) url.Values {
+	return url.Values{"error": {string(refused.Code)}, "error_description": {refused.Description}}
+}
+
+// responseURL leaves the client's URI as it wrote it, with its own query.
+func (s *Server) responseURL(a authorization, params url.Values) string {
+	params.Set("iss", s.issuer)
+	if a.State != "" {
+		params.Set("state", a.State)
+	}
+	separator := "?"
+	if strings.Contains(a.RedirectURI, "?") {
+		separator = "&"
+	}
+	// Some apps decode their URIs without taking + for a space.
+	return a.RedirectURI + separator + strings.ReplaceAll(params.Encode(), "+", "%20")
+}
