@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 
 	"github.com/colineapp/coline-gateway/integration/sandbox"
 )
@@ -51,7 +52,7 @@ func TestTheApprovalPageShowsInputAsTextInChromium(t *testing.T) {
 		must(t, os.WriteFile(filepath.Join(dir, "approval.png"), picture, 0o600))
 	}
 
-	navigate(chromedp.Click(chromedp.CSS("[value=approve]")))
+	navigate(chromedp.SendKeys(chromedp.CSS("[value=approve]"), kb.Enter))
 	equal(t, "the heading", evaluate("document.querySelector('h1').innerText"), "Approved")
 	contains(t, ada.call("create_task", creating.with("approvalId", asked.ID)), "Pay invoice")
 }

@@ -65,7 +65,7 @@ func TestADestructiveAppActionRunsOnceAfterApproval(t *testing.T) {
 	contains(t, page.Body, "Go SDK", sandbox.AppDestructiveTool, sandbox.Customer, ">acme<")
 	contains(t, page.Header.Get("Content-Security-Policy"), "frame-ancestors 'none'")
 	contains(t, person.press(page, "Approve").Body, "<h1>Approved")
-	contains(t, person.press(page, "Deny").Body, "<h1>Approved")
+	contains(t, person.open(asked.URL).Body, "<h1>Approved")
 
 	ada.refused(executeWrite, approved.with("input", args{"email": "other@example.org"}), "does not match", "another input")
 	ada.refused(executeWrite, approved.with("input", args{}), "email: is required")
@@ -104,7 +104,7 @@ func TestOnlyThePersonCanDecideAndOnlyFromThePage(t *testing.T) {
 	post(hers, url.Values{"decision": {"approve"}, "id": {asked.ID}}).expect(t, http.StatusBadRequest)
 	hers.open(action+"?"+fields.Encode()).expect(t, http.StatusMethodNotAllowed)
 	hers.press(hers.open(s.URL+"/connections"), "Sign out")
-	contains(t, post(hers, fields).Body, "Sign in with Coline")
+	equal(t, "where a decision leads once signed out", post(hers, fields).URL.Path, "/api/v1/oauth/authorize")
 	askApproval(ada, executeWrite, deletingContact.with("approvalId", asked.ID))
 }
 

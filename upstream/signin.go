@@ -110,7 +110,7 @@ func (c *Client) Revoke(ctx context.Context, token string) error {
 type tokenReply struct {
 	AccessToken  string `json:"access_token"`
 	RefreshToken string `json:"refresh_token"`
-	IDToken string `json:"id_token"`
+	IDToken      string `json:"id_token"`
 	ExpiresIn    int    `json:"expires_in"`
 }
 

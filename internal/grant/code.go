@@ -10,6 +10,7 @@ import (
 	"github.com/colineapp/coline-gateway/internal/grant/oautherr"
 	"github.com/colineapp/coline-gateway/internal/secret"
 	"github.com/colineapp/coline-gateway/internal/store"
+	"github.com/colineapp/coline-gateway/internal/telemetry/audit"
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
@@ -107,6 +108,7 @@ func (s *Store) Redeem(ctx context.Context, request Redemption) (Tokens, error) 
 			return Tokens{}, err
 		}
 		s.log.Info("grant issued", r.logField(), zap.String("person", rec.personID()), zap.String("client", request.ClientID))
+		s.auditGrant(ctx, audit.SignIn, rec, accessInWords(rec.terms().ReadOnly))
 		if err := s.trim(context.WithoutCancel(ctx), rec.personID(), r); err != nil {
 			s.log.Warn("surplus grants stay until the person's next sign-in", zap.Error(err))
 		}

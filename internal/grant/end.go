@@ -16,6 +16,7 @@ import (
 	"github.com/colineapp/coline-gateway/internal/grant/oautherr"
 	"github.com/colineapp/coline-gateway/internal/secret"
 	"github.com/colineapp/coline-gateway/internal/store"
+	"github.com/colineapp/coline-gateway/internal/telemetry/audit"
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
@@ -123,14 +124,15 @@ type endedGrant struct {
 	sealedRefresh []byte
 }
 
-// endScript deletes a grant and returns Coline's refresh token and the caller. Given a version that is
+// endScript deletes a grant and returns Coline's refresh token, the caller and the client's name.
+// Given a version that is
 // not the pair's, it deletes nothing and returns 0.
 var endScript = valkey.NewLuaScript(`
-local pair = redis.call('HMGET', KEYS[1], 'coline_version', 'coline_refresh', 'caller')
+local pair = redis.call('HMGET', KEYS[1], 'coline_version', 'coline_refresh', 'caller', 'client_name')
 if not pair[1] then return false end
 if ARGV[1] and pair[1] ~= ARGV[1] then return 0 end
 redis.call('DEL', KEYS[1])
-return {pair[2], pair[3]}`)
+return {pair[2], pair[3], pair[4] or ''}`)
 
 // remove deletes a grant, or gives [store.ErrNotFound]. It unseals nothing, so it works under any key.
 func (s *Store) remove(ctx context.Context, r ref, reason string, onlyAtVersion ...string) (endedGrant, error) {
@@ -142,9 +144,10 @@ func (s *Store) remove(ctx context.Context, r ref, reason string, onlyAtVersion 
 		return endedGrant{}, errors.New("another replica refreshed this sign-in at Coline meanwhile")
 	}
 	s.log.Info("grant ended", r.logField(), zap.String("reason", reason))
-	fields, _ := reply.AsStrSlice() // the script returns two strings
-	_, _, personID := splitCaller(fields[1])
-	return endedGrant{ref: r, personID: personID, sealedRefresh: []byte(fields[0])}, nil
+	fields, _ := reply.AsStrSlice() // the script returns three strings
+	rec := record{fieldCaller: fields[1], fieldClientName: fields[2]}
+	s.auditGrant(ctx, audit.Disconnect, rec, reason)
+	return endedGrant{ref: r, personID: rec.personID(), sealedRefresh: []byte(fields[0])}, nil
 }
 
 // removeAll deletes grants, which stops their tokens on every replica. Even with an error, those that

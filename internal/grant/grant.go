@@ -15,6 +15,7 @@ import (
 	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/internal/secret"
 	"github.com/colineapp/coline-gateway/internal/store"
+	"github.com/colineapp/coline-gateway/internal/telemetry/audit"
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
@@ -71,6 +72,7 @@ type Store struct {
 	keys   *secret.Keyring
 	coline *upstream.Client
 	log    *zap.Logger
+	audit  audit.Logger
 	now    func() time.Time
 
 	afterEnd []func(ctx context.Context, personID string) error
@@ -84,11 +86,13 @@ func New(options Options) *Store {
 	if options.Now == nil {
 		options.Now = time.Now
 	}
+	log := cmp.Or(options.Log, zap.NewNop())
 	return &Store{
 		valkey: options.Store,
 		keys:   options.Keys,
 		coline: options.Coline,
-		log:    cmp.Or(options.Log, zap.NewNop()),
+		log:    log,
+		audit:  audit.New(log),
 		now:    options.Now,
 	}
 }

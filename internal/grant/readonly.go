@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/colineapp/coline-gateway/internal/store"
+	"github.com/colineapp/coline-gateway/internal/telemetry/audit"
 )
 
 func readOnlyValue(readOnly bool) string {
@@ -12,6 +13,13 @@ func readOnlyValue(readOnly bool) string {
 		return "1"
 	}
 	return ""
+}
+
+func accessInWords(readOnly bool) string {
+	if readOnly {
+		return "read only"
+	}
+	return "read and write"
 }
 
 // SetReadOnly records a person's choice in every grant of one connection. Admitting a call reads the
@@ -22,15 +30,21 @@ func (s *Store) SetReadOnly(ctx context.Context, personID, connectionID string, 
 	if err != nil {
 		return err
 	}
+	var changed record
 	for _, g := range grants {
-		if g.agent != connectionID {
+		if g.agent != connectionID || g.terms().ReadOnly == readOnly {
 			continue
 		}
 		choice := change{guard: fieldCaller, expected: g.record[fieldCaller], set: record{fieldReadOnly: readOnlyValue(readOnly)}}
 		if _, err := s.apply(ctx, g.ref, choice); err != nil && !errors.Is(err, store.ErrNotFound) {
 			return err
 		}
+		changed = g.record
 	}
+	if changed == nil {
+		return nil
+	}
+	s.auditGrant(ctx, audit.ScopeChange, changed, accessInWords(readOnly))
 	_ = s.awaitReplicas(ctx, ref{agent: connectionID}, "a person's choice of read-only") // the choice stands
 	return nil
 }

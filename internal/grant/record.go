@@ -12,6 +12,7 @@ import (
 
 	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/internal/store"
+	"github.com/colineapp/coline-gateway/internal/telemetry/audit"
 )
 
 // A grant is one hash, so that deleting one key ends all of its tokens. docs/stored-keys.md describes
@@ -134,6 +135,13 @@ func (s *Store) awaitReplicas(ctx context.Context, r ref, what string) error {
 		s.log.Warn("a Valkey failover now could undo a change", r.logField(), zap.String("change", what), zap.Error(err))
 	}
 	return err
+}
+
+func (s *Store) auditGrant(ctx context.Context, event audit.Event, rec record, reason string) {
+	terms := rec.terms()
+	s.audit.Write(ctx, audit.Entry{
+		Event: event, Person: rec.personID(), ClientID: terms.ClientID, ClientName: terms.ClientName, Outcome: audit.OK, Reason: reason,
+	})
 }
 
 func sealPurpose(r ref, field string) string {

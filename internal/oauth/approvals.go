@@ -10,6 +10,7 @@ import (
 	"github.com/colineapp/coline-gateway/internal/oauth/pages"
 	"github.com/colineapp/coline-gateway/internal/policy/approval"
 	"github.com/colineapp/coline-gateway/internal/store"
+	"github.com/colineapp/coline-gateway/internal/telemetry/audit"
 )
 
 var incompleteLink = pages.Problem{
@@ -37,32 +38,35 @@ func (s *Server) showApproval(w http.ResponseWriter, r *http.Request) error {
 	if found.State == approval.Unknown {
 		return s.offerSignIn(w, r, http.StatusNotFound, id, pages.SignIn{Email: person.Email})
 	}
-	summary := approval.Summary{Headline: found.Headline}
+	visit := s.beginVisit(w, r, person, id)
+	page := pages.Approval{
+		Viewer: visit.viewer(), App: app, Form: visit.decisionForm(pathDecide, decision{}), Summary: approval.Summary{Headline: found.Headline},
+		InBrowser: found.ClientID == approval.BrowserClientID, State: found.State, Tool: found.Tool, Expires: found.Expires,
+	}
 	if found.State == approval.Pending {
-		if summary, err = s.summarize(r.Context(), found); errors.Is(err, store.ErrNotFound) {
-			return errExpired
-		} else if err != nil {
+		if err := s.describeAction(r.Context(), found, &page); err != nil {
 			return err
 		}
 	}
-	visit := s.beginVisit(w, r, person, id)
-	return visit.write(w, pages.Approval{
-		Viewer: visit.viewer(), App: app, Form: visit.decisionForm(pathDecide, decision{}),
-		InBrowser: found.ClientID == approval.BrowserClientID, State: found.State, Tool: found.Tool, Summary: summary, Expires: found.Expires,
-	})
+	return visit.write(w, page)
 }
 
-// summarize says what a pending approval is for, and keeps the headline for the pages that follow.
-func (s *Server) summarize(ctx context.Context, found approval.Approval) (approval.Summary, error) {
+// describeAction says what a pending approval is for, and keeps the headline for the pages that follow.
+func (s *Server) describeAction(ctx context.Context, found approval.Approval, page *pages.Approval) error {
 	action, err := s.approvals.Action(ctx, found)
-	if err != nil {
-		return approval.Summary{}, err
+	if errors.Is(err, store.ErrNotFound) {
+		return errExpired
 	}
-	summary, err := approval.Summarize(action)
 	if err != nil {
-		return approval.Summary{}, err
+		return err
 	}
-	return summary, s.approvals.SetHeadline(ctx, found, summary.Headline)
+	if page.Arguments, err = action.Arguments(); err != nil {
+		return err
+	}
+	if page.Summary, err = approval.Summarize(action); err != nil {
+		return err
+	}
+	return s.approvals.SetHeadline(ctx, found, page.Headline)
 }
 
 // findApproval also names the app that asked. It cancels an approval that the end of its connection
@@ -75,6 +79,9 @@ func (s *Server) findApproval(ctx context.Context, personID, id string) (approva
 	}
 	if i := indexOfAsker(connections, found); i >= 0 {
 		return found, describeApps(connections)[i], nil
+	}
+	if found.ClientID == approval.BrowserClientID {
+		return found, pages.App{}, nil
 	}
 	found, err := s.cancelIfDisconnected(ctx, found, connections)
 	return found, pages.App{Name: "A disconnected app"}, err
@@ -92,6 +99,7 @@ func (s *Server) cancelIfDisconnected(ctx context.Context, a approval.Approval, 
 	closed, err := s.approvals.Close(ctx, a, approval.Cancelled)
 	if closed {
 		a.State = approval.Cancelled
+		s.auditApproval(ctx, a, "", audit.Refused, "its app was disconnected")
 	}
 	return a, err
 }
@@ -111,13 +119,26 @@ func (s *Server) cancelApprovals(ctx context.Context, personID string) error {
 
 // decideApproval leaves alone an approval that is past deciding; its page says how it stands.
 func (s *Server) decideApproval(r *http.Request, person session, d decision) error {
-	found, _, err := s.findApproval(r.Context(), person.PersonID, d.Approval)
-	switch {
-	case err != nil || !found.State.IsOpen():
-	case d.Choice == choiceApprove:
-		_, err = s.approvals.Move(r.Context(), found, approval.Pending, approval.Approved)
-	default:
-		_, err = s.approvals.Close(r.Context(), found, approval.Denied)
+	ctx := context.WithoutCancel(r.Context()) // or a decision could stand without its audit line
+	found, app, err := s.findApproval(ctx, person.PersonID, d.Approval)
+	if err != nil || !found.State.IsOpen() {
+		return err
+	}
+	decided, outcome := false, audit.Denied
+	if d.Choice == choiceApprove {
+		outcome = audit.Approved
+		decided, err = s.approvals.Move(ctx, found, approval.Pending, approval.Approved)
+	} else {
+		decided, err = s.approvals.Close(ctx, found, approval.Denied)
+	}
+	if decided {
+		s.auditApproval(ctx, found, app.Name, outcome, "")
 	}
 	return err
+}
+
+func (s *Server) auditApproval(ctx context.Context, a approval.Approval, clientName string, outcome audit.Outcome, reason string) {
+	s.audit.Write(ctx, audit.Entry{
+		Event: audit.Approval, Person: a.PersonID, ClientID: a.ClientID, ClientName: clientName, Tool: a.Tool, Outcome: outcome, Reason: reason,
+	})
 }

@@ -35,7 +35,7 @@ type authorization struct {
 	LoginHint   string         `json:"login_hint"`
 	// MaxAge is how many seconds ago the person may have signed in at Coline. prompt=login makes it 0.
 	MaxAge   *int64 `json:"max_age,omitzero"`
-	ReadOnly bool `json:"read_only,omitzero"`
+	ReadOnly bool   `json:"read_only,omitzero"`
 }
 
 func (a authorization) terms() grant.Terms {
@@ -148,4 +148,3 @@ func (s *Server) refuseUnasked(w http.ResponseWriter, r *http.Request, a authori
 	problem.Link, problem.LinkText = location, "Return to "+destination.Host
 	return pages.Write(w, http.StatusBadRequest, problem)
 }
-

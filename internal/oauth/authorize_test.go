@@ -65,6 +65,8 @@ func TestOtherFaultsGoBackToTheClientWithIss(t *testing.T) {
 		client.authorizeURL("resource", d.url+"/mcp#x"):                                 "invalid_target",
 		client.authorizeURL("resource", d.url+"/mcp") + "&resource=" + d.url + "/agent": "invalid_target",
 		client.authorizeURL("prompt", "none"):                                           "consent_required",
+		client.authorizeURL("max_age", "-1"):                                            "invalid_request",
+		client.authorizeURL("max_age", "soon"):                                          "invalid_request",
 		client.authorizeURL("request", "x"):                                             "request_not_supported",
 		client.authorizeURL("request_uri", "x"):                                         "request_uri_not_supported",
 	} {
@@ -132,7 +134,7 @@ func TestConsentPageSaysWhoGetsWhat(t *testing.T) {
 	consent := d.browser().open(client.authorizeURL())
 	page := consent.page(http.StatusOK)
 	contains(t, page, "&lt;img src=x&gt;evil name", "Unverified", "<strong>assistant.example</strong>", "a=&lt;b&gt;", "post as you")
-	lacks(t, page, "<img", "<script", "All tools")
+	lacks(t, page, "<img", "<script", "All tools", "approval")
 
 	policy := consent.header.Get("Content-Security-Policy")
 	contains(t, policy, "default-src 'none'", "frame-ancestors 'none'")
@@ -182,7 +184,8 @@ func TestConsentCountsOnlyFromItsOwnBrowser(t *testing.T) {
 	d.send(author.jar, http.MethodPost, "/oauth/consent", "decision=approve&"+anotherForm.Encode()).page(http.StatusBadRequest)
 
 	d.advance(31 * time.Minute)
-	contains(t, author.press(consent, "Allow").page(http.StatusBadRequest), "expired")
+	other.press(consent, "Allow").page(http.StatusBadRequest)
+	toldOfExpiry(t, author.press(consent, "Allow"))
 }
 
 func TestCallbackWorksOnceAndOnlyInTheBrowserThatConsented(t *testing.T) {
@@ -196,12 +199,15 @@ func TestCallbackWorksOnceAndOnlyInTheBrowserThatConsented(t *testing.T) {
 
 	back := author.press(author.follow(toColine), "Ada")
 	d.works(client.redeem(author.follow(back).location().Query().Get("code")).tokens().Access)
+	contains(t, author.follow(back).page(http.StatusOK), "Notebook</bdi> is connected")
+	other.follow(back).page(http.StatusForbidden)
+	d.advance(61 * time.Second)
 	author.follow(back).page(http.StatusBadRequest)
 	author.open("/oauth/callback?code=x").page(http.StatusBadRequest)
 
 	late := author.throughColine(author.open(client.authorizeURL()), "Ada")
 	d.advance(11 * time.Minute)
-	author.follow(late).page(http.StatusBadRequest)
+	toldOfExpiry(t, author.follow(late))
 }
 
 func TestTwoTabsSignInAtOnce(t *testing.T) {

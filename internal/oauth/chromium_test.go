@@ -58,7 +58,15 @@ func (c chromium) navigate(steps ...chromedp.Action[chromedp.Void]) {
 
 func (c chromium) click(selector string) {
 	c.t.Helper()
+	c.settle()
 	c.navigate(chromedp.Click(chromedp.CSS(selector)))
+}
+
+// settle waits until the page takes clicks.
+func (c chromium) settle() {
+	c.t.Helper()
+	_, err := chromedp.Run(c.ctx, chromedp.Evaluate[int]("Promise.all(document.getAnimations().map(a => a.finished)).then(() => 0)", chromedp.EvalAwaitPromise))
+	must(c.t, err)
 }
 
 func (c chromium) evaluate(expression string) string {
@@ -119,8 +127,8 @@ func TestConsentDenyAndDisconnectInChromium(t *testing.T) {
 	c.look("problem")
 
 	c.navigate(chromedp.Navigate(client.authorizeURL()))
-	c.do(chromedp.KeyEvent(kb.Tab + kb.Tab))
-	equal(t, "the second stop of the Tab key", c.evaluate("document.activeElement.textContent"), "Deny")
+	c.do(chromedp.KeyEvent(kb.Tab + kb.Tab + kb.Tab))
+	equal(t, "the third stop of the Tab key", c.evaluate("document.activeElement.textContent"), "Deny")
 	c.navigate(chromedp.KeyEvent(kb.Enter))
 	equal(t, "the error after Deny", c.query().Get("error"), "access_denied")
 

@@ -29,7 +29,7 @@ func TestConnectionsListsAPersonsOwnApps(t *testing.T) {
 	lacks(t, d.browser().open("/connections").page(http.StatusOK), "Assistant")
 	page := d.browser().connections("Ada").page(http.StatusOK)
 	contains(t, page, sandbox.Ada, "&lt;b&gt;Assistant", "Unverified", "assistant.example", "Mail", "All tools",
-		"Connected</dt><dd>"+connected, "Last used</dt><dd>"+d.shownTime())
+		"Connected</dt><dd>"+connected+" (20 minutes ago)", `Last used</dt><dd><time title="`+d.shownTime()+`">just now`)
 	lacks(t, page, "<b>", "Bens", "Unfinished")
 	equal(t, "entries", strings.Count(page, "<article>"), 1)
 	equal(t, "pairs at Coline, where looking leaves none", d.coline.ActiveGrants(sandbox.Ada), 3)
@@ -49,8 +49,8 @@ func TestDisconnectStopsEveryGrantOfOneApp(t *testing.T) {
 	equal(t, "pairs at Coline", d.coline.ActiveGrants(sandbox.Ada), 1)
 
 	page := b.follow(answer).page(http.StatusOK)
-	contains(t, page, "Disconnected.", "Kept")
-	lacks(t, page, "Notebook")
+	contains(t, page, "Disconnected. \u2068Notebook\u2069 has no access", "Kept")
+	lacks(t, page, "Disconnect Notebook")
 	lacks(t, b.open("/connections").body, "Disconnected.")
 }
 
@@ -62,16 +62,14 @@ func TestOnlyThePersonCanDisconnect(t *testing.T) {
 	client.signIn()
 	adasPage := ada.connections("Ada")
 
-	_, adasForm := adasPage.form("Disconnect")
-	action, bensForm := ben.connections("Ben").form("Disconnect")
-	bensForm.Set("app", adasForm.Get("app"))
-	d.send(ben.jar, http.MethodPost, action, bensForm.Encode()).expect(http.StatusSeeOther)
+	action, _ := adasPage.form("Disconnect")
+	ben.press(ben.connections("Ben"), "Disconnect").expect(http.StatusSeeOther)
 	ben.press(adasPage, "Disconnect").page(http.StatusForbidden)
 	ada.press(adasPage, "Disconnect", "Sec-Fetch-Site", "same-site").page(http.StatusForbidden)
-	d.send(ada.jar, http.MethodPost, action, "app="+adasForm.Get("app")).page(http.StatusBadRequest)
+	d.send(ada.jar, http.MethodPost, action, "decision=disconnect").page(http.StatusBadRequest)
 
 	contains(t, ada.follow(ada.press(adasPage, "Sign out")).body, "Sign in with Coline")
-	ada.press(adasPage, "Disconnect").page(http.StatusBadRequest)
+	equal(t, "where a decision leads once signed out", ada.press(adasPage, "Disconnect").location().Path, "/api/v1/oauth/authorize")
 	d.works(held.Access)
 }
 
@@ -81,6 +79,6 @@ func TestThePagesOwnSignInIsNarrowAndShort(t *testing.T) {
 	equal(t, "the scope", b.press(b.open("/connections"), "Sign in").location().Query().Get("scope"), "openid profile email")
 	contains(t, b.follow(b.throughColine(b.open("/connections"), "Deny")).page(http.StatusForbidden), "not signed in")
 	b.connections("Ada")
-	d.advance(31 * time.Minute)
+	d.advance(11 * time.Minute)
 	contains(t, b.open("/connections").body, "Sign in with Coline")
 }

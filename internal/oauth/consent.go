@@ -10,6 +10,8 @@ import (
 	"github.com/colineapp/coline-gateway/internal/grant/oautherr"
 	"github.com/colineapp/coline-gateway/internal/oauth/mcpclient"
 	"github.com/colineapp/coline-gateway/internal/oauth/pages"
+	"github.com/colineapp/coline-gateway/internal/telemetry/audit"
+	"github.com/colineapp/coline-gateway/upstream"
 )
 
 func describeApp(terms grant.Terms) pages.App {
@@ -18,7 +20,7 @@ func describeApp(terms grant.Terms) pages.App {
 }
 
 func (s *Server) accessOf(terms grant.Terms) pages.Access {
-	return pages.AccessOf(terms.Scopes)
+	return pages.AccessOf(terms.Scopes, func(upstream.Operation) (bool, bool) { return true, false })
 }
 
 func (s *Server) askConsent(w http.ResponseWriter, r *http.Request, a authorization) error {
@@ -38,12 +40,22 @@ func (s *Server) consent(w http.ResponseWriter, r *http.Request) error {
 	a := form.Content
 	switch {
 	case choice(params.Get("decision")) != choiceApprove:
-		return s.refuseClient(w, r, a, errDenied)
+		return s.failSignIn(w, r, a, errDenied)
 	case form.expired(s.now()):
-		return s.refuseClient(w, r, a, errTooSlow)
+		return s.failSignIn(w, r, a, errTooSlow)
 	}
 	a.ReadOnly = params.Get("read_only") == "on"
 	return s.beginLogin(w, r, pendingLogin{Authorization: &a})
+}
+
+// failSignIn ends a sign-in that a person took part in.
+func (s *Server) failSignIn(w http.ResponseWriter, r *http.Request, a authorization, refused *oautherr.Error) error {
+	entry := audit.Entry{Event: audit.SignIn, ClientID: a.ClientID, ClientName: a.ClientName, Outcome: audit.Failed, Reason: refused.Description}
+	if refused == errDenied {
+		entry.Outcome = audit.Denied
+	}
+	s.audit.Write(r.Context(), entry)
+	return s.refuseClient(w, r, a, refused)
 }
 
 func (s *Server) refuseClient(w http.ResponseWriter, r *http.Request, a authorization, refused *oautherr.Error) error {

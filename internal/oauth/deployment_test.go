@@ -51,7 +51,8 @@ type deployment struct {
 
 type replica struct {
 	http.Handler
-	grants *grant.Store
+	grants    *grant.Store
+	approvals *approval.Store
 }
 
 type setting func(*config.Config)
@@ -130,9 +131,10 @@ func (d *deployment) newReplica(written config.Config) (*replica, error) {
 	guarded, err := outbound.New(cfg.Outbound)
 	must(d.t, err)
 	d.t.Cleanup(guarded.Close)
+	approvals := &approval.Store{Valkey: valkey, Keys: keys, PublicURL: cfg.PublicURL, Now: d.now}
 	server, err := oauth.New(oauth.Options{
 		Config: cfg, Store: valkey, Keys: keys, Grants: grants, Coline: coline, Outbound: guarded, Log: d.log, Now: d.now,
-		Approvals: &approval.Store{Valkey: valkey, Keys: keys, PublicURL: cfg.PublicURL, Now: d.now}, Events: eventstore.New(valkey, keys),
+		Approvals: approvals, Events: eventstore.New(valkey, keys),
 		Limiter: ratelimit.ByAddress{Store: valkey, ClientAddress: claimedAddress, Requests: cfg.Limits.Address},
 	})
 	if err != nil {
@@ -145,7 +147,7 @@ func (d *deployment) newReplica(written config.Config) (*replica, error) {
 	for _, endpoint := range []grant.Endpoint{grant.MCP, grant.Agent} {
 		mux.Handle(string(endpoint), protectedEndpoint(endpoint, server, grants, coline))
 	}
-	return &replica{Handler: mux, grants: grants}, nil
+	return &replica{Handler: mux, grants: grants, approvals: approvals}, nil
 }
 
 // claimedAddress lets a test stand for callers at several addresses.

@@ -9,7 +9,7 @@ import (
 
 const (
 	// Requests that make Valkey store something for a stranger get one part in this many of the budget.
-	storingShare = 10
+	storingShare  = 10
 	budgetSignIns = "sign_ins"
 	// staticTimeout is how long a document that needs nothing from Valkey waits for the limit.
 	staticTimeout = time.Second

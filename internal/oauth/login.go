@@ -170,7 +170,7 @@ func (s *Server) failLogin(w http.ResponseWriter, r *http.Request, login pending
 		refused = oautherr.WithStatus(http.StatusBadGateway, oautherr.TemporarilyUnavailable, "The sign-in at Coline could not be finished. Try again.")
 	}
 	if login.Authorization != nil {
-		return s.refuseClient(w, r, *login.Authorization, refused)
+		return s.failSignIn(w, r, *login.Authorization, refused)
 	}
 	return s.failPageLogin(w, r, login, refused)
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/colineapp/coline-gateway/internal/secret"
 	"github.com/colineapp/coline-gateway/internal/store"
 	"github.com/colineapp/coline-gateway/internal/store/ratelimit"
+	"github.com/colineapp/coline-gateway/internal/telemetry/audit"
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
@@ -38,8 +39,8 @@ const (
 	pathSignIn           = "/connections/sign-in"
 	pathSignOut          = "/connections/sign-out"
 	pathChangeConnection = "/connections/change"
-	pathApproval = approval.PagePath
-	pathDecide = pathApproval + "/decide"
+	pathApproval         = approval.PagePath
+	pathDecide           = pathApproval + "/decide"
 )
 
 // Options are what a [Server] works with. All are required, and Config is resolved.
@@ -75,6 +76,7 @@ type Server struct {
 	cookies   cookies
 	origins   *http.CrossOriginProtection
 	log       *zap.Logger
+	audit     audit.Logger
 	now       func() time.Time
 }
 
@@ -105,6 +107,7 @@ func New(o Options) (*Server, error) {
 		cookies:      cookies{secure: strings.HasPrefix(issuer, "https:")},
 		origins:      origins,
 		log:          o.Log,
+		audit:        audit.New(o.Log),
 		now:          o.Now,
 	}
 	o.Grants.AfterEnd(s.cancelApprovals)
@@ -139,8 +142,8 @@ func (s *Server) Routes() map[string]http.Handler {
 		pathConnections:       s.page(s.limited(s.connections), get),
 		pathSignIn:            s.page(s.limitedToShare(budgetSignIns, s.signIn), post),
 		pathSignOut:           s.page(s.limited(s.signOut), post),
-		pathChangeConnection: s.page(s.limited(s.decide(pathChangeConnection)), post),
-		pathApproval: s.page(s.limited(s.showApproval), get),
-		pathDecide: s.page(s.limited(s.decide(pathDecide)), post),
+		pathChangeConnection:  s.page(s.limited(s.decide(pathChangeConnection)), post),
+		pathApproval:          s.page(s.limited(s.showApproval), get),
+		pathDecide:            s.page(s.limited(s.decide(pathDecide)), post),
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/colineapp/coline-gateway/internal/oauth/pages"
 	"github.com/colineapp/coline-gateway/internal/secret"
 	"github.com/colineapp/coline-gateway/internal/store"
+	"github.com/colineapp/coline-gateway/internal/telemetry/audit"
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
@@ -98,8 +99,12 @@ func (s *Server) finishPageLogin(r *http.Request, login pendingLogin, profile up
 	result := loginResult{Session: secret.New(), Notice: notice{Page: pagePath(login.Approval), PersonID: profile.ID, Confirmed: s.now().Unix()}}
 	stored := envelope[session]{Content: person, Browser: s.cookies.browserOf(r), Expires: s.now().Add(sessionLifetime).Unix()}
 	err := stored.save(r.Context(), s, s.sessionKey(result.Session), sessionPurpose(result.Session), sessionLifetime)
+	if err != nil {
+		return loginResult{}, err
+	}
+	s.audit.Write(r.Context(), audit.Entry{Event: audit.SignIn, Person: profile.ID, Outcome: audit.OK, Reason: "to the gateway's own pages"})
 	switch {
-	case err != nil || login.Decision == nil:
+	case login.Decision == nil:
 	case login.Decision.PersonID != profile.ID:
 		result.Notice.Text = "Nothing was changed: that page was someone else's."
 	default:

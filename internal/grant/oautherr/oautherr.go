@@ -22,7 +22,7 @@ const (
 	InvalidScope            Code = "invalid_scope"
 	InvalidTarget           Code = "invalid_target"
 	InvalidToken            Code = "invalid_token"
-	LoginRequired Code = "login_required"
+	LoginRequired           Code = "login_required"
 	RequestNotSupported     Code = "request_not_supported"
 	RequestURINotSupported  Code = "request_uri_not_supported"
 	ServerError             Code = "server_error"

@@ -6,6 +6,8 @@ import (
 	"testing"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/colineapp/coline-gateway/internal/text/invisible"
 )
 
 func FuzzMetadata(f *testing.F) {

@@ -115,6 +115,7 @@ type Approval struct {
 	InBrowser bool
 	State     approval.State
 	Tool      string
+	Arguments []approval.Field
 	Expires   time.Time
 }
 

@@ -17,7 +17,7 @@ var (
 	style string
 
 	templates = template.Must(template.New("").Funcs(template.FuncMap{
-		"style":       func() template.CSS { return template.CSS(style) },
+		"style":   func() template.CSS { return template.CSS(style) },
 		"visible": visible, "date": date, "relative": relative, "span": span,
 	}).ParseFS(files, "*.html"))
 

@@ -1,7 +1,6 @@
 package pages
 
 import (
-	"cmp"
 	"strings"
 
 	"github.com/colineapp/coline-gateway/internal/scope"
@@ -20,13 +19,154 @@ type Permission struct {
 	Area, Words string
 }
 
-// Rules say whether the operator lets a client do something, and whether the person is asked each time.
+// Rules say whether an app can do something, and whether the person is then asked each time.
 type Rules func(upstream.Operation) (allowed, asks bool)
+
+// ability is a verb and its object, true of an app that can do any of the operations.
+type ability struct {
+	verb, object string
+	// scope gives it at /mcp. Without one, it is only in the catalog.
+	scope      scope.Set
+	operations []upstream.Operation
+}
+
+func can(verb, object string, needs scope.Set, do upstream.Verb, kinds ...upstream.Kind) ability {
+	a := ability{verb: verb, object: object, scope: needs}
+	for _, kind := range kinds {
+		a.operations = append(a.operations, do.On(kind))
+		if do == upstream.Get {
+			a.operations = append(a.operations, upstream.List.On(kind))
+		}
+	}
+	return a
+}
+
+const catalogOnly = scope.None
+
+var areas = []struct {
+	name      string
+	abilities []ability
+}{
+	{"Workspaces", []ability{
+		can("see", "workspaces and teammates", scope.WorkspaceRead, upstream.Get, upstream.KindWorkspace, upstream.KindMember),
+	}},
+	{"Mail", []ability{
+		can("read", "your mail", scope.MailRead, upstream.Get, upstream.KindMail),
+		can("organize", "your mail", scope.MailWrite, upstream.Update, upstream.KindMail),
+		can("send", "mail as you", scope.MailWrite, upstream.Send, upstream.KindMail),
+	}},
+	{"Messages", []ability{
+		can("read", "your channels and direct messages", scope.MessagesRead, upstream.Get, upstream.KindMessage),
+		can("post", "as you", scope.MessagesWrite, upstream.Send, upstream.KindMessage),
+		can("edit", "messages", catalogOnly, upstream.Update, upstream.KindMessage),
+		can("react to", "messages", catalogOnly, upstream.Create, upstream.KindReaction),
+		can("pin", "messages", catalogOnly, upstream.Create, upstream.KindPin),
+		can("delete", "messages", catalogOnly, upstream.Delete, upstream.KindMessage),
+	}},
+	{"Tasks", []ability{
+		can("read", "tasks", scope.TaskboardsRead, upstream.Get, upstream.KindTask),
+		can("create", "tasks", scope.TaskboardsWrite, upstream.Create, upstream.KindTask),
+		can("change", "tasks", scope.TaskboardsWrite, upstream.Update, upstream.KindTask),
+		can("delete", "tasks", scope.TaskboardsWrite, upstream.Delete, upstream.KindTask),
+	}},
+	{"Calendar", []ability{
+		can("see", "events", scope.CalendarRead, upstream.Get, upstream.KindEvent),
+		can("schedule", "events", scope.CalendarWrite, upstream.Create, upstream.KindEvent),
+		can("change", "events", scope.CalendarWrite, upstream.Update, upstream.KindEvent),
+		can("answer", "events", scope.CalendarWrite, upstream.Update, upstream.KindResponse),
+		can("delete", "events", catalogOnly, upstream.Delete, upstream.KindEvent),
+	}},
+	{"Docs", []ability{
+		can("read", "docs", scope.FilesRead, upstream.Get, upstream.KindDoc),
+		can("create", "docs", scope.FilesWrite, upstream.Create, upstream.KindDoc),
+		can("edit", "docs", catalogOnly, upstream.Update, upstream.KindDoc),
+		can("delete", "docs", catalogOnly, upstream.Delete, upstream.KindDoc),
+	}},
+	{"Notes", []ability{
+		can("read", "notes", scope.FilesRead, upstream.Get, upstream.KindNote),
+		can("create", "notes", scope.FilesWrite, upstream.Create, upstream.KindNote),
+		can("edit", "notes", scope.FilesWrite, upstream.Update, upstream.KindNote),
+		can("delete", "notes", catalogOnly, upstream.Delete, upstream.KindNote),
+	}},
+	{"Sheets", []ability{
+		can("read", "sheets", scope.FilesRead, upstream.Get, upstream.KindSheet, upstream.KindSheetRow),
+		can("add rows to", "sheets", catalogOnly, upstream.Create, upstream.KindSheetRow),
+	}},
+	{"Drive", []ability{
+		can("see", "files", scope.FilesRead, upstream.Get, upstream.KindFile),
+		can("upload", "files", catalogOnly, upstream.Create, upstream.KindFile),
+		can("move", "files", catalogOnly, upstream.Update, upstream.KindFile),
+		can("trash", "files", catalogOnly, upstream.Delete, upstream.KindFile),
+	}},
+	{"Code", []ability{
+		can("search", "repositories", catalogOnly, upstream.Get, upstream.KindRepository, upstream.KindSourceCode),
+		can("see", "coding sessions", catalogOnly, upstream.Get, upstream.KindCodeSession),
+		can("start", "coding sessions", catalogOnly, upstream.Create, upstream.KindCodeSession),
+	}},
+	{"All tools", []ability{
+		can("read", "through installed apps and the rest of Coline's API", catalogOnly, upstream.Get, upstream.KindAppTool),
+		can("make changes", "through installed apps and the rest of Coline's API", catalogOnly, upstream.Update, upstream.KindAppTool),
+	}},
+}
 
 // AccessOf words what both the scopes and the rules allow.
 func AccessOf(granted scope.Set, rules Rules) Access {
-	return Access{}
+	profile := []Permission{{"Profile", "See your name and email address"}}
+	access := Access{Full: profile, Reading: profile}
+	for _, area := range areas {
+		var full, reading []ability
+		for _, a := range area.abilities {
+			held, reads := a.under(granted, rules)
+			switch {
+			case held.verb == "":
+			case reads:
+				full, reading = append(full, held), append(reading, held)
+			default:
+				full, access.CanChange = append(full, held), true
+			}
+		}
+		access.Full, access.Reading = appendArea(access.Full, area.name, full), appendArea(access.Reading, area.name, reading)
+	}
+	return access
 }
 
-var _ = cmp.Or[int]
-var _ = strings.Cut
+// under returns the ability as an app has it, or the zero value.
+func (a ability) under(granted scope.Set, rules Rules) (held ability, reads bool) {
+	reads, inCatalog := a.operations[0].Action() == upstream.ActionRead, scope.ToolsWrite
+	if reads {
+		inCatalog = scope.ToolsRead
+	}
+	if granted&(a.scope|inCatalog) == scope.None {
+		return ability{}, reads
+	}
+	for _, operation := range a.operations {
+		switch allowed, asks := rules(operation); {
+		case allowed && !asks:
+			return a, reads
+		case allowed:
+			held = ability{verb: a.verb, object: a.object + " if you approve each time"}
+		}
+	}
+	return held, reads
+}
+
+// appendArea names an object once for the verbs that share it: "Read, create and change tasks".
+func appendArea(permissions []Permission, area string, abilities []ability) []Permission {
+	var clauses, verbs []string
+	for i, a := range abilities {
+		if i+1 < len(abilities) && abilities[i+1].object == a.object {
+			verbs = append(verbs, a.verb)
+			continue
+		}
+		clause := a.verb + " " + a.object
+		if verbs != nil {
+			clause = strings.Join(verbs, ", ") + " and " + clause
+		}
+		clauses, verbs = append(clauses, clause), nil
+	}
+	if clauses == nil {
+		return permissions
+	}
+	words := strings.Join(clauses, "; ")
+	return append(permissions, Permission{area, strings.ToUpper(words[:1]) + words[1:]})
+}

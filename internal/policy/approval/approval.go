@@ -47,7 +47,7 @@ const (
 	Used     State = "used"
 	// Cancelled means that the app which asked was disconnected.
 	Cancelled State = "cancelled"
-	Expired  State = "expired"
+	Expired   State = "expired"
 	// Unknown is also the state of another person's approval.
 	Unknown State = "unknown"
 )
@@ -83,8 +83,7 @@ type Approval struct {
 	ClientID, Tool, Digest string
 	// Headline names the action once its input is gone.
 	Headline string
-
-	personID string
+	PersonID string
 }
 
 // Asked is when the call was made.
@@ -177,7 +176,7 @@ func (s *Store) Find(ctx context.Context, personID, id string) (Approval, error)
 	}
 	found := Approval{
 		ID: id, State: State(fields["state"]), Expires: store.ParseUnix(fields["expires"]).UTC(),
-		ClientID: fields["client"], Tool: fields["tool"], Digest: fields["digest"], personID: personID,
+		ClientID: fields["client"], Tool: fields["tool"], Digest: fields["digest"], PersonID: personID,
 	}
 	headline, _ := s.Keys.Open([]byte(fields["headline"]), headlinePurpose(id)) // an earlier release stored none
 	found.Headline = cmp.Or(string(headline), found.Tool)
@@ -189,11 +188,11 @@ func (s *Store) Find(ctx context.Context, personID, id string) (Approval, error)
 
 // Action opens what a pending approval is for. It gives [store.ErrNotFound] once that is over.
 func (s *Store) Action(ctx context.Context, a Approval) (Action, error) {
-	sealed, err := s.Valkey.Get(ctx, s.keys(a.personID, a.ID)[actionKey])
+	sealed, err := s.Valkey.Get(ctx, s.keys(a.PersonID, a.ID)[actionKey])
 	if err != nil {
 		return Action{}, err
 	}
-	action := Action{PersonID: a.personID}
+	action := Action{PersonID: a.PersonID}
 	err = s.Keys.OpenJSON([]byte(sealed), sealPurpose(a.ID), &action)
 	return action, err
 }
@@ -224,7 +223,7 @@ func (s *Store) Move(ctx context.Context, a Approval, from, to State) (moved boo
 	if !moved || to != Used {
 		return moved, err
 	}
-	if err = s.Valkey.RequireReplicas(ctx, s.keys(a.personID, a.ID)[recordKey]); err != nil {
+	if err = s.Valkey.RequireReplicas(ctx, s.keys(a.PersonID, a.ID)[recordKey]); err != nil {
 		// Only this move is taken back: after a failover, another call may have used the approval.
 		// If that fails too, the approval stays used, which is the safe side.
 		_, _ = s.move(context.WithoutCancel(ctx), a, to, from, rand.Text(), move)
@@ -234,7 +233,7 @@ func (s *Store) Move(ctx context.Context, a Approval, from, to State) (moved boo
 
 func (s *Store) move(ctx context.Context, a Approval, from, to State, moveID string, onlyAfterMove ...string) (bool, error) {
 	args := append([]string{string(from), string(to), store.Unix(s.Now()), a.ID, moveID, store.Seconds(Lifetime)}, onlyAfterMove...)
-	return store.Bool(s.Valkey.Run(ctx, moveScript, s.keys(a.personID, a.ID), args))
+	return store.Bool(s.Valkey.Run(ctx, moveScript, s.keys(a.PersonID, a.ID), args))
 }
 
 // Close denies or cancels an approval that has not been used, though it has been approved.
@@ -268,7 +267,7 @@ return 1`)
 
 // SetHeadline replaces the tool's title with the words that the person was shown.
 func (s *Store) SetHeadline(ctx context.Context, a Approval, headline string) error {
-	_, err := s.Valkey.Run(ctx, headlineScript, s.keys(a.personID, a.ID), []string{s.sealHeadline(a.ID, headline)})
+	_, err := s.Valkey.Run(ctx, headlineScript, s.keys(a.PersonID, a.ID), []string{s.sealHeadline(a.ID, headline)})
 	return err
 }
 
