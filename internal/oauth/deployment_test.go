@@ -242,7 +242,7 @@ func contains(t testing.TB, text string, wanted ...string) {
 	t.Helper()
 	for _, want := range wanted {
 		if !strings.Contains(text, want) {
-			t.Errorf("%q is missing from:\n%s", want, text)
+			t.Errorf("%q is missing from:\n%s", want, withoutStyle(text))
 		}
 	}
 }
@@ -251,7 +251,7 @@ func lacks(t testing.TB, text string, unwanted ...string) {
 	t.Helper()
 	for _, found := range unwanted {
 		if strings.Contains(text, found) {
-			t.Errorf("%q should not be in:\n%s", found, text)
+			t.Errorf("%q should not be in:\n%s", found, withoutStyle(text))
 		}
 	}
 }

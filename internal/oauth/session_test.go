@@ -152,14 +152,17 @@ func TestDenyWithdrawsAnApprovalUntilItIsUsed(t *testing.T) {
 	approve := func(address string) (browser, reply) {
 		b := d.browser()
 		page := b.signedIn(address, "Ada")
-		contains(t, page.body, "in 5 minutes", "Not you?")
+		contains(t, page.body, "in 4 minutes", "Not you?")
 		return b, b.follow(b.press(page, "Approve"))
 	}
-	b, page := approve(client.ask(`{}`))
+	asked := client.ask(`{}`)
+	d.advance(time.Second)
+	b, page := approve(asked)
 	contains(t, page.body, "<h1>Approved", "Delete contact", "Notebook")
 	contains(t, b.follow(b.press(page, "Deny")).body, "<h1>Denied", "Delete contact")
 
 	used := client.ask(`{}`)
+	d.advance(time.Second)
 	b, page = approve(used)
 	_, err := d.replicas[0].Load().approvals.Move(t.Context(), d.approval(used), approval.Approved, approval.Used)
 	must(t, err)

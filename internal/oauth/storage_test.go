@@ -52,6 +52,8 @@ func (d *deployment) dump() dump {
 			content, err = d.command("GET", name).ToString()
 		case "hash":
 			content, err = d.command("HGETALL", name).AsStrMap()
+		case "list":
+			content, err = d.command("LRANGE", name, "0", "-1").AsStrSlice()
 		case "set":
 			content, err = d.command("SMEMBERS", name).AsStrSlice()
 		default:
