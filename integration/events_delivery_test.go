@@ -183,7 +183,7 @@ func TestLeavingOrDisconnectingEndsSubscriptionsAndQueues(t *testing.T) {
 
 	b := newBrowser(t)
 	page := b.press(b.press(b.open(s.URL+"/connections"), ""), sandbox.Ada)
-	contains(t, page.Body, "task.created", strings.TrimPrefix(s.receiver.URL, "https://"), "with a lag of 2m", "http_5xx")
+	contains(t, page.Body, "task.created", strings.TrimPrefix(s.receiver.URL, "https://"), "with a lag of 2 minutes", "http_5xx")
 	lacks(t, page.Body, "secret-path")
 	b.press(page, "Disconnect")
 	equal(t, "subscriptions once Ada has disconnected", len(s.subscriptions(sandbox.AdaID)), 0)

@@ -33,8 +33,9 @@ func (s *Server) connections(w http.ResponseWriter, r *http.Request) error {
 	page := pages.Connections{Viewer: visit.viewer()}
 	for i, app := range describeApps(connections) {
 		c := connections[i]
+		about := decision{Connection: c.AgentID, AppName: app.Title()}
 		page.Apps = append(page.Apps, pages.Connection{
-			App: app, Form: visit.decisionForm(pathChangeConnection, decision{Connection: c.AgentID, AppName: app.Title()}),
+			App: app, Disconnect: visit.decisionForm(pathDisconnect, about), Switch: visit.decisionForm(pathAccess, about),
 			Connected: c.Connected, LastUsed: c.LastUsed, ReadOnly: c.ReadOnly, Access: s.accessOf(c.Terms),
 			Subscriptions: subscriptions[c.AgentID],
 		})

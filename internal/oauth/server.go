@@ -38,7 +38,8 @@ const (
 	pathConnections      = "/connections"
 	pathSignIn           = "/connections/sign-in"
 	pathSignOut          = "/connections/sign-out"
-	pathChangeConnection = "/connections/change"
+	pathDisconnect       = "/connections/disconnect"
+	pathAccess           = "/connections/access"
 	pathApproval         = approval.PagePath
 	pathDecide           = pathApproval + "/decide"
 )
@@ -142,7 +143,8 @@ func (s *Server) Routes() map[string]http.Handler {
 		pathConnections:       s.page(s.limited(s.connections), get),
 		pathSignIn:            s.page(s.limitedToShare(budgetSignIns, s.signIn), post),
 		pathSignOut:           s.page(s.limited(s.signOut), post),
-		pathChangeConnection:  s.page(s.limited(s.decide(pathChangeConnection)), post),
+		pathDisconnect:        s.page(s.limited(s.decide(pathDisconnect)), post),
+		pathAccess:            s.page(s.limited(s.decide(pathAccess)), post),
 		pathApproval:          s.page(s.limited(s.showApproval), get),
 		pathDecide:            s.page(s.limited(s.decide(pathDecide)), post),
 	}

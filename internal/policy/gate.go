@@ -149,6 +149,8 @@ func unusable(state approval.State) error {
 		return toolkit.Refuse("approvalId: this person has no such approval. It is mistyped, is someone else's, or expired long ago. Nothing ran." + toolkit.AskAgain)
 	case approval.Expired:
 		return toolkit.Refuse("approvalId: this approval has expired; each lasts five minutes. Nothing ran." + toolkit.AskAgain)
+	case approval.Cancelled:
+		return toolkit.Refuse("approvalId: this approval was cancelled when the app was disconnected. Nothing ran." + toolkit.AskAgain)
 	case approval.Denied:
 		return toolkit.Refuse("approvalId: the person denied this action. Nothing ran. Do not ask again unless they tell you to.")
 	}

@@ -69,7 +69,7 @@ type Connections struct {
 // Connection is one entry of [Connections].
 type Connection struct {
 	App
-	Form
+	Disconnect, Switch  Form
 	Connected, LastUsed time.Time
 	ReadOnly            bool
 	Access              Access
