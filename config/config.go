@@ -1,12 +1,6 @@
 // Package config is the gateway's one configuration, with its defaults and validation.
 package config
 
-import (
-	"fmt"
-	"strings"
-	"time"
-)
-
 // Config is what an operator writes, in a Caddyfile or as JSON. [Config.Resolve] turns it into the
 // configuration that the gateway runs on.
 type Config struct {
@@ -115,22 +109,4 @@ type Outbound struct {
 
 	// A PEM file of further certificate authorities to trust.
 	CAFile string `json:"ca_file,omitempty"`
-}
-
-// Duration is a length of time written like "30s".
-type Duration time.Duration
-
-// MarshalText implements [encoding.TextMarshaler].
-func (d Duration) MarshalText() ([]byte, error) {
-	return []byte(time.Duration(d).String()), nil
-}
-
-// UnmarshalText implements [encoding.TextUnmarshaler].
-func (d *Duration) UnmarshalText(text []byte) error {
-	parsed, err := time.ParseDuration(strings.ToLower(string(text)))
-	if err != nil {
-		return fmt.Errorf("%q is not a duration; write it with a unit, like 30s", text)
-	}
-	*d = Duration(parsed)
-	return nil
 }

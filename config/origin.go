@@ -1,6 +1,7 @@
 package config
 
 import (
+	"errors"
 	"net/netip"
 	"net/url"
 	"strings"
@@ -17,6 +18,14 @@ func Origin(u *url.URL) string {
 		host = strings.TrimSuffix(host, ":443")
 	}
 	return u.Scheme + "://" + host
+}
+
+// ParseOrigin checks an origin that people sign in at, as site_url is checked, and returns it in
+// canonical form. The error begins with the name of the setting.
+func ParseOrigin(setting, written string) (string, error) {
+	r := resolver{expand: func(text string) string { return text }}
+	origin := r.browserOrigin(setting, written, "https://coline.app")
+	return origin, errors.Join(r.faults...)
 }
 
 // IsLoopback reports whether a host name, without port or brackets, always means this machine.

@@ -9,11 +9,9 @@ import (
 	"github.com/colineapp/coline-gateway/integration/sandbox"
 )
 
-func TestAgentAPIDemoAgentRepliesInTheRightPlace(t *testing.T) {
-	t.Parallel()
-	demo, welcome := startDemo(t)
+func demoAgentRepliesInTheRightPlace(t *testing.T, demo *runningDemo) {
 	channel := demo.SiteURL + "/acme/channels/general"
-	contains(t, welcome, channel)
+	contains(t, demo.welcome, channel)
 	ben := newBrowser(t)
 	ben.press(ben.open(channel), sandbox.Ben)
 	converse := func(page, text, want string) {
@@ -21,7 +19,7 @@ func TestAgentAPIDemoAgentRepliesInTheRightPlace(t *testing.T) {
 			"Content-Type", "application/x-www-form-urlencoded").expect(t, http.StatusOK)
 		eventually(t, "Scout replies to "+text, func() bool { return strings.Contains(ben.open(page).Body, text+want) })
 	}
-	const greeting = "<small>Scout</small>Hello, Ben Carter. I counted the words in your message: "
+	const greeting = `<small>Scout <b class="agent">Agent</b></small>Hello, Ben Carter. I counted the words in your message: `
 
 	converse(channel, "@Scout are you there?", "</p>\n"+`<p class="reply">`+greeting+"4.")
 
@@ -29,5 +27,5 @@ func TestAgentAPIDemoAgentRepliesInTheRightPlace(t *testing.T) {
 	id, _, _ := strings.Cut(link, `"`)
 	dm := demo.SiteURL + "/acme/dms/agt_" + id
 	converse(dm, "Just us", "</p>")
-	eventually(t, "Scout replies outside any thread", func() bool { return strings.Contains(ben.open(dm).Body, "<article>\n<p>"+greeting+"2.") })
+	eventually(t, "Scout replies outside any thread", func() bool { return strings.Contains(ben.open(dm).Body, "<div>\n<p>"+greeting+"2.") })
 }

@@ -1,16 +1,12 @@
 package integration
 
 import (
-	"bufio"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/colineapp/coline-gateway/integration/sandbox"
-	"github.com/colineapp/coline-gateway/integration/valkeytest"
 )
 
 // runIn runs a program in a folder and returns what it printed.
@@ -67,38 +63,4 @@ func TestTheModuleLinksNoTestDouble(t *testing.T) {
 	dependencies := runIn(t, "..", "go", "list", "-deps", "./caddymodule")
 	contains(t, dependencies, "coline-gateway/upstream\n")
 	lacks(t, dependencies, "sandbox", "miniredis", "go-sdk", "chromedp")
-}
-
-// startDemo runs the demo as the README does, and returns it with what it printed.
-func startDemo(t *testing.T) (demo *replica, welcome string) {
-	t.Helper()
-	binary := filepath.Join(t.TempDir(), "demo")
-	runIn(t, "..", "go", "build", "-o", binary, "./cmd/demo")
-	address, siteAddress := "127.0.0.1:"+valkeytest.FreePort(t), "127.0.0.1:"+valkeytest.FreePort(t)
-	process := exec.Command(binary, "-addr", address, "-site-addr", siteAddress)
-	process.Stderr = os.Stderr
-	output, err := process.StdoutPipe()
-	must(t, err)
-	must(t, process.Start())
-	t.Cleanup(func() {
-		must(t, process.Process.Signal(syscall.SIGINT))
-		must(t, process.Wait())
-	})
-	for lines := bufio.NewScanner(output); !strings.Contains(welcome, "Ctrl-C") && lines.Scan(); {
-		welcome += lines.Text() + "\n"
-	}
-	return &replica{t: t, URL: "http://" + address, SiteURL: "http://" + siteAddress, binary: binary}, welcome
-}
-
-func TestTheDemoRunsWithOnlyGo(t *testing.T) {
-	t.Parallel()
-	demo, welcome := startDemo(t)
-	contains(t, welcome, demo.URL+"/mcp", demo.SiteURL)
-	runTaskLifecycle(t, demo.connect(sandbox.Ada))
-
-	for address, want := range map[string]string{strings.TrimPrefix(demo.URL, "http://"): "choose another port", "0.0.0.0:8080": "not a loopback address"} {
-		output, err := exec.CommandContext(t.Context(), demo.binary, "-addr", address).CombinedOutput()
-		equal(t, "a second demo fails", err != nil, true)
-		contains(t, string(output), want)
-	}
 }

@@ -60,13 +60,13 @@ func TestApprovedMailIsDeliveredOnce(t *testing.T) {
 
 	s.decide(link, "approve")
 	s.decide(link, "approve")
-	s.visit(link).wantPage(200, "Status: sent")
+	s.usePage(sandbox.Ada, link).wantPage(200, "Status: sent")
 	thread := ada.get(status).want("data.send.status", "sent").want("data.send.approvalUrl", "<nil>").at("data.send.threadId")
 	ada.get(mailThreads+"?filter=sent").want("data.threads.0.id", thread)
 	ben.get(mailThreads+"?filter=unread").want("data.threads.0.from.name", "Ada Okafor").want("data.threads.0.messageCount", "1")
 
 	answer := ben.post(acme+"/mail/accounts/"+sandbox.BenMailbox+"/threads/"+thread+"/reply", `{"to":["ada@example.com"],"body":"Yes"}`)
-	s.decide(answer.want("data.send.subject", "Re: <b>Hello</b>").at("data.send.approvalUrl"), "approve")
+	s.usePage(sandbox.Ben, answer.want("data.send.subject", "Re: <b>Hello</b>").at("data.send.approvalUrl"), "decision", "approve").wantStatus(303)
 	ada.get(adaMail+"/threads/"+thread).want("data.thread.messages.*.direction", "[sent received]")
 }
 
