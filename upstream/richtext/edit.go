@@ -1,6 +1,7 @@
 package richtext
 
 import (
+	"bytes"
 	"errors"
 	"slices"
 	"strings"
@@ -30,6 +31,13 @@ type piece struct {
 }
 
 func (p piece) endsBlock() bool { return p.inline == nil }
+
+// continues reports whether p and the text before it can be one leaf. Two old leaves stay apart.
+func (p piece) continues(before piece) bool {
+	a, b := before.inline, p.inline
+	return a == b || (p.block == nil || before.block == nil) && b.isLeaf() &&
+		bytes.Equal(a.raw[:a.textAt.start], b.raw[:b.textAt.start]) && bytes.Equal(a.raw[a.textAt.end:], b.raw[b.textAt.end:])
+}
 
 // Open reads a tree. Its error is [ErrUnreadable].
 func Open(tree jsontext.Value) (*Doc, error) {
@@ -98,8 +106,8 @@ func (d *Doc) Replace(start, end int, text string) (jsontext.Value, error) {
 		case removed == "" && h.start > start && strings.HasSuffix(added, "\n"):
 			// New lines belong with the line before them: the next may be outside its list.
 			hunks = append(hunks, hunk{span{h.start - 1, h.start - 1}, "\n" + added[:len(added)-1]})
-		case added == "" && h.start > start && strings.HasSuffix(removed, "\n") && !d.pieceAt(h.start-1).endsBlock():
-			// The last lines of a block go with the break before them, and leave the block's end.
+		case added == "" && h.start > start && strings.HasSuffix(removed, "\n") && d.pieceAt(h.end-1).endsBlock():
+			// Lines go with the break before them, so that the block after them is not touched.
 			hunks = append(hunks, hunk{span{h.start - 1, h.end - 1}, ""})
 		default:
 			hunks = append(hunks, wordHunks(removed, added, h.start)...)

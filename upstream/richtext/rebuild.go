@@ -54,10 +54,8 @@ func fillSection(blocks []*node, lines [][]piece) (unused []*node, err error) {
 		}
 	}
 	if last == nil {
-		owners[0] = blocks[0]
-		if len(lines) == 1 && lines[0] == nil { // an empty line that the deleted lines came before
-			owners[0] = blocks[len(blocks)-1]
-		}
+		wasEmpty := slices.IndexFunc(blocks, func(block *node) bool { return len(block.children) == 0 })
+		owners[0] = blocks[max(wasEmpty, 0)]
 	}
 	anchor := cmp.Or(owners...)
 	var added []*node
@@ -96,7 +94,7 @@ func fill(block *node, line []piece) error {
 			children = append(children, p.inline)
 			continue
 		}
-		for ; i+1 < len(line) && line[i+1].inline == p.inline; i++ {
+		for ; i+1 < len(line) && line[i+1].continues(line[i]); i++ {
 			p.text += line[i+1].text
 		}
 		children = append(children, p.inline.withText(p.text))
