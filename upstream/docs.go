@@ -4,6 +4,8 @@ import (
 	"context"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/colineapp/coline-gateway/upstream/richtext"
 )
 
 // Doc is a doc. In a list, and in Coline's reply to a create, it has no text or content.
@@ -14,6 +16,11 @@ type Doc struct {
 	UpdatedAt string `json:"updatedAt"`
 	// Content is the editor's tree, which is decoded only if it is asked about.
 	Content jsontext.Value `json:"content"`
+}
+
+// IsFormatted reports whether the doc holds more than its text shows. Content that is missing may.
+func (d Doc) IsFormatted() bool {
+	return d.Content.Kind() != '{' || !richtext.IsPlain(d.Content)
 }
 
 // DocSummary is a doc in a list.
@@ -67,12 +74,12 @@ type NewFile struct {
 
 type newDocBody struct {
 	NewFile
-	Content editorNode `json:"content"`
+	Content jsontext.Value `json:"content"`
 }
 
-// CreateDoc adds a doc made of paragraphs of plain text.
-func (s *Session) CreateDoc(ctx context.Context, workspace string, file NewFile, paragraphs []string) (Doc, error) {
-	data, err := fetch(ctx, s, routeCreateDoc.at(workspace).sending(newDocBody{file, editorTree(paragraphs)}))
+// CreateDoc adds a doc with a plain paragraph for each line of text.
+func (s *Session) CreateDoc(ctx context.Context, workspace string, file NewFile, text string) (Doc, error) {
+	data, err := fetch(ctx, s, routeCreateDoc.at(workspace).sending(newDocBody{file, richtext.FromText(text)}))
 	return data.Doc, err
 }
 
@@ -82,17 +89,12 @@ type docReply struct {
 
 type docChangeBody struct {
 	Title   string     `json:"title,omitzero"`
-	Content editorNode `json:"content,omitzero"`
+	Content jsontext.Value `json:"content,omitzero"`
 }
 
-// UpdateDoc sets a doc's title unless it is empty, and replaces all of its content unless paragraphs
-// is nil.
-func (s *Session) UpdateDoc(ctx context.Context, workspace, docID, title string, paragraphs []string) (Doc, error) {
-	input := docChangeBody{Title: title}
-	if paragraphs != nil {
-		input.Content = editorTree(paragraphs)
-	}
-	data, err := fetch(ctx, s, routeUpdateDoc.at(workspace, docID).sending(input))
+// UpdateDoc sets a doc's title unless it is empty, and replaces all of its content unless that is nil.
+func (s *Session) UpdateDoc(ctx context.Context, workspace, docID, title string, content jsontext.Value) (Doc, error) {
+	data, err := fetch(ctx, s, routeUpdateDoc.at(workspace, docID).sending(docChangeBody{title, content}))
 	return data.Doc, err
 }
 

@@ -1,12 +1,25 @@
 package upstream
 
-import "context"
+import (
+	"context"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/colineapp/coline-gateway/upstream/richtext"
+)
 
 // Note is a note.
 type Note struct {
 	ID string `json:"id"`
 	NoteText
 	UpdatedAt string `json:"updatedAt"`
+}
+
+// NoteDetail is a note as it is read alone.
+type NoteDetail struct {
+	Note
+	// Formatted means that its blocks hold more than its body shows, which a new body would erase.
+	Formatted bool
 }
 
 // NoteText is all that a write replaces. Both fields are always sent, because Coline does not say
@@ -32,16 +45,17 @@ type wholeNoteReply struct {
 	Note struct {
 		Note
 		Body *string `json:"body"`
+		Blocks jsontext.Value `json:"blocks" coline:"optional"`
 	} `json:"note"`
 }
 
 // Note reads a note.
-func (s *Session) Note(ctx context.Context, workspace, noteID string) (Note, error) {
+func (s *Session) Note(ctx context.Context, workspace, noteID string) (NoteDetail, error) {
 	data, err := fetch(ctx, s, routeNote.at(workspace, noteID))
 	if err == nil {
 		data.Note.Note.Body, err = reported(routeNote.Route, data.Note.Body)
 	}
-	return data.Note.Note, err
+	return NoteDetail{data.Note.Note, !richtext.IsPlain(data.Note.Blocks)}, err
 }
 
 type newNoteBody struct {

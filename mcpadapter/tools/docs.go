@@ -2,10 +2,11 @@ package tools
 
 import (
 	"context"
+	"strings"
 
 	"github.com/colineapp/coline-gateway/internal/scope"
+	"github.com/colineapp/coline-gateway/internal/text/words"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
-	"github.com/colineapp/coline-gateway/mcpadapter/tools/markdown"
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
@@ -28,7 +29,7 @@ var listDocs = toolkit.Define(toolkit.Spec{
 	Hints:       toolkit.Reads,
 	Calls:       1,
 }, func(ctx context.Context, call *toolkit.Call, in listWritingsInput) (docList, error) {
-	found, err := call.Coline.Docs(ctx, in.Workspace, in.Query, in.paging())
+	found, err := call.Coline.Docs(ctx, in.Workspace, words.Query(in.Query), in.paging())
 	return docList{convert(found.Items, func(d upstream.DocSummary) listedDoc {
 		return listedDoc{asWrittenDoc(call, in.Workspace, d.Doc), excerpt(d.Excerpt), d.UpdatedAt}
 	}), endOf(found)}, err
@@ -36,7 +37,7 @@ var listDocs = toolkit.Define(toolkit.Spec{
 
 type createDocInput struct {
 	newFileInput
-	Content string `json:"content,omitzero" max:"500000" jsonschema:"Markdown."`
+	Content string `json:"content,omitzero" max:"500000" jsonschema:"Plain text."`
 }
 
 type writtenDoc struct {
@@ -53,22 +54,37 @@ func asWrittenDoc(call *toolkit.Call, workspace string, doc upstream.Doc) writte
 	}
 }
 
+type createdDoc struct {
+	writtenDoc
+	repeated
+}
+
 var createDoc = toolkit.Define(toolkit.Spec{
 	Name:  "create_doc",
 	Title: "Create doc",
-	Description: "Write a new doc. It keeps all of the Markdown's text, as plain paragraphs without styling. " +
-		"Each call makes a new doc: after a timeout, search before you retry.",
+	Description: "Write a new doc. Each line becomes a paragraph exactly as written; Markdown is not rendered.",
 	Scope:  scope.FilesWrite,
 	Hints:  toolkit.Hints{},
 	Listed: toolkit.AtMCP,
 	Calls:  1,
-}, func(ctx context.Context, call *toolkit.Call, in createDocInput) (writtenDoc, error) {
-	file, err := in.file("content", in.Content)
+}, func(ctx context.Context, call *toolkit.Call, in createDocInput) (createdDoc, error) {
+	file, err := in.file(ctx, call, "content", in.Content)
 	if err != nil {
-		return writtenDoc{}, err
+		return createdDoc{}, err
 	}
-	doc, err := call.Coline.CreateDoc(ctx, in.Workspace, file, markdown.Paragraphs(in.Content))
-	return asWrittenDoc(call, in.Workspace, doc), err
+	var doc upstream.Doc
+	text := strings.Trim(in.Content, "\n")
+	earlier, err := in.createOnce(ctx, call, "doc", in, func(ctx context.Context) (_ string, err error) {
+		doc, err = call.Coline.CreateDoc(ctx, in.Workspace, file, text)
+		return doc.ID, err
+	})
+	if earlier != "" {
+		doc, err = call.Coline.Doc(ctx, in.Workspace, earlier)
+		err = unreadRepeat(err, "doc", earlier)
+	} else if err == nil {
+		markRead(ctx, call, itemText{docItem, doc.ID, text})
+	}
+	return createdDoc{asWrittenDoc(call, in.Workspace, doc), repeated{earlier != ""}}, err
 })
 
 var deleteDoc = toolkit.Define(toolkit.Spec{
@@ -80,13 +96,9 @@ var deleteDoc = toolkit.Define(toolkit.Spec{
 	Calls:       2,
 	Overlaps:    []string{"trash_file"},
 }, func(ctx context.Context, call *toolkit.Call, in onDoc) (deletedWriting, error) {
-	docID, err := in.id()
-	if err != nil {
-		return deletedWriting{}, err
-	}
-	doc, err := call.Coline.Doc(ctx, in.Workspace, docID)
+	doc, err := in.read(ctx, call)
 	if err == nil {
-		err = call.Coline.DeleteDoc(ctx, in.Workspace, docID)
+		err = call.Coline.DeleteDoc(ctx, in.Workspace, doc.ID)
 	}
 	return deletedFrom(call, in.Workspace, doc.Title), err
 })

@@ -7,17 +7,41 @@ import (
 
 	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
-	"github.com/colineapp/coline-gateway/mcpadapter/tools/markdown"
 	"github.com/colineapp/coline-gateway/upstream"
+	"github.com/colineapp/coline-gateway/upstream/richtext"
 )
 
 type onDoc struct {
 	toolkit.InWorkspace
-	DocID string `json:"doc_id" jsonschema:"From list_docs, or the doc's id from search."`
+	DocID string `json:"doc_id" jsonschema:"Its id from search, or its link."`
 }
 
-func (on onDoc) id() (string, error) {
-	return bareID("doc_id", on.DocID, on.Workspace, docItem, fileItem)
+func (on onDoc) id(ctx context.Context, call *toolkit.Call) (string, error) {
+	return itemID(ctx, call, "doc_id", on.DocID, on.Workspace, docItem, fileItem)
+}
+
+func (on onDoc) read(ctx context.Context, call *toolkit.Call) (upstream.Doc, error) {
+	docID, err := on.id(ctx, call)
+	if err != nil {
+		return upstream.Doc{}, err
+	}
+	doc, err := call.Coline.Doc(ctx, on.Workspace, docID)
+	doc.ID = docID
+	return doc, explainWrongType(ctx, call, err, on.Workspace, docItem, docID)
+}
+
+// beginUpdate locks the doc and reads it.
+func (on onDoc) beginUpdate(ctx context.Context, call *toolkit.Call) (update *lockedUpdate, doc upstream.Doc, err error) {
+	if on.DocID, err = on.id(ctx, call); err != nil {
+		return nil, doc, err
+	}
+	if update, err = beginUpdate(ctx, call, docItem, on.DocID); err != nil {
+		return nil, doc, err
+	}
+	if doc, err = on.read(ctx, call); err != nil {
+		update.end(ctx)
+	}
+	return update, doc, err
 }
 
 type readDocInput struct {
@@ -36,24 +60,24 @@ type docPage struct {
 var readDoc = toolkit.Define(toolkit.Spec{
 	Name:        "read_doc",
 	Title:       "Read doc",
-	Description: "Open a doc (document) and read its text. If next_cursor is set, more follows. The last page has the version for update_doc.",
+	Description: "Open a doc (document) and read its text. If next_cursor is set, more follows.",
 	Scope:       scope.FilesRead,
 	Hints:       toolkit.Reads,
 	Calls:       1,
 }, func(ctx context.Context, call *toolkit.Call, in readDocInput) (docPage, error) {
-	docID, idErr := in.id()
-	ref := itemRef{kind: docItem, workspace: in.Workspace, id: docID}
-	cursor, err := parseTextCursor(in.Cursor, ref)
-	if err = cmp.Or(idErr, err); err != nil {
-		return docPage{}, err
-	}
-	doc, err := call.Coline.Doc(ctx, in.Workspace, docID)
+	doc, err := in.read(ctx, call)
 	if err != nil {
 		return docPage{}, err
 	}
-	result := docPage{writtenDoc: asWrittenDoc(call, in.Workspace, doc), Formatted: !doc.IsPlain()}
-	if result.Text, result.NextCursor, err = cursor.page(doc.Text, ref); result.NextCursor == "" {
+	ref := itemRef{kind: docItem, workspace: in.Workspace, id: doc.ID}
+	cursor, err := parseTextCursor(in.Cursor, ref)
+	if err != nil {
+		return docPage{}, err
+	}
+	result := docPage{writtenDoc: asWrittenDoc(call, in.Workspace, doc), Formatted: doc.IsFormatted()}
+	if result.Text, result.NextCursor, err = cursor.page(doc.Text, ref); err == nil && result.NextCursor == "" {
 		result.Version = docVersion(doc)
+		markRead(ctx, call, itemText{docItem, doc.ID, doc.Text})
 	}
 	return result, err
 })
@@ -61,8 +85,8 @@ var readDoc = toolkit.Define(toolkit.Spec{
 type updateDocInput struct {
 	onDoc
 	Title             string    `json:"title,omitzero"`
-	Content           string    `json:"content,omitzero" max:"500000" jsonschema:"All of the new text, in Markdown. It is kept as plain paragraphs."`
-	Version           string    `json:"version,omitzero" jsonschema:"From the last page of read_doc or fetch. Refuses if the doc has changed since. Needed to replace a doc of several pages."`
+	Content           string    `json:"content,omitzero" max:"500000" jsonschema:"All of the new text. Each line becomes a plain paragraph, exactly as written."`
+	Version           string    `json:"version,omitzero" jsonschema:"From the last page of read_doc or fetch. Refuses if the doc has changed since."`
 	DiscardFormatting bool      `json:"discard_formatting,omitzero" jsonschema:"Only if the person agrees to lose the doc's styles, links, tables and images."`
 	Clear             clearList `json:"clear,omitzero" enum:"content" jsonschema:"Fields to empty."`
 }
@@ -75,74 +99,57 @@ type updatedDoc struct {
 var updateDoc = toolkit.Define(toolkit.Spec{
 	Name:  "update_doc",
 	Title: "Update doc",
-	Description: "Edit or rewrite a doc (document): replace its whole text, its title or both. Read it first with read_doc and keep what should stay. " +
-		"New text replaces all formatting too. A field left out or empty stays as it is.",
+	Description: "Rewrite or rename a doc (document): replace its whole text, its title or both. Read it first with read_doc and keep what should stay. " +
+		"New text replaces all formatting too; edit_doc changes a part and keeps it. A field left out or empty stays as it is.",
 	Scope: scope.FilesWrite,
 	Hints: toolkit.Hints{Destructive: true, Idempotent: true},
 	Calls: 2,
 }, func(ctx context.Context, call *toolkit.Call, in updateDocInput) (updatedDoc, error) {
-	docID, err := in.id()
 	if in.Title == "" && !in.replacesText() {
 		return updatedDoc{}, nothingToChange()
 	}
-	if err = cmp.Or(err, in.Clear.check(map[string]bool{"content": in.Content != ""})); err != nil {
+	if err := in.Clear.check(map[string]bool{"content": in.Content != ""}); err != nil {
 		return updatedDoc{}, err
 	}
-	// Coline has no conditional write, so two updates could both pass the checks.
-	unlock, err := call.Store.Lock(ctx, "doc "+docID)
+	update, doc, err := in.beginUpdate(ctx, call)
 	if err != nil {
 		return updatedDoc{}, err
 	}
-	defer unlock()
-	current, err := call.Coline.Doc(ctx, in.Workspace, docID)
-	if err != nil {
-		return updatedDoc{}, err
+	defer update.end(ctx)
+	current, vouched := itemText{docItem, doc.ID, doc.Text}, in.replacesText() || in.Version == docVersion(doc)
+	text, changesText := in.newText(doc)
+	if changesText || cmp.Or(in.Title, doc.Title) != doc.Title { // neither, when a call is repeated
+		var content []byte
+		if err = checkVersion(docItem, in.Version, docVersion(doc)); err == nil && changesText {
+			content, err = richtext.FromText(text), checkOverwrite(ctx, call, current, in.Version, "content", text)
+		}
+		if err == nil && changesText && doc.IsFormatted() && !in.DiscardFormatting {
+			err = refuseFormattingLoss("content", docItem, call.Coline.Link(upstream.DocLink, in.Workspace, doc.ID))
+		}
+		if err == nil {
+			err = update.write(ctx, func(ctx context.Context) (err error) {
+				doc, err = call.Coline.UpdateDoc(ctx, in.Workspace, current.id, in.Title, content)
+				return err
+			})
+		}
+		if err != nil {
+			return updatedDoc{}, err
+		}
 	}
-	doc, paragraphs := current, in.paragraphs(current)
-	version := checkVersion(docItem, in.Version, docVersion(doc), doc.Text)
-	switch refusal := version.refusal(paragraphs != nil); {
-	case paragraphs == nil && cmp.Or(in.Title, doc.Title) == doc.Title: // as when a call is repeated
-	case refusal != nil:
-		err = refusal
-	case paragraphs != nil && !current.IsPlain() && !in.DiscardFormatting:
-		err = toolkit.Refuse("discard_formatting: this doc has more than plain text, such as styles, links, tables or images, and new content would erase all of that. "+
-			"Nothing was changed. Pass discard_formatting: true only if the person agrees. Otherwise they can edit it in Coline: %s",
-			call.Coline.Link(upstream.DocLink, in.Workspace, docID))
-	default:
-		doc, err = call.Coline.UpdateDoc(ctx, in.Workspace, docID, in.Title, paragraphs)
+	stored := itemText{docItem, current.id, doc.Text}
+	if in.replacesText() {
+		markRead(ctx, call, stored)
 	}
-	result := updatedDoc{writtenDoc: asWrittenDoc(call, in.Workspace, doc)}
-	if in.replacesText() || !version.mayBeUnread {
-		result.Version = docVersion(doc)
-	}
-	return result, err
+	return updatedDoc{asWrittenDoc(call, in.Workspace, doc), versionAfterRename(ctx, call, stored, vouched, docVersion(doc))}, nil
 })
 
 func (in updateDocInput) replacesText() bool {
 	return in.Content != "" || in.Clear.has("content")
 }
 
-// paragraphs returns the new text, or nil if the doc's content is to stay. A line that the doc already
-// has is not read as Markdown, or "__init__" would lose its underscores when another line is edited.
-func (in updateDocInput) paragraphs(current upstream.Doc) []string {
-	if !in.replacesText() {
-		return nil
-	}
-	existing := map[string]bool{}
-	for line := range strings.SplitSeq(current.Text, "\n") {
-		existing[line] = true
-	}
-	paragraphs := markdown.Paragraphs(in.Content)
-	if lines := strings.Split(strings.Trim(in.Content, "\n"), "\n"); len(lines) == len(paragraphs) {
-		for i, line := range lines {
-			if existing[line] {
-				paragraphs[i] = line
-			}
-		}
-	}
-	sameText := strings.Join(paragraphs, "\n") == strings.Trim(current.Text, "\n")
-	if sameText && (current.IsPlain() || in.Content != "") { // a doc of images alone can still be cleared
-		return nil
-	}
-	return paragraphs
+func (in updateDocInput) newText(current upstream.Doc) (text string, changes bool) {
+	text = strings.Trim(in.Content, "\n")
+	sameText := text == strings.Trim(current.Text, "\n")
+	// A doc of images alone can still be cleared.
+	return text, in.replacesText() && (!sameText || text == "" && current.IsFormatted())
 }

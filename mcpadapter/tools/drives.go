@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
@@ -61,8 +62,8 @@ var listFiles = toolkit.Define(toolkit.Spec{
 	Calls:     1,
 	MoreCalls: "One more if no file has the type.",
 }, func(ctx context.Context, call *toolkit.Call, in listFilesInput) (fileList, error) {
-	parentID, err := bareID("parent_id", in.ParentID, in.Workspace, fileItem)
-	if err == nil && in.DriveID == "" {
+	driveID, parentID, err := placeInDrive(ctx, call, in.Workspace, in.DriveID, in.ParentID)
+	if in.DriveID = driveID; err == nil && driveID == "" {
 		in.DriveID, err = onlyDrive(ctx, call, in.Workspace)
 	}
 	if err != nil {
@@ -75,6 +76,13 @@ var listFiles = toolkit.Define(toolkit.Spec{
 		listEnd: endOf(found), URL: call.Coline.Link(upstream.DriveLink, in.Workspace, in.DriveID),
 	}, err
 })
+
+// placeInDrive reads the arguments drive_id and parent_id, either of which may be empty.
+func placeInDrive(ctx context.Context, call *toolkit.Call, workspace, drive, parent string) (driveID, parentID string, err error) {
+	driveID, driveErr := itemID(ctx, call, "drive_id", drive, workspace, driveItem)
+	parentID, err = itemID(ctx, call, "parent_id", parent, workspace, fileItem)
+	return driveID, parentID, cmp.Or(driveErr, err)
+}
 
 // onlyDrive does not choose among several, or one drive's files would pass for all of them.
 func onlyDrive(ctx context.Context, call *toolkit.Call, workspace string) (string, error) {

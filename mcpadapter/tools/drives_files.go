@@ -14,12 +14,12 @@ type onFile struct {
 	FileID string `json:"file_id" jsonschema:"From list_files, or the file's id from search."`
 }
 
-func (on onFile) id() (string, error) {
-	return bareID("file_id", on.FileID, on.Workspace, fileItem, docItem, noteItem)
+func (on onFile) id(ctx context.Context, call *toolkit.Call) (string, error) {
+	return itemID(ctx, call, "file_id", on.FileID, on.Workspace, fileItem, docItem, noteItem)
 }
 
 func (on onFile) read(ctx context.Context, call *toolkit.Call) (upstream.File, error) {
-	fileID, err := on.id()
+	fileID, err := on.id(ctx, call)
 	if err != nil {
 		return upstream.File{}, err
 	}
@@ -86,8 +86,8 @@ var updateFile = toolkit.Define(toolkit.Spec{
 	Calls:       1,
 	Overlaps:    []string{"update_doc", "update_note"},
 }, func(ctx context.Context, call *toolkit.Call, in updateFileInput) (driveFile, error) {
-	fileID, idErr := in.id()
-	parentID, parentErr := bareID("parent_id", in.ParentID, in.Workspace, fileItem)
+	fileID, idErr := in.id(ctx, call)
+	parentID, parentErr := itemID(ctx, call, "parent_id", in.ParentID, in.Workspace, fileItem)
 	if err := cmp.Or(idErr, parentErr, in.Clear.check(map[string]bool{"parent_id": in.ParentID != "", "color": in.Color != ""})); err != nil {
 		return driveFile{}, err
 	}
@@ -99,7 +99,17 @@ var updateFile = toolkit.Define(toolkit.Spec{
 	if input == (upstream.FileInput{}) {
 		return driveFile{}, nothingToChange()
 	}
-	file, err := call.Coline.UpdateFile(ctx, in.Workspace, fileID, input)
+	// An edit of a note writes its title back, and so could undo a new name.
+	update, err := beginUpdate(ctx, call, noteItem, fileID)
+	if err != nil {
+		return driveFile{}, err
+	}
+	defer update.end(ctx)
+	var file upstream.File
+	err = update.write(ctx, func(ctx context.Context) (err error) {
+		file, err = call.Coline.UpdateFile(ctx, in.Workspace, fileID, input)
+		return err
+	})
 	return asDriveFile(call, in.Workspace, file), err
 })
 

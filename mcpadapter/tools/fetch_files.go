@@ -52,7 +52,7 @@ func (r *itemRef) openDoc(ctx context.Context, call *toolkit.Call) (fetchedItem,
 	return fetchedItem{
 		Type: string(docItem), Title: doc.Title, Text: doc.Text, URL: call.Coline.Link(upstream.DocLink, r.workspace, r.id),
 		Version: docVersion(doc), Metadata: itemMetadata{UpdatedAt: doc.UpdatedAt},
-		replaceable: []itemText{{docItem, r.id, doc.Text}},
+		Note: formattingNote(doc.IsFormatted(), docItem), replaceable: []itemText{{docItem, r.id, doc.Text}},
 	}, err
 }
 
@@ -61,6 +61,6 @@ func (r *itemRef) openNote(ctx context.Context, call *toolkit.Call) (fetchedItem
 	return fetchedItem{
 		Type: string(noteItem), Title: note.Title, Text: note.Body, URL: call.Coline.Link(upstream.NoteLink, r.workspace, r.id),
 		Version: noteVersion(note.NoteText), Metadata: itemMetadata{NoteID: r.id, UpdatedAt: note.UpdatedAt},
-		replaceable: []itemText{{noteItem, r.id, note.Body}},
+		Note: formattingNote(note.Formatted, noteItem), replaceable: []itemText{{noteItem, r.id, note.Body}},
 	}, err
 }

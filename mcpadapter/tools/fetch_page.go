@@ -6,13 +6,14 @@ import (
 
 	"github.com/colineapp/coline-gateway/internal/text/words"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
+	"github.com/colineapp/coline-gateway/internal/toolkit/fit"
 )
 
-// textPageSize is in characters. A result is sent twice, and clients cut long ones.
+// textPageSize is in characters. A page is shorter in a script that takes many tokens.
 const textPageSize = 20_000
 
 func firstPage(text string) string {
-	return words.First(text, textPageSize)
+	return fit.NewRoom(fit.RoomTokens).Text(words.First(text, textPageSize))
 }
 
 func fitsOnePage(text string) bool {

@@ -1,14 +1,47 @@
 package tools
 
 import (
-	"cmp"
 	"context"
 	"net/http"
 
 	"github.com/colineapp/coline-gateway/internal/scope"
+	"github.com/colineapp/coline-gateway/internal/text/words"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 	"github.com/colineapp/coline-gateway/upstream"
 )
+
+type onNote struct {
+	toolkit.InWorkspace
+	NoteID string `json:"note_id" jsonschema:"Its id from search, or its link."`
+}
+
+func (on onNote) id(ctx context.Context, call *toolkit.Call) (string, error) {
+	return itemID(ctx, call, "note_id", on.NoteID, on.Workspace, noteItem, fileItem)
+}
+
+func (on onNote) read(ctx context.Context, call *toolkit.Call) (upstream.NoteDetail, error) {
+	noteID, err := on.id(ctx, call)
+	if err != nil {
+		return upstream.NoteDetail{}, err
+	}
+	note, err := call.Coline.Note(ctx, on.Workspace, noteID)
+	note.ID = noteID
+	return note, explainWrongType(ctx, call, err, on.Workspace, noteItem, noteID)
+}
+
+// beginUpdate locks the note and reads it.
+func (on onNote) beginUpdate(ctx context.Context, call *toolkit.Call) (update *lockedUpdate, note upstream.NoteDetail, err error) {
+	if on.NoteID, err = on.id(ctx, call); err != nil {
+		return nil, note, err
+	}
+	if update, err = beginUpdate(ctx, call, noteItem, on.NoteID); err != nil {
+		return nil, note, err
+	}
+	if note, err = on.read(ctx, call); err != nil {
+		update.end(ctx)
+	}
+	return update, note, err
+}
 
 type noteList struct {
 	Notes []listedNote `json:"notes"`
@@ -33,7 +66,7 @@ var listNotes = toolkit.Define(toolkit.Spec{
 	Hints:       toolkit.Reads,
 	Calls:       1,
 }, func(ctx context.Context, call *toolkit.Call, in listWritingsInput) (noteList, error) {
-	found, err := call.Coline.Notes(ctx, in.Workspace, in.Query, in.paging())
+	found, err := call.Coline.Notes(ctx, in.Workspace, words.Query(in.Query), in.paging())
 	return noteList{convert(found.Items, func(n upstream.Note) listedNote {
 		return listedNote{
 			ID: itemRef{kind: noteItem, workspace: in.Workspace, id: n.ID}.String(), NoteID: n.ID, Title: n.Title,
@@ -51,92 +84,130 @@ type writtenNote struct {
 	ID      string `json:"id" jsonschema:"For fetch."`
 	NoteID  string `json:"note_id"`
 	Title   string `json:"title"`
-	Version string `json:"version,omitzero" jsonschema:"For the next update_note."`
 	URL     string `json:"url"`
 }
 
 func asWrittenNote(call *toolkit.Call, workspace string, note upstream.Note) writtenNote {
 	return writtenNote{
 		ID: itemRef{kind: noteItem, workspace: workspace, id: note.ID}.String(), NoteID: note.ID, Title: note.Title,
-		Version: noteVersion(note.NoteText), URL: call.Coline.Link(upstream.NoteLink, workspace, note.ID),
+		URL: call.Coline.Link(upstream.NoteLink, workspace, note.ID),
 	}
+}
+
+// versionedNote is a note all of whose text the caller knows.
+type versionedNote struct {
+	writtenNote
+	Version string `json:"version,omitzero" jsonschema:"For the next update_note."`
+}
+
+type createdNote struct {
+	versionedNote
+	repeated
 }
 
 var createNote = toolkit.Define(toolkit.Spec{
 	Name:        "create_note",
 	Title:       "Create note",
-	Description: "Write a new note. Each call makes a new note: after a timeout, search before you retry.",
+	Description: "Write a new note.",
 	Scope:       scope.FilesWrite,
 	Hints:       toolkit.Hints{},
 	Listed:      toolkit.AtMCP,
 	Calls:       1,
-}, func(ctx context.Context, call *toolkit.Call, in createNoteInput) (writtenNote, error) {
-	file, err := in.file("body", in.Body)
+}, func(ctx context.Context, call *toolkit.Call, in createNoteInput) (createdNote, error) {
+	file, err := in.file(ctx, call, "body", in.Body)
 	if err != nil {
-		return writtenNote{}, err
+		return createdNote{}, err
 	}
-	note, err := call.Coline.CreateNote(ctx, in.Workspace, file, in.Body)
-	return asWrittenNote(call, in.Workspace, note), err
+	var note upstream.Note
+	earlier, err := in.createOnce(ctx, call, "note", in, func(ctx context.Context) (_ string, err error) {
+		note, err = call.Coline.CreateNote(ctx, in.Workspace, file, in.Body)
+		return note.ID, err
+	})
+	switch {
+	case err != nil:
+		return createdNote{}, err
+	case earlier != "": // it may have changed since, so it has no version
+		found, err := call.Coline.Note(ctx, in.Workspace, earlier)
+		return createdNote{versionedNote{writtenNote: asWrittenNote(call, in.Workspace, found.Note)}, repeated{true}}, unreadRepeat(err, "note", earlier)
+	}
+	markRead(ctx, call, itemText{noteItem, note.ID, note.Body})
+	return createdNote{versionedNote: versionedNote{asWrittenNote(call, in.Workspace, note), noteVersion(note.NoteText)}}, nil
 })
 
 type updateNoteInput struct {
-	toolkit.InWorkspace
-	NoteID  string    `json:"note_id" jsonschema:"Or the note's id from search."`
+	onNote
 	Title   string    `json:"title,omitzero"`
 	Body    string    `json:"body,omitzero" max:"500000" jsonschema:"All of the new text, in Markdown."`
-	Version string    `json:"version,omitzero" jsonschema:"From fetch's last page. Refuses if the note has changed since. Needed to replace a note of several pages."`
+	Version string    `json:"version,omitzero" jsonschema:"From fetch's last page."`
+	DiscardFormatting bool `json:"discard_formatting,omitzero" jsonschema:"Only if the person agrees to lose images, tables and styles."`
 	Clear   clearList `json:"clear,omitzero" enum:"title,body" jsonschema:"Fields to empty."`
 }
 
 var updateNote = toolkit.Define(toolkit.Spec{
 	Name:        "update_note",
 	Title:       "Update note",
-	Description: "Replace a note's whole body, its title or both. Fetch it first and keep what should stay. A field left out or empty stays as it is.",
+	Description: "Replace a note's whole body, its title or both. Fetch it first and keep what should stay, or use edit_note. A field left out or empty stays as it is.",
 	Scope:       scope.FilesWrite,
 	Hints:       toolkit.Hints{Destructive: true, Idempotent: true},
 	Listed:      toolkit.AtMCP,
 	Calls:       2,
 	MoreCalls:   "One more for a title alone.",
-}, func(ctx context.Context, call *toolkit.Call, in updateNoteInput) (writtenNote, error) {
-	noteID, err := bareID("note_id", in.NoteID, in.Workspace, noteItem, fileItem)
-	if err = cmp.Or(err, in.check()); err != nil {
-		return writtenNote{}, err
+}, func(ctx context.Context, call *toolkit.Call, in updateNoteInput) (versionedNote, error) {
+	if err := in.check(); err != nil {
+		return versionedNote{}, err
 	}
-	// Coline has no conditional write, so two updates could both pass the check.
-	unlock, err := call.Store.Lock(ctx, "note "+noteID)
+	update, current, err := in.beginUpdate(ctx, call)
 	if err != nil {
-		return writtenNote{}, err
+		return versionedNote{}, err
 	}
-	defer unlock()
-	note, err := call.Coline.Note(ctx, in.Workspace, noteID)
-	if err != nil {
-		return writtenNote{}, err
-	}
-	version := checkVersion(noteItem, in.Version, noteVersion(note.NoteText), note.Body)
-	switch wanted, refusal := in.applyTo(note.NoteText), version.refusal(in.replacesBody()); {
-	case wanted == note.NoteText: // as when a call is repeated
-	case refusal != nil:
-		err = refusal
-	case !in.replacesBody():
-		note, err = renameNote(ctx, call, in.Workspace, note, in.Title)
+	defer update.end(ctx)
+	note, wanted := current.Note, in.applyTo(current.NoteText)
+	vouched := in.replacesBody() || in.Version == noteVersion(note.NoteText)
+	// With the same body, a formatted note is only renamed, unless that is meant to clear it.
+	writesBody := in.replacesBody() && (!current.Formatted || wanted.Body != note.Body || wanted.Body == "")
+	switch stale := checkVersion(noteItem, in.Version, noteVersion(note.NoteText)); {
+	case wanted == note.NoteText && !(writesBody && current.Formatted): // as when a call is repeated
+	case stale != nil:
+		err = stale
+	case !writesBody:
+		note, err = renameNote(ctx, call, update, in.Workspace, note, in.Title)
+	case current.Formatted && !in.DiscardFormatting:
+		err = refuseFormattingLoss("body", noteItem, call.Coline.Link(upstream.NoteLink, in.Workspace, note.ID))
 	default:
-		note, err = call.Coline.ReplaceNote(ctx, in.Workspace, noteID, wanted)
+		if err = checkOverwrite(ctx, call, itemText{noteItem, note.ID, note.Body}, in.Version, "body", wanted.Body); err == nil {
+			note, err = replaceNote(ctx, call, update, in.Workspace, note.ID, wanted)
+		}
 	}
-	written := asWrittenNote(call, in.Workspace, note)
-	if version.mayBeUnread && !in.replacesBody() {
-		written.Version = ""
+	if err != nil {
+		return versionedNote{}, err
 	}
-	return written, err
+	stored := itemText{noteItem, current.ID, note.Body}
+	if in.replacesBody() {
+		markRead(ctx, call, stored)
+	}
+	return versionedNote{asWrittenNote(call, in.Workspace, note), versionAfterRename(ctx, call, stored, vouched, noteVersion(note.NoteText))}, nil
 })
+
+func replaceNote(ctx context.Context, call *toolkit.Call, update *lockedUpdate, workspace, noteID string, text upstream.NoteText) (note upstream.Note, err error) {
+	err = update.write(ctx, func(ctx context.Context) (err error) {
+		note, err = call.Coline.ReplaceNote(ctx, workspace, noteID, text)
+		return err
+	})
+	return note, err
+}
 
 // renameNote goes by the file's route, because the note's own takes the body back as text, which may
 // flatten its blocks. Coline does not say that a note's title is its file's name, so it reads back.
-func renameNote(ctx context.Context, call *toolkit.Call, workspace string, note upstream.Note, title string) (upstream.Note, error) {
+func renameNote(ctx context.Context, call *toolkit.Call, update *lockedUpdate, workspace string, note upstream.Note, title string) (upstream.Note, error) {
 	const otherWay = " To change the title, pass body too; the note may then lose its formatting."
 	if title == "" {
 		return note, toolkit.Refuse("clear: Coline cannot empty a title alone. Nothing was changed." + otherWay)
 	}
-	file, err := call.Coline.UpdateFile(ctx, workspace, note.ID, upstream.FileInput{Name: title})
+	var file upstream.File
+	err := update.write(ctx, func(ctx context.Context) (err error) {
+		file, err = call.Coline.UpdateFile(ctx, workspace, note.ID, upstream.FileInput{Name: title})
+		return err
+	})
 	switch {
 	case upstream.HasStatus(err, http.StatusNotFound):
 		return note, toolkit.Refuse("title: Coline cannot rename this note as a file. Nothing was changed." + otherWay)
@@ -175,11 +246,6 @@ func (in updateNoteInput) applyTo(note upstream.NoteText) upstream.NoteText {
 	return note
 }
 
-type deleteNoteInput struct {
-	toolkit.InWorkspace
-	NoteID string `json:"note_id" jsonschema:"From list_notes, or the note's id from search."`
-}
-
 var deleteNote = toolkit.Define(toolkit.Spec{
 	Name:        "delete_note",
 	Title:       "Delete note",
@@ -188,14 +254,10 @@ var deleteNote = toolkit.Define(toolkit.Spec{
 	Hints:       toolkit.Hints{Destructive: true, Idempotent: true},
 	Calls:       2,
 	Overlaps:    []string{"trash_file"},
-}, func(ctx context.Context, call *toolkit.Call, in deleteNoteInput) (deletedWriting, error) {
-	noteID, err := bareID("note_id", in.NoteID, in.Workspace, noteItem, fileItem)
-	if err != nil {
-		return deletedWriting{}, err
-	}
-	note, err := call.Coline.Note(ctx, in.Workspace, noteID)
+}, func(ctx context.Context, call *toolkit.Call, in onNote) (deletedWriting, error) {
+	note, err := in.read(ctx, call)
 	if err == nil {
-		err = call.Coline.DeleteNote(ctx, in.Workspace, noteID)
+		err = call.Coline.DeleteNote(ctx, in.Workspace, note.ID)
 	}
 	return deletedFrom(call, in.Workspace, note.Title), err
 })

@@ -60,7 +60,7 @@ type onSheet struct {
 
 // open reads the sheet and picks the table that was named, or else the first.
 func (on onSheet) open(ctx context.Context, call *toolkit.Call) (sheet upstream.Sheet, table upstream.SheetTable, err error) {
-	sheetID, err := bareID("sheet_id", on.SheetID, on.Workspace, fileItem)
+	sheetID, err := itemID(ctx, call, "sheet_id", on.SheetID, on.Workspace, fileItem)
 	if err != nil {
 		return sheet, table, err
 	}

@@ -1,6 +1,10 @@
 package tools
 
 import (
+	"context"
+	"net/http"
+
+	"github.com/colineapp/coline-gateway/internal/text/suggest"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 	"github.com/colineapp/coline-gateway/upstream"
 )
@@ -18,15 +22,33 @@ type newFileInput struct {
 	Title    string `json:"title,omitzero"`
 	DriveID  string `json:"drive_id,omitzero" jsonschema:"Default: the person's usual drive."`
 	ParentID string `json:"parent_id,omitzero" jsonschema:"A folder in that drive."`
+	repeatable
 }
 
 // file refuses to make a file with neither title nor text.
-func (in newFileInput) file(textField, text string) (upstream.NewFile, error) {
+func (in newFileInput) file(ctx context.Context, call *toolkit.Call, textField, text string) (upstream.NewFile, error) {
 	if in.Title == "" && text == "" {
 		return upstream.NewFile{}, toolkit.Refuse("%s: is required unless a title is given.", textField)
 	}
-	parentID, err := bareID("parent_id", in.ParentID, in.Workspace, fileItem)
-	return upstream.NewFile{Title: in.Title, DriveID: in.DriveID, ParentID: parentID}, err
+	driveID, parentID, err := placeInDrive(ctx, call, in.Workspace, in.DriveID, in.ParentID)
+	return upstream.NewFile{Title: in.Title, DriveID: driveID, ParentID: parentID}, err
+}
+
+// explainWrongType says what a file is, if Coline has refused to open it as another kind.
+func explainWrongType(ctx context.Context, call *toolkit.Call, err error, workspace string, kind itemKind, id string) error {
+	if !upstream.HasStatus(err, http.StatusNotFound) || !upstream.ItemHidden(err) {
+		return err
+	}
+	switch file, fileErr := call.Coline.File(ctx, workspace, id); {
+	case fileErr != nil:
+	case file.Type == upstream.DocFile && kind != docItem, file.Type == upstream.NoteFile && kind != noteItem:
+		return toolkit.Refuse("%s_id: this is a %s, not a %[1]s. Read it with fetch, and change it with edit_%[2]s.", kind, file.Type)
+	case file.Type != string(kind) && file.Type != "":
+		return toolkit.Refuse("%s_id: this is a file of the type %s, not a %[1]s.", kind, suggest.Quote(file.Type))
+	case file.IsTrashed:
+		return toolkit.Refuse("%s_id: this %[1]s is in the trash. The person can restore it in Coline.", kind)
+	}
+	return err
 }
 
 type deletedWriting struct {
@@ -50,26 +72,29 @@ func docVersion(doc upstream.Doc) string {
 	return fingerprint("doc", doc.Title, doc.Text)
 }
 
-// versionCheck is how the version that an update gives stands to the doc or note as it is.
-type versionCheck struct {
-	kind  itemKind
-	stale bool
-	// mayBeUnread also keeps the version out of a rename's result, which would be a way round reading.
-	mayBeUnread bool
-}
-
-func checkVersion(kind itemKind, given, current, text string) versionCheck {
-	return versionCheck{kind: kind, stale: given != "" && given != current, mayBeUnread: given != current && !fitsOnePage(text)}
-}
-
-// refusal is nil if the update may go ahead.
-func (c versionCheck) refusal(replacesText bool) error {
-	switch {
-	case c.stale:
-		return toolkit.Refuse("version: the %s has changed since that version. Nothing was changed. Fetch it again, and make your edit to the new text.", c.kind)
-	case replacesText && c.mayBeUnread:
-		return toolkit.Refuse("version: is required, because this %s is longer than one page of fetch and all of its text would be replaced. "+
-			"Nothing was changed. Fetch every page; the last one has the version.", c.kind)
+// checkVersion refuses a version that is out of date. Giving none is no fault.
+func checkVersion(kind itemKind, given, current string) error {
+	if given != "" && given != current {
+		return toolkit.Refuse("version: the %s has changed since that version. Nothing was changed. Fetch it again, and make your edit to the new text.", kind)
 	}
 	return nil
+}
+
+// checkOverwrite is for new text that replaces all of a writing's. A current version stands for a read.
+func checkOverwrite(ctx context.Context, call *toolkit.Call, current itemText, version, field, replacement string) error {
+	if version != "" {
+		return nil
+	}
+	return current.checkReplace(ctx, call, field, replacement)
+}
+
+// versionAfterRename keeps a rename's result from being a way round reading.
+func versionAfterRename(ctx context.Context, call *toolkit.Call, text itemText, vouched bool, version string) string {
+	if vouched {
+		return version
+	}
+	if read, _ := text.lastRead(ctx, call); read == readThisVersion { // without Valkey, no version is the safe side
+		return version
+	}
+	return ""
 }

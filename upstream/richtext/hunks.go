@@ -15,7 +15,9 @@ type hunk struct {
 }
 
 // A word is a run of letters and digits, except in scripts that put no space between words.
-var wordOrSign = regexp.MustCompile(`(?s)[^\pZ\pP\pS\pC\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]+|.`)
+const wordPattern = `(?s:[^\pZ\pP\pS\pC\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]+|.)`
+
+var wordOrSign, spacedWord = regexp.MustCompile(wordPattern), regexp.MustCompile(wordPattern + " *")
 
 // lineHunks and wordHunks narrow a replacement to what it changes, so that what it repeats keeps its
 // formatting. Lines are compared first, or deleting "Item 1" could leave its block holding "Item 2".
@@ -28,7 +30,12 @@ func wordHunks(before, after string, offset int) (hunks []hunk) {
 	if strings.HasSuffix(before, "\n") && strings.HasSuffix(after, "\n") {
 		before, after = before[:len(before)-1], after[:len(after)-1]
 	}
-	return compare(wordOrSign.FindAllString(before, -1), wordOrSign.FindAllString(after, -1), offset)
+	// Spaces go with their words at first, or they would be matched in the words' place.
+	for _, h := range compare(spacedWord.FindAllString(before, -1), spacedWord.FindAllString(after, -1), offset) {
+		removed := before[h.start-offset : h.end-offset]
+		hunks = append(hunks, compare(wordOrSign.FindAllString(removed, -1), wordOrSign.FindAllString(h.text, -1), h.start)...)
+	}
+	return hunks
 }
 
 func compare(before, after []string, offset int) (hunks []hunk) {

@@ -176,14 +176,14 @@ func (g *generator) block() string {
 
 var (
 	leafPattern = regexp.MustCompile(`\{"type":"text","text":"([^"]*)"((?:,"marks":\[.*?\}\]|,"novel":\[1e3\])?)\}`)
-	wordPattern = regexp.MustCompile(`[wé]\d+x`)
+	numberedWord = regexp.MustCompile(`[wé]\d+x`)
 	atomPattern = regexp.MustCompile(`\{"attrs":\{"n":\d+\.0, "s":"\\u0041\\ud83d"\},"type":"atom"\}|"novelBox","extra":\{"a":null\}|tableCell`)
 )
 
 func marksByWord(tree string) map[string]string {
 	marks := map[string]string{}
 	for _, match := range leafPattern.FindAllStringSubmatch(tree, -1) {
-		for _, word := range wordPattern.FindAllString(match[1], -1) {
+		for _, word := range numberedWord.FindAllString(match[1], -1) {
 			marks[word] = match[2]
 		}
 	}

@@ -1,3 +1,4 @@
+// Package markdown tells code from prose in a chat message.
 package markdown
 
 import (
@@ -8,6 +9,9 @@ import (
 	"github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
 )
+
+// maxDepth counts the lists and list items around a line.
+const maxDepth = 32
 
 // chatParser tells code from prose, and no more: goldmark takes quadratic time over links, emphasis
 // and nested quotes.
