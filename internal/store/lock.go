@@ -42,7 +42,7 @@ func (s *Store) Acquire(ctx context.Context, name string) (*Lock, error) {
 	digest := sha256.Sum256([]byte(name))
 	tag := hex.EncodeToString(digest[:16])
 	lock := &Lock{store: s, key: s.Key(tag, "lock"), wakeKey: s.Key(tag, "unlocked"), owner: rand.Text()}
-	for ctx.Err() == nil {
+	for {
 		life := longestLock
 		if deadline, ok := ctx.Deadline(); ok {
 			life = max(time.Until(deadline), 0) + lockMargin
@@ -53,6 +53,9 @@ func (s *Store) Acquire(ctx context.Context, name string) (*Lock, error) {
 		} else if taken {
 			return lock, nil
 		}
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
 		_, err := s.Do(ctx, func(b valkey.Builder) valkey.Completed {
 			return b.Blpop().Key(lock.wakeKey).Timeout(lockRecheck.Seconds()).Build()
 		})
@@ -62,7 +65,6 @@ func (s *Store) Acquire(ctx context.Context, name string) (*Lock, error) {
 			return nil, err
 		}
 	}
-	return nil, ctx.Err()
 }
 
 // Lock is [Store.Acquire] for a holder that always releases at once.

@@ -13,6 +13,15 @@ type onCodeSession struct {
 	SessionID string `json:"session_id" jsonschema:"From start_code_session or list_code_sessions."`
 }
 
+func (on onCodeSession) do(ctx context.Context, call *toolkit.Call, request func(ctx context.Context, workspace, sessionID string) (upstream.CodeSession, error)) (codeSession, error) {
+	sessionID, err := itemID(ctx, call, "session_id", on.SessionID, on.Workspace, codeSessionItem)
+	if err != nil {
+		return codeSession{}, err
+	}
+	session, err := request(ctx, on.Workspace, sessionID)
+	return asCodeSession(call, on.Workspace, session), err
+}
+
 type codeSession struct {
 	SessionID        string `json:"session_id"`
 	RepositoryID     string `json:"repository_id"`
@@ -37,21 +46,38 @@ type startCodeSessionInput struct {
 	toolkit.InWorkspace
 	RepositoryID string `json:"repository_id" jsonschema:"From list_repositories or search_code."`
 	Task         string `json:"task" max:"50000" jsonschema:"What to do, in plain words."`
+	repeatable
+}
+
+type startedCodeSession struct {
+	codeSession
+	repeated
 }
 
 var startCodeSession = toolkit.Define(toolkit.Spec{
 	Name:  "start_code_session",
 	Title: "Start Code session",
 	Description: "Have Coline's coding agent fix a bug, build a feature or make another change in a repository. " +
-		"Returns at once, before the work is done: poll with get_code_session. " +
-		"Each call starts a new session: after a timeout, look in list_code_sessions before you retry.",
+		"Returns at once, before the work is done: poll with get_code_session.",
 	Scope:   scope.ToolsWrite,
 	Hints:   toolkit.Hints{},
 	Calls:   1,
 	Assumed: true,
-}, func(ctx context.Context, call *toolkit.Call, in startCodeSessionInput) (codeSession, error) {
-	session, err := call.Coline.StartCodeSession(ctx, in.Workspace, in.RepositoryID, in.Task)
-	return asCodeSession(call, in.Workspace, session), err
+}, func(ctx context.Context, call *toolkit.Call, in startCodeSessionInput) (startedCodeSession, error) {
+	repositoryID, err := itemID(ctx, call, "repository_id", in.RepositoryID, in.Workspace, repositoryItem)
+	if err != nil {
+		return startedCodeSession{}, err
+	}
+	var session upstream.CodeSession
+	earlier, err := in.createOnce(ctx, call, "Code session", in, func(ctx context.Context) (_ string, err error) {
+		session, err = call.Coline.StartCodeSession(ctx, in.Workspace, repositoryID, in.Task)
+		return session.ID, err
+	})
+	if earlier != "" {
+		session, err = call.Coline.CodeSession(ctx, in.Workspace, earlier)
+		err = unreadRepeat(err, "Code session", earlier)
+	}
+	return startedCodeSession{asCodeSession(call, in.Workspace, session), repeated{earlier != ""}}, err
 })
 
 var getCodeSession = toolkit.Define(toolkit.Spec{
@@ -63,8 +89,7 @@ var getCodeSession = toolkit.Define(toolkit.Spec{
 	Calls:       1,
 	Assumed:     true,
 }, func(ctx context.Context, call *toolkit.Call, in onCodeSession) (codeSession, error) {
-	session, err := call.Coline.CodeSession(ctx, in.Workspace, in.SessionID)
-	return asCodeSession(call, in.Workspace, session), err
+	return in.do(ctx, call, call.Coline.CodeSession)
 })
 
 type listCodeSessionsInput struct {
@@ -102,6 +127,5 @@ var stopCodeSession = toolkit.Define(toolkit.Spec{
 	Calls:       1,
 	Assumed:     true,
 }, func(ctx context.Context, call *toolkit.Call, in onCodeSession) (codeSession, error) {
-	session, err := call.Coline.StopCodeSession(ctx, in.Workspace, in.SessionID)
-	return asCodeSession(call, in.Workspace, session), err
+	return in.do(ctx, call, call.Coline.StopCodeSession)
 })

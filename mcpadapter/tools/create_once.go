@@ -26,8 +26,7 @@ type repeated struct {
 // nothing else, and returns the new id.
 func (r repeatable) createOnce(ctx context.Context, call *toolkit.Call, what string, input any, create func(context.Context) (string, error)) (earlier string, err error) {
 	if r.ClientRequestID == "" {
-		_, err = create(ctx)
-		return "", err
+		return sendOnce(ctx, call, "", "", create)
 	}
 	content, err := json.Marshal(input, json.Deterministic(true))
 	if err != nil {
@@ -46,7 +45,12 @@ func (r repeatable) createOnce(ctx context.Context, call *toolkit.Call, what str
 }
 
 // sendOnce sees a request through a hang-up, so that the retry which follows one finds its result.
+// Without an id, every call is a new request.
 func sendOnce(ctx context.Context, call *toolkit.Call, requestID, content string, send func(context.Context) (string, error)) (earlier string, err error) {
+	if requestID == "" {
+		_, err = send(ctx)
+		return "", err
+	}
 	request := sendonce.Request{PersonID: call.Coline.PersonID(), ID: requestID, Content: content}
 	return sendonce.Do(ctx, call.Store, request, func() (id string, err error) {
 		err = outlastHangUp(ctx, func(ctx context.Context) (err error) { id, err = send(ctx); return err })

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/colineapp/coline-gateway/internal/scope"
+	"github.com/colineapp/coline-gateway/internal/text/words"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 	"github.com/colineapp/coline-gateway/upstream"
 )
@@ -17,8 +18,24 @@ type inMailbox struct {
 }
 
 type onMailThread struct {
-	inMailbox
+	toolkit.InWorkspace
+	AccountID string `json:"account_id,omitzero" jsonschema:"Needed unless thread_id is a link."`
 	ThreadID string `json:"thread_id"`
+}
+
+// resolve reads a link or an id from search, either of which names the account too.
+func (on *onMailThread) resolve(ctx context.Context, call *toolkit.Call) error {
+	ref, err := namedItem(ctx, call, "thread_id", on.ThreadID, on.Workspace, mailItem)
+	switch {
+	case err != nil:
+		return err
+	case ref.within == "" && on.AccountID == "":
+		return toolkit.Refuse("account_id: is required. It comes with the thread, in list_mail_threads and search_mail.")
+	case ref.within != "" && on.AccountID != "" && ref.within != on.AccountID:
+		return toolkit.Refuse("account_id: thread_id names a thread of another account. Leave account_id out.")
+	}
+	on.AccountID, on.ThreadID = cmp.Or(ref.within, on.AccountID), ref.id
+	return nil
 }
 
 type mailboxList struct {
@@ -124,7 +141,7 @@ var searchMail = toolkit.Define(toolkit.Spec{
 	Calls:       1,
 	Assumed:     true,
 }, func(ctx context.Context, call *toolkit.Call, in searchMailInput) (mailThreadList, error) {
-	found, err := in.list(ctx, call, "", in.Query)
+	found, err := in.list(ctx, call, "", words.Query(in.Query))
 	if len(found.Threads) == 0 && mailOperator.MatchString(in.Query) {
 		found.Note.Add("Such mail may exist: the query is read as plain words, and operators like from: mean nothing. Search again without them.")
 	}
@@ -134,8 +151,8 @@ var searchMail = toolkit.Define(toolkit.Spec{
 // mailOperator matches the syntax that models know from other mail services.
 var mailOperator = regexp.MustCompile(`(?i)\b(from|to|cc|bcc|subject|label|is|in|has|before|after|newer_than|older_than):`)
 
-func (in mailListing) list(ctx context.Context, call *toolkit.Call, view, words string) (mailThreadList, error) {
-	found, err := call.Coline.MailThreads(ctx, in.Workspace, upstream.MailFilter{View: view, AccountID: in.AccountID, Words: words}, in.paging())
+func (in mailListing) list(ctx context.Context, call *toolkit.Call, view, query string) (mailThreadList, error) {
+	found, err := call.Coline.MailThreads(ctx, in.Workspace, upstream.MailFilter{View: view, AccountID: in.AccountID, Words: query}, in.paging())
 	return mailThreadList{
 		Threads: convert(found.Items, func(t upstream.MailThread) mailThreadRow {
 			return mailThreadRow{
@@ -174,6 +191,9 @@ var organizeMailThread = toolkit.Define(toolkit.Spec{
 	MoreCalls:   "One more to remove a label that the thread has in another letter case.",
 	Assumed:     true,
 }, func(ctx context.Context, call *toolkit.Call, in organizeMailInput) (organizedMail, error) {
+	if err := in.resolve(ctx, call); err != nil {
+		return organizedMail{}, err
+	}
 	label, err := headerText("label", in.Label)
 	switch takesLabel := strings.HasSuffix(in.Action, "_label"); {
 	case err != nil:

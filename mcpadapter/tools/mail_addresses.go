@@ -2,6 +2,7 @@ package tools
 
 import (
 	"net/mail"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -37,13 +38,13 @@ func mailAddresses(field, typed string) ([]string, error) {
 		if entry = strings.TrimSpace(entry); entry == "" {
 			continue
 		}
-		parsed, err := mail.ParseAddress(entry)
-		if err != nil || !isPlainAddress(parsed.Address) {
+		address := addressIn(entry)
+		if !isPlainAddress(address) {
 			return nil, toolkit.Refuse(`%s: %s is not an email address. Write it like ada@example.com or "Okafor, Ada" <ada@example.com>, with commas between addresses.`,
 				field, suggest.Quote(entry))
 		}
-		if !slices.ContainsFunc(addresses, func(other string) bool { return strings.EqualFold(other, parsed.Address) }) {
-			addresses = append(addresses, parsed.Address)
+		if !slices.ContainsFunc(addresses, func(other string) bool { return strings.EqualFold(other, address) }) {
+			addresses = append(addresses, address)
 		}
 		if len(addresses) > maxAddressesInField {
 			return nil, toolkit.Refuse("%s: has more than %d addresses.", field, maxAddressesInField)
@@ -52,7 +53,32 @@ func mailAddresses(field, typed string) ([]string, error) {
 	return addresses, nil
 }
 
-// splitAddressList cuts at commas and semicolons outside quotes and comments. net/mail's own list
+var (
+	// looseContact is a name that a mail header would have to quote, and an address.
+	looseContact = regexp.MustCompile(`^([^<>"]*)<([^<>]+)>$`)
+	headerName   = regexp.MustCompile(`(?i)^(to|cc|bcc)\s*:`)
+)
+
+// addressIn returns the address in one entry of a list, or "" if that is in any doubt.
+func addressIn(entry string) string {
+	if headerName.MatchString(entry) {
+		return ""
+	}
+	if parsed, err := mail.ParseAddress(strings.TrimPrefix(entry, "mailto:")); err == nil {
+		return parsed.Address
+	}
+	match := looseContact.FindStringSubmatch(entry)
+	if match == nil {
+		return ""
+	}
+	name, address := strings.TrimSpace(match[1]), strings.TrimSpace(match[2])
+	if !strings.EqualFold(name, address) && slices.ContainsFunc(strings.Fields(name), isPlainAddress) {
+		return "" // two recipients, with the comma missing
+	}
+	return address
+}
+
+// splitAddressList cuts at commas and semicolons outside quotes and brackets. net/mail's own list
 // parser takes no semicolons, reads "Bcc: a@example.com;" as a group, and does not say which entry is wrong.
 func splitAddressList(list string) (entries []string) {
 	start, depth, quoted := 0, 0, false
@@ -63,9 +89,9 @@ func splitAddressList(list string) (entries []string) {
 		case c == '"' && depth == 0:
 			quoted = !quoted
 		case quoted:
-		case c == '(':
+		case c == '(' || c == '[':
 			depth++
-		case c == ')' && depth > 0:
+		case (c == ')' || c == ']') && depth > 0:
 			depth--
 		case (c == ',' || c == ';') && depth == 0:
 			entries, start = append(entries, list[start:i]), i+1

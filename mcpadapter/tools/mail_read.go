@@ -6,15 +6,15 @@ import (
 	"unicode/utf8"
 
 	"github.com/colineapp/coline-gateway/internal/scope"
-	"github.com/colineapp/coline-gateway/internal/text/words"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
+	"github.com/colineapp/coline-gateway/internal/toolkit/fit"
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
-// A page of a thread ends at whichever of these it reaches first.
 const (
 	mailPageMessages = 50
-	mailPageBytes    = 40_000
+	// minMailBodyTokens keeps a cursor advancing, whatever the headers take.
+	minMailBodyTokens = 1000
 )
 
 type readMailThreadInput struct {
@@ -54,6 +54,9 @@ var readMailThread = toolkit.Define(toolkit.Spec{
 	Calls:       1,
 	Assumed:     true,
 }, func(ctx context.Context, call *toolkit.Call, in readMailThreadInput) (mailThreadPage, error) {
+	if err := in.resolve(ctx, call); err != nil {
+		return mailThreadPage{}, err
+	}
 	thread, err := call.Coline.MailThread(ctx, in.Workspace, in.AccountID, in.ThreadID)
 	if err != nil {
 		return mailThreadPage{}, err
@@ -86,25 +89,27 @@ func pageOfMail(thread upstream.MailThreadDetail, cursor string) (messages []mai
 	if err != nil {
 		return nil, "", err
 	}
-	for room := mailPageBytes; index < len(thread.Messages); index, offset = index+1, 0 {
+	for room := fit.NewRoom(fit.RoomTokens); index < len(thread.Messages); index, offset = index+1, 0 {
 		m := &thread.Messages[index]
-		body := m.Body[offset:]
-		if len(messages) == mailPageMessages || len(messages) > 0 && len(body) > room {
-			return messages, fmt.Sprintf(mailCursor, index, 0), nil
-		}
-		end := words.Boundary(body, room)
 		shown := mailMessage{
 			Direction: m.Direction, From: writtenContact(m.From), To: convert(m.To, writtenContact), Cc: convert(m.Cc, writtenContact),
-			SentAt: m.SentAt, Body: body[:end], Continued: offset > 0, Continues: end < len(body),
+			SentAt: m.SentAt, Continued: offset > 0,
 		}
 		if m.Subject != thread.Subject {
 			shown.Subject = m.Subject
 		}
-		messages = append(messages, shown)
-		if shown.Continues {
-			return messages, fmt.Sprintf(mailCursor, index, offset+end), nil
+		body, headersFit := m.Body[offset:], room.Take(&shown)
+		if len(messages) == 0 && room.Left() < minMailBodyTokens { // the call path divides a page with so many recipients
+			room = fit.NewRoom(minMailBodyTokens)
 		}
-		room -= end
+		shown.Body = room.Text(body)
+		shown.Continues = len(shown.Body) < len(body)
+		if len(messages) == mailPageMessages || len(messages) > 0 && (shown.Continues || !headersFit) {
+			return messages, fmt.Sprintf(mailCursor, index, 0), nil
+		}
+		if messages = append(messages, shown); shown.Continues {
+			return messages, fmt.Sprintf(mailCursor, index, offset+len(shown.Body)), nil
+		}
 	}
 	return messages, "", nil
 }

@@ -24,9 +24,8 @@ const (
 var sendsMail = toolkit.Hints{Destructive: true, OpenWorld: true}
 
 type mailFields struct {
-	To              string `json:"to" max:"10000" jsonschema:"Comma-separated addresses."`
-	Cc              string `json:"cc,omitzero" max:"10000"`
-	Bcc             string `json:"bcc,omitzero" max:"10000"`
+	Cc string `json:"cc,omitzero" max:"10000" joins:", "`
+	Bcc string `json:"bcc,omitzero" max:"10000" joins:", "`
 	Body            string `json:"body" max:"200000" jsonschema:"Plain text."`
 	FromAddressID   string `json:"from_address_id,omitzero" jsonschema:"From list_mailboxes."`
 	ClientRequestID string `json:"client_request_id,omitzero" max:"200" jsonschema:"Always pass one, unique to this message. A retry with the same one never sends twice."`
@@ -34,6 +33,7 @@ type mailFields struct {
 
 type sendMailInput struct {
 	inMailbox
+	To string `json:"to" max:"10000" joins:", " jsonschema:"Comma-separated addresses."`
 	Subject string `json:"subject"`
 	mailFields
 }
@@ -48,59 +48,34 @@ var sendMail = toolkit.Define(toolkit.Spec{
 	Calls:       1,
 	Assumed:     true,
 }, func(ctx context.Context, call *toolkit.Call, in sendMailInput) (mailSend, error) {
-	return in.submit(ctx, call, onMailThread{inMailbox: in.inMailbox}, in.Subject)
-})
-
-type replyToMailInput struct {
-	onMailThread
-	Subject string `json:"subject,omitzero" jsonschema:"Default: Re: and the thread's."`
-	mailFields
-}
-
-var replyToMail = toolkit.Define(toolkit.Spec{
-	Name:        "reply_to_mail",
-	Title:       "Reply to mail",
-	Description: "Reply in a mail thread, to just the recipients given." + waitsForApproval,
-	Scope:       scope.MailWrite,
-	Hints:       sendsMail,
-	Listed:      toolkit.AtMCP,
-	Calls:       1,
-	Assumed:     true,
-}, func(ctx context.Context, call *toolkit.Call, in replyToMailInput) (mailSend, error) {
-	return in.submit(ctx, call, in.onMailThread, in.Subject)
-})
-
-func (f mailFields) draft(subject string) (upstream.MailDraft, error) {
-	to, toErr := mailAddresses("to", f.To)
-	cc, ccErr := mailAddresses("cc", f.Cc)
-	bcc, bccErr := mailAddresses("bcc", f.Bcc)
-	subject, subjectErr := headerText("subject", subject)
-	err := cmp.Or(toErr, ccErr, bccErr, subjectErr)
-	if err == nil && len(to) == 0 {
-		err = toolkit.Refuse("to: has no address.")
-	}
-	return upstream.MailDraft{
-		To: to, Cc: cc, Bcc: bcc, Subject: subject, Body: f.Body, FromAddressID: f.FromAddressID, RequestID: f.ClientRequestID,
-	}, err
-}
-
-// submit sends a reply if on has a thread, and otherwise a new message.
-func (f mailFields) submit(ctx context.Context, call *toolkit.Call, on onMailThread, subject string) (mailSend, error) {
-	draft, err := f.draft(subject)
+	draft, err := in.draft(in.To, in.Subject)
 	if err != nil {
 		return mailSend{}, err
 	}
+	if len(draft.To) == 0 {
+		return mailSend{}, toolkit.Refuse("to: has no address.")
+	}
+	on := onMailThread{InWorkspace: in.InWorkspace, AccountID: in.AccountID}
+	return submitMail(ctx, call, on, draft, mailContent(on, draft))
+})
+
+func (f mailFields) draft(typedTo, subject string) (upstream.MailDraft, error) {
+	to, toErr := mailAddresses("to", typedTo)
+	cc, ccErr := mailAddresses("cc", f.Cc)
+	bcc, bccErr := mailAddresses("bcc", f.Bcc)
+	subject, subjectErr := headerText("subject", subject)
+	return upstream.MailDraft{
+		To: to, Cc: cc, Bcc: bcc, Subject: subject, Body: f.Body, FromAddressID: f.FromAddressID, RequestID: f.ClientRequestID,
+	}, cmp.Or(toErr, ccErr, bccErr, subjectErr)
+}
+
+// submitMail sends a reply if on has a thread, and otherwise a new message.
+func submitMail(ctx context.Context, call *toolkit.Call, on onMailThread, draft upstream.MailDraft, content string) (mailSend, error) {
 	var held upstream.MailSend
-	send := func(ctx context.Context) (id string, err error) {
+	earlier, err := sendOnce(ctx, call, draft.RequestID, content, func(ctx context.Context) (_ string, err error) {
 		held, err = call.Coline.SendMail(ctx, on.Workspace, on.AccountID, on.ThreadID, draft)
 		return held.ID, err
-	}
-	var earlier string
-	if draft.RequestID == "" {
-		_, err = send(ctx)
-	} else {
-		earlier, err = sendOnce(ctx, call, draft.RequestID, mailContent(on, draft), send)
-	}
+	})
 	switch {
 	case err != nil:
 		return mailSend{}, explainSend(err)

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"github.com/colineapp/coline-gateway/internal/toolkit/fit"
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
@@ -16,6 +17,8 @@ func TestMailAddresses(t *testing.T) {
 		"ada@example.com,ben@example.org",
 		" ada@example.com ;\tben@example.org; \n",
 		`"Okafor, Ada; \"A\"" <ada@example.com>, Bén C. <ben@example.org>`,
+		"Ada [Team, EU] <ada@example.com>, Support: Ben <ben@example.org>",
+		"ada@example.com <ada@example.com>, mailto:ben@example.org",
 		"ada@example.com (Okafor; Ada),, <ben@example.org>, ADA@example.com",
 	} {
 		if got, err := mailAddresses("to", typed); !slices.Equal(got, want) || err != nil {
@@ -25,6 +28,7 @@ func TestMailAddresses(t *testing.T) {
 	for _, typed := range []string{
 		"ada", "ada@example", "ada@example.com ben@example.org", "ada@example.com\nBcc: x@example.org", "Bcc: x@example.org;",
 		`"a b"@example.com`, `"x@example.org,a"@example.com`, "a\u2028@example.com", "a\u200b@example.com", `"Ada <ada@example.com>`, "a\x00@example.com",
+		"ada@example.com Ben <ben@example.org>", "Bcc: Ben <ben@example.org>", "Ada [ <ada@example.com>, Ben <ben@example.org>",
 		"'ada@example.com'", "“ada@example.com”", "ada@example.com。", "ada@example.com?", "收件人：ada@example.com",
 	} {
 		if got, err := mailAddresses("cc", typed); err == nil || !strings.HasPrefix(err.Error(), "cc: ") {
@@ -72,13 +76,13 @@ func TestMailPagesHoldTheWholeThread(t *testing.T) {
 			messages, next, err := pageOfMail(thread, cursor)
 			size := 0
 			for _, m := range messages {
-				if size += len(m.Body); !m.Continued {
+				if size += fit.Tokens(m.Body); !m.Continued {
 					got = append(got, "")
 				}
 				got[len(got)-1] += strings.ToValidUTF8(m.Body, "")
 			}
-			if err != nil || len(messages) > mailPageMessages || size > mailPageBytes+utf8.UTFMax {
-				t.Fatalf("at %q: %d messages, %d bytes, %v", cursor, len(messages), size, err)
+			if err != nil || len(messages) > mailPageMessages || size > fit.RoomTokens {
+				t.Fatalf("at %q: %d messages, %d tokens, %v", cursor, len(messages), size, err)
 			}
 			cursor = next
 		}

@@ -16,14 +16,15 @@ import (
 
 // A write that replaces a whole text loses whatever its author has not seen. So the gateway keeps, for
 // each principal, a digest of the text that it last read whole or wrote. Partial reads need no record:
-// a text long enough to have been cut cannot be replaced without one.
+// without a whole read, a text of several pages cannot be replaced at all, and a shorter one not by
+// anything that quotes it.
 
 const (
 	readMemory = 7 * 24 * time.Hour
 	// shortFieldLength is in characters. A description or message this short is not remembered, which
 	// keeps a plain read at one Valkey round trip.
 	shortFieldLength = 2000
-	// fragmentLength is how many bytes before an ellipsis identify the place where a text was cut.
+	// fragmentLength is how many bytes in a row two texts share only if one quotes the other.
 	fragmentLength = 24
 )
 
@@ -44,8 +45,11 @@ func (t itemText) isRemembered() bool {
 
 // record returns where a read of the text is remembered, and as what.
 func (t itemText) record(call *toolkit.Call) (key, digest string) {
-	name := strings.Join([]string{call.Coline.PersonID(), call.ClientID, string(t.kind), t.id}, "\n")
-	return call.Store.Key(secret.Digest(name), "read"), fingerprint(name, t.text)
+	principal, text := call.Principal().ID(), t.text
+	if t.kind == docItem { // Coline may put more line ends between blocks than the writer did
+		text = strings.Join(strings.FieldsFunc(text, func(r rune) bool { return r == '\n' }), "\n")
+	}
+	return call.Store.Key(principal, "read", secret.ID(string(t.kind)+" "+t.id)), fingerprint(principal, t.id, text)
 }
 
 // markRead records that the caller has been given all of these texts, or has written them.
@@ -67,6 +71,13 @@ func markRead(ctx context.Context, call *toolkit.Call, texts ...itemText) {
 			return b.Set().Key(key).Value(digests[key]).Px(readMemory).Build()
 		})
 	})
+}
+
+// markEdited is for a caller that has changed a part of the text. If it knew all of it, it still does.
+func (t itemText) markEdited(ctx context.Context, call *toolkit.Call, edited string) {
+	if read, _ := t.lastRead(ctx, call); read == readThisVersion { // on a failure, the old record asks for a new read
+		markRead(ctx, call, itemText{t.kind, t.id, edited})
+	}
 }
 
 // show returns as much of the text as one result holds, and marks it as read if that is all of it.
@@ -115,11 +126,36 @@ func (t itemText) checkReplace(ctx context.Context, call *toolkit.Call, field, r
 	case read == readEarlierVersion:
 		return toolkit.Refuse("%s: the %s has changed since you read it, and this would erase that change. Nothing was changed. %s",
 			field, t.kind, t.howToRead())
-	case read == neverRead && (t.isRemembered() && t.isLongerThan(excerptLength) || holdsCutCopy(replacement, t.text)):
+	case read == neverRead && t.mayBeWrittenFromPart(replacement):
 		return toolkit.Refuse("%s: would replace all of the %s's text, and you have not read all of it. Nothing was changed. %s",
 			field, t.kind, t.howToRead())
 	}
 	return nil
+}
+
+// mayBeWrittenFromPart judges a replacement by a caller of whom no whole read is remembered.
+func (t itemText) mayBeWrittenFromPart(replacement string) bool {
+	switch {
+	case strings.Contains(replacement, t.text):
+		return false
+	case t.isRemembered():
+		return !fitsOnePage(t.text) || quotes(replacement, t.text)
+	}
+	return holdsCutCopy(replacement, t.text)
+}
+
+// quotes reports whether replacement repeats a passage of text, which is short.
+func quotes(replacement, text string) bool {
+	passages := make(map[string]bool, len(text))
+	for end := fragmentLength; end <= len(text); end++ {
+		passages[text[end-fragmentLength:end]] = true
+	}
+	for end := fragmentLength; end <= len(replacement); end++ {
+		if passages[replacement[end-fragmentLength:end]] {
+			return true
+		}
+	}
+	return false
 }
 
 func (t itemText) howToRead() string {
@@ -141,4 +177,22 @@ func holdsCutCopy(replacement, text string) bool {
 	}
 	_, rest, found := strings.Cut(text, before[len(before)-fragmentLength:])
 	return found && rest != "" && !strings.HasPrefix(rest, "…")
+}
+
+// refuseFormattingLoss is for new text in place of an item that holds more than its text shows.
+func refuseFormattingLoss(field string, kind itemKind, link string) error {
+	otherwise := "they can edit it in Coline"
+	if kind == docItem {
+		otherwise = "use edit_doc, which keeps it, or " + otherwise
+	}
+	return toolkit.Refuse("discard_formatting: this %s has more than plain text, such as styles, links, tables or images, and a new %s would erase all of that. "+
+		"Nothing was changed. Pass discard_formatting: true only if the person agrees. Otherwise %s: %s", kind, field, otherwise, link)
+}
+
+// formattingNote tells a reader that the text is not all that an item holds.
+func formattingNote(formatted bool, kind itemKind) (note toolkit.Note) {
+	if formatted {
+		note.Add("This %s has more than the text shows, such as styles, links, tables or images.", kind)
+	}
+	return note
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/colineapp/coline-gateway/internal/scope"
+	"github.com/colineapp/coline-gateway/internal/text/words"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 	"github.com/colineapp/coline-gateway/upstream"
 )
@@ -37,7 +38,7 @@ var listRepositories = toolkit.Define(toolkit.Spec{
 	Calls:       1,
 	Assumed:     true,
 }, func(ctx context.Context, call *toolkit.Call, in listRepositoriesInput) (repositoryList, error) {
-	found, err := call.Coline.Repositories(ctx, in.Workspace, in.Query, in.paging())
+	found, err := call.Coline.Repositories(ctx, in.Workspace, words.Query(in.Query), in.paging())
 	return repositoryList{convert(found.Items, func(r upstream.Repository) repository {
 		return repository{
 			RepositoryID: r.ID, Name: r.Name, Description: r.Description, DefaultBranch: r.DefaultBranch, UpdatedAt: r.UpdatedAt,
@@ -78,7 +79,12 @@ var searchCode = toolkit.Define(toolkit.Spec{
 	Calls:       1,
 	Assumed:     true,
 }, func(ctx context.Context, call *toolkit.Call, in searchCodeInput) (codeMatchList, error) {
-	found, err := call.Coline.SearchCode(ctx, in.Workspace, upstream.CodeQuery{Text: in.Query, Mode: in.Mode, RepositoryID: in.RepositoryID}, in.paging())
+	repositoryID, err := itemID(ctx, call, "repository_id", in.RepositoryID, in.Workspace, repositoryItem)
+	if err != nil {
+		return codeMatchList{}, err
+	}
+	// The query goes as typed: quotes and accents are part of code.
+	found, err := call.Coline.SearchCode(ctx, in.Workspace, upstream.CodeQuery{Text: in.Query, Mode: in.Mode, RepositoryID: repositoryID}, in.paging())
 	return codeMatchList{convert(found.Items, func(m upstream.CodeMatch) codeMatch {
 		return codeMatch{
 			RepositoryID: m.RepositoryID, Repository: m.RepositoryName, Path: m.Path, Line: m.Line, Text: excerpt(m.Text),

@@ -14,6 +14,7 @@ import (
 type addSheetRowsInput struct {
 	onSheet
 	Rows []newSheetRow `json:"rows" max:"100"`
+	repeatable
 }
 
 // newSheetRow names each column, because a list by position would shift where a model leaves a gap.
@@ -31,13 +32,13 @@ type addedSheetRows struct {
 	TableID string   `json:"table_id"`
 	RowIDs  []string `json:"row_ids" jsonschema:"The rows that were added."`
 	URL     string   `json:"url"`
+	repeated
 }
 
 var addSheetRows = toolkit.Define(toolkit.Spec{
 	Name:  "add_sheet_rows",
 	Title: "Add rows to sheet",
-	Description: "Append rows to a spreadsheet's table, to log or record new entries. Existing rows stay as they are. " +
-		"Each call adds new rows: after a timeout, look with read_sheet before you retry.",
+	Description: "Append rows to a spreadsheet's table, to log or record new entries. Existing rows stay as they are.",
 	Scope:   scope.FilesWrite,
 	Hints:   toolkit.Hints{},
 	Calls:   2,
@@ -54,9 +55,17 @@ var addSheetRows = toolkit.Define(toolkit.Spec{
 	if err != nil {
 		return addedSheetRows{}, err
 	}
-	added, err := call.Coline.AddSheetRows(ctx, in.Workspace, sheet.ID, table.ID, rows)
+	var rowIDs []string
+	earlier, err := in.createOnce(ctx, call, "batch of rows", in, func(ctx context.Context) (string, error) {
+		added, err := call.Coline.AddSheetRows(ctx, in.Workspace, sheet.ID, table.ID, rows)
+		rowIDs = convert(added, func(row upstream.SheetRow) string { return row.ID })
+		return strings.Join(rowIDs, "\n"), err
+	})
+	if earlier != "" {
+		rowIDs = strings.Split(earlier, "\n")
+	}
 	return addedSheetRows{
-		SheetID: sheet.ID, TableID: table.ID, RowIDs: convert(added, func(row upstream.SheetRow) string { return row.ID }),
+		SheetID: sheet.ID, TableID: table.ID, RowIDs: rowIDs, repeated: repeated{earlier != ""},
 		URL: call.Coline.Link(upstream.SheetLink, in.Workspace, sheet.ID),
 	}, err
 })
@@ -80,7 +89,7 @@ func (in addSheetRowsInput) rowsUnder(columns []string) ([]upstream.NewSheetRow,
 				return nil, toolkit.Refuse("rows[%d]: %s does not name one column, so no row was added.%s The columns are: %s.",
 					i, suggest.Quote(column), suggest.DidYouMean(column, columns), strings.Join(convert(columns, suggest.Quote), ", "))
 			}
-			if _, repeated := rows[i].Cells[column]; repeated {
+			if _, twice := rows[i].Cells[column]; twice {
 				return nil, toolkit.Refuse("rows[%d]: has the column %s twice, so no row was added.", i, suggest.Quote(column))
 			}
 			rows[i].Cells[column] = cell.Value
