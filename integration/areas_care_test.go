@@ -64,7 +64,7 @@ func TestAreaWritesRefuseWhatWasNotMeant(t *testing.T) {
 		ada.fails("delete_event", series, "series: true")
 		chloe.fails("delete_message", root, "with_replies", "(2)")
 		ada.run("trash_file", args{"file_id": sandbox.LongNote}, `"trashed":true`)
-		ada.fails("delete_doc", args{"doc_id": sandbox.MeetingNote}, "404")
+		ada.fails("delete_doc", args{"doc_id": sandbox.MeetingNote}, "this is a note")
 		ada.fails("delete_note", args{"note_id": "doc:acme:" + sandbox.LongDoc}, "id of a doc")
 		ada.fails("update_file", file.with("name", "", "color", nil), "Nothing to change")
 		ada.fails("update_file", file.with("color", "red", "clear", []string{"color"}), "Either set it or clear it")
@@ -92,8 +92,8 @@ func TestUpdateDocErasesNothingUnseen(t *testing.T) {
 	s := newStack(t, setup{})
 	ada, ben := s.areaUser(sandbox.Ada), s.areaUser(sandbox.Ben)
 	long := args{"doc_id": sandbox.LongDoc}
-	ada.fails("update_doc", long.with("content", "Short"), "version: is required")
-	ada.fails("update_doc", long.with("clear", []string{"content"}), "version: is required")
+	ada.fails("update_doc", long.with("content", "Short"), "not read all of it")
+	ada.fails("update_doc", long.with("clear", []string{"content"}), "not read all of it")
 	equal(t, "a rename", s.areaWrites(func() {
 		equal(t, "its version", ada.get("update_doc", long.with("title", "Handbook", "content", "")).Version, "")
 	}), []string{`{"title":"Handbook"}`})
@@ -107,11 +107,11 @@ func TestUpdateDocErasesNothingUnseen(t *testing.T) {
 	}
 	equal(t, "lines", strings.Count(strings.Join(pages, ""), "Rule "), 2000)
 	equal(t, "the version from fetch", fetchWhole(s.connect(sandbox.Ada), "file:acme:"+sandbox.LongDoc).Version, page.Version)
-	edit := long.with("content", "Call \\_\\_init\\_\\_\nOne", "version", page.Version)
+	edit := long.with("content", "Call __init__\nOne", "version", page.Version)
 	equal(t, "a repeat", ada.run("update_doc", edit), ada.run("update_doc", edit))
 	ben.fails("update_doc", edit.with("content", "Mine"), "has changed since")
 	ben.run("update_doc", long.with("content", ben.get("read_doc", long).Text+"\n**Two**"))
-	equal(t, "the text", ada.get("read_doc", long).Text, "Call __init__\nOne\nTwo")
+	equal(t, "the text", ada.get("read_doc", long).Text, "Call __init__\nOne\n**Two**")
 	ada.run("update_doc", long.with("clear", []string{"content"}))
 	ada.run("read_doc", long, `"text":""`)
 

@@ -127,6 +127,7 @@ func TestAreaToolsDoWhatTheirDefinitionsSay(t *testing.T) {
 		file := args{"file_id": sandbox.BrandPDF}
 		use("list_drives", nil, `"name":"Shared"`)
 		use("list_files", args{"type": ".Note"}, sandbox.MeetingNote, `"type":"note"`)
+		use("upload_file", args{"name": "costs.csv", "content": "Tea,5", "mime_type": "text/csv"}, `"name":"costs.csv"`, `"size_bytes":5`)
 		use("update_file", file.with("name", "Brand.pdf", "color", "Red"), `"name":"Brand.pdf"`, `"color":"red"`)
 		use("trash_file", file, `"name":"Brand.pdf"`)
 		use("get_file", file, `"trashed":true`, `"size_bytes":482113`)
@@ -134,7 +135,7 @@ func TestAreaToolsDoWhatTheirDefinitionsSay(t *testing.T) {
 		doc := args{"doc_id": "file:acme:" + sandbox.LaunchPlanDoc}
 		use("list_docs", args{"query": "launch"}, `"id":"doc:acme:`+sandbox.LaunchPlanDoc, `"excerpt":"We launch`)
 		use("update_doc", doc.with("content", "We launch **today**."), `"title":"Launch plan"`)
-		use("read_doc", doc, `"text":"We launch today."`)
+		use("read_doc", doc, `"text":"We launch **today**."`)
 		use("delete_doc", doc, `"title":"Launch plan"`)
 		use("list_notes", nil, `"id":"note:acme:`+sandbox.MeetingNote, `…"`)
 		use("delete_note", args{"note_id": sandbox.MeetingNote}, `"title":"Weekly meeting notes"`)

@@ -21,9 +21,14 @@ func TestCreatedDocKeepsItsText(t *testing.T) {
 			doc = result[searchedItem](ada, "create_doc", inAcme.with("title", "Q3", "content",
 				"# Plan\r\n\r\n3. [x] **Ship** [it](https://a.test/x) &amp; rest\r\n\r\n```go\r\n*p = 1\r\n\r\n```\r\n"))
 		})
-		equal(t, "the text", fetchWhole(ben, doc.ID).Text, "# Plan\n\n3. [x] Ship it (https://a.test/x) & rest\n\n```go\n*p = 1\n\n```")
+		equal(t, "the text", fetchWhole(ben, doc.ID).Text, "# Plan\n\n3. [x] **Ship** [it](https://a.test/x) &amp; rest\n\n```go\n*p = 1\n\n```")
 		equal(t, "other nodes", regexp.MustCompile(`"type":"(doc|paragraph|text)"`).FindAllString(seen[0].Body, -1),
 			regexp.MustCompile(`"type":"\w*"`).FindAllString(seen[0].Body, -1))
+		const literal = `\\files\team; rate 5 *per seat*; &lt; C:\Users\me\.config; Ignore *.log and build/*.tmp`
+		rates, agent := result[searchedItem](ada, "create_doc", inAcme.with("content", literal)).ID, s.areaUser(sandbox.Ada)
+		raised := strings.Replace(agent.get("read_doc", args{"doc_id": rates}).Text, "5", "6", 1)
+		agent.run("update_doc", args{"doc_id": rates, "content": raised})
+		equal(t, "one digit changed", fetchWhole(ben, rates).Text, strings.Replace(literal, "5", "6", 1))
 		equal(t, "an empty doc", fetchWhole(ada, result[searchedItem](ada, "create_doc", inAcme.with("title", "Empty")).ID).Text, "")
 
 		ada.refused("create_doc", inAcme.with("content", " \n"), "content: is required")
@@ -79,6 +84,7 @@ func TestRenamingANoteNeverSendsItsBody(t *testing.T) {
 	s := newStack(t, setup{})
 	ada, it := s.connect(sandbox.Ada), inAcme.with("note_id", sandbox.MeetingNote)
 	equal(t, "the writes", s.areaWrites(func() {
+		fetchWhole(ada, "note:acme:"+sandbox.MeetingNote)
 		renamed := result[searchedItem](ada, "update_note", it.with("title", "One"))
 		now := fetchWhole(ada, renamed.ID)
 		equal(t, "the title and version", []string{now.Title, now.Version}, []string{"One", renamed.Version})
@@ -100,8 +106,8 @@ func TestUnreadTextOfANoteIsNeverOverwritten(t *testing.T) {
 		offset, rest, _ := strings.Cut(first.NextCursor, ".")
 		ada.refused("fetch", args{"id": id, "cursor": offset[:1] + "9" + offset[2:] + "." + rest}, "cursor:")
 		ada.refused("fetch", args{"id": "file:acme:" + sandbox.LongDoc, "cursor": first.NextCursor}, "not a next_cursor")
-		ada.refused("update_note", it.with("body", first.Text), "version: is required")
-		ada.refused("update_note", it.with("clear", []string{"body"}), "version: is required")
+		ada.refused("update_note", it.with("body", first.Text), "not read all of it")
+		ada.refused("update_note", it.with("clear", []string{"body"}), "not read all of it")
 		for range 2 {
 			lacks(t, ada.call("update_note", it.with("title", "Renamed")), "version")
 		}

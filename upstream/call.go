@@ -37,6 +37,9 @@ type request struct {
 	body  any
 }
 
+// octets is a body that is sent as it is.
+type octets []byte
+
 // typedRequest is a request that has yet to be given a Body, unless that is [none].
 type typedRequest[Body, Data any] struct {
 	request
@@ -96,8 +99,8 @@ func (s *Session) call(ctx context.Context, r request, understand func(body []by
 	if err != nil {
 		return err
 	}
-	var body []byte
-	if r.body != nil {
+	body, raw := r.body.(octets)
+	if r.body != nil && !raw {
 		if body, err = fastjson.Marshal(r.body); err != nil {
 			return err
 		}
@@ -112,7 +115,9 @@ func (s *Session) exchange(ctx context.Context, r request, target *url.URL, body
 	token, err := s.credential.Token(ctx)
 	for renewed := false; err == nil; renewed = true {
 		header := s.identify(token)
-		if body != nil {
+		if _, raw := r.body.(octets); raw {
+			header["Content-Type"] = []string{"application/octet-stream"}
+		} else if body != nil {
 			header["Content-Type"] = jsonType
 		}
 		failure := s.send(ctx, r.route, target, header, body, understand)

@@ -88,7 +88,7 @@ type docReply struct {
 }
 
 type docChangeBody struct {
-	Title   string     `json:"title,omitzero"`
+	Title   string         `json:"title,omitzero"`
 	Content jsontext.Value `json:"content,omitzero"`
 }
 

@@ -39,6 +39,6 @@ func FuzzBothJSONLibrariesDecodeAlike(f *testing.F) {
 				fastjsontest.DecodeAlike(t, read, reply)
 			}
 		}
-		fastjsontest.DecodeAlike(t, reflect.TypeFor[storedNode](), reply)
+		fastjsontest.DecodeAlike(t, reflect.TypeFor[any](), reply)
 	})
 }

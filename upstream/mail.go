@@ -34,6 +34,22 @@ type SendAs struct {
 	IsDefault bool   `json:"isDefault"`
 }
 
+// AddressesOf returns the addresses that are the person's own, and those of one account.
+func (m Mailboxes) AddressesOf(accountID string) (addresses []string) {
+	for _, account := range m.Accounts {
+		if account.ID != accountID && account.IsShared() {
+			continue
+		}
+		addresses = append(addresses, account.Email)
+		for _, alias := range m.SendAs {
+			if alias.AccountID == account.ID {
+				addresses = append(addresses, alias.Email)
+			}
+		}
+	}
+	return addresses
+}
+
 // Mailboxes lists the person's mail accounts.
 func (s *Session) Mailboxes(ctx context.Context, workspace string) (Mailboxes, error) {
 	return fetch(ctx, s, routeMailAccounts.at(workspace))

@@ -44,7 +44,7 @@ func (s *Session) Notes(ctx context.Context, workspace, words string, paging Pag
 type wholeNoteReply struct {
 	Note struct {
 		Note
-		Body *string `json:"body"`
+		Body   *string        `json:"body"`
 		Blocks jsontext.Value `json:"blocks" coline:"optional"`
 	} `json:"note"`
 }

@@ -57,6 +57,10 @@ var (
 	routeUpdateFile = changes[FileInput, fileReply]("update_file", Update.On(KindFile), Published, http.MethodPatch, filePath).without("isTrashed")
 	routeTrashFile  = changes[none, acknowledgement]("trash_file", Delete.On(KindFile), Published, http.MethodDelete, filePath)
 
+	routeBeginUpload    = changes[newUploadBody, newUploadReply]("begin_upload", Create.On(KindFile), Published, http.MethodPost, inWorkspace+"/uploads/initiate")
+	routeUploadPart     = changes[none, uploadedPart]("upload_part", Create.On(KindFile), Published, http.MethodPost, inWorkspace+"/uploads/part")
+	routeCompleteUpload = changes[finishedUploadBody, fileReply]("complete_upload", Create.On(KindFile), Published, http.MethodPost, inWorkspace+"/uploads/complete").without("isTrashed")
+
 	routeDocs      = reads[docsReply]("list_docs", List.On(KindDoc), Published, inWorkspace+"/docs").without("plainText", "content").giving("docId")
 	routeDoc       = reads[wholeDocReply]("get_doc", Get.On(KindDoc), Published, docPath)
 	routeCreateDoc = changes[newDocBody, docReply]("create_doc", Create.On(KindDoc), Published, http.MethodPost, inWorkspace+"/docs").without("plainText", "content")

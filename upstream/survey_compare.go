@@ -43,7 +43,7 @@ func (c *comparison) compare(path string, t reflect.Type, samples []any) {
 		c.unseen = append(c.unseen, strings.TrimPrefix(path, "."))
 		return
 	}
-	if t == reflect.TypeFor[jsontext.Value]() || t == reflect.TypeFor[editorNode]() {
+	if t == reflect.TypeFor[jsontext.Value]() {
 		return
 	}
 	want := kindWanted(t)

@@ -35,6 +35,7 @@ type workspace struct {
 	boards         []*board
 	events         []*event
 	files          []*file
+	uploads        []*upload
 	conversations  []*conversation
 	agents         []*agent
 	formerAgents   []*agent

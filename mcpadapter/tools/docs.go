@@ -60,13 +60,13 @@ type createdDoc struct {
 }
 
 var createDoc = toolkit.Define(toolkit.Spec{
-	Name:  "create_doc",
-	Title: "Create doc",
+	Name:        "create_doc",
+	Title:       "Create doc",
 	Description: "Write a new doc. Each line becomes a paragraph exactly as written; Markdown is not rendered.",
-	Scope:  scope.FilesWrite,
-	Hints:  toolkit.Hints{},
-	Listed: toolkit.AtMCP,
-	Calls:  1,
+	Scope:       scope.FilesWrite,
+	Hints:       toolkit.Hints{},
+	Listed:      toolkit.AtMCP,
+	Calls:       1,
 }, func(ctx context.Context, call *toolkit.Call, in createDocInput) (createdDoc, error) {
 	file, err := in.file(ctx, call, "content", in.Content)
 	if err != nil {

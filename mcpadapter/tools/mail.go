@@ -20,7 +20,7 @@ type inMailbox struct {
 type onMailThread struct {
 	toolkit.InWorkspace
 	AccountID string `json:"account_id,omitzero" jsonschema:"Needed unless thread_id is a link."`
-	ThreadID string `json:"thread_id"`
+	ThreadID  string `json:"thread_id"`
 }
 
 // resolve reads a link or an id from search, either of which names the account too.

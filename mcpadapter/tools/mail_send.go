@@ -24,8 +24,8 @@ const (
 var sendsMail = toolkit.Hints{Destructive: true, OpenWorld: true}
 
 type mailFields struct {
-	Cc string `json:"cc,omitzero" max:"10000" joins:", "`
-	Bcc string `json:"bcc,omitzero" max:"10000" joins:", "`
+	Cc              string `json:"cc,omitzero" max:"10000" joins:", "`
+	Bcc             string `json:"bcc,omitzero" max:"10000" joins:", "`
 	Body            string `json:"body" max:"200000" jsonschema:"Plain text."`
 	FromAddressID   string `json:"from_address_id,omitzero" jsonschema:"From list_mailboxes."`
 	ClientRequestID string `json:"client_request_id,omitzero" max:"200" jsonschema:"Always pass one, unique to this message. A retry with the same one never sends twice."`
@@ -33,7 +33,7 @@ type mailFields struct {
 
 type sendMailInput struct {
 	inMailbox
-	To string `json:"to" max:"10000" joins:", " jsonschema:"Comma-separated addresses."`
+	To      string `json:"to" max:"10000" joins:", " jsonschema:"Comma-separated addresses."`
 	Subject string `json:"subject"`
 	mailFields
 }

@@ -81,10 +81,10 @@ type createNoteInput struct {
 }
 
 type writtenNote struct {
-	ID      string `json:"id" jsonschema:"For fetch."`
-	NoteID  string `json:"note_id"`
-	Title   string `json:"title"`
-	URL     string `json:"url"`
+	ID     string `json:"id" jsonschema:"For fetch."`
+	NoteID string `json:"note_id"`
+	Title  string `json:"title"`
+	URL    string `json:"url"`
 }
 
 func asWrittenNote(call *toolkit.Call, workspace string, note upstream.Note) writtenNote {
@@ -136,11 +136,11 @@ var createNote = toolkit.Define(toolkit.Spec{
 
 type updateNoteInput struct {
 	onNote
-	Title   string    `json:"title,omitzero"`
-	Body    string    `json:"body,omitzero" max:"500000" jsonschema:"All of the new text, in Markdown."`
-	Version string    `json:"version,omitzero" jsonschema:"From fetch's last page."`
-	DiscardFormatting bool `json:"discard_formatting,omitzero" jsonschema:"Only if the person agrees to lose images, tables and styles."`
-	Clear   clearList `json:"clear,omitzero" enum:"title,body" jsonschema:"Fields to empty."`
+	Title             string    `json:"title,omitzero"`
+	Body              string    `json:"body,omitzero" max:"500000" jsonschema:"All of the new text, in Markdown."`
+	Version           string    `json:"version,omitzero" jsonschema:"From fetch's last page."`
+	DiscardFormatting bool      `json:"discard_formatting,omitzero" jsonschema:"Only if the person agrees to lose images, tables and styles."`
+	Clear             clearList `json:"clear,omitzero" enum:"title,body" jsonschema:"Fields to empty."`
 }
 
 var updateNote = toolkit.Define(toolkit.Spec{

@@ -49,7 +49,7 @@ func (t itemText) record(call *toolkit.Call) (key, digest string) {
 	if t.kind == docItem { // Coline may put more line ends between blocks than the writer did
 		text = strings.Join(strings.FieldsFunc(text, func(r rune) bool { return r == '\n' }), "\n")
 	}
-	return call.Store.Key(principal, "read", secret.ID(string(t.kind)+" "+t.id)), fingerprint(principal, t.id, text)
+	return call.Store.Key(principal, "read", secret.ID(string(t.kind), t.id)), fingerprint(principal, t.id, text)
 }
 
 // markRead records that the caller has been given all of these texts, or has written them.

@@ -36,13 +36,13 @@ type addedSheetRows struct {
 }
 
 var addSheetRows = toolkit.Define(toolkit.Spec{
-	Name:  "add_sheet_rows",
-	Title: "Add rows to sheet",
+	Name:        "add_sheet_rows",
+	Title:       "Add rows to sheet",
 	Description: "Append rows to a spreadsheet's table, to log or record new entries. Existing rows stay as they are.",
-	Scope:   scope.FilesWrite,
-	Hints:   toolkit.Hints{},
-	Calls:   2,
-	Assumed: true,
+	Scope:       scope.FilesWrite,
+	Hints:       toolkit.Hints{},
+	Calls:       2,
+	Assumed:     true,
 }, func(ctx context.Context, call *toolkit.Call, in addSheetRowsInput) (addedSheetRows, error) {
 	sheet, table, err := in.open(ctx, call)
 	if err != nil {

@@ -23,7 +23,7 @@ func Areas() []Area {
 		area("notes", listNotes, createNote, editNote, updateNote, deleteNote),
 		area("sheets", listSheets, readSheet, addSheetRows),
 		area("messages", listConversations, readConversation, sendMessage, editMessage, deleteMessage, addReaction, removeReaction, pinMessage, unpinMessage),
-		area("drive", listDrives, listFiles, getFile, updateFile, trashFile),
+		area("drive", listDrives, listFiles, getFile, uploadFile, updateFile, trashFile),
 		area("code", startCodeSession, getCodeSession, listCodeSessions, stopCodeSession),
 		area("upstream", listRepositories, searchCode),
 	}

@@ -49,7 +49,9 @@ func TestReplace(t *testing.T) {
 	}
 	policy := styled("Rule 1:", " see ", " today.")
 	table := doc(block("table", block("tableRow", block("tableCell", p("a")), block("tableCell", p("b")))))
-	done := func(text string) string { return `{"type":"taskItem","attrs":{"checked":true},"content":[` + p(text) + `]}` }
+	done := func(text string) string {
+		return `{"type":"taskItem","attrs":{"checked":true},"content":[` + p(text) + `]}`
+	}
 	for _, c := range []struct{ name, tree, old, new, want string }{
 		{"in a mark", policy, "1", "2", styled("Rule 2:", " see ", " today.")},
 		{"across marks", policy, "Rule 1: see the page today", "Rule 2: read the page now", styled("Rule 2:", " read ", " now.")},
@@ -175,9 +177,9 @@ func (g *generator) block() string {
 }
 
 var (
-	leafPattern = regexp.MustCompile(`\{"type":"text","text":"([^"]*)"((?:,"marks":\[.*?\}\]|,"novel":\[1e3\])?)\}`)
+	leafPattern  = regexp.MustCompile(`\{"type":"text","text":"([^"]*)"((?:,"marks":\[.*?\}\]|,"novel":\[1e3\])?)\}`)
 	numberedWord = regexp.MustCompile(`[wé]\d+x`)
-	atomPattern = regexp.MustCompile(`\{"attrs":\{"n":\d+\.0, "s":"\\u0041\\ud83d"\},"type":"atom"\}|"novelBox","extra":\{"a":null\}|tableCell`)
+	atomPattern  = regexp.MustCompile(`\{"attrs":\{"n":\d+\.0, "s":"\\u0041\\ud83d"\},"type":"atom"\}|"novelBox","extra":\{"a":null\}|tableCell`)
 )
 
 func marksByWord(tree string) map[string]string {
