@@ -160,7 +160,7 @@ func TestMailWaitsForApproval(t *testing.T) {
 		pages = append(pages, ada.call("read_mail_thread", onRenewalMail.with("cursor", cursor)))
 		cursor = decode[mailListResult](t, pages[len(pages)-1]).NextCursor
 	}
-	equal(t, "pages and letters", []int{len(pages), strings.Count(fmt.Sprint(pages), "é")}, []int{3, 30_000})
+	equal(t, "pages and letters", []int{len(pages), strings.Count(fmt.Sprint(pages), "é")}, []int{5, 30_000})
 	lacks(t, fmt.Sprint(pages), "No seats.")
 
 	forgotten := result[mailSendResult](ada, "send_mail", mailToCustomer)

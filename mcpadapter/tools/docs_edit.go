@@ -136,6 +136,9 @@ var updateDoc = toolkit.Define(toolkit.Spec{
 			return updatedDoc{}, err
 		}
 	}
+	if !changesText {
+		doc.Text = current.text // the reply's may hold a colleague's edit, which the caller has not read
+	}
 	stored := itemText{docItem, current.id, doc.Text}
 	if in.replacesText() {
 		markRead(ctx, call, stored)
