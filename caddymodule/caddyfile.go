@@ -144,28 +144,6 @@ func eventSettings(c *config.Events) block {
 	}
 }
 
-// policySettings reads:
-//
-//	policy {
-//		read_only
-//		hide             <tool...>
-//		require_approval <tool...>
-//		limit            <tool> <count>
-//	}
-func policySettings(p *config.Policy) block {
-	return block{
-		"read_only": func(d *caddyfile.Dispenser) error {
-			if p.ReadOnly = true; d.NextArg() {
-				return d.Err("read_only takes no value; remove the line to allow writes")
-			}
-			return nil
-		},
-		"hide":             list(&p.Hide),
-		"require_approval": list(&p.RequireApproval),
-		"limit":            toolLimit(&p.Limits),
-	}
-}
-
 // catalogSettings reads:
 //
 //	catalog {
@@ -173,6 +151,7 @@ func policySettings(p *config.Policy) block {
 //		openapi_file <path>
 //		refresh      <duration>
 //		allow_writes <operation...>
+//		area         <operation> <area>
 //	}
 func catalogSettings(c *config.Catalog) block {
 	return block{
@@ -180,6 +159,7 @@ func catalogSettings(c *config.Catalog) block {
 		"openapi_file": text(&c.OpenAPIFile),
 		"refresh":      duration(&c.Refresh),
 		"allow_writes": list(&c.AllowWrites),
+		"area":         override(&c.Areas, "<operation> <area>"),
 	}
 }
 

@@ -21,6 +21,10 @@ type Catalog struct {
 	// The imported operations that may change things, by operationId or tool name. "*" allows all.
 	// Default: none.
 	AllowWrites []string `json:"allow_writes,omitempty"`
+
+	// By operationId or tool name, the area of an imported operation whose path does not show it, or "other"
+	// if it works in none. Without this, such an operation is off while any rule could concern it.
+	Areas map[string]string `json:"areas,omitempty"`
 }
 
 func (r *resolver) catalog(c Catalog, whole Config) Catalog {

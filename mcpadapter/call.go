@@ -18,7 +18,12 @@ import (
 )
 
 func (s *Server) callTool(ctx context.Context, access *grant.Access, m *message, out *bytes.Buffer) *rpcError {
-	result, failure := s.run(ctx, access, m, m.tool, m.params.Arguments)
+	caller := s.caller(access)
+	tool, refusal := s.offeredTool(ctx, caller, m)
+	if refusal != nil {
+		return refusal
+	}
+	result, failure := s.runAs(ctx, access, caller, m, tool, m.params.Arguments)
 	if failure == nil {
 		writeResult(out, result)
 		return nil
@@ -38,10 +43,13 @@ func writeToolError(out *bytes.Buffer, message string) {
 
 // run runs a tool so that the client can cancel the request.
 func (s *Server) run(ctx context.Context, access *grant.Access, m *message, tool *toolkit.Tool, arguments jsontext.Value) (jsontext.Value, *toolkit.Failure) {
+	return s.runAs(ctx, access, s.caller(access), m, tool, arguments)
+}
+
+func (s *Server) runAs(ctx context.Context, access *grant.Access, caller toolkit.Caller, m *message, tool *toolkit.Tool, arguments jsontext.Value) (jsontext.Value, *toolkit.Failure) {
 	ctx = tracing.FromMessage(ctx, textOf(m.params.Meta.TraceParent), textOf(m.params.Meta.TraceState))
 	ctx, done := s.options.Calls.Track(ctx, callKey(access, m.ID))
 	defer done()
-	caller := s.caller(access)
 	caller.Quota = m.quota
 	return s.options.Runner.Run(ctx, tool, caller, arguments)
 }
@@ -59,7 +67,10 @@ func (s *Server) caller(access *grant.Access) toolkit.Caller {
 	if s.options.Endpoint == grant.Agent {
 		scopes = agentScopes(scopes)
 	}
-	return toolkit.Caller{Coline: s.options.Coline.As(access.PersonID, access), Scopes: scopes, ClientID: access.ClientID}
+	return toolkit.Caller{
+		Coline: s.options.Coline.As(access.PersonID, access), Scopes: scopes, ReadOnly: access.ReadOnly,
+		ClientID: access.ClientID, ClientName: access.ClientName, RedirectURI: access.RedirectURI,
+	}
 }
 
 // agentScopes is what a token may do at /agent, where tools.read and tools.write alone decide.

@@ -84,7 +84,7 @@ func (s *Server) Cards() (map[string]http.Handler, error) {
 			Required: true, Schemes: []string{"oauth2"}, Scopes: scope.Workspace.Names(),
 			ResourceMetadata: cfg.PublicURL + "/.well-known/oauth-protected-resource" + path,
 		},
-		Tools: s.described, Events: s.describeEvents(),
+		Tools: s.general.List, Events: s.describeEvents(),
 	})
 	forRegistries, registryErr := serveCard("application/mcp-server-card+json", registryCard{
 		Schema: "https://static.modelcontextprotocol.io/schemas/v1/server-card.schema.json",

@@ -35,7 +35,7 @@ func (x exchange) refuseCalls(access *grant.Access, verdict ratelimit.Verdict, r
 		switch {
 		case m.tool != nil:
 			found = true
-			x.options.Runner.RecordRefusal(x.r.Context(), x.caller(access), m.tool.Name, m.params.Arguments, audit.RateLimited)
+			x.options.Runner.RecordRefusal(x.r.Context(), x.caller(access), m.tool, m.params.Arguments, audit.RateLimited, verdict.Budget)
 			m.serve = func(_ context.Context, _ *grant.Access, _ *message, out *bytes.Buffer) *rpcError {
 				writeToolError(out, refusal.Message)
 				return nil

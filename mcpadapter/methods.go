@@ -7,8 +7,6 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/colineapp/coline-gateway/internal/fastjson"
 	"github.com/colineapp/coline-gateway/internal/grant"
 	"github.com/colineapp/coline-gateway/internal/text/suggest"
@@ -23,7 +21,7 @@ type caching struct {
 	CacheScope string `json:"cacheScope"`
 }
 
-// Lists change only with the configuration. They are private because they are served to a token.
+// Lists change only with the configuration and the person's choices. They are private because they are served to a token.
 var listCaching = caching{TTLMs: 300_000, CacheScope: "private"}
 
 type initializeResult struct {
@@ -38,10 +36,6 @@ type discoverResult struct {
 	Capabilities      capabilities `json:"capabilities"`
 	Instructions      string       `json:"instructions"`
 	caching
-}
-
-type toolList struct {
-	Tools jsontext.Value `json:"tools"`
 }
 
 type modernTrailer struct {
@@ -63,7 +57,7 @@ func (s *Server) prepareMethods() error {
 	trailer.Meta.ServerInfo = serverInfo
 	s.modernTrailer = members(trailer)
 
-	s.addMethod("tools/list", onePage(members(toolList{s.described}), members(listCaching)))
+	s.addMethod("tools/list", s.listTools(members(listCaching)))
 	s.addMethod("tools/call", s.callTool)
 	if s.options.Resources != nil {
 		s.addResourceMethods(members)
@@ -117,16 +111,22 @@ func initialize(greetings map[string][]byte) method {
 // onePage serves a list that is never long enough to need a second page.
 func onePage(list, caching []byte) method {
 	return func(_ context.Context, _ *grant.Access, m *message, out *bytes.Buffer) *rpcError {
-		if m.params.Cursor != "" {
-			return invalidParams("This list has one page. Leave out cursor.")
-		}
-		out.Write(list)
-		if m.modern {
-			out.WriteByte(',')
-			out.Write(caching)
-		}
-		return nil
+		return writePage(m, out, caching, list)
 	}
+}
+
+func writePage(m *message, out *bytes.Buffer, caching []byte, list ...[]byte) *rpcError {
+	if m.params.Cursor != "" {
+		return invalidParams("This list has one page. Leave out cursor.")
+	}
+	for _, part := range list {
+		out.Write(part)
+	}
+	if m.modern {
+		out.WriteByte(',')
+		out.Write(caching)
+	}
+	return nil
 }
 
 // route finds what serves a request, before anything runs, so that its cost is known.
@@ -149,7 +149,7 @@ func (s *Server) route(m *message, header http.Header, inBatch bool) *rpcError {
 		return invalidRequest("initialize may not be part of a batch.")
 	case m.Method == "tools/call":
 		if m.tool = s.tools[m.params.Name]; m.tool == nil {
-			return invalidParams("There is no tool %s.%s", suggest.Quote(m.params.Name), suggest.DidYouMean(m.params.Name, s.toolNames))
+			return noSuchTool(m.params.Name, s.general.Names)
 		}
 		m.cost = m.tool.CostOf(m.params.Arguments)
 	default:

@@ -10,8 +10,8 @@ import (
 
 	"github.com/colineapp/coline-gateway/config"
 	"github.com/colineapp/coline-gateway/internal/events"
-	"github.com/colineapp/coline-gateway/internal/fastjson"
 	"github.com/colineapp/coline-gateway/internal/grant"
+	"github.com/colineapp/coline-gateway/internal/policy"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 	"github.com/colineapp/coline-gateway/mcpadapter/cancel"
 	"github.com/colineapp/coline-gateway/upstream"
@@ -21,7 +21,9 @@ import (
 type Options struct {
 	Config   config.Config
 	Endpoint grant.Endpoint
-	Tools    []*toolkit.Tool
+	// Tools are offered to each caller as Policy allows.
+	Tools  []*toolkit.Tool
+	Policy *policy.Policy
 	// Instructions tell a model how to use the tools.
 	Instructions string
 	// Events is nil on an endpoint without them.
@@ -41,11 +43,11 @@ type Options struct {
 // Server is one MCP endpoint. The request's context must carry the deadline.
 type Server struct {
 	options Options
-	tools   map[string]*toolkit.Tool
-	// toolNames serves suggestions.
-	toolNames []string
-	// described is the list of tools, for tools/list and the server card.
-	described jsontext.Value
+	// tools holds them all, since a call is priced before its caller is known.
+	tools map[string]*toolkit.Tool
+	menu  *policy.Menu[jsontext.Value]
+	// general is what the general rules leave, for the server card and suggestions.
+	general *offer
 
 	legacyMethods, modernMethods map[string]method
 	// costs holds the methods, other than tools/call, that reach Coline.
@@ -63,10 +65,10 @@ func NewServer(options Options) (*Server, error) {
 	}
 	for _, tool := range options.Tools {
 		s.tools[tool.Name] = tool
-		s.toolNames = append(s.toolNames, tool.Name)
 	}
 	var err error
-	s.described, err = fastjson.Marshal(describeTools(options.Tools))
+	s.menu = policy.NewMenu(options.Policy, options.Tools, encodeTools)
+	s.general, err = s.menu.Under(options.Policy.General())
 	if err := errors.Join(err, s.prepareMethods()); err != nil {
 		return nil, fmt.Errorf("describing %s: %w", options.Endpoint, err)
 	}

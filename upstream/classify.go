@@ -61,6 +61,11 @@ func operationOf(method, path string) (op Operation) {
 	if op.Area = areaOfSegment[segments[0]]; op.Area == "" {
 		return op
 	}
+	for _, segment := range segments[1:] {
+		if other := areaOfSegment[segment]; other != "" && other != op.Area && other != AreaWorkspace {
+			return Operation{} // as in a task's messages
+		}
+	}
 	last := len(segments) - 1
 	collection, verb := segments[last], verbOnCollection[method]
 	switch batch := verbOfBatch[collection]; {

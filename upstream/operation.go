@@ -178,3 +178,67 @@ func (o Operation) Action() Action {
 func (v Verb) On(kind Kind) Operation {
 	return Operation{kinds[kind].area, kind, v}
 }
+
+// Docs, notes and sheets are files too, so a change to a file may be a change to one of them.
+var fileOperations = map[Operation][]Operation{
+	Update.On(KindFile): {Update.On(KindDoc), Update.On(KindNote), Update.On(KindSheet)},
+	Delete.On(KindFile): {Delete.On(KindDoc), Delete.On(KindNote), Delete.On(KindSheet)},
+}
+
+// Includes lists the operations of other areas that this one can amount to.
+func (o Operation) Includes() []Operation {
+	if o.Kind != KindFile {
+		return nil
+	}
+	return fileOperations[o]
+}
+
+// Serves reports whether this operation can be a step on the way to another: a read in the same area, or
+// the same thing done to a doc's, note's or sheet's file.
+func (o Operation) Serves(goal Operation) bool {
+	if o.Action() != ActionRead {
+		return slices.Contains(o.Includes(), goal)
+	}
+	return o.Area == goal.Area || o.Kind == KindFile && o.Verb == Get && slices.Contains(fileAreas, goal.Area)
+}
+
+var fileAreas = []Area{AreaDocs, AreaNotes, AreaSheets}
+
+// HoldsContent is false for the kinds that only say where things are, or what became of a request.
+func (k Kind) HoldsContent() bool {
+	return !slices.Contains([]Kind{KindBoard, KindChannel, KindDM, KindMailbox, KindMailSend, KindDrive, KindFile, KindRepository}, k)
+}
+
+// OperationOfRoute returns the operation of the table's route with this name.
+func OperationOfRoute(name string) (op Operation, ok bool) {
+	for _, route := range routeTable {
+		if route.Name == name {
+			return route.Operation, true
+		}
+	}
+	return op, false
+}
+
+// Possible lists everything that an imported route with this operation could do. Only a change that the
+// table has too is taken at its word. A read could give anything in its area, and any other change could
+// reach anything there, as deleting a board deletes its tasks.
+func (o Operation) Possible(mutates bool) (possible []Operation) {
+	if mutates && slices.ContainsFunc(routeTable, func(r *Route) bool { return r.Operation == o && r.Mutates }) {
+		return []Operation{o}
+	}
+	kinds := o.Area.Kinds()
+	if o.Area == AreaDrive {
+		kinds = append(kinds, KindDoc, KindNote, KindSheet)
+	}
+	if o.Verb != "" && mutates == (o.Action() != ActionRead) {
+		possible = append(possible, o) // first, since the audit log names the first
+	}
+	for _, verb := range Verbs {
+		for _, kind := range kinds {
+			if op := verb.On(kind); mutates == (verb.Action() != ActionRead) && op != o && (verb != Send || kind == KindMail || kind == KindMessage) {
+				possible = append(possible, op)
+			}
+		}
+	}
+	return possible
+}

@@ -7,7 +7,9 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/colineapp/coline-gateway/internal/policy"
 	"github.com/colineapp/coline-gateway/internal/scope"
+	"github.com/colineapp/coline-gateway/internal/telemetry/audit"
 	"github.com/colineapp/coline-gateway/internal/text/suggest"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 )
@@ -34,8 +36,7 @@ func (x *exchange) call() (any, *refusal) {
 	}
 	tool, ok := x.public.byName[request.Tool]
 	if !ok {
-		names := slices.AppendSeq(slices.Sorted(maps.Keys(x.workspace.byName)), maps.Keys(x.public.byName))
-		return nil, refuse(http.StatusNotFound, "There is no tool %s.%s", suggest.Quote(request.Tool), suggest.DidYouMean(request.Tool, names))
+		return nil, x.noSuchTool(request.Tool)
 	}
 	if refused := x.admitVisitor(); refused != nil {
 		return nil, refused
@@ -55,12 +56,48 @@ func (x *exchange) callAsPerson(tool pageTool, request callRequest) (any, *refus
 	case !tool.Hints.ReadOnly && request.Person != who.handle():
 		return nil, refuse(http.StatusConflict, "Someone else has signed in since this page was loaded. Nothing was changed. Reload the page, and check with the person.")
 	}
-	coline := x.signIn.As(who.id)
-	arguments, err := tool.place(x.r.Context(), coline, request.Arguments, shown(who))
+	caller := x.callerAs(who)
+	if tool, refused = x.offered(tool, caller, request.Arguments); refused != nil {
+		return nil, refused
+	}
+	arguments, err := tool.place(x.r.Context(), caller.Coline, request.Arguments, shown(who))
 	if err != nil {
 		return nil, failed(toolkit.Explain(err))
 	}
-	return x.run(tool, toolkit.Caller{Coline: coline, Scopes: scope.Workspace, ClientID: ClientID, Quota: x.quota}, arguments)
+	return x.run(tool, caller, arguments)
+}
+
+func (x *exchange) callerAs(who *person) toolkit.Caller {
+	return toolkit.Caller{Coline: x.signIn.As(who.id), Scopes: scope.Workspace, ClientID: ClientID, ClientName: "Browser", Quota: x.quota}
+}
+
+// offered returns a tool under the caller's rules. A hidden one is like no other name.
+func (x *exchange) offered(tool pageTool, caller toolkit.Caller, arguments jsontext.Value) (pageTool, *refusal) {
+	rules, err := x.options.Policy.For(x.r.Context(), caller)
+	var offer *policy.Offer[*toolSet]
+	if err == nil {
+		offer, err = x.menu.Under(rules)
+	}
+	if err != nil {
+		return tool, failed(toolkit.Explain(err))
+	}
+	if listed, ok := offer.List.byName[tool.Name]; ok {
+		return listed, nil
+	}
+	if unlisted := offer.Tools[tool.Name]; unlisted != nil {
+		return pageTool{unlisted, withOptionalWorkspace(unlisted)}, nil
+	}
+	reason := rules.Decide(policy.Subject{Tool: tool.Tool}.Prepare()).Reason()
+	x.options.Runner.RecordRefusal(x.r.Context(), caller, tool.Tool, arguments, audit.Hidden, reason)
+	return tool, x.noSuchTool(tool.Name)
+}
+
+func (x *exchange) noSuchTool(name string) *refusal {
+	names := slices.Sorted(maps.Keys(x.public.byName))
+	if general, err := x.menu.Under(x.options.Policy.General()); err == nil && !slices.Contains(general.Names, name) {
+		names = slices.Concat(general.Names, names)
+	}
+	return refuse(http.StatusNotFound, "There is no tool %s.%s", suggest.Quote(name), suggest.DidYouMean(name, names))
 }
 
 func (x *exchange) run(tool pageTool, caller toolkit.Caller, arguments jsontext.Value) (any, *refusal) {

@@ -15,6 +15,7 @@ import (
 	"github.com/colineapp/coline-gateway/internal/fastjson"
 	"github.com/colineapp/coline-gateway/internal/httpx"
 	"github.com/colineapp/coline-gateway/internal/httpx/buffers"
+	"github.com/colineapp/coline-gateway/internal/policy"
 	"github.com/colineapp/coline-gateway/internal/policy/approval"
 	"github.com/colineapp/coline-gateway/internal/store"
 	"github.com/colineapp/coline-gateway/internal/store/ratelimit"
@@ -39,6 +40,8 @@ type Options struct {
 	Config config.Config
 	// WorkspaceTools are for people who are signed in, and PublicTools for everyone else.
 	WorkspaceTools, PublicTools []*toolkit.Tool
+	// Policy decides which of WorkspaceTools a person gets.
+	Policy *policy.Policy
 
 	Runner  *toolkit.Runner
 	Coline  *upstream.Client
@@ -49,8 +52,10 @@ type Options struct {
 
 // Endpoint serves the script and its calls.
 type Endpoint struct {
-	options           Options
+	options Options
+	// workspace holds every tool, since a call is priced before its caller is known.
 	workspace, public *toolSet
+	menu              *policy.Menu[*toolSet]
 	people            people
 }
 
@@ -61,7 +66,8 @@ func New(options Options) (*Endpoint, error) {
 	if err := errors.Join(workspaceErr, publicErr); err != nil {
 		return nil, err
 	}
-	return &Endpoint{options: options, workspace: workspace, public: public, people: newPeople()}, nil
+	menu := policy.NewMenu(options.Policy, options.WorkspaceTools, func(listed []*toolkit.Tool) (*toolSet, error) { return newToolSet(listed, true) })
+	return &Endpoint{options: options, menu: menu, workspace: workspace, public: public, people: newPeople()}, nil
 }
 
 // Routes returns the handlers, by exact path.

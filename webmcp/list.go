@@ -31,7 +31,11 @@ func (x *exchange) list() (any, *refusal) {
 	var reply listReply
 	set := x.public
 	if who != nil {
-		set, reply.Person = x.workspace, who.handle()
+		offered, err := x.menu.For(x.r.Context(), x.callerAs(who))
+		if err != nil {
+			return nil, failed(toolkit.Explain(err))
+		}
+		set, reply.Person = offered.List, who.handle()
 	}
 	if reply.Version = set.version; request.Version != set.version {
 		reply.Tools = set.descriptions

@@ -104,7 +104,7 @@ func (e *examination) assemble() error {
 		return err
 	}
 	whole.Close()
-	if e.rules, err = policy.New(e.Config.Policy, catalog.BuiltInNames(), &approval.Store{}); err != nil {
+	if e.rules, err = policy.New(e.Config.Policy, catalog.BuiltIn(), &approval.Store{}); err != nil {
 		return err
 	}
 	e.coline, err = upstream.New(e.Config)

@@ -56,7 +56,7 @@ func (e *examination) judge(survey upstream.Survey) {
 	}
 	for _, area := range tools.Areas() {
 		for _, tool := range area.Tools {
-			feature := Feature{Name: tool.Name, Area: area.Name, Hidden: e.rules.Hides(policy.Subject{Tool: tool}), Routes: used[tool.Name]}
+			feature := Feature{Name: tool.Name, Area: area.Name, Hidden: e.rules.General().Decide(policy.Subject{Tool: tool}.Prepare()).Access == policy.Hidden, Routes: used[tool.Name]}
 			e.Tools = append(e.Tools, judgeFeature(feature, tool.Assumed, routes))
 		}
 	}

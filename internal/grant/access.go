@@ -14,6 +14,7 @@ import (
 type Access struct {
 	GrantID, AgentID, PersonID, ClientID string
 	Scopes                               scope.Set
+	ClientName, RedirectURI              string
 	// ReadOnly is the person's own choice. It leaves Scopes whole, since asking for more would not lift it.
 	ReadOnly bool
 	// RateKey is where the principal's limits are counted.

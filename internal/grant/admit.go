@@ -27,14 +27,14 @@ const (
 
 // admitScript notes the last use only once a minute, so that most calls write nothing but their charge.
 var admitScript = valkey.NewLuaScript(ratelimit.Lua + `
-local grant = redis.call('HMGET', KEYS[1], ARGV[1], 'unused', 'audience', 'used', 'caller', 'coline_access', 'read_only')
+local grant = redis.call('HMGET', KEYS[1], ARGV[1], 'unused', 'audience', 'used', 'caller', 'coline_access', 'read_only', 'client_name', 'redirect_uri')
 if not grant[1] then return 0 end
 if grant[2] == ARGV[1] then redis.call('HDEL', KEYS[1], 'unused') end
 local now = tonumber(ARGV[2])
 if tonumber(grant[1]) <= now then return 0 end
 if ARGV[3] ~= '' and not string.find(grant[3], ARGV[3], 1, true) then return 1 end
 if now - tonumber(grant[4]) >= 60 then redis.call('HSET', KEYS[1], 'used', ARGV[2]) end
-return {spend(KEYS[2], 4), grant[5], grant[6], grant[7] and 1 or 0}`)
+return {spend(KEYS[2], 4), grant[5], grant[6], grant[7] and 1 or 0, grant[8] or '', grant[9] or ''}`)
 
 // Admit checks an access token and spends the charges, of which there must be at least one, in one
 // round trip. A refused verdict is no error, and still says who called. An error other than
@@ -67,10 +67,13 @@ func (s *Store) Admit(ctx context.Context, token string, endpoint Endpoint, char
 	joined, callerErr := parts[1].ToString()
 	sealed, sealedErr := parts[2].AsBytes()
 	readOnly, readOnlyErr := parts[3].AsInt64()
-	if err := errors.Join(verdictErr, callerErr, sealedErr, readOnlyErr); err != nil {
+	clientName, nameErr := parts[4].ToString()
+	redirectURI, redirectErr := parts[5].ToString()
+	if err := errors.Join(verdictErr, callerErr, sealedErr, readOnlyErr, nameErr, redirectErr); err != nil {
 		return nil, ratelimit.Verdict{}, fmt.Errorf("reading a grant: %w", err)
 	}
 	access := &Access{GrantID: r.grant, AgentID: r.agent, ReadOnly: readOnly == 1, RateKey: words[1], grants: s, sealed: sealed}
 	access.Scopes, access.ClientID, access.PersonID = splitCaller(joined)
+	access.ClientName, access.RedirectURI = clientName, redirectURI
 	return access, verdict, nil
 }

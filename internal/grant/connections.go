@@ -44,6 +44,7 @@ func (s *Store) Standing(ctx context.Context, personID string) (map[string]*Acce
 		if terms := g.terms(); g.redeemed() && terms.Endpoint == MCP && standing[g.agent] == nil {
 			standing[g.agent] = &Access{
 				GrantID: g.grant, AgentID: g.agent, PersonID: personID, ClientID: terms.ClientID, Scopes: terms.Scopes,
+				ClientName: terms.ClientName, RedirectURI: terms.RedirectURI,
 				grants: s, sealed: []byte(g.record[fieldColineAccess]),
 			}
 		}

@@ -55,53 +55,52 @@ type ApprovalArgument struct {
 // say it would. The repeated call then carries both, and each side judges its own.
 const idJoiner = "."
 
-func (g guard) gated(next toolkit.Func) toolkit.Func {
-	return func(ctx context.Context, call *toolkit.Call, arguments jsontext.Value) (any, error) {
-		action, err := g.action(ctx, call, arguments)
-		if err != nil {
-			return nil, err
-		}
-		own, colines, _ := strings.Cut(call.ApprovalID, idJoiner)
-		found, err := g.approvalFor(ctx, action, own)
-		switch {
-		case err != nil:
-			return nil, err
-		case own == "" || found.State == approval.Pending:
-			return Wait(found.ID, g.approvals.URL(found.ID), found.Expires.Format(time.RFC3339)), nil
-		case found.State != approval.Approved:
-			return nil, unusable(found.State)
-		}
-		refund, err := g.spend(ctx, call, action.Input)
-		if err != nil {
-			return nil, err
-		}
-		if err := g.use(ctx, action, found); err != nil {
-			return nil, err
-		}
-		call.ApprovalID = colines
-		result, err := next(ctx, call, action.Input)
-		asked, held := result.(*Waiting)
-		if held || upstream.HasStatus(err, http.StatusTooManyRequests) {
-			// Coline stopped before it acted. If this fails too, the person is asked again.
-			_, _ = g.approvals.Move(ctx, found, approval.Used, approval.Approved)
-		}
-		if held {
-			refund()
-			return Wait(found.ID+idJoiner+asked.ApprovalID, asked.ApprovalURL, found.Expires.Format(time.RFC3339)), nil
-		}
-		return result, err
+func (g *guard) gated(ctx context.Context, limits []*rule, arguments jsontext.Value, next toolkit.Func) (any, error) {
+	call, approvals := g.call, g.rules.policy.approvals
+	action, err := g.action(ctx, arguments)
+	if err != nil {
+		return nil, err
 	}
+	own, colines, _ := strings.Cut(call.ApprovalID, idJoiner)
+	found, err := g.approvalFor(ctx, action, own)
+	switch {
+	case err != nil:
+		return nil, err
+	case own == "" || found.State == approval.Pending:
+		return Wait(found.ID, approvals.URL(found.ID), found.Expires.Format(time.RFC3339)), nil
+	case found.State != approval.Approved:
+		return nil, unusable(found.State)
+	}
+	refund, err := g.spend(ctx, limits, g.count(limits, action.Input))
+	if err != nil {
+		return nil, err
+	}
+	if err := g.use(ctx, action, found); err != nil {
+		return nil, err
+	}
+	call.ApprovalID, g.approved = colines, true
+	result, err := next(ctx, call, action.Input)
+	asked, held := result.(*Waiting)
+	if held || upstream.HasStatus(err, http.StatusTooManyRequests) {
+		// Coline stopped before it acted. If this fails too, the person is asked again.
+		_, _ = approvals.Move(ctx, found, approval.Used, approval.Approved)
+	}
+	if held {
+		refund()
+		return Wait(found.ID+idJoiner+asked.ApprovalID, asked.ApprovalURL, found.Expires.Format(time.RFC3339)), nil
+	}
+	return result, err
 }
 
 // action settles the workspace and the order of the arguments, so that what the person is shown is
 // what runs, however the call was spelt.
-func (g guard) action(ctx context.Context, call *toolkit.Call, arguments jsontext.Value) (approval.Action, error) {
+func (g *guard) action(ctx context.Context, arguments jsontext.Value) (approval.Action, error) {
 	action := approval.Action{
-		PersonID: call.Coline.PersonID(), ClientID: call.ClientID,
+		PersonID: g.coline.PersonID(), ClientID: g.call.ClientID,
 		Tool: g.Tool.Name, Title: g.Tool.Title, Description: g.Tool.Description, Workspace: g.Workspace,
 	}
 	if input, err := toolkit.ReadArguments(arguments); g.Workspace == "" && err == nil && input.Workspace != "" {
-		slug, err := toolkit.WorkspaceSlug(ctx, call.Coline, input.Workspace)
+		slug, err := toolkit.WorkspaceSlug(ctx, g.coline, input.Workspace)
 		if err != nil {
 			return action, err
 		}
@@ -112,15 +111,15 @@ func (g guard) action(ctx context.Context, call *toolkit.Call, arguments jsontex
 	return action, err
 }
 
-func (g guard) approvalFor(ctx context.Context, action approval.Action, id string) (approval.Approval, error) {
+func (g *guard) approvalFor(ctx context.Context, action approval.Action, id string) (approval.Approval, error) {
 	if id == "" {
-		asked, err := g.approvals.Ask(ctx, action)
+		asked, err := g.rules.policy.approvals.Ask(ctx, action)
 		if errors.Is(err, approval.ErrTooMany) {
 			err = toolkit.Refuse("This person already has %d approvals open. Nothing ran. Finish those first, or wait five minutes for them to expire.", approval.MaxOpen)
 		}
 		return asked, err
 	}
-	switch found, err := g.approvals.Find(ctx, action.PersonID, id); {
+	switch found, err := g.rules.policy.approvals.Find(ctx, action.PersonID, id); {
 	case err != nil || found.State == approval.Unknown || found.Digest == action.Digest():
 		return found, err
 	case found.ClientID != action.ClientID:
@@ -132,12 +131,12 @@ func (g guard) approvalFor(ctx context.Context, action approval.Action, id strin
 	}
 }
 
-func (g guard) use(ctx context.Context, action approval.Action, found approval.Approval) error {
-	won, err := g.approvals.Move(ctx, found, approval.Approved, approval.Used)
+func (g *guard) use(ctx context.Context, action approval.Action, found approval.Approval) error {
+	won, err := g.rules.policy.approvals.Move(ctx, found, approval.Approved, approval.Used)
 	if err != nil || won {
 		return err
 	}
-	if found, err = g.approvals.Find(ctx, action.PersonID, found.ID); err != nil {
+	if found, err = g.rules.policy.approvals.Find(ctx, action.PersonID, found.ID); err != nil {
 		return err
 	}
 	return unusable(found.State)
@@ -158,7 +157,7 @@ func unusable(state approval.State) error {
 }
 
 // takingApprovalID publishes a gated tool: its input takes approvalId, and its output may be [Waiting].
-func takingApprovalID(gated *toolkit.Tool) *toolkit.Tool {
+func takingApprovalID(gated *toolkit.Tool, notice string) *toolkit.Tool {
 	tool := gated.Wrap(func(next toolkit.Func) toolkit.Func {
 		return func(ctx context.Context, call *toolkit.Call, arguments jsontext.Value) (any, error) {
 			var input struct {
@@ -174,7 +173,7 @@ func takingApprovalID(gated *toolkit.Tool) *toolkit.Tool {
 			return next(ctx, call, input.Rest)
 		}
 	})
-	tool.Description += " Needs the person's approval: the first call runs nothing and answers requires_approval."
+	tool.Description += notice
 	tool.Input = withProperties(tool.Input, schema.For[ApprovalArgument]())
 	tool.Output = withProperties(tool.Output, schema.For[Waiting]())
 	tool.Output.Required = nil // a call gives the one set of fields or the other

@@ -44,12 +44,15 @@ func newDesk(t *testing.T, valkeyURL string, limits map[string]int) *desk {
 	must(t, err)
 	d := &desk{t: t, now: time.Unix(1_800_000_000, 0)}
 	d.approvals = &approval.Store{Valkey: valkeytest.Open(t, valkeyURL), Keys: keys, Now: func() time.Time { return d.now }}
-	rules, err := policy.New(config.Policy{RequireApproval: []string{"shred"}, Limits: limits}, []string{"shred"}, d.approvals)
-	must(t, err)
-	d.tool = rules.Offer([]*toolkit.Tool{toolkit.Define(toolkit.Spec{Name: "shred"}, func(context.Context, *toolkit.Call, shredInput) (struct{}, error) {
+	tools := []*toolkit.Tool{toolkit.Define(toolkit.Spec{Name: "shred"}, func(context.Context, *toolkit.Call, shredInput) (struct{}, error) {
 		d.runs++
 		return struct{}{}, nil
-	})})[0]
+	})}
+	rules, err := policy.New(config.Policy{RequireApproval: []string{"shred"}, Limits: limits}, tools, d.approvals)
+	must(t, err)
+	offer, err := policy.NewMenu(rules, tools, func(listed []*toolkit.Tool) (*toolkit.Tool, error) { return listed[0], nil }).Under(rules.General())
+	must(t, err)
+	d.tool = offer.List
 	return d
 }
 

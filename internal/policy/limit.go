@@ -3,6 +3,9 @@ package policy
 import (
 	"bytes"
 	"context"
+	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -11,57 +14,85 @@ import (
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 )
 
-func (g guard) limited(next toolkit.Func) toolkit.Func {
-	return func(ctx context.Context, call *toolkit.Call, arguments jsontext.Value) (any, error) {
-		refund, err := g.spend(ctx, call, arguments)
-		if err != nil {
-			return nil, err
+func (g *guard) limited(ctx context.Context, limits []*rule, arguments jsontext.Value, next toolkit.Func) (any, error) {
+	refund, err := g.spend(ctx, limits, g.count(limits, arguments))
+	if err != nil {
+		return nil, err
+	}
+	result, err := next(ctx, g.call, arguments)
+	if _, held := result.(*Waiting); held {
+		refund()
+	}
+	return result, err
+}
+
+// count is how many times a call counts against its limits: once for each item that it changes.
+func (g *guard) count(limits []*rule, arguments jsontext.Value) int {
+	switch {
+	case limits == nil:
+		return 1
+	case g.Batch:
+		return max(1, longestList(arguments))
+	}
+	return max(1, len(g.Tool.ItemsNamed(arguments)))
+}
+
+// spend charges the call to those of the limits that it has not been charged to. refund is for a call that
+// Coline then holds for approval: to charge afterwards instead would leave no limit on what Coline runs
+// without asking.
+func (g *guard) spend(ctx context.Context, limits []*rule, count int) (refund func(), err error) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	var due []*rule
+	var charges []ratelimit.Charge
+	for _, r := range limits {
+		if refusal, charged := g.spent[r]; refusal != nil {
+			return nil, refusal
+		} else if !charged {
+			budget := strings.TrimSpace(r.written + " " + r.section.id())
+			due, charges = append(due, r), append(charges, ratelimit.Charge{Budget: budget, Count: count, Limit: r.perMinute})
 		}
-		result, err := next(ctx, call, arguments)
-		if _, held := result.(*Waiting); held {
-			refund()
-		}
-		return result, err
 	}
-}
-
-func limitKey(call *toolkit.Call) string {
-	return call.Store.Key(secret.Digest(call.Coline.PersonID()+"\n"+call.ClientID), "tool_rate")
-}
-
-func (g guard) charges(arguments jsontext.Value) []ratelimit.Charge {
-	count := 1
-	if g.Batch {
-		count = max(count, longestList(arguments))
-	}
-	charges := make([]ratelimit.Charge, len(g.limits))
-	for i, l := range g.limits {
-		charges[i] = ratelimit.Charge{Budget: l.tool, Count: count, Limit: l.perMinute}
-	}
-	return charges
-}
-
-// spend charges a call to its agent's limits for the tool. refund is for a call that Coline then holds for
-// approval: to charge afterwards instead would leave no limit on what Coline runs without asking.
-func (g guard) spend(ctx context.Context, call *toolkit.Call, arguments jsontext.Value) (refund func(), err error) {
-	if g.limits == nil {
+	if due == nil {
 		return func() {}, nil
 	}
-	key, charges := limitKey(call), g.charges(arguments)
-	switch verdict, err := ratelimit.Spend(ctx, call.Store, key, charges); {
-	case err != nil:
+	valkey := g.call.Store
+	key := valkey.Key(secret.Digest(g.coline.PersonID()+"\n"+g.call.ClientID), "tool_rate")
+	verdict, err := ratelimit.Spend(ctx, valkey, key, charges)
+	if err != nil {
 		return nil, err
-	case verdict.Allowed:
-		return func() {
-			_ = ratelimit.Refund(ctx, call.Store, key, charges, verdict) // or it lapses within the minute
-		}, nil
-	case verdict.Count > verdict.Limit:
-		return nil, toolkit.Refuse("This batch has %d items, and the gateway's operator limits %s to %d a minute. Nothing ran. Send a smaller batch.",
-			verdict.Count, verdict.Budget, verdict.Limit)
-	default:
-		return nil, toolkit.Refuse("The gateway's operator limits %s to %d a minute. Nothing ran. Wait %d seconds, then try again.",
-			verdict.Budget, verdict.Limit, verdict.RetryAfter())
 	}
+	if g.spent == nil {
+		g.spent = map[*rule]error{}
+	}
+	if !verdict.Allowed {
+		over := due[slices.IndexFunc(charges, func(c ratelimit.Charge) bool { return c.Budget == verdict.Budget })]
+		g.spent[over] = overLimit(over, verdict)
+		return nil, g.spent[over]
+	}
+	for _, r := range due {
+		g.spent[r] = nil
+	}
+	return func() {
+		_ = ratelimit.Refund(ctx, valkey, key, charges, verdict) // or it lapses within the minute
+	}, nil
+}
+
+// id keeps apart the counts of sections that limit the same thing, without storing whom they name.
+func (s *section) id() string {
+	if s.label == "" {
+		return ""
+	}
+	return secret.ID(s.label)
+}
+
+func overLimit(r *rule, verdict ratelimit.Verdict) error {
+	limited := fmt.Sprintf("the gateway's operator limits %s to %d a minute", r.written, r.perMinute)
+	message := fmt.Sprintf("T%s. Nothing ran. Wait %d seconds, then try again.", limited[1:], verdict.RetryAfter())
+	if verdict.Count > verdict.Limit {
+		message = fmt.Sprintf("This batch has %d items, and %s. Nothing ran. Send a smaller batch.", verdict.Count, limited)
+	}
+	return toolkit.Throttle(message, r.String(), limited)
 }
 
 // longestList looks through objects, but not into the items of a list.

@@ -1,5 +1,6 @@
-// Package policy puts the operator's rules into the tools themselves, so that they hold whichever way
-// a call comes in.
+// Package policy holds every call to the operator's rules. A rule comes down to operations, which routes
+// declare. A tool is judged by its operations before it runs, and then again at each request that it
+// makes, so the rules hold whichever way a call comes in.
 package policy
 
 import (
@@ -8,157 +9,153 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/colineapp/coline-gateway/config"
+	"github.com/colineapp/coline-gateway/internal/oauth/mcpclient"
 	"github.com/colineapp/coline-gateway/internal/policy/approval"
-	"github.com/colineapp/coline-gateway/internal/text/suggest"
 	"github.com/colineapp/coline-gateway/internal/text/words"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 )
 
-// ImportedPrefix begins the name of every imported operation. An app's tools have a dot in theirs.
-const ImportedPrefix = "api_"
+// The names that rules treat specially.
+const (
+	// ImportedPrefix begins the name of every imported operation. An app's tools have a dot in theirs.
+	ImportedPrefix = "api_"
+	// A rule on ExecuteRead or ExecuteWrite holds for every tool that is run through it.
+	ExecuteRead  = "execute_read_tool"
+	ExecuteWrite = "execute_write_tool"
+)
 
-// Policy is the operator's rules.
+// Policy is the operator's rules. It is safe for concurrent use.
 type Policy struct {
-	readOnly bool
-	// These are by folded name.
-	hidden, gated map[string]bool
-	limits        map[string]limit
-
-	imported  []string
+	builtIn   []*toolkit.Tool
 	approvals *approval.Store
+
+	general *section
+	// byCaller are the sections for clients and people, and byWorkspace the rest.
+	byCaller, byWorkspace []*section
+	namesEmails           bool
+	// rules holds the [Rules] of each set of sections that has met a caller.
+	rules    sync.Map
+	everyone *Rules
+
+	// named holds, by folded name, the rules that name an imported operation.
+	named    map[string][]*rule
+	warnings []string
 }
 
-type limit struct {
-	tool      string
-	perMinute int
+// section is the general rules, or one for block.
+type section struct {
+	// label is as in "for client cursor://". The general section has none.
+	label string
+	// Only one of these three is set.
+	client             func(clientID, redirectURI string) bool
+	people, workspaces []string
+
+	// readOnly is the rule that says so, or nil.
+	readOnly *rule
+	// restrictions hide, require approval or limit.
+	restrictions, allowed []*rule
 }
 
-// New refuses rules that name a tool which is neither built in nor named like an imported or app one.
-func New(rules config.Policy, builtIn []string, approvals *approval.Store) (*Policy, error) {
-	p := &Policy{readOnly: rules.ReadOnly, hidden: map[string]bool{}, gated: map[string]bool{}, limits: map[string]limit{}, approvals: approvals}
-	var faults []error
-	key := func(setting, name string) string {
-		app, tool, isApp := strings.Cut(name, ".")
+func (s *section) isEmpty() bool {
+	return s.readOnly == nil && s.restrictions == nil && s.allowed == nil
+}
+
+// New refuses rules that cannot be read, or that name a tool which is neither built in nor named like an
+// imported or app one.
+func New(settings config.Policy, builtIn []*toolkit.Tool, approvals *approval.Store) (*Policy, error) {
+	p := &Policy{builtIn: builtIn, approvals: approvals, general: &section{}, named: map[string][]*rule{}}
+	limits := map[string]bool{}
+	faults := []error{p.fill(p.general, settings.General(), limits)}
+	for _, block := range settings.For {
+		kind, values := block.Selector()
+		s := &section{label: "for " + kind + " " + strings.Join(values, " ")}
+		var err error
 		switch {
-		case isApp && (app == "" || tool == "" || strings.Contains(app+strings.TrimPrefix(tool, "*"), "*") || len(tool) > 1 && tool[0] == '*'):
-			faults = append(faults, fmt.Errorf("policy %s: %s will not do; write an app's tool like crm.add_contact, or all of them like crm.*", setting, suggest.Quote(name)))
-		case isApp:
-		case strings.HasPrefix(strings.ToLower(name), ImportedPrefix):
-			p.imported = append(p.imported, name)
-		case !slices.ContainsFunc(builtIn, func(known string) bool { return words.Fold(known) == words.Fold(name) }):
-			faults = append(faults, fmt.Errorf("policy %s: there is no tool %s.%s An imported operation's name begins with %s, and an app's tool is written app.tool",
-				setting, suggest.Quote(name), suggest.DidYouMean(name, builtIn), ImportedPrefix))
+		case block.Workspaces != nil:
+			s.workspaces, p.byWorkspace = values, append(p.byWorkspace, s)
+		case block.People != nil:
+			s.people, p.byCaller = values, append(p.byCaller, s)
+			p.namesEmails = p.namesEmails || slices.ContainsFunc(values, isEmail)
+		default:
+			s.client, err = clientMatcher(values)
+			p.byCaller = append(p.byCaller, s)
 		}
-		return words.Fold(name)
+		faults = append(faults, err, p.fill(s, block.Rules, limits))
 	}
-	for _, name := range rules.Hide {
-		p.hidden[key("hide", name)] = true
-	}
-	for _, name := range rules.RequireApproval {
-		p.gated[key("require_approval", name)] = true
-	}
-	for _, name := range slices.Sorted(maps.Keys(rules.Limits)) {
-		folded := key("limit", name)
-		if _, twice := p.limits[folded]; twice {
-			faults = append(faults, fmt.Errorf("policy limit: %s is set twice; keep one", name))
-		}
-		p.limits[folded] = limit{tool: name, perMinute: rules.Limits[name]}
-	}
+	p.everyone = p.newRules(nil, false)
 	return p, errors.Join(faults...)
 }
 
+// fill reads a section's rules. limits holds those that any section has set so far.
+func (p *Policy) fill(s *section, written config.Rules, limits map[string]bool) error {
+	var faults []error
+	add := func(to *[]*rule, effect effect, name string) *rule {
+		r, err := p.parseRule(s, effect, name)
+		*to, faults = append(*to, r), append(faults, err)
+		return r
+	}
+	if written.ReadOnly {
+		s.readOnly = &rule{effect: readOnly, section: s}
+	}
+	for _, name := range written.Hide {
+		add(&s.restrictions, hide, name)
+	}
+	for _, name := range written.RequireApproval {
+		add(&s.restrictions, requireApproval, name)
+	}
+	for _, name := range slices.Sorted(maps.Keys(written.Limits)) {
+		r := add(&s.restrictions, limit, name)
+		if r.perMinute = written.Limits[name]; limits[s.label+"\n"+r.name] {
+			faults = append(faults, fmt.Errorf("policy limit: %s is set twice; keep one", name))
+		}
+		limits[s.label+"\n"+r.name] = true
+	}
+	for _, name := range written.Allow {
+		add(&s.allowed, allow, name)
+	}
+	return errors.Join(faults...)
+}
+
+// clientMatcher takes the names of allow_clients, a client's id, and the browser's.
+func clientMatcher(names []string) (func(clientID, redirectURI string) bool, error) {
+	matches, err := mcpclient.Matcher("policy for client", slices.DeleteFunc(slices.Clone(names), isClientID))
+	return func(clientID, redirectURI string) bool {
+		return slices.Contains(names, clientID) || clientID == approval.BrowserClientID && containsFold(names, clientID) || matches(clientID, redirectURI)
+	}, err
+}
+
+func isClientID(name string) bool {
+	return strings.EqualFold(name, approval.BrowserClientID) || mcpclient.IsRegisteredID(name)
+}
+
+func isEmail(person string) bool {
+	return strings.Contains(person, "@")
+}
+
+func containsFold(names []string, name string) bool {
+	return slices.ContainsFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
+}
+
+// Warnings describes the rules that match nothing that the gateway knows of.
+func (p *Policy) Warnings() []string {
+	return p.warnings
+}
+
 // ImportedNames lists the imported operations that the rules name, which cannot be checked at start-up.
-func (p *Policy) ImportedNames() []string {
-	return p.imported
-}
-
-// Subject is a tool, with what else decides the rules for it.
-type Subject struct {
-	Tool *toolkit.Tool
-	// Also names other tools whose rules hold for this one.
-	Also []string
-	// Workspace is set for a tool that belongs to one, and so takes no such argument.
-	Workspace string
-	// Risky tools need approval though no rule names them.
-	Risky bool
-	// ColineAsks is set when Coline gets the person's approval itself, so the gateway does not.
-	ColineAsks bool
-	// Batch tools count against a limit once for each item of their longest list.
-	Batch bool
-}
-
-func (s Subject) names() []string {
-	names := []string{words.Fold(s.Tool.Name)}
-	if app, _, ok := strings.Cut(names[0], "."); ok {
-		names = append(names, app+".*")
+func (p *Policy) ImportedNames() (names []string) {
+	for _, rules := range p.named {
+		names = append(names, rules[0].written)
 	}
-	for _, name := range slices.Concat(s.Also, s.Tool.Overlaps) {
-		names = append(names, words.Fold(name))
-	}
+	slices.Sort(names)
 	return names
 }
 
-func (s Subject) namedIn(rule map[string]bool) bool {
-	return len(rule) > 0 && slices.ContainsFunc(s.names(), func(name string) bool { return rule[name] })
-}
-
-// Hides reports whether the tool may neither be listed nor run.
-func (p *Policy) Hides(s Subject) bool {
-	return p.readOnly && !s.Tool.Hints.ReadOnly || s.namedIn(p.hidden)
-}
-
-// Gates reports whether the gateway asks the person before the tool runs.
-func (p *Policy) Gates(s Subject) bool {
-	return !s.ColineAsks && (s.Risky || s.namedIn(p.gated))
-}
-
-// Guard returns the tool under its limits and its need of approval. It finds an approval's id in
-// [toolkit.Call].
-func (p *Policy) Guard(s Subject) *toolkit.Tool {
-	if s.Tool.StandsIn {
-		s.Tool = s.Tool.Wrap(standIn{p, p.Gates(s)}.wrap)
+func (p *Policy) toolNamed(name string) *toolkit.Tool {
+	if i := slices.IndexFunc(p.builtIn, func(t *toolkit.Tool) bool { return words.Fold(t.Name) == words.Fold(name) }); i >= 0 {
+		return p.builtIn[i]
 	}
-	g := guard{Subject: s, limits: p.limitsOf(s.names()...)}
-	switch {
-	case p.Gates(s):
-		g.approvals = p.approvals
-		return s.Tool.Wrap(g.gated)
-	case g.limits != nil:
-		return s.Tool.Wrap(g.limited)
-	}
-	return s.Tool
-}
-
-func (p *Policy) limitsOf(folded ...string) (limits []limit) {
-	for _, name := range folded {
-		if found, ok := p.limits[name]; ok {
-			limits = append(limits, found)
-		}
-	}
-	return limits
-}
-
-// Offer returns built-in tools as an interface lists them: without the hidden ones, guarded, and with
-// approval in their schemas where they need it.
-func (p *Policy) Offer(tools []*toolkit.Tool) []*toolkit.Tool {
-	var offered []*toolkit.Tool
-	for _, tool := range tools {
-		switch s := (Subject{Tool: tool}); {
-		case p.Hides(s):
-		case p.Gates(s):
-			offered = append(offered, takingApprovalID(p.Guard(s)))
-		default:
-			offered = append(offered, p.Guard(s))
-		}
-	}
-	return offered
-}
-
-// guard holds one tool to its rules.
-type guard struct {
-	Subject
-	limits    []limit
-	approvals *approval.Store
+	return nil
 }

@@ -4,9 +4,10 @@ import (
 	"context"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/colineapp/coline-gateway/internal/telemetry/audit"
 	"github.com/colineapp/coline-gateway/internal/telemetry/metrics"
-	"github.com/colineapp/coline-gateway/internal/text/words"
 )
 
 const (
@@ -30,6 +31,9 @@ const (
 	Cancelled Outcome = "cancelled"
 	SignedOut Outcome = "signed_out"
 	Busy      Outcome = "busy"
+	// Hidden and RateLimited are refusals by the operator's rules.
+	Hidden      = Outcome(audit.Hidden)
+	RateLimited = Outcome(audit.RateLimited)
 )
 
 // HasOutcome is a result that is not a plain success.
@@ -47,22 +51,20 @@ func (r *Runner) record(ctx context.Context, call *Call, entry *Tool, took time.
 	metrics.ToolSeconds.WithLabelValues(label).Observe(took.Seconds())
 
 	if r.Audit.Enabled() {
-		line := audit.Entry{
-			Event: audit.ToolCall, Person: call.Principal().Person, ClientID: call.ClientID, Tool: call.tool.Name,
-			Workspace: call.namedWorkspace(), Outcome: audit.Outcome(call.outcome), Duration: took,
-		}
+		line := call.auditEntry()
+		line.Duration = took
 		if entry != call.tool {
 			line.Via = entry.Name
 		}
 		r.Audit.Write(ctx, line)
 	}
+	r.saveChanges(ctx, call)
 }
 
-// namedWorkspace is the slug if the call got as far as resolving one, and otherwise what was typed.
-func (c *Call) namedWorkspace() string {
-	named := Arguments{Workspace: c.workspace}
-	if named.Workspace == "" {
-		named, _ = ReadArguments(c.arguments) // a call need not name one
+// RecordRefusal writes the audit line of a call that an interface refused before it could run.
+func (r *Runner) RecordRefusal(ctx context.Context, caller Caller, tool *Tool, arguments jsontext.Value, outcome audit.Outcome, reason string) {
+	if r.Audit.Enabled() {
+		call := Call{Caller: caller, tool: tool, arguments: arguments, outcome: Outcome(outcome), rule: reason}
+		r.Audit.Write(ctx, call.auditEntry())
 	}
-	return words.First(named.Workspace, maxLoggedWorkspace)
 }

@@ -3,6 +3,7 @@ package toolkit
 import (
 	"cmp"
 	"context"
+	"errors"
 	"sync/atomic"
 	"time"
 
@@ -36,8 +37,8 @@ type Call struct {
 	Store *store.Store
 	// ApprovalID is what the caller gave as approvalId, if the tool takes one.
 	ApprovalID string
-	// Rules is for a tool that [Spec.StandsIn].
-	Rules Rules
+	// Guard is nil if none of the operator's rules holds for the caller.
+	Guard Guard
 
 	log *zap.Logger
 	// reads counts those made at Coline.
@@ -50,14 +51,9 @@ type Call struct {
 	workspace string
 	tool      *Tool
 	outcome   Outcome
-}
-
-// Rules are the operator's, for the readers whose work a tool is about to do.
-type Rules interface {
-	// Check refuses if the reader is hidden, or needs an approval that this call does not have.
-	Check(reader *Tool) error
-	// Spend counts the call against the reader's limit.
-	Spend(ctx context.Context, call *Call, reader *Tool) error
+	// rule is the one that refused the call, if any did.
+	rule  string
+	trail trail
 }
 
 // Run checks the caller's scope and the arguments, and runs the tool. The result is a JSON object that
@@ -73,6 +69,9 @@ func (r *Runner) Run(ctx context.Context, tool *Tool, caller Caller, arguments j
 	if call.Coline != nil {
 		// Innermost, so that it counts the requests that other hooks make, and none that they refuse.
 		call.Coline = call.Coline.With(upstream.Hook{Begin: call.count})
+		if !tool.Hints.ReadOnly || r.Audit.Enabled() {
+			call.Coline = call.Coline.With(upstream.Hook{Begin: call.follow})
+		}
 		for _, hook := range r.Hooks {
 			call.Coline = call.Coline.With(hook)
 		}
@@ -86,6 +85,9 @@ func (c *Call) Run(ctx context.Context, tool *Tool, arguments jsontext.Value) (j
 	result, err := fanout.Guarded(func() (jsontext.Value, error) { return c.runToFit(ctx, tool, arguments) })
 	if err == nil {
 		return result, nil
+	}
+	if refusal, ok := errors.AsType[*forbiddenError](err); ok {
+		c.rule = refusal.rule
 	}
 	failure := Explain(err)
 	failure.Message = words.Shorten(failure.Message, maxMessage)

@@ -27,23 +27,22 @@ import (
 const (
 	searchToolsName  = "search_tools"
 	getSchemaName    = "get_tool_schema"
-	executeReadName  = "execute_read_tool"
-	executeWriteName = "execute_write_tool"
+	executeReadName  = policy.ExecuteRead
+	executeWriteName = policy.ExecuteWrite
 
 	appsArea = "apps"
 	// otherArea holds the imported operations that fit no other.
 	otherArea = "other"
 )
 
-// BuiltInNames lists every tool that the gateway defines.
-func BuiltInNames() []string {
-	names := []string{searchToolsName, getSchemaName, executeReadName, executeWriteName}
+// BuiltIn lists every tool that the gateway defines, for policy to know them by. They are not to be run.
+func BuiltIn() []*toolkit.Tool {
+	var none *Catalog
+	all := none.ownTools()
 	for _, area := range tools.Areas() {
-		for _, tool := range area.Tools {
-			names = append(names, tool.Name)
-		}
+		all = append(all, area.Tools...)
 	}
-	return names
+	return all
 }
 
 // Options are what a [Catalog] works with. All are required.
@@ -68,22 +67,20 @@ type Catalog struct {
 
 // entry is a tool as the catalog holds it.
 type entry struct {
-	// tool runs under the operator's policy.
-	tool *toolkit.Tool
-	area string
-	// off says why the tool cannot be run, if it cannot.
-	off string
-	// awaitsLeave marks an imported write that nothing but allow_writes keeps off.
-	awaitsLeave    bool
-	needsApproval  bool
-	takesWorkspace bool
+	// tool runs under the operator's policy, which knows it as subject.
+	tool    *toolkit.Tool
+	subject *policy.Subject
+	area    string
+	// needsAllowWrites marks an imported write that allow_writes does not name.
+	needsAllowWrites bool
+	takesWorkspace   bool
 	// text and detail are what a search reads, beside the name.
 	text, detail string
 }
 
 // shelf is an immutable set of entries.
 type shelf struct {
-	// listed holds those that are not off, in the order of the index.
+	// listed holds those that some caller may get, in the order of the index.
 	listed []*entry
 	index  *rank.Index
 	byName map[string]*entry // folded
@@ -115,17 +112,28 @@ func (c *Catalog) Close() {
 }
 
 func (c *Catalog) newEntry(area string, subject policy.Subject) *entry {
-	rules, tool := c.options.Policy, subject.Tool
+	tool := subject.Tool
 	// The rules for execute_* are applied here, to the tool inside, so that a call never asks twice.
-	subject.Also = append(subject.Also, executorOf(tool))
-	e := &entry{
-		tool: rules.Guard(subject), area: area, needsApproval: subject.ColineAsks || rules.Gates(subject),
-		text: tool.Title + " " + tool.Description + " " + area,
-	}
-	if rules.Hides(subject) {
-		e.off = "The gateway's operator has turned it off."
-	}
+	subject.Via = executorOf(tool)
+	e := &entry{subject: subject.Prepare(), area: area, text: tool.Title + " " + tool.Description + " " + area}
+	e.tool = c.options.Policy.Guard(e.subject)
 	return e
+}
+
+// refusal says why the tool cannot be run under some rules, or is nil.
+func (e *entry) refusal(rules *policy.Rules) error {
+	if decision := rules.Decide(e.subject); decision.Access == policy.Hidden {
+		return rules.Refusal(e.subject, decision, "")
+	}
+	if e.needsAllowWrites {
+		return toolkit.Forbid(toolkit.Failure{Message: e.tool.Name + " is not available. An imported write is off until the gateway's operator names it in allow_writes. " +
+			"Do not retry or look for another way; tell the person."}, "allow_writes does not name it", "")
+	}
+	return nil
+}
+
+func (e *entry) needsApproval(rules *policy.Rules) bool {
+	return e.subject.ColineAsks || rules.MayAsk(e.subject)
 }
 
 func executorOf(tool *toolkit.Tool) string {
@@ -140,7 +148,7 @@ func newShelf(entries []*entry) *shelf {
 	var documents []rank.Document
 	for _, e := range entries {
 		s.byName[words.Fold(e.tool.Name)] = e
-		if e.off == "" {
+		if !e.needsAllowWrites {
 			s.listed = append(s.listed, e)
 			documents = append(documents, rank.Document{Name: strings.TrimPrefix(e.tool.Name, policy.ImportedPrefix), Text: e.text, Detail: e.detail})
 		}
@@ -159,7 +167,7 @@ func (c *Catalog) settledShelf(ctx context.Context) *shelf {
 	select {
 	case <-c.settled:
 	default:
-		ctx, cancel := context.WithTimeout(ctx, firstImportPatience)
+		ctx, cancel := context.WithTimeout(ctx, firstImportTimeout)
 		defer cancel()
 		select {
 		case <-c.settled:
@@ -169,8 +177,8 @@ func (c *Catalog) settledShelf(ctx context.Context) *shelf {
 	return c.shelf.Load()
 }
 
-// find returns a tool that may be run, or says why there is none. With fresh, it trusts no cached list.
-func (c *Catalog) find(ctx context.Context, call *toolkit.Call, workspace, name string, fresh bool) (*entry, error) {
+// find returns a tool, which the rules may yet refuse, or says why there is none. With fresh, it trusts no cached list.
+func (c *Catalog) find(ctx context.Context, call *toolkit.Call, rules *policy.Rules, workspace, name string, fresh bool) (*entry, error) {
 	found := c.shelf.Load().lookUp(name)
 	var err error
 	switch {
@@ -183,9 +191,7 @@ func (c *Catalog) find(ctx context.Context, call *toolkit.Call, workspace, name 
 	case err != nil:
 		return nil, err
 	case found == nil:
-		return nil, c.unknownTool(ctx, call, workspace, name)
-	case found.off != "":
-		return nil, notFound("name: %s is not available. %s Do not retry or look for another way; tell the person.", found.tool.Name, found.off)
+		return nil, c.unknownTool(ctx, call, rules, workspace, name)
 	}
 	return found, nil
 }
@@ -194,15 +200,15 @@ func notFound(format string, args ...any) error {
 	return &toolkit.Failure{Message: fmt.Sprintf(format, args...), NotFound: true}
 }
 
-func (c *Catalog) unknownTool(ctx context.Context, call *toolkit.Call, workspace, name string) error {
+func (c *Catalog) unknownTool(ctx context.Context, call *toolkit.Call, rules *policy.Rules, workspace, name string) error {
 	const suggestions = 3
 	apps, _ := c.appShelf(ctx, call, workspace) // the other names are worth giving without them
 	shelves := []*shelf{c.shelf.Load(), apps}
 	var nearest []string
-	if spelt := suggest.Nearest(name, namesOf(matching(shelves, ""))); spelt != "" {
+	if spelt := suggest.Nearest(name, namesOf(matching(rules, shelves, ""))); spelt != "" {
 		nearest = append(nearest, spelt)
 	}
-	for _, related := range namesOf(matching(shelves, name)) {
+	for _, related := range namesOf(matching(rules, shelves, name)) {
 		if len(nearest) < suggestions && !slices.Contains(nearest, related) {
 			nearest = append(nearest, related)
 		}
@@ -222,19 +228,17 @@ func namesOf(entries []*entry) []string {
 	return names
 }
 
-// Tools returns what /agent lists: the catalog's own four, and the tools that coding work needs most.
+// Tools returns what /agent offers: the catalog's own four, and the tools that coding work needs most.
 func (c *Catalog) Tools() []*toolkit.Tool {
-	rules := c.options.Policy
-	listed := rules.Offer([]*toolkit.Tool{c.searchTool(), c.schemaTool()})
-	for _, executor := range c.executors() {
-		if !rules.Hides(policy.Subject{Tool: executor}) {
-			listed = append(listed, executor)
-		}
-	}
+	offered := c.ownTools()
 	for _, tool := range tools.ListedAt(toolkit.AtAgent) {
-		listed = append(listed, rules.Offer([]*toolkit.Tool{underToolScopes(tool)})...)
+		offered = append(offered, underToolScopes(tool))
 	}
-	return listed
+	return offered
+}
+
+func (c *Catalog) ownTools() []*toolkit.Tool {
+	return append([]*toolkit.Tool{c.searchTool(), c.schemaTool()}, c.executors()...)
 }
 
 // underToolScopes returns a copy of a tool that asks for the scope which a client of /agent can get.

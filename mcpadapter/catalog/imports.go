@@ -9,6 +9,7 @@ import (
 	"io"
 	"maps"
 	"os"
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -17,19 +18,21 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"go.uber.org/zap"
 
+	"github.com/colineapp/coline-gateway/config"
 	"github.com/colineapp/coline-gateway/internal/policy"
 	"github.com/colineapp/coline-gateway/internal/text/suggest"
 	"github.com/colineapp/coline-gateway/internal/text/words"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 	"github.com/colineapp/coline-gateway/internal/toolkit/schema"
 	"github.com/colineapp/coline-gateway/mcpadapter/catalog/openapi"
+	"github.com/colineapp/coline-gateway/mcpadapter/tools"
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
 const (
-	firstImportPatience = 3 * time.Second
-	importTimeout       = 30 * time.Second
-	importRetry         = 30 * time.Second
+	firstImportTimeout = 3 * time.Second
+	importTimeout      = 30 * time.Second
+	importRetry        = 30 * time.Second
 )
 
 func (c *Catalog) imports() bool {
@@ -75,7 +78,7 @@ func (c *Catalog) ImportOnce(ctx context.Context) (count int, waiting []string, 
 	}
 	entries := c.shelf.Load().byName
 	for _, e := range entries {
-		if e.awaitsLeave {
+		if e.needsAllowWrites && c.options.Policy.General().Decide(e.subject).Access != policy.Hidden {
 			waiting = append(waiting, e.tool.Name)
 		}
 	}
@@ -105,7 +108,7 @@ func (c *Catalog) Import(description []byte) error {
 		return err
 	}
 	entries, taken := slices.Clone(c.builtIn), map[string]bool{}
-	ownRoute, relatives := c.options.Coline.OwnRoutes(cfg.APIPrefix), relativesAmong(c.builtIn)
+	ownRoute := c.options.Coline.OwnRoutes(cfg.APIPrefix)
 	for _, op := range operations {
 		var e *entry
 		switch own := ownRoute(op.Method, op.Path); {
@@ -114,7 +117,7 @@ func (c *Catalog) Import(description []byte) error {
 		case taken[words.Fold(importedName(op.ID))]:
 			err = errors.New("another operation has its name")
 		default:
-			e, err = c.importedEntry(op, relatives)
+			e, err = c.importedEntry(op)
 		}
 		if err != nil {
 			leftOut = append(leftOut, openapi.LeftOut{ID: op.ID, Method: op.Method, Path: op.Path, Reason: err.Error()})
@@ -125,11 +128,12 @@ func (c *Catalog) Import(description []byte) error {
 	c.shelf.Store(newShelf(entries))
 
 	imported := entries[len(c.builtIn):]
-	log.Info("imported Coline's OpenAPI description", zap.Strings("on", statesOf(imported, false)),
-		zap.Strings("off", statesOf(imported, true)), zap.Strings("left_out", reasonsOf(leftOut)))
-	for _, name := range slices.Concat(c.options.Policy.ImportedNames(), cfg.Catalog.AllowWrites) {
+	on, off := c.statesOf(imported)
+	log.Info("imported Coline's OpenAPI description", zap.Strings("on", on),
+		zap.Strings("off", off), zap.Strings("left_out", reasonsOf(leftOut)))
+	for _, name := range slices.Concat(c.options.Policy.ImportedNames(), cfg.Catalog.AllowWrites, slices.Sorted(maps.Keys(cfg.Catalog.Areas))) {
 		if name != "*" && !taken[words.Fold(name)] && !taken[words.Fold(importedName(name))] {
-			log.Warn("policy or allow_writes names an operation that was not imported",
+			log.Warn("policy or catalog names an operation that was not imported",
 				zap.String("name", name), zap.String("nearest", suggest.Nearest(name, namesOf(imported))))
 		}
 	}
@@ -137,14 +141,18 @@ func (c *Catalog) Import(description []byte) error {
 }
 
 // statesOf and reasonsOf fill one log entry, because Caddy samples entries that share a message.
-func statesOf(entries []*entry, off bool) []string {
-	var states []string
+func (c *Catalog) statesOf(entries []*entry) (on, off []string) {
 	for _, e := range entries {
-		if (e.off != "") == off {
-			states = append(states, strings.TrimSuffix(e.tool.Name+": "+e.off, ": "))
+		switch decision := c.options.Policy.General().Decide(e.subject); {
+		case decision.Access == policy.Hidden:
+			off = append(off, e.tool.Name+": "+decision.Reason())
+		case e.needsAllowWrites:
+			off = append(off, e.tool.Name+": allow_writes does not name it")
+		default:
+			on = append(on, e.tool.Name)
 		}
 	}
-	return states
+	return on, off
 }
 
 func reasonsOf(leftOut []openapi.LeftOut) []string {
@@ -159,20 +167,21 @@ func importedName(operationID string) string {
 	return policy.ImportedPrefix + strings.Join(words.Split(operationID), "_")
 }
 
-func (c *Catalog) importedEntry(op openapi.Operation, relatives []relative) (*entry, error) {
-	name, kin := importedName(op.ID), kinOf(op, relatives)
+func (c *Catalog) importedEntry(op openapi.Operation) (*entry, error) {
+	name := importedName(op.ID)
 	route, err := upstream.Import(name, op.Method, op.Path, op.Writes)
 	if err != nil {
 		return nil, err
 	}
+	does, certain := c.operationsOf(name, route)
 	hints := toolkit.Reads
 	if op.Writes {
-		hints = toolkit.Hints{Destructive: kin.does != creates}
+		hints = toolkit.Hints{Destructive: route.Verb != upstream.Create}
 	}
 	takesWorkspace := schema.Requires(op.Input, openapi.WorkspaceArgument)
 	description := strings.TrimSuffix(cmp.Or(op.Summary, op.ID), ".") + ". " + op.Description
 	tool := toolkit.DefineForeign(toolkit.Spec{
-		Name: name, Title: op.Method + " " + op.Path, Description: strings.TrimSpace(description), Scope: scopeFor(!op.Writes), Hints: hints,
+		Name: name, Title: op.Method + " " + op.Path, Description: strings.TrimSpace(description), Scope: scopeFor(!op.Writes), Hints: hints, Does: does,
 	}, schema.NewForeign(op.Input), func(ctx context.Context, call *toolkit.Call, arguments jsontext.Value) (any, error) {
 		request, err := op.Request(arguments)
 		if err != nil {
@@ -187,17 +196,54 @@ func (c *Catalog) importedEntry(op openapi.Operation, relatives []relative) (*en
 		return complete(data), err
 	})
 
-	e := c.newEntry(kin.area, policy.Subject{Tool: tool, Also: kin.twins, Batch: kin.batch})
+	allowed := c.options.Config.Catalog.AllowWrites
+	named := slices.ContainsFunc(allowed, func(written string) bool { return isImportedName(written, name) })
+	batch := batchWords.HasAny(words.Stems(op.ID + " " + path.Base(op.Path)))
+	e := c.newEntry(shownArea(tool, op.Tags), policy.Subject{Tool: tool, Batch: batch, UncertainArea: !certain, Named: named})
 	e.takesWorkspace, e.text = takesWorkspace, description
 	e.detail = fmt.Sprint(op.Tags, slices.Collect(maps.Keys(schema.Properties(op.Input))))
-	if e.awaitsLeave = op.Writes && e.off == "" && !c.allowsWrite(name); e.awaitsLeave {
-		e.off = "An imported write is off until the gateway's operator names it in allow_writes."
-	}
+	e.needsAllowWrites = op.Writes && !named && !slices.Contains(allowed, "*")
 	return e, nil
 }
 
-func (c *Catalog) allowsWrite(name string) bool {
-	return slices.ContainsFunc(c.options.Config.Catalog.AllowWrites, func(allowed string) bool {
-		return allowed == "*" || words.Fold(allowed) == words.Fold(name) || words.Fold(importedName(allowed)) == words.Fold(name)
-	})
+var batchWords = words.NewSet("batch bulk")
+
+// isImportedName reports whether the operator wrote this tool's name, or its operationId.
+func isImportedName(written, name string) bool {
+	return words.Fold(written) == words.Fold(name) || words.Fold(importedName(written)) == words.Fold(name)
+}
+
+// operationsOf lists what an imported route could do. Its area is certain if the operator or its path gives it.
+func (c *Catalog) operationsOf(name string, route *upstream.Route) (does []upstream.Operation, certain bool) {
+	op := route.Operation
+	for written, area := range c.options.Config.Catalog.Areas {
+		if isImportedName(written, name) && policy.AreaNamed(area) != op.Area {
+			op = upstream.Operation{Area: policy.AreaNamed(area)}
+		}
+		certain = certain || isImportedName(written, name)
+	}
+	return op.Possible(route.Mutates), certain || op.Area != ""
+}
+
+// CheckAreas refuses an area setting that names no area.
+func CheckAreas(settings config.Catalog) error {
+	var faults []error
+	for _, operation := range slices.Sorted(maps.Keys(settings.Areas)) {
+		if area := settings.Areas[operation]; policy.AreaNamed(area) == "" && !strings.EqualFold(area, otherArea) {
+			faults = append(faults, fmt.Errorf("catalog area %s: there is no area %s; use one of %v, or %s", operation, suggest.Quote(area), upstream.Areas, otherArea))
+		}
+	}
+	return errors.Join(faults...)
+}
+
+// shownArea is where search_tools files an imported operation. Its tags may decide that, but never a rule.
+func shownArea(tool *toolkit.Tool, tags []string) string {
+	for _, name := range append([]string{string(tool.Area())}, tags...) {
+		for _, area := range tools.Areas() {
+			if name != "" && (policy.AreaNamed(name) == policy.AreaNamed(area.Name) || words.Stem(strings.ToLower(name)) == words.Stem(area.Name)) {
+				return area.Name
+			}
+		}
+	}
+	return otherArea
 }

@@ -16,7 +16,7 @@ const Instructions = tools.Instructions + " For anything but tasks, the calendar
 //go:embed guide.md
 var guide string
 
-// Resources returns the resources that policy allows. Each is a tool's result, under that tool's
+// Resources returns the resources that the general rules allow. Each is a tool's result, under that tool's
 // rules. A read of a resource cannot carry an approval, so one whose tool needs it is left out.
 func (c *Catalog) Resources() []toolkit.Resource {
 	const workspace = "coline://workspaces/{workspaceSlug}"
@@ -41,8 +41,9 @@ func (c *Catalog) Resources() []toolkit.Resource {
 		URI: workspace + "/tools/{name}", Name: "tool", Title: "Tool schema",
 		Description: "What a catalog tool does, and its input.", Tool: c.schemaTool(), Arguments: []string{"workspace", "name"},
 	}} {
-		if rules, subject := c.options.Policy, (policy.Subject{Tool: r.Tool}); !rules.Hides(subject) && !rules.Gates(subject) {
-			r.Tool = rules.Guard(subject)
+		subject := policy.Subject{Tool: r.Tool, CannotAsk: true}.Prepare()
+		if c.options.Policy.General().Decide(subject).Access == policy.Allowed {
+			r.Tool = c.options.Policy.Guard(subject)
 			resources = append(resources, r)
 		}
 	}

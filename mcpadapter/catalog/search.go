@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/colineapp/coline-gateway/internal/policy"
 	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/internal/text/words"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
@@ -41,19 +42,22 @@ type summary struct {
 	RequiresApproval bool   `json:"requires_approval,omitzero"`
 }
 
-func (e *entry) summary() summary {
-	effect := "write"
+func (e *entry) effect() string {
 	switch hints := e.tool.Hints; {
 	case hints.ReadOnly:
-		effect = "read"
+		return "read"
 	case hints.OpenWorld:
-		effect = "external"
+		return "external"
 	case hints.Destructive:
-		effect = "destructive"
+		return "destructive"
 	}
+	return "write"
+}
+
+func (e *entry) summary(rules *policy.Rules) summary {
 	return summary{
-		Name: e.tool.Name, Description: e.tool.Description, Area: e.area, Effect: effect,
-		RunWith: executorOf(e.tool), RequiresApproval: e.needsApproval,
+		Name: e.tool.Name, Description: e.tool.Description, Area: e.area, Effect: e.effect(),
+		RunWith: executorOf(e.tool), RequiresApproval: e.needsApproval(rules),
 	}
 }
 
@@ -80,6 +84,10 @@ func (c *Catalog) search(ctx context.Context, call *toolkit.Call, in searchInput
 	if err != nil {
 		return searchResult{}, err
 	}
+	rules, err := c.rulesIn(ctx, call, in.Workspace)
+	if err != nil {
+		return searchResult{}, err
+	}
 	var result searchResult
 	apps := emptyShelf
 	if in.Area == "" || in.Area == appsArea {
@@ -91,13 +99,13 @@ func (c *Catalog) search(ctx context.Context, call *toolkit.Call, in searchInput
 	if !mayWrite {
 		result.Note.Add("Tools that write are left out, because this connection lacks tools.write.")
 	}
-	found := slices.DeleteFunc(matching([]*shelf{c.settledShelf(ctx), apps}, in.Query), func(e *entry) bool {
+	found := slices.DeleteFunc(matching(rules, []*shelf{c.settledShelf(ctx), apps}, in.Query), func(e *entry) bool {
 		return in.Area != "" && e.area != in.Area || !mayWrite && !e.tool.Hints.ReadOnly
 	})
 	result.Total = len(found)
 	found, result.NextCursor = toolkit.Cut(found, page)
 	for _, e := range found {
-		listed := e.summary()
+		listed := e.summary(rules)
 		listed.Description = words.Shorten(listed.Description, maxListedDescription)
 		result.Tools = append(result.Tools, listed)
 	}
@@ -120,8 +128,12 @@ func (c *Catalog) appsToSearch(ctx context.Context, call *toolkit.Call, workspac
 	return apps, "Installed apps are left out: " + toolkit.Note(failure.Message), nil
 }
 
-// matching returns the listed tools that answer a query, best first; or all, if there is no query.
-func matching(shelves []*shelf, query string) []*entry {
+// matching returns the caller's tools that answer a query, best first; or all, if there is no query.
+func matching(rules *policy.Rules, shelves []*shelf, query string) []*entry {
+	return slices.DeleteFunc(ranked(shelves, query), func(e *entry) bool { return e.refusal(rules) != nil })
+}
+
+func ranked(shelves []*shelf, query string) []*entry {
 	var all []*entry
 	indexes := make([]*rank.Index, len(shelves))
 	var named *entry
@@ -131,12 +143,12 @@ func matching(shelves []*shelf, query string) []*entry {
 	if query == "" {
 		return all
 	}
-	ranked := rank.Search(query, indexes...)
-	found := make([]*entry, 0, len(ranked)+1)
-	if named != nil && named.off == "" {
+	numbers := rank.Search(query, indexes...)
+	found := make([]*entry, 0, len(numbers)+1)
+	if named != nil {
 		found = append(found, named)
 	}
-	for _, number := range ranked {
+	for _, number := range numbers {
 		if all[number] != named {
 			found = append(found, all[number])
 		}
@@ -164,14 +176,30 @@ func (c *Catalog) schemaTool() *toolkit.Tool {
 		Hints:       toolkit.Reads,
 		MoreCalls:   "For an app's tool: one a minute.",
 	}, func(ctx context.Context, call *toolkit.Call, in toolName) (toolSchema, error) {
-		found, err := c.find(ctx, call, in.Workspace, in.Name, false)
+		rules, err := c.rulesIn(ctx, call, in.Workspace)
 		if err != nil {
 			return toolSchema{}, err
 		}
-		described := toolSchema{summary: found.summary(), InputSchema: found.tool.InputSchema()}
+		found, err := c.find(ctx, call, rules, in.Workspace, in.Name, false)
+		if err != nil {
+			return toolSchema{}, err
+		}
+		if err := found.refusal(rules); err != nil {
+			return toolSchema{}, notFound("name: %s", err)
+		}
+		described := toolSchema{summary: found.summary(rules), InputSchema: found.tool.InputSchema()}
 		if found.tool.Output != nil {
 			described.OutputSchema = found.tool.Output
 		}
 		return described, nil
 	})
+}
+
+// rulesIn returns the caller's rules, with those of the workspace if one is named.
+func (c *Catalog) rulesIn(ctx context.Context, call *toolkit.Call, workspace string) (*policy.Rules, error) {
+	rules, err := c.options.Policy.For(ctx, call.Caller)
+	if err != nil {
+		return nil, err
+	}
+	return rules.In(ctx, call.Coline, workspace)
 }

@@ -56,7 +56,8 @@ var fetchItem = toolkit.Define(toolkit.Spec{
 	Calls:  1,
 	MoreCalls: fmt.Sprintf("For a file that search found: one more, to learn its type. "+
 		"For a task: one for each board tried, up to %d. For a message whose thread Coline refuses: one more.", maxBoardsTried),
-	StandsIn: true,
+	Does:  openingAny,
+	Spans: true,
 }, func(ctx context.Context, call *toolkit.Call, in fetchInput) (fetchedItem, error) {
 	ref, ok := parseItemRef(in.ID)
 	if !ok {
@@ -83,17 +84,14 @@ var fetchItem = toolkit.Define(toolkit.Spec{
 	return item, err
 })
 
-// readers are the tools that give what fetch gives of a kind.
-var readers = map[itemKind]*toolkit.Tool{docItem: readDoc, taskItem: getTask, messageItem: readConversation, mailItem: readMailThread}
-
 // open reads an item with all of its text, and adds to r what it had to look up.
 func (r *itemRef) open(ctx context.Context, call *toolkit.Call) (fetchedItem, error) {
 	if err := r.kind.allow(call, "id"); err != nil {
 		return fetchedItem{}, err
 	}
-	if reader := readers[r.kind]; reader != nil {
-		if err := admitAs(ctx, call, reader); err != nil {
-			return fetchedItem{}, err
+	if op, known := opening[r.kind]; known {
+		if err := call.Admit(ctx, op, r.workspace); err != nil {
+			return fetchedItem{}, toolkit.Reword(err, "id: ", "")
 		}
 	}
 	switch r.kind {
@@ -115,14 +113,6 @@ func (r *itemRef) open(ctx context.Context, call *toolkit.Call) (fetchedItem, er
 		Text: "Coline's API has no way to open this item. Its title and snippet in search are all that can be read here; the person can open it in Coline.",
 		URL:  call.Coline.Link(upstream.WorkspaceLink, r.workspace),
 	}, nil
-}
-
-// admitAs holds a call of fetch to the rules of the reader whose work it is about to do.
-func admitAs(ctx context.Context, call *toolkit.Call, reader *toolkit.Tool) error {
-	if err := call.Rules.Check(reader); err != nil {
-		return toolkit.Reword(err, "id: ", "")
-	}
-	return call.Rules.Spend(ctx, call, reader)
 }
 
 func (k itemKind) allow(call *toolkit.Call, field string) error {

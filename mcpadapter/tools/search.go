@@ -44,10 +44,10 @@ var searchItems = toolkit.Define(toolkit.Spec{
 	Calls:       1,
 	MoreCalls:   fmt.Sprintf("Without workspace: one to list them, and one for each workspace, up to %d a page.", maxWorkspacesPerPage),
 	ReadsByPost: true,
-	StandsIn:    true,
+	Does:        slices.Concat(openingAny, listingFiles),
+	Spans:       true,
 }, func(ctx context.Context, call *toolkit.Call, in searchInput) (searchResults, error) {
-	sight, err := in.sight(call)
-	if err != nil {
+	if err := in.refuseBarredTypes(ctx, call); err != nil {
 		return searchResults{}, err
 	}
 	query := in.query()
@@ -67,10 +67,11 @@ var searchItems = toolkit.Define(toolkit.Spec{
 	if err := fanout.ErrIfAllFailed(pages); err != nil && !progress.hasHope() {
 		return searchResults{}, in.explain(err)
 	}
-	note := sight.note
+	var note toolkit.Note
+	results := in.mergeHits(ctx, call, asked, pages, &note)
 	progress.advance(asked, pages, &note)
 	next, err := progress.cursor()
-	return searchResults{sight.mergeHits(call, asked, pages), listEnd{Complete: next == "" && note == "", NextCursor: next, Note: note}}, err
+	return searchResults{results, listEnd{Complete: next == "" && note == "", NextCursor: next, Note: note}}, err
 })
 
 func (in searchInput) query() upstream.SearchQuery {

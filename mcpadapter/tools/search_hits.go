@@ -2,6 +2,7 @@ package tools
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
 	"github.com/colineapp/coline-gateway/internal/fanout"
@@ -32,20 +33,21 @@ type searchResult struct {
 }
 
 // mergeHits returns the hits that the caller may see, the best first, each item once.
-func (s searchSight) mergeHits(call *toolkit.Call, asked []searchPlace, pages []fanout.Outcome[upstream.SearchPage]) []searchResult {
+func (in searchInput) mergeHits(ctx context.Context, call *toolkit.Call, asked []searchPlace, pages []fanout.Outcome[upstream.SearchPage], note *toolkit.Note) []searchResult {
 	results := []searchResult{}
 	seen := map[itemRef]bool{}
 	for i, page := range pages {
 		if page.Err != nil {
 			continue
 		}
+		filter := in.filter(ctx, call, asked[i].Workspace, note)
 		for _, hit := range page.Result.Hits {
 			ref := refToHit(asked[i].Workspace, hit)
-			if seen[ref] || s.leftOut[ref.kind] {
+			if seen[ref] || !filter.passes(ref.kind, note) {
 				continue
 			}
 			seen[ref] = ref.id != ""
-			if ref.kind == fileItem && s.namesOfFilesOnly {
+			if ref.kind == fileItem && filter.namesOfFilesOnly {
 				hit.Snippet = ""
 			}
 			result := searchResult{

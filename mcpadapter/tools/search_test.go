@@ -12,7 +12,6 @@ import (
 
 	"github.com/colineapp/coline-gateway/config"
 	"github.com/colineapp/coline-gateway/integration/sandbox"
-	"github.com/colineapp/coline-gateway/internal/policy"
 	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 	"github.com/colineapp/coline-gateway/internal/toolkit/inflight"
@@ -30,10 +29,10 @@ func TestSearchAndFetchEnforceTheScopeOfEachKind(t *testing.T) {
 	}
 	defer client.Close()
 	ada := client.As(sandbox.AdaID, upstream.FixedToken(coline.IssueToken(sandbox.Ada)))
-	runner, rules := &toolkit.Runner{Log: zap.NewNop(), Gate: inflight.NewGate(100)}, &policy.Policy{}
+	runner := &toolkit.Runner{Log: zap.NewNop(), Gate: inflight.NewGate(100)}
 	run := func(tool *toolkit.Tool, scopes scope.Set, input any) string {
 		arguments, _ := json.Marshal(input)
-		result, failure := runner.Run(t.Context(), rules.Guard(policy.Subject{Tool: tool}), toolkit.Caller{Coline: ada, Scopes: scopes}, arguments)
+		result, failure := runner.Run(t.Context(), tool, toolkit.Caller{Coline: ada, Scopes: scopes}, arguments)
 		if failure != nil {
 			return failure.Message
 		}

@@ -1,0 +1,101 @@
+package toolkit
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+	"unicode"
+
+	"go.uber.org/zap"
+
+	"github.com/colineapp/coline-gateway/internal/telemetry/audit"
+	"github.com/colineapp/coline-gateway/internal/text/words"
+	"github.com/colineapp/coline-gateway/upstream"
+)
+
+// saveChangesTimeout keeps a slow Valkey from holding back the answer to a write that has been made.
+const saveChangesTimeout = time.Second
+
+// trail is what a call touched at Coline.
+type trail struct {
+	mu sync.Mutex
+	// areas and workspaces are those of the requests that the tool is for.
+	areas, workspaces, items []string
+	changes                  []audit.Change
+}
+
+func addOnce(list *[]string, values ...string) {
+	for _, value := range values {
+		if value != "" && !slices.Contains(*list, value) {
+			*list = append(*list, value)
+		}
+	}
+}
+
+// follow is the hook that keeps the trail. It leaves out the lookups that a tool makes on its way.
+func (c *Call) follow(_ context.Context, coline *upstream.Session, r upstream.Request) (func(upstream.Outcome), error) {
+	if !r.Route.Mutates && c.tool.foreign == nil && !slices.Contains(c.tool.Does, r.Route.Operation) {
+		return nil, nil
+	}
+	t, items := &c.trail, r.ItemIDs()
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	addOnce(&t.areas, string(r.Route.Area))
+	addOnce(&t.workspaces, r.Workspace())
+	if addOnce(&t.items, items...); items == nil && len(r.IDs) > 1 {
+		addOnce(&t.items, r.IDs[len(r.IDs)-1]) // such as the board that is listed, or the channel that is posted in
+	}
+	if !r.Route.Mutates || c.tool.Hints.ReadOnly {
+		return nil, nil
+	}
+	return func(outcome upstream.Outcome) {
+		if outcome.Err != nil {
+			return
+		}
+		created := outcome.CreatedID()
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		addOnce(&t.items, created)
+		if items == nil || created != "" {
+			items = []string{created}
+		}
+		for _, id := range items {
+			t.changes = append(t.changes, audit.Change{
+				Kind: string(r.Route.Kind), Verb: string(r.Route.Verb), Workspace: r.Workspace(), At: time.Now().UTC(), URL: coline.LinkToChanged(r, id),
+			})
+		}
+	}, nil
+}
+
+// saveChanges fails no call: the changes have been made, and the audit log has them.
+func (r *Runner) saveChanges(ctx context.Context, call *Call) {
+	if call.trail.changes == nil || call.outcome == AwaitsApproval || r.Store == nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), saveChangesTimeout)
+	defer cancel()
+	if err := (audit.Changes{Store: r.Store}).Add(ctx, call.Principal().Person, call.ClientID, call.trail.changes); err != nil {
+		r.Log.Warn("a change will be missing from the person's list of connections", zap.Error(err))
+	}
+}
+
+// auditEntry describes a call by names and ids.
+func (c *Call) auditEntry() audit.Entry {
+	entry := audit.Entry{
+		Event: audit.ToolCall, Person: c.Principal().Person, ClientID: c.ClientID, ClientName: c.ClientName, Tool: c.tool.Name,
+		Workspace: cmp.Or(c.workspace, strings.Join(c.trail.workspaces, " ")), Area: cmp.Or(strings.Join(c.trail.areas, " "), string(c.tool.Area())),
+		Action: string(c.tool.Action()), Items: c.trail.items, Outcome: audit.Outcome(c.outcome), Reason: c.rule,
+	}
+	if entry.Workspace == "" {
+		named, _ := ReadArguments(c.arguments) // a call need not name one
+		entry.Workspace = words.First(named.Workspace, maxLoggedWorkspace)
+	}
+	if entry.Items == nil && c.outcome != Succeeded {
+		// No request was made. What is typed in place of an id could be anything, and content has spaces.
+		entry.Items = slices.DeleteFunc(c.tool.ItemsNamed(c.arguments), func(typed string) bool { return strings.ContainsFunc(typed, unicode.IsSpace) })
+	}
+	return entry
+}
