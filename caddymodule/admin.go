@@ -12,8 +12,8 @@ func init() {
 	caddy.RegisterModule(Admin{})
 }
 
-// Admin adds routes under /coline/ to Caddy's admin API, which list and end connections and show
-// subscriptions and their deliveries. It needs no configuration.
+// Admin adds routes under /coline/ to Caddy's admin API, which list and end connections, show
+// subscriptions and their deliveries, and explain the policy. It needs no configuration.
 type Admin struct{}
 
 // CaddyModule returns the Caddy module information.

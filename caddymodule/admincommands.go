@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"strings"
 
 	caddycmd "github.com/caddyserver/caddy/v2/cmd"
 	"github.com/go-json-experiment/json"
@@ -19,8 +18,9 @@ var parameterFlags = map[string]struct {
 	usage    string
 	isSwitch bool
 }{
-	"person":       {usage: "Only the person with this Coline user `id`"},
-	"client":       {usage: "Only the client with this `id`"},
+	"person":       {usage: "The person's `email` or Coline user id"},
+	"client":       {usage: "The client's `id`"},
+	"workspace":    {usage: "The workspace's `slug`"},
 	"subscription": {usage: "The subscription's `id` (required)"},
 	"limit":        {usage: fmt.Sprintf("Most `rows` to show, up to %d (default %d)", admin.MaxLimit, admin.DefaultLimit)},
 	"all":          {usage: "End everyone's connections", isSwitch: true},
@@ -94,14 +94,7 @@ func askAdmin(flags caddycmd.Flags, method, target string, answer admin.Answer) 
 	}
 	response, err := caddycmd.AdminAPIRequest(address, method, target, nil, nil)
 	if err != nil {
-		// Caddy quotes the whole body of a refusal.
-		var refusal struct {
-			Message string `json:"error"`
-		}
-		if _, body, _ := strings.Cut(err.Error(), "{"); json.Unmarshal([]byte("{"+body), &refusal) == nil && refusal.Message != "" {
-			return errors.New(refusal.Message)
-		}
-		return fmt.Errorf("asking Caddy's admin API at %s (name another with --config or --address): %w", address, err)
+		return fmt.Errorf("asking Caddy's admin API at %s, from --address or --config: %w", address, err)
 	}
 	defer func() { _ = response.Body.Close() }()
 	return json.UnmarshalRead(response.Body, answer)

@@ -25,8 +25,9 @@ var subscriptionID = regexp.MustCompile(`^sub_[0-9a-f]{32}$`)
 type query struct {
 	grant.Filter
 	all, failing bool
-	subscription string
-	limit        int
+	// email is the person as the operator named them, if not by id.
+	email, workspace, subscription string
+	limit                          int
 }
 
 // parseQuery skips nothing, since a filter that was dropped would select more than was meant.
@@ -59,9 +60,13 @@ func (q *query) set(name, value string) (err error) {
 	}
 	switch name {
 	case "person":
-		if q.PersonID = value; strings.Contains(value, "@") {
-			return errors.New("give the Coline user id; the gateway does not store email addresses")
+		if strings.Contains(value, "@") {
+			q.email = value
+		} else {
+			q.PersonID = value
 		}
+	case "workspace":
+		q.workspace = value
 	case "client":
 		q.ClientID = value
 	case "subscription":

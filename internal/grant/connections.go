@@ -101,7 +101,7 @@ type listedGrant struct {
 	record
 }
 
-var listedFields = []string{fieldCaller, fieldAudience, fieldClientName, fieldRedirectURI, fieldReadOnly, fieldCreated, fieldUsed, fieldFamily, fieldColineAccess}
+var listedFields = []string{fieldCaller, fieldAudience, fieldClientName, fieldRedirectURI, fieldReadOnly, fieldCreated, fieldUsed, fieldFamily, fieldEmail, fieldColineAccess}
 
 // grantsOf reads a person's grants, the most recently used first, and drops ended ones from the index.
 func (s *Store) grantsOf(ctx context.Context, personID string) ([]listedGrant, error) {

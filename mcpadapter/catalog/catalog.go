@@ -30,6 +30,8 @@ const (
 	executeReadName  = policy.ExecuteRead
 	executeWriteName = policy.ExecuteWrite
 
+	notInAllowWrites = "allow_writes does not name it"
+
 	appsArea = "apps"
 	// otherArea holds the imported operations that fit no other.
 	otherArea = "other"
@@ -80,6 +82,7 @@ type entry struct {
 
 // shelf is an immutable set of entries.
 type shelf struct {
+	all []*entry
 	// listed holds those that some caller may get, in the order of the index.
 	listed []*entry
 	index  *rank.Index
@@ -127,7 +130,7 @@ func (e *entry) refusal(rules *policy.Rules) error {
 	}
 	if e.needsAllowWrites {
 		return toolkit.Forbid(toolkit.Failure{Message: e.tool.Name + " is not available. An imported write is off until the gateway's operator names it in allow_writes. " +
-			"Do not retry or look for another way; tell the person."}, "allow_writes does not name it", "")
+			"Do not retry or look for another way; tell the person."}, notInAllowWrites, "")
 	}
 	return nil
 }
@@ -144,7 +147,7 @@ func executorOf(tool *toolkit.Tool) string {
 }
 
 func newShelf(entries []*entry) *shelf {
-	s := &shelf{byName: make(map[string]*entry, len(entries))}
+	s := &shelf{all: entries, byName: make(map[string]*entry, len(entries))}
 	var documents []rank.Document
 	for _, e := range entries {
 		s.byName[words.Fold(e.tool.Name)] = e

@@ -147,7 +147,7 @@ func (c *Catalog) statesOf(entries []*entry) (on, off []string) {
 		case decision.Access == policy.Hidden:
 			off = append(off, e.tool.Name+": "+decision.Reason())
 		case e.needsAllowWrites:
-			off = append(off, e.tool.Name+": allow_writes does not name it")
+			off = append(off, e.tool.Name+": "+notInAllowWrites)
 		default:
 			on = append(on, e.tool.Name)
 		}

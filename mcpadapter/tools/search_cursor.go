@@ -72,6 +72,8 @@ func (p *searchProgress) advance(asked []searchPlace, pages []fanout.Outcome[ups
 	}
 	for i, at := range asked {
 		switch page, err := pages[i].Result, pages[i].Err; {
+		case toolkit.Forbidden(err):
+			note.LeftOut("Results from "+at.Workspace, err)
 		case upstream.HasStatus(err, http.StatusForbidden), upstream.HasStatus(err, http.StatusNotFound):
 			p.Closed = append(p.Closed, at.Workspace)
 		case err != nil:
