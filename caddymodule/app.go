@@ -69,7 +69,7 @@ func (a *App) Provision(ctx caddy.Context) error {
 	}
 	a.storeKey = &settings
 	a.gateway, err = gateway.New(gateway.Options{
-		Config: cfg, Store: pooled.(pooledStore).Store, Log: ctx.Logger(), ClientAddress: clientAddress, Now: time.Now,
+		Config: cfg, Store: pooled.(pooledStore).Store, Log: ctx.Logger(), ClientAddress: clientAddress, RequestID: requestID, Now: time.Now,
 	})
 	if err != nil {
 		return err
@@ -91,6 +91,12 @@ func clientAddress(r *http.Request) netip.Addr {
 	text, _ := caddyhttp.GetVar(r.Context(), caddyhttp.ClientIPVarKey).(string)
 	address, _ := netip.ParseAddr(text) // callers on a Unix socket have none, and count as one
 	return address
+}
+
+// requestID is Caddy's own, which asking for also puts in the access log.
+func requestID(r *http.Request) string {
+	id, _ := r.Context().Value(caddy.ReplacerCtxKey).(*caddy.Replacer).GetString("http.request.uuid")
+	return id
 }
 
 func configuredApp(ctx caddy.Context) (*App, error) {

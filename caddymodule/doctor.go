@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/colineapp/coline-gateway/caddymodule/doctor"
+	"github.com/colineapp/coline-gateway/config"
 )
 
 const maxTokenSize = 8 << 10
@@ -65,34 +66,40 @@ func doctorOptions(flags caddycmd.Flags) (options doctor.Options, err error) {
 	if flags.Duration("timeout") <= 0 {
 		return options, errors.New("--timeout must be more than 0s")
 	}
-	if err := loadEnvFiles(flags); err != nil {
-		return options, err
-	}
-	whole, _, _, err := caddycmd.LoadConfig(flags.String("config"), flags.String("adapter"))
-	if err != nil {
-		return options, err
-	}
-	if len(whole) == 0 {
-		return options, errors.New("found no configuration; name a Caddyfile or JSON file with --config")
-	}
 	var loaded caddy.Config
-	if err := caddy.StrictUnmarshalJSON(caddy.RemoveMetaFields(whole), &loaded); err != nil {
-		return options, err
-	}
-	if loaded.AppsRaw[appName] == nil {
-		return options, errors.New("the configuration has no coline block in its global options, or no apps.coline in its JSON")
-	}
-	var app App
-	if err := caddy.StrictUnmarshalJSON(loaded.AppsRaw[appName], &app); err != nil {
-		return options, err
-	}
-	if options.Config, err = app.resolve(); err != nil {
+	if options.Config, loaded, err = loadConfiguration(flags); err != nil {
 		return options, err
 	}
 	options.ServesMCP = bytes.Contains(loaded.AppsRaw["http"], []byte(`"`+MCP{}.CaddyModule().ID.Name()+`"`))
 	options.Workspace = strings.TrimSpace(flags.String("workspace"))
 	options.Token, err = readToken(flags.String("token-file"))
 	return options, err
+}
+
+// loadConfiguration reads the configuration as caddy run would, and starts nothing.
+func loadConfiguration(flags caddycmd.Flags) (cfg config.Config, loaded caddy.Config, err error) {
+	if err := loadEnvFiles(flags); err != nil {
+		return cfg, loaded, err
+	}
+	whole, _, _, err := caddycmd.LoadConfig(flags.String("config"), flags.String("adapter"))
+	if err != nil {
+		return cfg, loaded, err
+	}
+	if len(whole) == 0 {
+		return cfg, loaded, errors.New("found no configuration; name a Caddyfile or JSON file with --config")
+	}
+	if err := caddy.StrictUnmarshalJSON(caddy.RemoveMetaFields(whole), &loaded); err != nil {
+		return cfg, loaded, err
+	}
+	if loaded.AppsRaw[appName] == nil {
+		return cfg, loaded, errors.New("the configuration has no coline block in its global options, or no apps.coline in its JSON")
+	}
+	var app App
+	if err := caddy.StrictUnmarshalJSON(loaded.AppsRaw[appName], &app); err != nil {
+		return cfg, loaded, err
+	}
+	cfg, err = app.resolve()
+	return cfg, loaded, err
 }
 
 // loadEnvFiles borrows the environ command, with its output thrown away, because Caddy does not export

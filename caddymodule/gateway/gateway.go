@@ -3,6 +3,7 @@ package gateway
 
 import (
 	"context"
+	"crypto/rand"
 	"net/http"
 	"net/netip"
 	"net/url"
@@ -18,11 +19,13 @@ import (
 	"github.com/colineapp/coline-gateway/internal/events/eventstore"
 	"github.com/colineapp/coline-gateway/internal/fanout"
 	"github.com/colineapp/coline-gateway/internal/grant"
+	"github.com/colineapp/coline-gateway/internal/policy"
 	"github.com/colineapp/coline-gateway/internal/store"
+	"github.com/colineapp/coline-gateway/mcpadapter/catalog"
 	"github.com/colineapp/coline-gateway/webmcp/inject"
 )
 
-// Options are what the gateway takes from the server that hosts it. All are required.
+// Options are what the gateway takes from the server that hosts it. All but RequestID are required.
 type Options struct {
 	// Config has been resolved.
 	Config config.Config
@@ -30,7 +33,9 @@ type Options struct {
 	Log    *zap.Logger
 	// ClientAddress gives a caller's address, looking through trusted proxies only.
 	ClientAddress func(*http.Request) netip.Addr
-	Now           func() time.Time
+	// RequestID names a request in the audit log. If it is nil, each request gets a random id.
+	RequestID func(*http.Request) string
+	Now       func() time.Time
 }
 
 // Gateway is one configuration's handlers and background work.
@@ -42,6 +47,8 @@ type Gateway struct {
 
 	grants     *grant.Store
 	eventStore *eventstore.Store
+	policy     *policy.Policy
+	catalog    *catalog.Catalog
 
 	// routes are the MCP host's handlers and siteRoutes the site's, by exact path.
 	routes, siteRoutes map[string]http.Handler
@@ -60,6 +67,9 @@ func New(options Options) (*Gateway, error) {
 	public, err := url.Parse(options.Config.PublicURL)
 	if err != nil {
 		return nil, err
+	}
+	if options.RequestID == nil {
+		options.RequestID = func(*http.Request) string { return rand.Text() }
 	}
 	g := &Gateway{options: options, publicHost: public.Hostname(), readiness: readiness{valkey: options.Store}, stopJobs: func() {}}
 	if err := g.mount(); err != nil {

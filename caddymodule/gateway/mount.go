@@ -1,8 +1,11 @@
 package gateway
 
 import (
+	"errors"
 	"net/http"
 	"net/url"
+
+	"go.uber.org/zap"
 
 	"github.com/colineapp/coline-gateway/internal/agentapi"
 	"github.com/colineapp/coline-gateway/internal/events"
@@ -41,9 +44,6 @@ type assembly struct {
 	served    *availability.Tracker
 	events    *events.Service
 	signIn    *oauth.Server
-	policy    *policy.Policy
-	// tools are those of /mcp and the browser, under the operator's policy.
-	tools []*toolkit.Tool
 }
 
 // mount builds the features in an order that matters. All use the shared parts. Sign-in begins the MCP
@@ -51,7 +51,7 @@ type assembly struct {
 // of /mcp.
 func (g *Gateway) mount() error {
 	a, o := &assembly{Gateway: g}, g.options
-	for _, step := range []func() error{a.mountShared, a.mountSignIn, a.mountPolicy, a.mountEvents, a.mountMCP, a.mountCatalog, a.mountWebMCP} {
+	for _, step := range []func() error{a.mountShared, a.mountPolicy, a.mountSignIn, a.mountEvents, a.mountMCP, a.mountCatalog, a.mountWebMCP} {
 		if err := step(); err != nil {
 			return err
 		}
@@ -99,10 +99,12 @@ func (a *assembly) mountSignIn() (err error) {
 }
 
 func (a *assembly) mountPolicy() (err error) {
-	if a.policy, err = policy.New(a.options.Config.Policy, catalog.BuiltInNames(), a.approvals); err == nil {
-		a.tools = a.policy.Offer(tools.All())
+	o := a.options
+	a.policy, err = policy.New(o.Config.Policy, catalog.BuiltIn(), a.approvals)
+	if warnings := a.policy.Warnings(); err == nil && warnings != nil {
+		o.Log.Warn("policy rules match none of the gateway's tools", zap.Strings("rules", warnings))
 	}
-	return err
+	return errors.Join(err, catalog.CheckAreas(o.Config.Catalog))
 }
 
 func (a *assembly) mountEvents() error {
@@ -122,13 +124,13 @@ func (a *assembly) mountEvents() error {
 func (a *assembly) endpointOptions(endpoint grant.Endpoint) mcpadapter.Options {
 	return mcpadapter.Options{
 		Config: a.options.Config, Endpoint: endpoint, Runner: a.runner, Grants: a.grants, Coline: a.coline,
-		Calls: a.calls, Challenge: a.signIn.Challenge, Log: a.options.Log,
+		Policy: a.policy, Calls: a.calls, Challenge: a.signIn.Challenge, Log: a.options.Log,
 	}
 }
 
 func (a *assembly) mountMCP() error {
 	options := a.endpointOptions(grant.MCP)
-	options.Tools, options.Instructions, options.Events = a.tools, tools.Instructions, a.events
+	options.Tools, options.Instructions, options.Events = tools.ListedAt(toolkit.AtMCP), tools.Instructions, a.events
 	endpoint, err := mcpadapter.NewServer(options)
 	if err != nil {
 		return err
@@ -142,13 +144,13 @@ func (a *assembly) mountMCP() error {
 }
 
 func (a *assembly) mountCatalog() (err error) {
-	full := catalog.New(catalog.Options{Config: a.options.Config, Policy: a.policy, Coline: a.coline, Log: a.options.Log})
-	a.jobs = append(a.jobs, full.KeepImporting)
-	a.closers = append(a.closers, full.Close)
+	a.catalog = catalog.New(catalog.Options{Config: a.options.Config, Policy: a.policy, Coline: a.coline, Log: a.options.Log})
+	a.jobs = append(a.jobs, a.catalog.KeepImporting)
+	a.closers = append(a.closers, a.catalog.Close)
 
 	options := a.endpointOptions(grant.Agent)
-	options.Tools, options.Instructions = full.Tools(), catalog.Instructions
-	options.Resources, options.Prompts = full.Resources(), catalog.Prompts
+	options.Tools, options.Instructions = a.catalog.Tools(), catalog.Instructions
+	options.Resources, options.Prompts = a.catalog.Resources(), catalog.Prompts
 	a.routes[string(grant.Agent)], err = mcpadapter.NewServer(options)
 	return err
 }
@@ -158,7 +160,7 @@ func (a *assembly) mountWebMCP() error {
 	sources := public.NewSources(o.Config, a.coline, o.Log)
 	a.closers = append(a.closers, sources.Close)
 	endpoint, err := webmcp.New(webmcp.Options{
-		Config: o.Config, WorkspaceTools: a.tools, PublicTools: sources.Tools(),
+		Config: o.Config, WorkspaceTools: tools.ListedAt(toolkit.AtMCP), PublicTools: sources.Tools(), Policy: a.policy,
 		Runner: a.runner, Coline: a.coline, Store: o.Store, Limiter: a.limiter, Log: o.Log,
 	})
 	if err != nil {

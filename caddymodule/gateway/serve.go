@@ -62,7 +62,7 @@ func (g *Gateway) serveWithDeadline(iface string, handler http.Handler, w http.R
 	defer g.traffic.end()
 
 	deadline := time.Now().Add(time.Duration(g.options.Config.Deadline))
-	ctx := audit.WithOrigin(r.Context(), &audit.Origin{RequestID: rand.Text(), ClientIP: g.options.ClientAddress(r), Interface: iface})
+	ctx := audit.WithOrigin(r.Context(), &audit.Origin{RequestID: g.options.RequestID(r), ClientIP: g.options.ClientAddress(r), Interface: iface})
 	ctx, cancel := context.WithDeadline(tracing.FromHeader(ctx, r.Header), deadline)
 	defer cancel()
 	if r.ContentLength != 0 {
@@ -100,5 +100,8 @@ func (g *Gateway) ServeWebMCP(w http.ResponseWriter, r *http.Request, site func(
 func (g *Gateway) ServeAdmin(w http.ResponseWriter, r *http.Request) error {
 	g.traffic.begin(w)
 	defer g.traffic.end()
-	return admin.API{Grants: g.grants, Events: g.eventStore}.Serve(w, r)
+	// The admin server has none of the HTTP app's variables. On a Unix socket there is no address.
+	from, _ := netip.ParseAddrPort(r.RemoteAddr)
+	ctx := audit.WithOrigin(r.Context(), &audit.Origin{RequestID: rand.Text(), ClientIP: from.Addr(), Interface: "admin"})
+	return admin.API{Grants: g.grants, Events: g.eventStore, Policy: g.policy, Catalog: g.catalog, Audit: audit.New(g.options.Log)}.Serve(w, r.WithContext(ctx))
 }

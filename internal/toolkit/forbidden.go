@@ -5,6 +5,8 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
@@ -75,4 +77,10 @@ func (n *Note) AddOnce(sentence string) {
 	if !strings.Contains(string(*n), sentence) {
 		n.Add("%s", sentence)
 	}
+}
+
+// RefuseToRun ends a call that was to run another tool, so that the audit log names that one.
+func (c *Call) RefuseToRun(tool *Tool, arguments jsontext.Value, refusal error) error {
+	c.tool, c.arguments = tool, arguments
+	return Reword(refusal, "name: ", "")
 }

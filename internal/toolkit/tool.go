@@ -39,8 +39,14 @@ const (
 // Spec is what a tool's author states about it.
 type Spec struct {
 	Name, Title, Description string
-	Scope                    scope.Set
-	Hints                    Hints
+	// Does is what the tool is for, which scope, policy and audit go by. A tool that is named after a route
+	// does what that route does, and can leave this out.
+	Does []upstream.Operation
+	// Spans marks a tool that gives what it may of each thing in Does, and says what it left out.
+	Spans bool
+	// Scope follows from Does, unless it is set.
+	Scope scope.Set
+	Hints Hints
 	// Listed is where tools/list shows the tool. The catalog at /agent holds it in any case.
 	Listed Endpoints
 	// Calls is how many requests Coline gets for a plain use, once directories are cached.
@@ -57,8 +63,6 @@ type Spec struct {
 	Assumed bool
 	// Overlaps names the tools whose work this one can do, and whose rules it therefore takes on.
 	Overlaps []string
-	// StandsIn marks a tool that gives what other readers give, and so asks [Call.Rules] item by item.
-	StandsIn bool
 }
 
 // Tool is the one definition from which every interface and the tool reference are made.
@@ -108,7 +112,7 @@ func (t *Tool) conform(arguments jsontext.Value) (jsontext.Value, error) {
 // Define makes a tool from a function. In and Out are structs, tagged as [schema.For] describes.
 func Define[In, Out any](spec Spec, run func(context.Context, *Call, In) (Out, error)) *Tool {
 	tool := &Tool{
-		Spec:       spec,
+		Spec:       spec.completed(),
 		Input:      schema.For[In](),
 		Output:     schema.Open(schema.For[Out]()),
 		InputType:  reflect.TypeFor[In](),
@@ -136,7 +140,9 @@ type Caller struct {
 	Coline *upstream.Session
 	Scopes scope.Set
 	// ClientID names the MCP client that acts for the person.
-	ClientID string
+	ClientID, ClientName, RedirectURI string
+	// ReadOnly is the person's own choice for this connection.
+	ReadOnly bool
 	// Quota is nil for a visitor, whose calls are limited by address.
 	Quota *Quota
 }

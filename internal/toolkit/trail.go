@@ -25,6 +25,8 @@ type trail struct {
 	// areas and workspaces are those of the requests that the tool is for.
 	areas, workspaces, items []string
 	changes                  []audit.Change
+	// unnamed is set if the last change is a creation that named no item.
+	unnamed bool
 }
 
 func addOnce(list *[]string, values ...string) {
@@ -62,6 +64,10 @@ func (c *Call) follow(_ context.Context, coline *upstream.Session, r upstream.Re
 		if items == nil || created != "" {
 			items = []string{created}
 		}
+		if t.unnamed { // that was a step towards this change, as in an upload
+			t.changes = t.changes[:len(t.changes)-1]
+		}
+		t.unnamed = items[0] == "" && r.Route.Verb == upstream.Create
 		for _, id := range items {
 			t.changes = append(t.changes, audit.Change{
 				Kind: string(r.Route.Kind), Verb: string(r.Route.Verb), Workspace: r.Workspace(), At: time.Now().UTC(), URL: coline.LinkToChanged(r, id),

@@ -67,14 +67,21 @@ func (c *Catalog) execute(ctx context.Context, call *toolkit.Call, executor stri
 	if len(input) > 0 && (input.Kind() != '{' || !input.IsValid()) {
 		return nil, toolkit.Refuse("input: must be an object, or a string that spells one in JSON.")
 	}
-	found, err := c.find(ctx, call, in.Workspace, in.Name, true)
-	switch {
-	case err != nil:
+	rules, err := c.options.Policy.For(ctx, call.Caller)
+	if err != nil {
 		return nil, err
+	}
+	found, err := c.find(ctx, call, rules, in.Workspace, in.Name, true)
+	if err != nil {
+		return nil, err
+	}
+	switch refusal := found.refusal(rules); {
+	case refusal != nil:
+		return nil, call.RefuseToRun(found.tool, input, refusal)
 	case executorOf(found.tool) != executor:
-		return nil, toolkit.Refuse("name: the effect of %s is %s, so it runs only through %s. Nothing ran.", found.tool.Name, found.summary().Effect, executorOf(found.tool))
+		return nil, toolkit.Refuse("name: the effect of %s is %s, so it runs only through %s. Nothing ran.", found.tool.Name, found.effect(), executorOf(found.tool))
 	// Coline may have asked about an app's tool on its own account, and judges its own ids.
-	case in.ApprovalID != "" && !found.needsApproval && found.area != appsArea:
+	case in.ApprovalID != "" && !found.needsApproval(rules) && found.area != appsArea:
 		return nil, toolkit.Refuse("approvalId: this approval does not match: %s needs none. Nothing ran. Leave approvalId out.", found.tool.Name)
 	}
 	if found.takesWorkspace && in.Workspace != "" {
