@@ -16,8 +16,8 @@ func listedNames(a *assistant) string {
 	return " " + strings.Join(slices.Sorted(maps.Keys(a.tools)), " ") + " "
 }
 
-// auditLine is what tests read of the audit log.
-type auditLine struct {
+// auditEntry is what tests read of the audit log.
+type auditEntry struct {
 	Message    string   `json:"msg"`
 	RequestID  string   `json:"request_id"`
 	ClientIP   string   `json:"client_ip"`
@@ -36,13 +36,13 @@ type auditLine struct {
 }
 
 // audited waits for the line that has every part, and checks that it says where its request came from.
-func (r *replica) audited(parts ...string) (found auditLine) {
+func (r *replica) audited(parts ...string) (found auditEntry) {
 	r.t.Helper()
 	parts = append(parts, `"logger":"coline.audit"`)
 	eventually(r.t, fmt.Sprint("an audit line with ", parts), func() bool {
 		for line := range strings.Lines(r.log()) {
 			if !slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(line, part) }) {
-				found = decode[auditLine](r.t, line)
+				found = decode[auditEntry](r.t, line)
 				return true
 			}
 		}
@@ -160,7 +160,7 @@ func TestTheAuditLogSaysWhoDidWhatToWhichItem(t *testing.T) {
 	decideApproval(t, asked, "Approve")
 	ada.call("delete_task", policyTask.with("approvalId", asked.ID))
 	line := s.audited(`"tool":"delete_task"`, `"outcome":"ok"`)
-	equal(t, "the line", line, auditLine{
+	equal(t, "the line", line, auditEntry{
 		Message: "tool call", RequestID: line.RequestID, ClientIP: "127.0.0.1", Interface: "mcp", Person: sandbox.AdaID, Client: line.Client, ClientName: "Go SDK",
 		Tool: "delete_task", Workspace: sandbox.Acme, Area: "tasks", Action: "delete", Items: []string{sandbox.LoginBugTask}, Outcome: "ok",
 	})
