@@ -80,7 +80,7 @@ func (n *Note) AddOnce(sentence string) {
 }
 
 // RefuseToRun ends a call that was to run another tool, so that the audit log names that one.
-func (c *Call) RefuseToRun(tool *Tool, arguments jsontext.Value, refusal error) error {
-	c.tool, c.arguments = tool, arguments
+func (c *Call) RefuseToRun(tool *Tool, workspace string, arguments jsontext.Value, refusal error) error {
+	c.tool, c.workspace, c.arguments = tool, workspace, arguments
 	return Reword(refusal, "name: ", "")
 }

@@ -77,7 +77,7 @@ func (c *Catalog) execute(ctx context.Context, call *toolkit.Call, executor stri
 	}
 	switch refusal := found.refusal(rules); {
 	case refusal != nil:
-		return nil, call.RefuseToRun(found.tool, input, refusal)
+		return nil, call.RefuseToRun(found.tool, in.Workspace, input, refusal)
 	case executorOf(found.tool) != executor:
 		return nil, toolkit.Refuse("name: the effect of %s is %s, so it runs only through %s. Nothing ran.", found.tool.Name, found.effect(), executorOf(found.tool))
 	// Coline may have asked about an app's tool on its own account, and judges its own ids.
