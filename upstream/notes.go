@@ -2,9 +2,12 @@ package upstream
 
 import (
 	"context"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/colineapp/coline-gateway/internal/fastjson"
+	"github.com/colineapp/coline-gateway/internal/text/words"
 	"github.com/colineapp/coline-gateway/upstream/richtext"
 )
 
@@ -29,14 +32,52 @@ type NoteText struct {
 	Body  string `json:"body"`
 }
 
-type notesReply struct {
-	Notes []Note   `json:"notes"`
-	Page  *pageEnd `json:"page"`
+// NoteSummary is a note in a list.
+type NoteSummary struct {
+	ID        string    `json:"id"`
+	Title     string    `json:"title"`
+	Start     NoteStart `json:"body"`
+	UpdatedAt string    `json:"updatedAt"`
 }
 
-// Notes lists the notes that match words, or all of them.
-func (s *Session) Notes(ctx context.Context, workspace, words string, paging Paging) (Listing[Note], error) {
-	data, err := fetch(ctx, s, routeNotes.at(workspace).where("q", words).paged(paging))
+// NoteStartLength is in characters.
+const NoteStartLength = 400
+
+// NoteStart is the first [NoteStartLength] characters of a body. Coline lists every note in full, and
+// decoding all of that would be most of a list's cost.
+type NoteStart string
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (s *NoteStart) UnmarshalJSON(quoted []byte) error {
+	end := len(`"`)
+	// A step is a byte or an escape, so no character takes more than four.
+	for steps := 0; steps < utf8.UTFMax*NoteStartLength && end < len(quoted); steps++ {
+		switch {
+		case quoted[end] != '\\':
+			end++
+		case quoted[end+1] == 'u':
+			end += len(`\u0000`)
+		default:
+			end += len(`\n`)
+		}
+	}
+	if end < len(quoted) {
+		quoted = append(quoted[:end:end], '"')
+	}
+	var text string
+	err := fastjson.Unmarshal(quoted, &text)
+	*s = NoteStart(words.First(text, NoteStartLength))
+	return err
+}
+
+type notesReply struct {
+	Notes []NoteSummary `json:"notes"`
+	Page  *pageEnd      `json:"page"`
+}
+
+// Notes lists the notes that match a query, or all of them.
+func (s *Session) Notes(ctx context.Context, workspace, query string, paging Paging) (Listing[NoteSummary], error) {
+	data, err := fetch(ctx, s, routeNotes.at(workspace).where("q", query).paged(paging))
 	return listing(data.Notes, data.Page), err
 }
 

@@ -67,10 +67,10 @@ var listNotes = toolkit.Define(toolkit.Spec{
 	Calls:       1,
 }, func(ctx context.Context, call *toolkit.Call, in listWritingsInput) (noteList, error) {
 	found, err := call.Coline.Notes(ctx, in.Workspace, words.Query(in.Query), in.paging())
-	return noteList{convert(found.Items, func(n upstream.Note) listedNote {
+	return noteList{convert(found.Items, func(n upstream.NoteSummary) listedNote {
 		return listedNote{
 			ID: itemRef{kind: noteItem, workspace: in.Workspace, id: n.ID}.String(), NoteID: n.ID, Title: n.Title,
-			Excerpt: excerpt(n.Body), UpdatedAt: n.UpdatedAt, URL: call.Coline.Link(upstream.NoteLink, in.Workspace, n.ID),
+			Excerpt: excerpt(string(n.Start)), UpdatedAt: n.UpdatedAt, URL: call.Coline.Link(upstream.NoteLink, in.Workspace, n.ID),
 		}
 	}), endOf(found)}, err
 })
