@@ -4,6 +4,9 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"time"
+
+	"github.com/colineapp/coline-gateway/internal/text/words"
 )
 
 // SourceKind is what a search hit points to. Coline may send kinds that are not listed here.
@@ -45,7 +48,28 @@ type SearchHit struct {
 
 // Search looks through one workspace.
 func (s *Session) Search(ctx context.Context, workspace string, query SearchQuery) (SearchPage, error) {
-	return fetch(ctx, s, routeSearch.at(workspace).sending(query))
+	page, err := fetch(ctx, s, routeSearch.at(workspace).sending(query))
+	word := strings.Clone(words.Longest(query.Words))
+	for _, hit := range page.Hits {
+		if hit.Kind == TaskSource {
+			s.client.directories.Set(s.hitKey(strings.Clone(hit.SourceID)), word, 0, hitLife)
+		}
+	}
+	return page, err
+}
+
+// hitLife is how long a hit is likely to be opened after its search.
+const hitLife = 10 * time.Minute
+
+func (s *Session) hitKey(taskID string) directoryKey {
+	return directoryKey{route: routeSearch.Route, personID: s.personID, ids: taskID}
+}
+
+// WordThatFound returns a word of the person's own recent search that had a task among its hits, or "".
+func (s *Session) WordThatFound(taskID string) string {
+	remembered, _ := s.client.directories.Get(s.hitKey(taskID))
+	word, _ := remembered.(string)
+	return word
 }
 
 // RefusesKinds reports whether Coline refused a search for the kinds that it named.

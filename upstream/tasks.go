@@ -5,6 +5,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/colineapp/coline-gateway/internal/text/words"
+	"github.com/colineapp/coline-gateway/upstream/richtext"
 )
 
 // Board is a taskboard.
@@ -82,6 +87,15 @@ type TaskDetail struct {
 	CreatorID string `json:"createdByUserId"`
 	CreatedAt string `json:"createdAt"`
 	UpdatedAt string `json:"updatedAt"`
+	// Only a task that is read by itself has Blocks, which are its description with any formatting, and may
+	// have a ThreadID, which is the root message of its comments.
+	Blocks   jsontext.Value `json:"descriptionBlocks" coline:"optional"`
+	ThreadID string         `json:"threadRootMessageId" coline:"optional"`
+}
+
+// IsFormatted reports whether the description has more than its text, which writing the text would erase.
+func (t *TaskDetail) IsFormatted() bool {
+	return !richtext.IsPlain(t.Blocks)
 }
 
 func (t *Task) foldFlatFields() {
@@ -121,6 +135,20 @@ func (s *Session) NameAssignees(ctx context.Context, workspace string, tasks []T
 // Task reads one task.
 func (s *Session) Task(ctx context.Context, workspace, boardID, taskID string) (TaskDetail, error) {
 	return s.oneTask(ctx, workspace, boardID, routeTask.at(workspace, boardID, taskID))
+}
+
+// NameTask fills in the key of a task that Coline gave in the flat form, which has none. That costs a list,
+// unless one has shown the task before.
+func (s *Session) NameTask(ctx context.Context, workspace, boardID string, task *Task) error {
+	if task.Number != 0 || s.client.taskPlaces(workspace).of(task.ID).listed {
+		return nil
+	}
+	const enoughOfATitle = 100
+	list, err := s.Tasks(ctx, workspace, boardID, TaskFilter{Words: words.First(task.Title, enoughOfATitle)})
+	if i := slices.IndexFunc(list.Items, func(t Task) bool { return t.ID == task.ID }); i >= 0 {
+		task.Number, task.Identifier = list.Items[i].Number, list.Items[i].Identifier
+	}
+	return err
 }
 
 // TaskInput sets fields of a task. Zero fields are left as they are; an empty slice that is not nil
@@ -166,7 +194,7 @@ func (s *Session) oneTask(ctx context.Context, workspace, boardID string, r type
 	case known.boardID == boardID && task.Number == 0:
 		task.Number, task.Identifier = known.number, known.identifier
 	case known.taskNumber != taskNumber{boardID, task.Number}:
-		notePlaces(s.client, workspace, boardID, []Task{*task}, func(t *Task) *Task { return t })
+		notePlaces(s.client, workspace, boardID, false, []Task{*task}, func(t *Task) *Task { return t })
 	}
 	return data.Task, nil
 }

@@ -98,7 +98,7 @@ func (l *TaskList[T]) read(ctx context.Context, filter TaskFilter) ([]T, error) 
 	for i := range tasks {
 		l.brief(&tasks[i]).foldFlatFields()
 	}
-	notePlaces(l.session.client, l.workspace, l.boardID, tasks, l.brief)
+	notePlaces(l.session.client, l.workspace, l.boardID, true, tasks, l.brief)
 	return tasks, err
 }
 

@@ -28,6 +28,8 @@ type taskNumber struct {
 type placedTask struct {
 	taskNumber
 	identifier string
+	// listed means that a list showed the task, and so any key that Coline gives.
+	listed bool
 }
 
 func (c *Client) taskPlaces(workspace string) *taskPlaces {
@@ -39,7 +41,7 @@ func placesKey(workspace string) directoryKey {
 }
 
 // notePlaces remembers the tasks that Coline has shown on a board.
-func notePlaces[T any](c *Client, workspace, boardID string, tasks []T, brief func(*T) *Task) {
+func notePlaces[T any](c *Client, workspace, boardID string, listed bool, tasks []T, brief func(*T) *Task) {
 	if len(tasks) == 0 {
 		return
 	}
@@ -52,9 +54,9 @@ func notePlaces[T any](c *Client, workspace, boardID string, tasks []T, brief fu
 	before := len(p.byID)
 	for i := range tasks {
 		task := brief(&tasks[i])
-		place := placedTask{taskNumber{boardID, task.Number}, task.Identifier}
+		place := placedTask{taskNumber{boardID, task.Number}, task.Identifier, listed}
 		known := p.byID[task.ID]
-		if known == place || known.boardID == boardID && task.Number == 0 {
+		if known == place || known.boardID == boardID && known.number != 0 && task.Number == 0 {
 			continue
 		}
 		// A decoded string can keep all of its reply alive.

@@ -14,7 +14,7 @@ import (
 
 type onBoard struct {
 	toolkit.InWorkspace
-	BoardID string `json:"board_id" jsonschema:"From list_boards or find_task."`
+	BoardID string `json:"board_id" jsonschema:"Name, prefix or id."`
 }
 
 type boardList struct {
@@ -66,15 +66,15 @@ func (on onBoard) statusID(ctx context.Context, call *toolkit.Call, typed string
 		return "", nil
 	}
 	boards, err := call.Coline.Boards(on.Workspace).Consult(ctx, func(known []upstream.Board) bool {
-		found := boardWithID(known, on.BoardID)
+		found := upstream.BoardWithID(known, on.BoardID)
 		return found != nil && len(statusesMatching(found.Statuses, typed)) == 1
 	})
 	if err != nil {
 		return "", err
 	}
-	found := boardWithID(boards, on.BoardID)
+	found := upstream.BoardWithID(boards, on.BoardID)
 	if found == nil {
-		return "", unknownBoard(on.BoardID)
+		return "", unknownBoard(on.BoardID, nil)
 	}
 	switch matching := statusesMatching(found.Statuses, typed); len(matching) {
 	case 1:
@@ -89,32 +89,29 @@ func (on onBoard) statusID(ctx context.Context, call *toolkit.Call, typed string
 	}
 }
 
-func boardWithID(boards []upstream.Board, id string) *upstream.Board {
-	if i := slices.IndexFunc(boards, func(b upstream.Board) bool { return b.ID == id }); i >= 0 {
-		return &boards[i]
-	}
-	return nil
-}
-
-func unknownBoard(id string) error {
-	return toolkit.Refuse("board_id: %s is not a board that this person can see. Call list_boards and pass one of its ids.", suggest.Quote(id))
-}
-
 // statusesMatching returns ids. A name wins over a key, which a renamed status may have kept.
 func statusesMatching(statuses []upstream.Status, typed string) []string {
-	var byName, byKey []string
+	var byName, byKey, completed []string
 	for _, s := range statuses {
+		if s.IsCompleted {
+			completed = append(completed, s.ID)
+		}
 		switch {
 		case s.ID == typed:
 			return []string{s.ID}
-		case suggest.SameWords(s.Name, typed):
+		case sameName(s.Name, typed):
 			byName = append(byName, s.ID)
 		case suggest.SameWords(s.Key, typed):
 			byKey = append(byKey, s.ID)
 		}
 	}
-	if byName != nil {
-		return byName
+	for _, ids := range [][]string{byName, byKey} {
+		if ids != nil {
+			return ids
+		}
 	}
-	return byKey
+	if len(completed) == 1 && slices.Contains([]string{"done", "completed", "closed"}, strings.ToLower(typed)) {
+		return completed // so that one change can close tasks on boards that name it differently
+	}
+	return nil
 }

@@ -31,11 +31,15 @@ type boardScan struct {
 	spare int
 	// finish goes on with a board's first list, and returns the tasks that are wanted of it.
 	finish func(*upstream.Board, *detailList) ([]upstream.TaskDetail, error)
+	// enough ends the scan early, if it is set.
+	enough func([]boardTask) bool
 }
 
 // scanned is what a scan found.
 type scanned struct {
 	tasks []boardTask
+	// read is how many boards are done.
+	read int
 	// unread are the boards that are left for a later call, and cut those that Coline lists only in part.
 	unread, cut []*upstream.Board
 	// failure is why a board that was tried is unread.
@@ -44,7 +48,6 @@ type scanned struct {
 
 // run fails only if no board could be read.
 func (s boardScan) run(ctx context.Context, call *toolkit.Call, boards []*upstream.Board) (found scanned, err error) {
-	total := len(boards)
 	for stop := false; len(boards) > 0 && !stop && call.ReadsLeft() > s.spare; {
 		wave := boards[:min(len(boards), fanout.Width, call.ReadsLeft()-s.spare)]
 		boards = boards[len(wave):]
@@ -61,8 +64,9 @@ func (s boardScan) run(ctx context.Context, call *toolkit.Call, boards []*upstre
 			found.add(b, tasks, lists[i].Result, err)
 			stop = stop || endsScan(ctx, err)
 		}
+		stop = stop || s.enough != nil && s.enough(found.tasks)
 	}
-	if found.unread = append(found.unread, boards...); len(found.unread) == total {
+	if found.unread = append(found.unread, boards...); found.read == 0 {
 		return found, found.failure
 	}
 	return found, nil
@@ -71,12 +75,13 @@ func (s boardScan) run(ctx context.Context, call *toolkit.Call, boards []*upstre
 func (s *scanned) add(b *upstream.Board, tasks []upstream.TaskDetail, list *detailList, err error) {
 	switch {
 	case upstream.ItemHidden(err): // deleted or closed since the boards were listed
+		s.read++
 	case err != nil:
 		if s.unread = append(s.unread, b); !toolkit.OutOfReads(err) {
 			s.failure = cmp.Or(s.failure, err)
 		}
 	default:
-		if list.MayBeCut {
+		if s.read++; list.MayBeCut {
 			s.cut = append(s.cut, b)
 		}
 		for i := range tasks {
@@ -88,6 +93,11 @@ func (s *scanned) add(b *upstream.Board, tasks []upstream.TaskDetail, list *deta
 // endsScan reports whether the next board would fail as this one did.
 func endsScan(ctx context.Context, err error) bool {
 	return err != nil && (ctx.Err() != nil || upstream.HasStatus(err, http.StatusTooManyRequests) || !upstream.ItemHidden(err) && !upstream.ItemBroken(err))
+}
+
+// isLasting reports whether asking again would only bring the same refusal.
+func isLasting(err error) bool {
+	return upstream.HasStatus(err, http.StatusForbidden) || upstream.HasStatus(err, http.StatusNotFound)
 }
 
 // gaps says what the scan left out.

@@ -29,7 +29,7 @@ func rosterWithEmails(ctx context.Context, call *toolkit.Call, workspace string,
 func (r roster) withEmail(typed string) *upstream.Person {
 	email := bareEmail(typed)
 	for i := range r {
-		if strings.EqualFold(r[i].Email, email) {
+		if strings.EqualFold(r[i].Email, email) || r[i].ID == email && email != "" {
 			return &r[i]
 		}
 	}

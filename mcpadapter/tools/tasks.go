@@ -1,19 +1,12 @@
 package tools
 
 import (
-	"cmp"
 	"context"
 
-	"github.com/colineapp/coline-gateway/internal/fanout"
 	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 	"github.com/colineapp/coline-gateway/upstream"
 )
-
-type onTask struct {
-	onBoard
-	TaskID string `json:"task_id" jsonschema:"From list_tasks or find_task; not a key like COL-42."`
-}
 
 type taskRow struct {
 	TaskID         string   `json:"task_id"`
@@ -29,109 +22,58 @@ type taskRow struct {
 	URL            string   `json:"url"`
 }
 
+// boardTaskRow is a row of a list that spans boards.
+type boardTaskRow struct {
+	taskRow
+	BoardID string `json:"board_id"`
+	Board   string `json:"board"`
+}
+
 type task struct {
 	taskRow
 	BoardID     string `json:"board_id"`
+	ThreadID    string `json:"thread_id,omitzero" jsonschema:"Its comments, for read_conversation and send_message."`
 	Description string `json:"description,omitzero"`
 	CreatedAt   string `json:"created_at,omitzero"`
 	UpdatedAt   string `json:"updated_at,omitzero"`
 }
 
 type taskResult struct {
-	Task task   `json:"task"`
-	Note string `json:"note,omitzero"`
-}
-
-type listTasksInput struct {
-	onBoard
-	Query         string `json:"query,omitzero" jsonschema:"A word or exact phrase in the title or description."`
-	StatusID      string `json:"status_id,omitzero" jsonschema:"A status's id or name."`
-	AssigneeEmail string `json:"assignee_email,omitzero"`
-	Limit         int    `json:"limit,omitzero" min:"1" max:"1000" jsonschema:"Default 100."`
-	Cursor        string `json:"cursor,omitzero" jsonschema:"next_cursor of the previous page."`
-}
-
-type taskList struct {
-	Tasks []taskRow `json:"tasks"`
-	listEnd
-	URL string `json:"url"`
-}
-
-var listTasks = toolkit.Define(toolkit.Spec{
-	Name:        "list_tasks",
-	Title:       "List tasks",
-	Description: "Tasks on a board, without descriptions, filtered by status, assignee or words. If complete is false, more may match.",
-	Scope:       scope.TaskboardsRead,
-	Hints:       toolkit.Reads,
-	Listed:      toolkit.AtMCP | toolkit.AtAgent,
-	Calls:       1,
-}, func(ctx context.Context, call *toolkit.Call, in listTasksInput) (taskList, error) {
-	page, err := toolkit.PageAt(in.Cursor, cmp.Or(in.Limit, 100))
-	if err != nil {
-		return taskList{}, err
-	}
-	filter, err := in.filter(ctx, call)
-	if err != nil {
-		return taskList{}, err
-	}
-	filter.Limit = page.End + 1 // the extra task shows whether there is a next page
-	found, err := call.Coline.Tasks(ctx, in.Workspace, in.BoardID, filter)
-	if err != nil {
-		return taskList{}, err
-	}
-	tasks, next := toolkit.Cut(found.Items, page)
-	list := taskList{in.rows(ctx, call, tasks), endAt(next), call.Coline.Link(upstream.BoardLink, in.Workspace, in.BoardID)}
-	if next == "" && found.MayBeCut {
-		list.leaveOut("Coline gave %d tasks and may have left out more. Narrow the list by status_id, assignee_email or query.", len(found.Items))
-	}
-	return list, nil
-})
-
-func (in listTasksInput) filter(ctx context.Context, call *toolkit.Call) (upstream.TaskFilter, error) {
-	filter := upstream.TaskFilter{Words: in.Query}
-	var lookups []func() error
-	if in.StatusID != "" {
-		lookups = append(lookups, func() (err error) {
-			filter.StatusID, err = in.statusID(ctx, call, in.StatusID)
-			return err
-		})
-	}
-	if in.AssigneeEmail != "" {
-		lookups = append(lookups, func() error {
-			ids, err := memberIDs(ctx, call, in.Workspace, "assignee_email", []string{in.AssigneeEmail})
-			if err == nil {
-				filter.AssigneeID = ids[0]
-			}
-			return err
-		})
-	}
-	err := fanout.All(lookups...)
-	return filter, err
+	Task task         `json:"task"`
+	Note toolkit.Note `json:"note,omitzero"`
 }
 
 var getTask = toolkit.Define(toolkit.Spec{
 	Name:        "get_task",
 	Title:       "Get task",
-	Description: "One task in full, with its description.",
+	Description: "One task with its description, and the thread_id of its comments.",
 	Scope:       scope.TaskboardsRead,
 	Hints:       toolkit.Reads,
 	Listed:      toolkit.AtMCP | toolkit.AtAgent,
 	Calls:       1,
+	MoreCalls:   "For a task not seen before: a list of its board, or without a key or board_id, one for each board until it is found.",
 }, func(ctx context.Context, call *toolkit.Call, in onTask) (taskResult, error) {
-	detail, err := call.Coline.Task(ctx, in.Workspace, in.BoardID, in.TaskID)
-	if err != nil {
-		return taskResult{}, err
-	}
-	return taskResult{Task: in.inFull(ctx, call, detail)}, nil
+	return withTask(ctx, call, in, func(t foundTask) (taskResult, error) {
+		if err := t.readWhole(ctx, call); err != nil {
+			return taskResult{}, err
+		}
+		// A long description comes in parts, and counts as read with the last.
+		markRead(ctx, call, t.text())
+		return taskResult{t.inFull(ctx, call), formattingNote(t.IsFormatted(), taskItem)}, nil
+	})
 })
 
-func (on onBoard) inFull(ctx context.Context, call *toolkit.Call, detail upstream.TaskDetail) task {
+func (t *foundTask) text() itemText {
+	return itemText{taskItem, t.ID, t.Description}
+}
+
+func (t *foundTask) inFull(ctx context.Context, call *toolkit.Call) task {
+	if t.whole {
+		_ = call.Coline.NameTask(ctx, t.Workspace, t.BoardID, &t.Task) // the task is worth having without its key
+	}
 	return task{
-		taskRow:     on.rows(ctx, call, []upstream.Task{detail.Task})[0],
-		BoardID:     on.BoardID,
-		Description: detail.Description,
-		CreatedAt:   detail.CreatedAt,
-		UpdatedAt:   detail.UpdatedAt,
+		taskRow: t.rows(ctx, call, []upstream.Task{t.Task})[0],
+		BoardID: t.BoardID, ThreadID: t.ThreadID, Description: t.Description, CreatedAt: t.CreatedAt, UpdatedAt: t.UpdatedAt,
 	}
 }
 
@@ -142,6 +84,13 @@ func (on onBoard) rows(ctx context.Context, call *toolkit.Call, tasks []upstream
 		rows[i] = on.row(call, &tasks[i])
 	}
 	return rows
+}
+
+func boardTaskRows(ctx context.Context, call *toolkit.Call, workspace string, tasks []boardTask) []boardTaskRow {
+	_ = call.Coline.NameAssignees(ctx, workspace, convert(tasks, func(t boardTask) upstream.Task { return t.Task })) // as in rows
+	return convert(tasks, func(t boardTask) boardTaskRow {
+		return boardTaskRow{onBoard{toolkit.InWorkspace{Workspace: workspace}, t.board.ID}.row(call, &t.Task), t.board.ID, t.board.Name}
+	})
 }
 
 func (on onBoard) row(call *toolkit.Call, t *upstream.Task) taskRow {

@@ -19,6 +19,8 @@ type assigneeScan struct {
 	boards string
 	// spare is how many of the call's reads to leave.
 	spare int
+	// statuses are those whose tasks are needed, if it is set. Others may be found too.
+	statuses func(upstream.Status) bool
 }
 
 // assignedTasks is what an [assigneeScan] found.
@@ -54,7 +56,7 @@ func (s assigneeScan) run(ctx context.Context, call *toolkit.Call) (assignedTask
 	found.scanned, err = boardScan{
 		workspace: s.workspace, filter: upstream.TaskFilter{AssigneeID: s.userID}, spare: s.spare,
 		finish: func(b *upstream.Board, list *detailList) ([]upstream.TaskDetail, error) {
-			err := list.Extend(ctx, upstream.TaskSearch[upstream.TaskDetail]{Board: b})
+			err := list.Extend(ctx, upstream.TaskSearch[upstream.TaskDetail]{Board: b, Wants: s.statuses})
 			if len(list.Items) > 0 {
 				seen = append(seen, field(b), "1")
 			}

@@ -3,238 +3,203 @@ package tools
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"errors"
 	"slices"
-	"strconv"
 	"strings"
-	"unicode"
 
-	"golang.org/x/text/unicode/norm"
-
-	"github.com/colineapp/coline-gateway/internal/fanout"
 	"github.com/colineapp/coline-gateway/internal/scope"
+	"github.com/colineapp/coline-gateway/internal/text/suggest"
 	"github.com/colineapp/coline-gateway/internal/text/words"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
+	"github.com/colineapp/coline-gateway/internal/toolkit/fit"
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
 const (
-	// maxListsPerSearch keeps one search from using up the person's reads at Coline.
-	maxListsPerSearch = 25
-	// wholeBoard is the limit that asks for every task.
-	wholeBoard = 2000
+	defaultMatches = 5
+	maxMatches     = 50
+	// fewBoards are scanned at once. On more, Coline's search is worth the write that it costs.
+	fewBoards = 8
 )
 
 type findTaskInput struct {
 	toolkit.InWorkspace
-	Reference string `json:"reference" jsonschema:"A key like COL-42, or words of the title."`
-	BoardID   string `json:"board_id,omitzero" jsonschema:"Look on this board only."`
+	Reference string `json:"reference" jsonschema:"Keys like COL-42, or title words."`
+	BoardID   string `json:"board_id,omitzero" jsonschema:"Look only here."`
 	Limit     int    `json:"limit,omitzero" min:"1" max:"50" jsonschema:"Default 5."`
+	Cursor    string `json:"cursor,omitzero"`
 }
 
 type taskMatches struct {
-	Matches  []taskMatch `json:"matches"`
-	Complete bool        `json:"complete" jsonschema:"False if more tasks may match."`
-	Note     string      `json:"note,omitzero"`
-}
-
-type taskMatch struct {
-	taskRow
-	BoardID string `json:"board_id"`
-	Board   string `json:"board"`
+	Matches []boardTaskRow `json:"matches"`
+	listEnd
 }
 
 var findTask = toolkit.Define(toolkit.Spec{
 	Name:        "find_task",
 	Title:       "Find task",
-	Description: "Turn a key like COL-42, or title words, into matching tasks with their task_id and board_id. If complete is false, a task may exist that is not shown.",
+	Description: "Find tasks on any board. If complete is false, one may exist that is not shown.",
 	Scope:       scope.TaskboardsRead,
 	Hints:       toolkit.Reads,
 	Listed:      toolkit.AtMCP | toolkit.AtAgent,
 	Calls:       1,
-	MoreCalls:   "For words: the boards, then one for each board, up to 25, and again for those left in doubt. For a key on a long board: one for each status.",
+	MoreCalls: "For a key on a long board: one for each status. For words: the boards, then one for each board. " +
+		"On many boards, a search, which counts as a write, and one for each board only until its hits are found.",
 }, func(ctx context.Context, call *toolkit.Call, in findTaskInput) (taskMatches, error) {
-	boards, err := call.Coline.Boards(in.Workspace).Consult(ctx, func(known []upstream.Board) bool {
-		return len(keyedBoards(known, in.Reference)) > 0 && (in.BoardID == "" || boardWithID(known, in.BoardID) != nil)
+	if _, isRef := parseItemRef(in.Reference); isRef || isLink(in.Reference) {
+		return in.byLink(ctx, call)
+	}
+	all, err := call.Coline.Boards(in.Workspace).Consult(ctx, func(known []upstream.Board) bool {
+		keys, rest := splitKeys(known, in.Reference)
+		return keys != nil && rest == nil && (in.BoardID == "" || len(boardsMatching(known, in.BoardID)) == 1)
 	})
 	if err != nil {
 		return taskMatches{}, err
 	}
 	if in.BoardID != "" {
-		only := boardWithID(boards, in.BoardID)
-		if only == nil {
-			return taskMatches{}, unknownBoard(in.BoardID)
+		only, err := findBoard(ctx, call, in.Workspace, in.BoardID)
+		if err != nil {
+			return taskMatches{}, err
 		}
-		boards = []upstream.Board{*only}
+		all = []upstream.Board{*only}
 	}
-	var search taskSearch
-	key := in.Reference
-	if len(keyedBoards(boards, key)) == 0 {
-		search, err = searchByWords(ctx, call, in.Workspace, boards, in.Reference)
-		key = words.Bare(in.Reference)[0] // as in "COL-42: Write the announcement"
+	keys, rest := splitKeys(all, in.Reference)
+	if len(keys) > maxMatches {
+		return taskMatches{}, toolkit.Refuse("reference: holds %d keys, and the limit is %d.", len(keys), maxMatches)
 	}
-	if keyed := keyedBoards(boards, key); err == nil && len(search.hits) == 0 && len(keyed) > 0 {
-		search, err = searchBoards(ctx, call, in.Workspace, keyed, func(b *upstream.Board, t *upstream.Task) bool {
-			return strings.EqualFold(t.Identifier, key) || t.Number == numberInKey(b.Prefix, key)
-		})
+	keyed, end, err := in.byKeys(ctx, call, keys)
+	title := words.TermsOf(strings.Join(rest, " ")) // as in "COL-42: Write the announcement"
+	if err != nil || keys != nil && (rest == nil || slices.ContainsFunc(keyed, func(t boardTask) bool { return title.In(t.Title) })) {
+		return in.result(ctx, call, keyed, len(keys), end), err
 	}
+	if keyed != nil && !slices.ContainsFunc(rest, func(word string) bool { return !mayBeKey(word) }) {
+		end.Note.Add("No board has the prefix of %s.", suggest.Quote(strings.Join(rest, ", ")))
+		return in.result(ctx, call, keyed, len(keys), end), nil
+	}
+	worded, wordsEnd, err := in.byWords(ctx, call, setsOf(all))
+	if end.NextCursor, end.Complete = wordsEnd.NextCursor, end.Complete && wordsEnd.Complete; wordsEnd.Note != "" {
+		end.Note.Add("%s", wordsEnd.Note)
+	}
+	worded = slices.DeleteFunc(worded, func(w boardTask) bool { return slices.ContainsFunc(keyed, func(k boardTask) bool { return k.ID == w.ID }) })
+	return in.result(ctx, call, append(keyed, worded...), len(keys), end), err
+})
+
+func (in findTaskInput) result(ctx context.Context, call *toolkit.Call, found []boardTask, keys int, end listEnd) taskMatches {
+	rows := boardTaskRows(ctx, call, in.Workspace, found[:min(len(found), cmp.Or(in.Limit, max(defaultMatches, keys)))])
+	if rows = rows[:fit.Fill(fit.NewRoom(fit.RoomTokens), rows)]; len(rows) < len(found) {
+		end.leaveOut("%d tasks match. Raise limit or give more of the title.", len(found))
+	}
+	return taskMatches{rows, end}
+}
+
+func (in findTaskInput) byLink(ctx context.Context, call *toolkit.Call) (taskMatches, error) {
+	found, err := findTasks(ctx, call, in.Workspace, "reference", in.BoardID, in.Reference)
 	if err != nil {
 		return taskMatches{}, err
 	}
-	return search.matches(ctx, call, in), nil
-})
-
-func keyedBoards(boards []upstream.Board, reference string) []upstream.Board {
-	return slices.DeleteFunc(slices.Clone(boards), func(b upstream.Board) bool { return numberInKey(b.Prefix, reference) < 0 })
-}
-
-// numberInKey returns 42 for prefix COL and a reference like "COL-42", "col 42" or "#COL42", and
-// otherwise -1.
-func numberInKey(prefix, reference string) int {
-	key := strings.TrimFunc(norm.NFKC.String(reference), unicode.IsPunct)
-	rest, ok := strings.CutPrefix(strings.ToUpper(key), strings.ToUpper(prefix))
-	number, err := strconv.ParseUint(strings.TrimLeft(rest, " _-‐‑–—"), 10, 31)
-	if prefix == "" || !ok || err != nil {
-		return -1
+	board, err := findBoard(ctx, call, in.Workspace, found[0].BoardID)
+	if err != nil {
+		return taskMatches{}, err
 	}
-	return int(number)
+	return in.result(ctx, call, []boardTask{{board, found[0].TaskDetail}}, 1, endAt("")), nil
 }
 
-// taskSearch is what a look through several lists of tasks found.
-type taskSearch struct {
-	hits []taskHit
-	// unsure holds the boards that may have a match which was not seen.
-	unsure []*upstream.Board
-}
-
-type taskHit struct {
-	board *upstream.Board
-	task  upstream.Task
-}
-
-type boardQuery struct {
-	board  *upstream.Board
-	filter upstream.TaskFilter
-}
-
-// searchBoards looks for one particular task. Where a board's list may be cut short and lacks it,
-// the shorter lists of the board's statuses are tried.
-func searchBoards(ctx context.Context, call *toolkit.Call, workspace string, boards []upstream.Board, wanted func(*upstream.Board, *upstream.Task) bool) (taskSearch, error) {
-	search, err := runQueries(ctx, call, workspace, queriesFor(boards, upstream.TaskFilter{}), wanted)
-	if err == nil && len(search.hits) == 0 {
-		var narrower []boardQuery
-		for _, b := range search.unsure {
-			for _, s := range b.Statuses {
-				narrower = append(narrower, boardQuery{b, upstream.TaskFilter{StatusID: s.ID}})
-			}
-		}
-		// A task may have no status, so finding nothing this way leaves the boards in doubt.
-		second, _ := runQueries(ctx, call, workspace, narrower, wanted)
-		search.hits = second.hits
+// byKeys fails only if no key could be looked up.
+func (in findTaskInput) byKeys(ctx context.Context, call *toolkit.Call, keys []taskKey) (found []boardTask, end listEnd, err error) {
+	if end.Complete = true; in.Cursor != "" {
+		return nil, end, nil // the first page gave them
 	}
-	if len(search.hits) > 0 {
-		search.unsure = slices.DeleteFunc(search.unsure, func(b *upstream.Board) bool {
-			return slices.ContainsFunc(search.hits, func(hit taskHit) bool { return hit.board == b })
-		})
-	}
-	return search, err
-}
-
-func searchByWords(ctx context.Context, call *toolkit.Call, workspace string, boards []upstream.Board, text string) (taskSearch, error) {
-	typed := words.Bare(text)
-	terms := words.TermsOf(text)
-	// Coline may take several words as one phrase, so it is asked for one and the rest are checked here.
-	longest := slices.MaxFunc(typed, func(a, b string) int { return cmp.Compare(len(a), len(b)) })
-	search, err := runQueries(ctx, call, workspace, queriesFor(boards, upstream.TaskFilter{Words: longest}), func(_ *upstream.Board, t *upstream.Task) bool {
-		return len(terms) == 1 || terms.In(t.Title)
-	})
-	if err == nil && len(terms) > 1 {
-		search.addPhraseHits(ctx, call, workspace, strings.Join(strings.Fields(text), " "))
-	}
-
-	// Coline matches descriptions too. The closer the title, the earlier; open tasks come first.
-	var ranks [6][]taskHit
-	for _, hit := range search.hits {
-		rank := 4
-		switch title := words.Searchable(hit.task.Title); {
-		case slices.Equal(words.Bare(title), terms):
-			rank = 0
-		case terms.In(title):
-			rank = 2
-		}
-		if hit.task.IsCompleted {
-			rank++
-		}
-		ranks[rank] = append(ranks[rank], hit)
-	}
-	search.hits = slices.Concat(ranks[:]...)
-	return search, err
-}
-
-// addPhraseHits asks the boards in doubt for a phrase, whose list is shorter than any one word's.
-func (s *taskSearch) addPhraseHits(ctx context.Context, call *toolkit.Call, workspace, phrase string) {
-	seen := make(map[string]bool, len(s.hits))
-	for _, hit := range s.hits {
-		seen[hit.task.ID] = true
-	}
-	queries := convert(s.unsure, func(b *upstream.Board) boardQuery { return boardQuery{b, upstream.TaskFilter{Words: phrase}} })
-	// The boards stay in doubt, whatever this gives.
-	more, _ := runQueries(ctx, call, workspace, queries, func(_ *upstream.Board, t *upstream.Task) bool { return !seen[t.ID] })
-	s.hits = append(s.hits, more.hits...)
-}
-
-func queriesFor(boards []upstream.Board, filter upstream.TaskFilter) []boardQuery {
-	queries := make([]boardQuery, len(boards))
-	for i := range boards {
-		queries[i] = boardQuery{&boards[i], filter}
-	}
-	return queries
-}
-
-// runQueries fails only if every list fails; otherwise a failed list leaves its board in doubt.
-func runQueries(ctx context.Context, call *toolkit.Call, workspace string, queries []boardQuery, wanted func(*upstream.Board, *upstream.Task) bool) (taskSearch, error) {
-	outcomes := fanout.Each(queries[:min(len(queries), maxListsPerSearch)], func(q boardQuery) (*upstream.TaskList[upstream.Task], error) {
-		q.filter.Limit = wholeBoard
-		return call.Coline.Tasks(ctx, workspace, q.board.ID, q.filter)
-	})
-	if err := fanout.ErrIfAllFailed(outcomes); err != nil {
-		return taskSearch{}, err
-	}
-	var search taskSearch
-	for i, q := range queries {
-		if i >= len(outcomes) || outcomes[i].Err != nil {
-			search.unsure = append(search.unsure, q.board)
-			continue
-		}
-		list := outcomes[i].Result
-		if list.MayBeCut {
-			search.unsure = append(search.unsure, q.board)
-		}
-		for j := range list.Items {
-			if wanted(q.board, &list.Items[j]) {
-				search.hits = append(search.hits, taskHit{q.board, list.Items[j]})
+	lookups := convert(keys, func(key taskKey) *taskLookup { return &taskLookup{taskKey: key} })
+	placesIn(call, in.Workspace).lookUp(ctx, lookups)
+	failed := 0
+	for _, l := range lookups {
+		switch board := boardNames([]*upstream.Board{l.board}); {
+		case l.isFound():
+			found = append(found, boardTask{l.board, l.task})
+		case errors.Is(l.err, errNoSuchTask):
+			end.Note.Add("%s has no task %s.", board, l)
+		case errors.Is(l.err, errPastTheCap):
+			end.leaveOut("%s may exist, but Coline lists only a part of %s. Try words of its title.", l, board)
+		default:
+			end.leaveOut("%s could not be looked up. %s", l, toolkit.Explain(l.err).Message)
+			if failed++; failed == len(lookups) {
+				return nil, end, l.err
 			}
 		}
 	}
-	return search, nil
+	return found, end, nil
 }
 
-func (s taskSearch) matches(ctx context.Context, call *toolkit.Call, in findTaskInput) taskMatches {
-	shown := s.hits[:min(len(s.hits), cmp.Or(in.Limit, 5))]
-	// other_assignees shows any gap.
-	_ = call.Coline.NameAssignees(ctx, in.Workspace, convert(shown, func(hit taskHit) upstream.Task { return hit.task }))
-	result := taskMatches{Matches: convert(shown, func(hit taskHit) taskMatch {
-		row := onBoard{in.InWorkspace, hit.board.ID}.row(call, &hit.task)
-		return taskMatch{taskRow: row, BoardID: hit.board.ID, Board: hit.board.Name}
-	})}
+// titleSearch is a search for the words of a title. A single word may be in the description instead.
+type titleSearch struct {
+	terms words.Terms
+}
+
+func (s titleSearch) matches(t *upstream.TaskDetail) bool {
+	return s.terms.In(t.Title) || len(s.terms) == 1 && s.terms.In(t.Description)
+}
+
+// rank is lowest for the closest title.
+func (s titleSearch) rank(title string) int {
 	switch {
-	case len(s.unsure) > 0:
-		result.Note = fmt.Sprintf("Not every task on %s could be searched, so a match may exist that is not shown. "+
-			"Try other words from the title, or pass board_id.", boardNames(s.unsure))
-	case len(shown) < len(s.hits):
-		result.Note = fmt.Sprintf("%d tasks match. Raise limit or give more of the title.", len(s.hits))
-	default:
-		result.Complete = true
+	case slices.Equal(words.TermsOf(title), s.terms):
+		return 0
+	case s.terms.In(title):
+		return 1
 	}
-	return result
+	return 2
+}
+
+// sort puts the closest titles first, and among equals the open tasks.
+func (s titleSearch) sort(tasks []boardTask) {
+	ranks := make(map[string]int, len(tasks))
+	for _, t := range tasks {
+		if ranks[t.ID] = 2 * s.rank(t.Title); t.IsCompleted {
+			ranks[t.ID]++
+		}
+	}
+	slices.SortStableFunc(tasks, func(a, b boardTask) int { return cmp.Compare(ranks[a.ID], ranks[b.ID]) })
+}
+
+func (in findTaskInput) byWords(ctx context.Context, call *toolkit.Call, sets boardSets) ([]boardTask, listEnd, error) {
+	boards, err := sets.read(in.Cursor)
+	if err != nil {
+		return nil, listEnd{}, err
+	}
+	phrase, titles := words.Query(in.Reference), titleSearch{words.TermsOf(in.Reference)}
+	// Coline may take several words as one phrase, so it is asked for one and the rest are checked here.
+	search := wordSearch{
+		workspace: in.Workspace, matches: titles.matches, asks: slices.Compact([]string{words.Longest(phrase), phrase}),
+		thorough: len(boards) <= fewBoards,
+	}
+	scan := boardScan{workspace: in.Workspace, spare: 1, finish: func(b *upstream.Board, list *detailList) ([]upstream.TaskDetail, error) {
+		return search.finish(ctx, call, b, list)
+	}}
+	var hits taskHits
+	if len(sets.all) > fewBoards {
+		hits = searchTitles(ctx, call, in.Workspace, phrase, titles, cmp.Or(in.Limit, defaultMatches))
+		hits.readPlaced(ctx, call, in.Workspace, boards)
+	}
+	if len(hits.best) > 0 {
+		// The search has shown that Coline spells the words so, and which tasks to look for.
+		search.filter.Words = search.asks[0]
+		scan.filter, scan.enough = search.filter, hits.allIn
+	}
+	var found scanned
+	if len(hits.best) == 0 || !hits.allIn(nil) {
+		if found, err = scan.run(ctx, call, boards); err != nil {
+			return nil, listEnd{}, err
+		}
+	}
+	tasks, end := hits.joinedWith(found.tasks), endAt("")
+	if len(hits.best) > 0 && hits.allIn(found.tasks) && (len(found.unread) > 0 || found.read == 0) {
+		if hits.more {
+			end.leaveOut("More tasks match. Raise limit or give more of the title.")
+		}
+	} else if gaps := found.gaps(); gaps != "" {
+		end.NextCursor = sets.write(found.unread)
+		end.leaveOut("%s%s", gaps, hits.unplaced(found.tasks, in.Cursor == ""))
+	}
+	titles.sort(tasks)
+	return tasks, end, nil
 }

@@ -59,6 +59,18 @@ var listWorkspaces = toolkit.Define(toolkit.Spec{
 	})}, err
 })
 
+// slugsOrAll is for a tool whose workspace may be left out.
+func slugsOrAll(ctx context.Context, call *toolkit.Call, slug string) ([]string, error) {
+	if slug != "" {
+		return []string{slug}, nil
+	}
+	all, err := call.Coline.Workspaces().Read(ctx) // a cached list could lack one that was just joined
+	return convert(all, func(w upstream.Workspace) string { return w.Slug }), err
+}
+
+// manyMembers make a list so costly that a copy from the last minute answers, if it has a match.
+const manyMembers = 200
+
 type findPeopleInput struct {
 	toolkit.InWorkspace
 	Query  string `json:"query,omitzero" jsonschema:"Part of a name or email. Without it, everyone."`
@@ -90,14 +102,20 @@ var findPeople = toolkit.Define(toolkit.Spec{
 	if err != nil {
 		return peopleList{}, err
 	}
-	members, err := call.Coline.Members(in.Workspace).Read(ctx)
+	terms := words.TermsOf(bareEmail(in.Query))
+	matches := func(member upstream.Person) bool { return terms.In(member.FirstName, member.LastName, member.Email) }
+	if isMe(in.Query) {
+		matches = func(member upstream.Person) bool { return member.ID == call.Coline.PersonID() }
+	}
+	members, err := call.Coline.Members(in.Workspace).Consult(ctx, func(known []upstream.Person) bool {
+		return len(known) >= manyMembers && slices.ContainsFunc(known, matches)
+	})
 	if err != nil {
 		return peopleList{}, err
 	}
-	terms := words.TermsOf(bareEmail(in.Query))
 	var found []person
 	for _, member := range members {
-		if isMe(in.Query) && member.ID == call.Coline.PersonID() || !isMe(in.Query) && terms.In(member.FirstName, member.LastName, member.Email) {
+		if matches(member) {
 			found = append(found, person{Name: member.Name(), Email: member.Email})
 		}
 	}

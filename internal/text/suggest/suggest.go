@@ -4,6 +4,7 @@ package suggest
 import (
 	"strconv"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
@@ -38,7 +39,11 @@ func Nearest(typed string, valid []string) string {
 		if gap := utf8.RuneCountInString(lower) - utf8.RuneCountInString(typed); max(gap, -gap) < least {
 			distance = levenshtein.ComputeDistance(typed, lower)
 		}
-		if !isAddress && len(typed) > 2 && len(lower) > 2 && (strings.Contains(lower, typed) || strings.Contains(typed, lower)) {
+		alike := strings.Contains(lower, typed) || strings.Contains(typed, lower)
+		if isAddress { // cut short or in brackets, but not "reuben@" for "ben@"
+			alike = strings.HasPrefix(lower, typed) || strings.TrimFunc(typed, isNotLetter) == lower
+		}
+		if alike && len(typed) > 2 && len(lower) > 2 {
 			distance = min(distance, tolerance)
 		}
 		if distance < least {
@@ -46,6 +51,10 @@ func Nearest(typed string, valid []string) string {
 		}
 	}
 	return nearest
+}
+
+func isNotLetter(r rune) bool {
+	return !unicode.IsLetter(r)
 }
 
 // DidYouMean returns a sentence that begins with a space and names the nearest value, or "".

@@ -1,6 +1,8 @@
 package words
 
 import (
+	"bytes"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -77,6 +79,11 @@ func Bare(text string) (bare []string) {
 	return bare
 }
 
+// Longest returns the longest of a text's [Bare] words, which is likely to be its rarest.
+func Longest(text string) string {
+	return slices.MaxFunc(Bare(text), func(a, b string) int { return len(a) - len(b) })
+}
+
 // Terms are the words of a query, each [Searchable].
 type Terms []string
 
@@ -92,7 +99,7 @@ func (t Terms) In(texts ...string) bool {
 		joined = append(AppendSearchable(joined, text), ' ')
 	}
 	for _, term := range t {
-		if !strings.Contains(string(joined), term) {
+		if !bytes.Contains(joined, []byte(term)) {
 			return false
 		}
 	}

@@ -1,0 +1,185 @@
+package tools
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strconv"
+
+	"github.com/colineapp/coline-gateway/internal/fanout"
+	"github.com/colineapp/coline-gateway/internal/secret"
+	"github.com/colineapp/coline-gateway/internal/toolkit"
+	"github.com/colineapp/coline-gateway/upstream"
+)
+
+const (
+	maxPlacesRemembered = 50_000
+	// probesPerSearch is what one call may spend on a status that holds more tasks than Coline lists.
+	probesPerSearch = 24
+	// usualStatuses is about what it costs to list a long board.
+	usualStatuses = 4
+)
+
+var (
+	errNoSuchTask = errors.New("the board has no such task")
+	errPastTheCap = errors.New("the task is not in the part of its board that Coline lists")
+)
+
+// taskPlaces says which board holds a task, and which task has a key. A replica notes what any list shows it;
+// what took a search to find is shared with the others. A place is only where to look: the task is always read
+// with the caller's own credential.
+type taskPlaces struct {
+	memory
+	call      *toolkit.Call
+	workspace string
+}
+
+func placesIn(call *toolkit.Call, workspace string) taskPlaces {
+	return taskPlaces{newMemory(call.Store, secret.ID(workspace), "places", maxPlacesRemembered), call, workspace}
+}
+
+// boardsOf returns a board's id for each task, or "".
+func (p taskPlaces) boardsOf(ctx context.Context, taskIDs ...string) []string {
+	return p.orRecall(ctx, convert(taskIDs, func(id string) string { return p.call.Coline.BoardOfTask(p.workspace, id) }), taskIDs)
+}
+
+// idsOf returns a task's id for each key, or "".
+func (p taskPlaces) idsOf(ctx context.Context, keys []taskKey) []string {
+	return p.orRecall(ctx, convert(keys, func(k taskKey) string { return p.call.Coline.TaskWithNumber(p.workspace, k.board.ID, k.number) }),
+		convert(keys, taskKey.field))
+}
+
+func (k taskKey) field() string {
+	return k.board.ID + " " + strconv.Itoa(k.number)
+}
+
+func (p taskPlaces) orRecall(ctx context.Context, known, fields []string) []string {
+	if slices.Contains(known, "") {
+		for i, recalled := range p.recall(ctx, fields...) {
+			if known[i] == "" {
+				known[i] = recalled
+			}
+		}
+	}
+	return known
+}
+
+// taskLookup is a task that is sought on one board, by its number, its id or both.
+type taskLookup struct {
+	taskKey
+	id string
+
+	// Either the task is set, or err, which may be errNoSuchTask or errPastTheCap.
+	task upstream.TaskDetail
+	err  error
+	// listed means that the task comes from a list, which lacks its thread and formatting.
+	listed bool
+}
+
+func (l *taskLookup) isFound() bool {
+	return l.task.ID != ""
+}
+
+func (l *taskLookup) fits(t *upstream.TaskDetail) bool {
+	if l.number > 0 && t.Number > 0 {
+		return t.Number == l.number
+	}
+	return t.ID == l.id
+}
+
+// lookUp reads the tasks, each board's by one list where that takes fewer reads.
+func (p taskPlaces) lookUp(ctx context.Context, lookups []*taskLookup) {
+	keyed := slices.DeleteFunc(slices.Clone(lookups), func(l *taskLookup) bool { return l.id != "" })
+	for i, id := range p.idsOf(ctx, convert(keyed, func(l *taskLookup) taskKey { return l.taskKey })) {
+		keyed[i].id = id
+	}
+	var byBoard [][]*taskLookup
+	for _, l := range lookups {
+		if i := slices.IndexFunc(byBoard, func(group []*taskLookup) bool { return group[0].board.ID == l.board.ID }); i >= 0 {
+			byBoard[i] = append(byBoard[i], l)
+		} else {
+			byBoard = append(byBoard, []*taskLookup{l})
+		}
+	}
+	for i, outcome := range fanout.Each(byBoard, func(group []*taskLookup) (struct{}, error) { return struct{}{}, p.lookOnBoard(ctx, group) }) {
+		for _, l := range byBoard[i] {
+			if !l.isFound() && l.err == nil {
+				l.err = outcome.Err
+			}
+		}
+	}
+	var learnt []string
+	for _, l := range keyed {
+		if l.isFound() && l.task.ID != l.id {
+			learnt = append(learnt, l.field(), l.task.ID)
+		}
+	}
+	p.keep(ctx, learnt...)
+}
+
+// lookOnBoard returns why it did not find the tasks that have no error of their own.
+func (p taskPlaces) lookOnBoard(ctx context.Context, group []*taskLookup) error {
+	board := group[0].board
+	allIn := func(tasks []upstream.TaskDetail) (all bool) {
+		all = true
+		for _, l := range group {
+			if i := slices.IndexFunc(tasks, func(t upstream.TaskDetail) bool { return !l.isFound() && l.fits(&t) }); i >= 0 {
+				l.task, l.listed, l.err = tasks[i], true, nil
+			}
+			all = all && (l.isFound() || l.err != nil)
+		}
+		return all
+	}
+	alone := len(group) == 1 && group[0].id != ""
+	if alone {
+		if p.readEach(ctx, group); allIn(nil) {
+			return nil
+		}
+	}
+	list, err := p.call.Coline.TaskDetails(ctx, p.workspace, board.ID, upstream.TaskFilter{})
+	if err != nil || allIn(list.Items) {
+		return err
+	}
+	missing := func() []*taskLookup { return slices.DeleteFunc(slices.Clone(group), (*taskLookup).isFound) }
+	if few := missing(); !alone && len(few) <= usualStatuses {
+		p.readEach(ctx, few)
+		alone = true
+	}
+	if err := list.Extend(ctx, upstream.TaskSearch[upstream.TaskDetail]{Probes: probesPerSearch, Enough: allIn}); allIn(list.Items) || err != nil {
+		return err
+	}
+	if !alone {
+		p.readEach(ctx, missing())
+	}
+	if !list.MayBeCut && !slices.ContainsFunc(list.Items, func(t upstream.TaskDetail) bool { return t.Number == 0 }) {
+		return errNoSuchTask
+	}
+	for _, l := range missing() {
+		if l.err == nil { // Coline's filter may match keys too
+			byKey, err := p.call.Coline.TaskDetails(ctx, p.workspace, board.ID, upstream.TaskFilter{Words: l.String()})
+			if allIn(byKey.Items); err != nil {
+				return err
+			}
+		}
+	}
+	return errPastTheCap
+}
+
+// readEach reads the tasks whose ids are known. A key whose remembered id proves wrong is left to be sought.
+func (p taskPlaces) readEach(ctx context.Context, lookups []*taskLookup) {
+	known := slices.DeleteFunc(slices.Clone(lookups), func(l *taskLookup) bool { return l.id == "" })
+	for i, read := range fanout.Each(known, func(l *taskLookup) (upstream.TaskDetail, error) {
+		return p.call.Coline.Task(ctx, p.workspace, l.board.ID, l.id)
+	}) {
+		switch l := known[i]; {
+		case read.Err == nil && l.fits(&read.Result):
+			if l.task = read.Result; l.number > 0 && l.task.Number == 0 {
+				l.task.Number, l.task.Identifier = l.number, l.String()
+			}
+		case read.Err != nil && !upstream.ItemHidden(read.Err):
+			l.err = read.Err
+		case l.number == 0:
+			l.err = errNoSuchTask
+		}
+	}
+}
