@@ -2,15 +2,18 @@ package upstream
 
 import "context"
 
-// TaskRelation links one task to another. Its type reads as "this task blocks the related one".
-type TaskRelation struct {
-	ID      string      `json:"id"`
-	Type    string      `json:"type"`
-	Related RelatedTask `json:"relatedTask"`
-}
+// Coline publishes the path of relations but not their fields. The names here are those of its hosted MCP tools.
 
-// RelatedTask is the far end of a relation.
+// The kinds of relation, each read as "the first task blocks the second".
+const (
+	RelationBlocks    = "blocks"
+	RelationRelated   = "related"
+	RelationDuplicate = "duplicate"
+)
+
+// RelatedTask is the far end of a relation. A parent or subtask has no RelationID.
 type RelatedTask struct {
+	RelationID  string `json:"relationId" coline:"optional"`
 	ID          string `json:"id"`
 	BoardID     string `json:"taskboardId"`
 	Identifier  string `json:"identifier"`
@@ -18,30 +21,41 @@ type RelatedTask struct {
 	IsCompleted bool   `json:"isCompleted"`
 }
 
-type relationsReply struct {
-	Relations []TaskRelation `json:"relations"`
+// TaskRelations are the tasks that one is linked to, as far as the person can see them.
+type TaskRelations struct {
+	Blockers     []RelatedTask `json:"blockers"`
+	Blocking     []RelatedTask `json:"blocking"`
+	Related      []RelatedTask `json:"related"`
+	DuplicateOf  []RelatedTask `json:"duplicateOf"`
+	DuplicatedBy []RelatedTask `json:"duplicatedBy"`
+	Parent       *RelatedTask  `json:"parent" coline:"optional"`
+	Subtasks     []RelatedTask `json:"subtasks" coline:"optional"`
 }
 
-// TaskRelations lists a task's relations to the tasks that the person can see.
-func (s *Session) TaskRelations(ctx context.Context, workspace, boardID, taskID string) ([]TaskRelation, error) {
-	data, err := fetch(ctx, s, routeTaskRelations.at(workspace, boardID, taskID))
-	return data.Relations, err
+type relationsReply = TaskRelations
+
+// TaskRelations lists a task's relations.
+func (s *Session) TaskRelations(ctx context.Context, workspace, boardID, taskID string) (TaskRelations, error) {
+	return fetch(ctx, s, routeTaskRelations.at(workspace, boardID, taskID))
 }
 
-// NewTaskRelation links a task to another on any board of its workspace.
+// NewTaskRelation links two tasks on any boards of a workspace.
 type NewTaskRelation struct {
-	Type          string `json:"type"`
-	RelatedTaskID string `json:"relatedTaskId"`
+	FromID string `json:"fromTaskId"`
+	ToID   string `json:"toTaskId"`
+	Kind   string `json:"kind"`
 }
 
 type relationReply struct {
-	Relation TaskRelation `json:"relation"`
+	Relation struct {
+		ID string `json:"id"`
+	} `json:"relation"`
 }
 
-// AddTaskRelation links two tasks. Coline refuses if they already have a relation.
-func (s *Session) AddTaskRelation(ctx context.Context, workspace, boardID, taskID string, relation NewTaskRelation) (TaskRelation, error) {
+// AddTaskRelation links a task, which is either end of the relation, and returns the relation's id.
+func (s *Session) AddTaskRelation(ctx context.Context, workspace, boardID, taskID string, relation NewTaskRelation) (string, error) {
 	data, err := fetch(ctx, s, routeAddTaskRelation.at(workspace, boardID, taskID).sending(relation))
-	return data.Relation, err
+	return data.Relation.ID, err
 }
 
 // RemoveTaskRelation removes a relation from both of its tasks.

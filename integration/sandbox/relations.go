@@ -2,26 +2,22 @@ package sandbox
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 )
 
-// relationInverses gives each type of relation as the other task sees it.
-var relationInverses = map[string]string{"blocks": "blocked_by", "blocked_by": "blocks", "relates_to": "relates_to"}
+// relationGroups names, for each kind, the group that the relation is in at its first and at its second task.
+var relationGroups = map[string][2]string{
+	"blocks": {"blocking", "blockers"}, "related": {"related", "related"}, "duplicate": {"duplicateOf", "duplicatedBy"},
+}
 
 // relation is one task's half of a link. The other task holds the inverse, under the same id.
 type relation struct {
-	id, kind string
-	other    *task
-}
-
-type relationView struct {
-	ID   string      `json:"id"`
-	Type string      `json:"type"`
-	Task relatedTask `json:"relatedTask"`
+	id, group string
+	other     *task
 }
 
 type relatedTask struct {
+	RelationID  string  `json:"relationId"`
 	ID          string  `json:"id"`
 	BoardID     string  `json:"taskboardId"`
 	Identifier  *string `json:"identifier"`
@@ -29,9 +25,9 @@ type relatedTask struct {
 	IsCompleted bool    `json:"isCompleted"`
 }
 
-func (r *relation) view() relationView {
+func (r *relation) view() relatedTask {
 	t := r.other.nested()
-	return relationView{r.id, r.kind, relatedTask{t.ID, t.BoardID, t.Identifier, t.Title, t.IsCompleted}}
+	return relatedTask{r.id, t.ID, t.BoardID, t.Identifier, t.Title, t.IsCompleted}
 }
 
 // visibleRelations leaves out those whose other task is hidden or deleted.
@@ -45,29 +41,34 @@ func (c *call) listRelations() (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return named[[]relationView]{"relations": transform(c.visibleRelations(t), (*relation).view)}, nil
+	relations, groups := c.visibleRelations(t), named[any]{"parent": nil}
+	for _, group := range []string{"subtasks", "blockers", "blocking", "related", "duplicateOf", "duplicatedBy"} {
+		groups[group] = transform(filter(relations, func(r *relation) bool { return r.group == group }), (*relation).view)
+	}
+	return groups, nil
 }
 
 func (c *call) addRelation() (any, error) {
-	var in struct {
-		Type    string `json:"type"`
-		OtherID string `json:"relatedTaskId"`
-	}
+	in := struct {
+		FromID string `json:"fromTaskId"`
+		ToID   string `json:"toTaskId"`
+		Kind   string `json:"kind"`
+	}{Kind: "blocks"}
 	t, err := c.task()
-	if err = cmp.Or(err, c.decode(&in), oneOf("type", in.Type, slices.Sorted(maps.Keys(relationInverses))...)); err != nil {
+	if err = cmp.Or(err, c.decode(&in), oneOf("kind", in.Kind, "blocks", "related", "duplicate")); err != nil {
 		return nil, err
 	}
-	other := taskByID(c.visibleTasks(), in.OtherID)
-	if other == nil || other == t {
-		return nil, invalid("relatedTaskId", "not another task of this workspace")
+	from, to := taskByID(c.visibleTasks(), in.FromID), taskByID(c.visibleTasks(), in.ToID)
+	if from == nil || to == nil || from == to || from != t && to != t {
+		return nil, invalid("toTaskId", "the ends must be this task and another of this workspace")
 	}
-	if slices.ContainsFunc(t.relations, func(r *relation) bool { return r.other == other }) {
+	if slices.ContainsFunc(from.relations, func(r *relation) bool { return r.other == to }) {
 		return nil, conflict("CONFLICT", "These tasks are already related.")
 	}
-	r := &relation{c.server.newID("rel"), in.Type, other}
-	t.relations = append(t.relations, r)
-	other.relations = append(other.relations, &relation{r.id, relationInverses[r.kind], t})
-	return created{named[relationView]{"relation": r.view()}}, nil
+	id, groups := c.server.newID("rel"), relationGroups[in.Kind]
+	from.relations = append(from.relations, &relation{id, groups[0], to})
+	to.relations = append(to.relations, &relation{id, groups[1], from})
+	return created{named[named[string]]{"relation": {"id": id}}}, nil
 }
 
 func (c *call) removeRelation() (any, error) {

@@ -94,7 +94,8 @@ func TestTaskBatchesAreAllOrNothing(t *testing.T) {
 
 const (
 	loginBugRelations  = engineering + "/" + sandbox.LoginBugTask + "/relations"
-	blocksAnnouncement = `{"type":"blocks","relatedTaskId":"` + sandbox.AnnouncementTask + `"}`
+	blocksAnnouncement = `{"fromTaskId":"` + sandbox.LoginBugTask + `","toTaskId":"` + sandbox.AnnouncementTask + `"}`
+	relatesToOffer     = `{"kind":"related","fromTaskId":"` + sandbox.OfferTask + `","toTaskId":"` + sandbox.LoginBugTask + `"}`
 )
 
 func TestRelationsShowFromBothTasks(t *testing.T) {
@@ -103,9 +104,11 @@ func TestRelationsShowFromBothTasks(t *testing.T) {
 	inverse := acme + "/taskboards/" + sandbox.LaunchBoard + "/tasks/" + sandbox.AnnouncementTask + "/relations"
 	id := ada.post(loginBugRelations, blocksAnnouncement).at("data.relation.id")
 	ada.post(loginBugRelations, blocksAnnouncement).wantError(409, "CONFLICT")
-	ada.post(loginBugRelations, `{"type":"relates_to","relatedTaskId":"`+sandbox.OfferTask+`"}`).wantStatus(201)
-	ada.get(inverse).want("data.relations.*.type", "[blocked_by]")
-	s.as(sandbox.Ben).get(loginBugRelations).want("data.relations.*.relatedTask.identifier", "[COL-42]")
+	ada.post(loginBugRelations, relatesToOffer).wantStatus(201)
+	ada.get(inverse).want("data.blockers.*.identifier", "[ENG-1]")
+	s.as(sandbox.Ben).get(loginBugRelations).want("data.blocking.*.identifier", "[COL-42]")
+	s.as(sandbox.Ben).get(loginBugRelations).want("data.related.#", "0")
 	ada.do("DELETE", inverse+"?relationId="+id, "").want("data.ok", "true")
-	ada.get(loginBugRelations).want("data.relations.*.relatedTask.identifier", "[HIR-1]")
+	ada.get(loginBugRelations).want("data.blocking.#", "0")
+	ada.get(loginBugRelations).want("data.related.*.identifier", "[HIR-1]")
 }

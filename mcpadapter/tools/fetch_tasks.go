@@ -41,4 +41,3 @@ func writeField(text *strings.Builder, name string, values ...string) {
 		text.WriteString(name + ": " + value + "\n")
 	}
 }
-

@@ -97,7 +97,10 @@ func (e taskEdit) inputFor(ctx context.Context, call *toolkit.Call, t *foundTask
 	err := fanout.All(
 		func() (err error) { input.StatusID, err = t.statusID(ctx, call, e.status); return err },
 		func() (err error) { input.Labels, err = e.labels.apply(t.Labels, strings.EqualFold); return err },
-		func() (err error) { input.AssigneeIDs, err = e.assignees.applyToPeople(assigned, e.members); return err },
+		func() (err error) {
+			input.AssigneeIDs, err = e.assignees.applyToPeople(assigned, e.members)
+			return err
+		},
 	)
 	switch {
 	case err != nil || input.Description == nil:

@@ -80,7 +80,9 @@ var findTask = toolkit.Define(toolkit.Spec{
 	if end.NextCursor, end.Complete = wordsEnd.NextCursor, end.Complete && wordsEnd.Complete; wordsEnd.Note != "" {
 		end.Note.Add("%s", wordsEnd.Note)
 	}
-	worded = slices.DeleteFunc(worded, func(w boardTask) bool { return slices.ContainsFunc(keyed, func(k boardTask) bool { return k.ID == w.ID }) })
+	worded = slices.DeleteFunc(worded, func(w boardTask) bool {
+		return slices.ContainsFunc(keyed, func(k boardTask) bool { return k.ID == w.ID })
+	})
 	return in.result(ctx, call, append(keyed, worded...), len(keys), end), err
 })
 

@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/colineapp/coline-gateway/internal/scope"
@@ -9,8 +10,8 @@ import (
 )
 
 type taskRelation struct {
-	RelationID  string      `json:"relation_id"`
-	Type        string      `json:"type" jsonschema:"This task blocks, is blocked_by or relates_to the related one."`
+	RelationID  string      `json:"relation_id,omitzero" jsonschema:"Not set for a parent or subtask."`
+	Type        string      `json:"type" jsonschema:"Read as: this task blocks, is blocked_by, relates_to, is a duplicate_of, is duplicated_by, is a subtask_of or is the parent_of the related one."`
 	RelatedTask relatedTask `json:"related_task"`
 }
 
@@ -23,16 +24,11 @@ type relatedTask struct {
 	URL        string `json:"url"`
 }
 
-func (on onTask) relation(call *toolkit.Call, r upstream.TaskRelation) taskRelation {
-	t := r.Related
-	return taskRelation{r.ID, r.Type, relatedTask{
+func asRelation(call *toolkit.Call, workspace, relationType string, t upstream.RelatedTask) taskRelation {
+	return taskRelation{t.RelationID, relationType, relatedTask{
 		TaskID: t.ID, BoardID: t.BoardID, Identifier: t.Identifier, Title: t.Title, Completed: t.IsCompleted,
-		URL: call.Coline.Link(upstream.TaskLink, on.Workspace, t.BoardID, t.ID),
+		URL: call.Coline.Link(upstream.TaskLink, workspace, t.BoardID, t.ID),
 	}}
-}
-
-func (on onTask) link(call *toolkit.Call) string {
-	return call.Coline.Link(upstream.TaskLink, on.Workspace, on.BoardID, on.TaskID)
 }
 
 type taskRelationList struct {
@@ -43,20 +39,51 @@ type taskRelationList struct {
 var listTaskRelations = toolkit.Define(toolkit.Spec{
 	Name:        "list_task_relations",
 	Title:       "List task relations",
-	Description: "A task's dependencies: what is blocking it, what it blocks, and other linked tasks. Tasks that the person cannot see are left out.",
+	Description: "A task's dependencies: what is blocking it, what it blocks, its parent, subtasks and duplicates, and other linked tasks. Tasks that the person cannot see are left out.",
 	Scope:       scope.TaskboardsRead,
 	Hints:       toolkit.Reads,
 	Calls:       1,
 	Assumed:     true,
 }, func(ctx context.Context, call *toolkit.Call, in onTask) (taskRelationList, error) {
-	relations, err := call.Coline.TaskRelations(ctx, in.Workspace, in.BoardID, in.TaskID)
-	return taskRelationList{convert(relations, func(r upstream.TaskRelation) taskRelation { return in.relation(call, r) }), in.link(call)}, err
+	return withTask(ctx, call, in, func(t foundTask) (taskRelationList, error) {
+		groups, err := call.Coline.TaskRelations(ctx, t.Workspace, t.BoardID, t.ID)
+		list := taskRelationList{[]taskRelation{}, t.link(call)}
+		add := func(relationType string, tasks ...upstream.RelatedTask) {
+			for _, related := range tasks {
+				list.Relations = append(list.Relations, asRelation(call, t.Workspace, relationType, related))
+			}
+		}
+		if groups.Parent != nil {
+			add("subtask_of", *groups.Parent)
+		}
+		add("parent_of", groups.Subtasks...)
+		add("blocked_by", groups.Blockers...)
+		add("blocks", groups.Blocking...)
+		add("relates_to", groups.Related...)
+		add("duplicate_of", groups.DuplicateOf...)
+		add("duplicated_by", groups.DuplicatedBy...)
+		return list, err
+	})
 })
 
 type addTaskRelationInput struct {
 	onTask
-	Type          string `json:"type" enum:"blocks,blocked_by,relates_to" jsonschema:"Read as: task_id blocks related_task_id."`
-	RelatedTaskID string `json:"related_task_id" jsonschema:"Another task's task_id, on any board; not a key like COL-42."`
+	Type          string `json:"type,omitzero" enum:"blocks,blocked_by,relates_to,related,duplicate_of,duplicate,duplicated_by" jsonschema:"Read as: task_id blocks related_task_id, which is the default."`
+	RelatedTaskID string `json:"related_task_id" jsonschema:"Key, id or link of a task on any board."`
+}
+
+// relationTypes gives each type as Coline has it. related and duplicate are its own names.
+var relationTypes = map[string]struct {
+	name, kind string
+	reversed   bool
+}{
+	"blocks":        {"blocks", upstream.RelationBlocks, false},
+	"blocked_by":    {"blocked_by", upstream.RelationBlocks, true},
+	"relates_to":    {"relates_to", upstream.RelationRelated, false},
+	"related":       {"relates_to", upstream.RelationRelated, false},
+	"duplicate_of":  {"duplicate_of", upstream.RelationDuplicate, false},
+	"duplicate":     {"duplicate_of", upstream.RelationDuplicate, false},
+	"duplicated_by": {"duplicated_by", upstream.RelationDuplicate, true},
 }
 
 type addedTaskRelation struct {
@@ -67,16 +94,28 @@ type addedTaskRelation struct {
 var addTaskRelation = toolkit.Define(toolkit.Spec{
 	Name:  "add_task_relation",
 	Title: "Link tasks",
-	Description: "Link two tasks: mark one as blocking, blocked by (it depends on) or related to the other. " +
-		"Two tasks have one relation at most; to change it, remove it first.",
+	Description: "Link two tasks: mark one as blocking, blocked by (it depends on), related to or a duplicate of the other. " +
+		"To change a relation, remove it first.",
 	Scope:   scope.TaskboardsWrite,
 	Hints:   toolkit.Hints{Idempotent: true},
-	Calls:   1,
+	Calls:   2,
 	Assumed: true,
 }, func(ctx context.Context, call *toolkit.Call, in addTaskRelationInput) (addedTaskRelation, error) {
-	relation, err := call.Coline.AddTaskRelation(ctx, in.Workspace, in.BoardID, in.TaskID,
-		upstream.NewTaskRelation{Type: in.Type, RelatedTaskID: in.RelatedTaskID})
-	return addedTaskRelation{in.relation(call, relation), in.link(call)}, err
+	found, err := findTasks(ctx, call, in.Workspace, "related_task_id", "", in.RelatedTaskID)
+	if err != nil {
+		return addedTaskRelation{}, err
+	}
+	other, asked := found[0], relationTypes[cmp.Or(in.Type, "blocks")]
+	return withTask(ctx, call, in.onTask, func(t foundTask) (addedTaskRelation, error) {
+		relation := upstream.NewTaskRelation{FromID: t.ID, ToID: other.ID, Kind: asked.kind}
+		if asked.reversed {
+			relation.FromID, relation.ToID = other.ID, t.ID
+		}
+		id, err := call.Coline.AddTaskRelation(ctx, t.Workspace, t.BoardID, t.ID, relation)
+		return addedTaskRelation{asRelation(call, t.Workspace, asked.name, upstream.RelatedTask{
+			RelationID: id, ID: other.ID, BoardID: other.BoardID, Identifier: other.Identifier, Title: other.Title, IsCompleted: other.IsCompleted,
+		}), t.link(call)}, err
+	})
 })
 
 type removeTaskRelationInput struct {
@@ -99,6 +138,8 @@ var removeTaskRelation = toolkit.Define(toolkit.Spec{
 	Calls:       1,
 	Assumed:     true,
 }, func(ctx context.Context, call *toolkit.Call, in removeTaskRelationInput) (removedTaskRelation, error) {
-	err := call.Coline.RemoveTaskRelation(ctx, in.Workspace, in.BoardID, in.TaskID, in.RelationID)
-	return removedTaskRelation{RelationID: in.RelationID, Removed: true, URL: in.link(call)}, err
+	return withTask(ctx, call, in.onTask, func(t foundTask) (removedTaskRelation, error) {
+		err := call.Coline.RemoveTaskRelation(ctx, t.Workspace, t.BoardID, t.ID, in.RelationID)
+		return removedTaskRelation{RelationID: in.RelationID, Removed: true, URL: t.link(call)}, err
+	})
 })

@@ -16,11 +16,14 @@ var hostedNames = map[string]string{
 	"assignee_user_ids": "assignee_emails",
 	"before":            "cursor",
 	"client_message_id": "client_request_id",
+	"from_task_id":      "task_id",
+	"kind":              "type",
 	"reference":         "task",
 	"row_limit":         "limit",
 	"search":            "query",
 	"task_id":           "task",
 	"taskboard_id":      "board_id",
+	"to_task_id":        "related_task_id",
 	"workspace_slug":    "workspace",
 }
 
