@@ -5,8 +5,6 @@ import (
 	"errors"
 	"strings"
 	"time"
-
-	"github.com/colineapp/coline-gateway/internal/text/words"
 )
 
 // SourceKind is what a search hit points to. Coline may send kinds that are not listed here.
@@ -49,10 +47,10 @@ type SearchHit struct {
 // Search looks through one workspace.
 func (s *Session) Search(ctx context.Context, workspace string, query SearchQuery) (SearchPage, error) {
 	page, err := fetch(ctx, s, routeSearch.at(workspace).sending(query))
-	word := strings.Clone(words.Longest(query.Words))
+	words := strings.Clone(query.Words)
 	for _, hit := range page.Hits {
 		if hit.Kind == TaskSource {
-			s.client.directories.Set(s.hitKey(strings.Clone(hit.SourceID)), word, 0, hitLife)
+			s.client.directories.Set(s.hitKey(strings.Clone(hit.SourceID)), words, 0, hitLife)
 		}
 	}
 	return page, err
@@ -65,11 +63,11 @@ func (s *Session) hitKey(taskID string) directoryKey {
 	return directoryKey{route: routeSearch.Route, personID: s.personID, ids: taskID}
 }
 
-// WordThatFound returns a word of the person's own recent search that had a task among its hits, or "".
-func (s *Session) WordThatFound(taskID string) string {
+// QueryThatFound returns the words of the person's own recent search that had a task among its hits, or "".
+func (s *Session) QueryThatFound(taskID string) string {
 	remembered, _ := s.client.directories.Get(s.hitKey(taskID))
-	word, _ := remembered.(string)
-	return word
+	words, _ := remembered.(string)
+	return words
 }
 
 // RefusesKinds reports whether Coline refused a search for the kinds that it named.

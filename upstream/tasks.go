@@ -18,6 +18,7 @@ type Board struct {
 	Name     string   `json:"name"`
 	Prefix   string   `json:"identifierPrefix"`
 	Statuses []Status `json:"statuses"`
+	UpdatedAt string `json:"updatedAt"`
 }
 
 // Status is a column of a board.

@@ -2,19 +2,39 @@ package tools
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/colineapp/coline-gateway/internal/toolkit"
+	"github.com/colineapp/coline-gateway/upstream"
 )
 
-func (r *itemRef) openTask(ctx context.Context, call *toolkit.Call) (fetchedItem, error) {
-	hunted, err := placesIn(call, r.workspace).hunt(ctx, r.id, r.within, "")
-	if err != nil {
+// huntCursor begins a cursor of fetch that holds the boards on which a task is still to be sought.
+const huntCursor = "boards."
+
+func (r *itemRef) openTask(ctx context.Context, call *toolkit.Call, boardsLeft string) (fetchedItem, error) {
+	found, err := placesIn(call, r.workspace).hunt(ctx, huntQuery{id: r.id, hint: r.within, rest: boardsLeft, shortcut: func() {
+		if query := call.Coline.QueryThatFound(r.id); query != "" {
+			call.Coline.PlaceTasks(ctx, r.workspace, query)
+		}
+	}})
+	switch {
+	case errors.Is(err, errNoSuchTask):
+		return fetchedItem{}, toolkit.Refuse("id: none of the boards that this person can see has that task. It may have been deleted; search again.")
+	case err != nil:
 		return fetchedItem{}, err
+	case found.rest != "":
+		return fetchedItem{
+			Type: string(taskItem), Title: "A task whose board is not known yet", Unopened: true, NextCursor: huntCursor + found.rest,
+			Text: "The task is not on the boards that one call can read. Fetch it again with next_cursor, or by its key.", URL: r.hitLink(call),
+		}, nil
 	}
-	r.within = hunted.boardID
-	found := foundTask{onBoard{toolkit.InWorkspace{Workspace: r.workspace}, r.within}, hunted.task, true}
+	r.within = found.boardID
+	return asFetchedTask(ctx, call, &foundTask{onBoard{toolkit.InWorkspace{Workspace: r.workspace}, r.within}, found.task, true}), nil
+}
+
+func asFetchedTask(ctx context.Context, call *toolkit.Call, found *foundTask) fetchedItem {
 	t := found.inFull(ctx, call)
 	assignees := t.AssigneeEmails
 	if t.OtherAssignees > 0 {
@@ -30,9 +50,14 @@ func (r *itemRef) openTask(ctx context.Context, call *toolkit.Call) (fetchedItem
 		text.WriteString("\n" + t.Description)
 	}
 	return fetchedItem{
-		Type: string(taskItem), Title: strings.TrimSpace(t.Identifier + " " + t.Title), Text: text.String(), URL: t.URL,
-		Metadata: itemMetadata{BoardID: t.BoardID, TaskID: t.TaskID, UpdatedAt: t.UpdatedAt},
-	}, nil
+		Type: string(taskItem), Title: keyAndTitle(&found.Task), Text: text.String(), URL: t.URL,
+		Note: formattingNote(found.IsFormatted(), taskItem), replaceable: []itemText{found.text()},
+		Metadata: itemMetadata{BoardID: t.BoardID, TaskID: t.TaskID, ThreadID: t.ThreadID, UpdatedAt: t.UpdatedAt},
+	}
+}
+
+func keyAndTitle(t *upstream.Task) string {
+	return strings.TrimSpace(t.Identifier + " " + t.Title)
 }
 
 // writeField writes a line like "Labels: a, b", unless there is no value.

@@ -44,7 +44,7 @@ var findTask = toolkit.Define(toolkit.Spec{
 	Listed:      toolkit.AtMCP | toolkit.AtAgent,
 	Calls:       1,
 	MoreCalls: "For a key on a long board: one for each status. For words: the boards, then one for each board. " +
-		"On many boards, a search, which counts as a write, and one for each board only until its hits are found.",
+		"On more than 8 boards: first a search and a lookup of its hits' boards, which count as writes and usually spare the scan.",
 }, func(ctx context.Context, call *toolkit.Call, in findTaskInput) (taskMatches, error) {
 	if _, isRef := parseItemRef(in.Reference); isRef || isLink(in.Reference) {
 		return in.byLink(ctx, call)
@@ -180,7 +180,7 @@ func (in findTaskInput) byWords(ctx context.Context, call *toolkit.Call, sets bo
 	var hits taskHits
 	if len(sets.all) > fewBoards {
 		hits = searchTitles(ctx, call, in.Workspace, phrase, titles, cmp.Or(in.Limit, defaultMatches))
-		hits.readPlaced(ctx, call, in.Workspace, boards)
+		hits.readPlaced(ctx, call, in.Workspace, phrase, boards)
 	}
 	if len(hits.best) > 0 {
 		// The search has shown that Coline spells the words so, and which tasks to look for.

@@ -34,10 +34,14 @@ func searchTitles(ctx context.Context, call *toolkit.Call, workspace, phrase str
 
 // readPlaced reads the hits if the board of each is remembered. Otherwise a scan is needed, and it moves the
 // remembered boards to the front.
-func (h *taskHits) readPlaced(ctx context.Context, call *toolkit.Call, workspace string, boards []*upstream.Board) {
+func (h *taskHits) readPlaced(ctx context.Context, call *toolkit.Call, workspace, phrase string, boards []*upstream.Board) {
 	places := placesIn(call, workspace)
 	ids := convert(h.best, func(hit upstream.SearchHit) string { return hit.SourceID })
 	boardIDs := places.boardsOf(ctx, ids...)
+	if slices.Contains(boardIDs, "") {
+		call.Coline.PlaceTasks(ctx, workspace, phrase)
+		boardIDs = places.boardsOf(ctx, ids...)
+	}
 	if slices.Contains(boardIDs, "") {
 		likeliestFirst(boards, convert(boards, func(b *upstream.Board) string { return b.ID }), func(id string) int {
 			return -min(slices.Index(boardIDs, id), 0)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/colineapp/coline-gateway/internal/fanout"
+	"github.com/colineapp/coline-gateway/internal/text/words"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 	"github.com/colineapp/coline-gateway/upstream"
 )
@@ -52,9 +53,18 @@ type hunted struct {
 	rest    string
 }
 
-// hunt tries the board in hint first. It begins at rest if that is set, and fails with errNoSuchTask.
-func (p taskPlaces) hunt(ctx context.Context, id, hint, rest string) (hunted, error) {
-	tried := map[string]bool{"": true}
+// huntQuery needs only the task's id.
+type huntQuery struct {
+	id string
+	// hint is a board to try first, and rest what an earlier hunt left.
+	hint, rest string
+	// shortcut may place the task, when there are more boards than the call can read.
+	shortcut func()
+}
+
+// hunt fails with errNoSuchTask once every board is ruled out.
+func (p taskPlaces) hunt(ctx context.Context, query huntQuery) (hunted, error) {
+	id, tried := query.id, map[string]bool{"": true}
 	askOnce := func(boardID string) (found hunted, err error) {
 		if !tried[boardID] {
 			tried[boardID] = true
@@ -62,7 +72,7 @@ func (p taskPlaces) hunt(ctx context.Context, id, hint, rest string) (hunted, er
 		}
 		return found, err
 	}
-	for _, boardID := range []string{hint, p.call.Coline.BoardOfTask(p.workspace, id)} {
+	for _, boardID := range []string{query.hint, p.call.Coline.BoardOfTask(p.workspace, id)} {
 		if found, err := askOnce(boardID); found.boardID != "" || err != nil {
 			return found, err
 		}
@@ -81,11 +91,17 @@ func (p taskPlaces) hunt(ctx context.Context, id, hint, rest string) (hunted, er
 		return hunted{}, err
 	}
 	sets := setsOf(all)
-	boards, err := sets.read(rest)
+	boards, err := sets.read(query.rest)
 	if err != nil {
 		return hunted{}, err
 	}
-	h := taskHunt{taskPlaces: p, id: id, word: p.call.Coline.WordThatFound(id)}
+	if query.shortcut != nil && query.rest == "" && len(boards) > p.call.ReadsLeft() {
+		query.shortcut()
+		if found, err := askOnce(p.call.Coline.BoardOfTask(p.workspace, id)); found.boardID != "" || err != nil {
+			return found, err
+		}
+	}
+	h := taskHunt{taskPlaces: p, id: id, word: words.Longest(p.call.Coline.QueryThatFound(id))}
 	h.plan(ctx, slices.DeleteFunc(boards, func(b *upstream.Board) bool { return tried[b.ID] }))
 	found, err := h.run(ctx)
 	p.keep(ctx, h.learnt...)

@@ -178,7 +178,7 @@ func (p taskPlaces) settle(ctx context.Context, name taskName, mayHunt bool) (ta
 	case name.id == "" || !mayHunt || !mayBeID(name.id):
 		return task, err
 	}
-	found, err := p.hunt(ctx, name.id, "", "")
+	found, err := p.hunt(ctx, huntQuery{id: name.id})
 	if task.BoardID, task.TaskDetail = found.boardID, found.task; err == nil && found.rest != "" {
 		err = errStillHunted
 	}

@@ -1,0 +1,60 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/colineapp/coline-gateway/internal/fanout"
+	"github.com/colineapp/coline-gateway/internal/text/suggest"
+	"github.com/colineapp/coline-gateway/internal/toolkit"
+)
+
+// keyedTask is a task that a key names in some workspace.
+type keyedTask struct {
+	ref itemRef
+	boardTask
+}
+
+// tasksWithKey looks a key up in each of the workspaces. Its error says why one may have been missed.
+func tasksWithKey(ctx context.Context, call *toolkit.Call, workspaces []string, key string) (found []keyedTask, doubt error) {
+	for i, outcome := range fanout.Each(workspaces, func(workspace string) ([]*taskLookup, error) {
+		keys, err := keysNamed(ctx, call, workspace, key)
+		lookups := convert(keys, func(key taskKey) *taskLookup { return &taskLookup{taskKey: key} })
+		placesIn(call, workspace).lookUp(ctx, lookups)
+		return lookups, err
+	}) {
+		doubt = cmp.Or(doubt, outcome.Err)
+		for _, l := range outcome.Result {
+			switch {
+			case l.isFound():
+				found = append(found, keyedTask{itemRef{taskItem, workspaces[i], l.task.ID, l.board.ID}, boardTask{l.board, l.task}})
+			case errors.Is(l.err, errPastTheCap):
+				doubt = cmp.Or(doubt, toolkit.Refuse("%s", taskName{typed: key}.problem(l.err)))
+			case !errors.Is(l.err, errNoSuchTask):
+				doubt = cmp.Or(doubt, l.err)
+			}
+		}
+	}
+	return found, doubt
+}
+
+// refToKey is for fetch, which takes a key only if it names one task.
+func refToKey(ctx context.Context, call *toolkit.Call, key, workspace string) (itemRef, error) {
+	if err := taskItem.allow(call, "id"); err != nil {
+		return itemRef{}, err
+	}
+	slugs, err := slugsOrAll(ctx, call, workspace)
+	if err != nil {
+		return itemRef{}, err
+	}
+	switch found, doubt := tasksWithKey(ctx, call, slugs, key); len(found) {
+	case 1:
+		return found[0].ref, nil
+	case 0:
+		return itemRef{}, cmp.Or(doubt, toolkit.Refuse("id: %s is not an id from search, nor the key of a task that this person can see.", suggest.Quote(key)))
+	default:
+		return itemRef{}, toolkit.Refuse("id: several tasks have the key %s. Pass one of: %s.", suggest.Quote(key),
+			convert(found[:min(len(found), maxNamesShown)], func(t keyedTask) string { return t.ref.String() }))
+	}
+}
