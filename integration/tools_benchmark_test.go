@@ -52,6 +52,7 @@ func toolUses(text string) []toolUse {
 		{"find_task", args{"reference": "login loop"}},
 		{"create_task", args{"board_id": sandbox.EngineeringBoard, "title": "Größe", "description": text, "assignee_emails": []string{sandbox.Ben}}},
 		{"update_task", task.with("description", text, "add_labels", []string{"équipe"})},
+		{"list_my_tasks", nil}, {"update_tasks", args{"task_ids": []string{"ENG-2", "ENG-3"}, "priority": "low"}},
 		{"add_task_relation", task.with("type", "blocks", "related_task_id", sandbox.AnnouncementTask)}, {"list_task_relations", task},
 		{"remove_task_relation", task.with("relation_id", "$relation_id")}, {"delete_task", task},
 

@@ -37,6 +37,8 @@ var (
 	routeUpdateTask = changes[TaskInput, acknowledgement]("update_task", Update.On(KindTask), Published, http.MethodPatch, tasksPath+"/{taskId}")
 	routeDeleteTask = changes[none, acknowledgement]("delete_task", Delete.On(KindTask), Published, http.MethodDelete, tasksPath+"/{taskId}")
 
+	routeResolveTasks = readsByPost[resolveBody, resolveReply]("resolve_tasks", List.On(KindTask), Assumed, inWorkspace+"/tasks/resolve")
+
 	routeTaskRelations      = reads[relationsReply]("list_task_relations", List.On(KindTaskRelation), Assumed, tasksPath+"/{taskId}/relations")
 	routeAddTaskRelation    = changes[NewTaskRelation, relationReply]("add_task_relation", Create.On(KindTaskRelation), Assumed, http.MethodPost, tasksPath+"/{taskId}/relations")
 	routeRemoveTaskRelation = changes[none, acknowledgement]("remove_task_relation", Delete.On(KindTaskRelation), Assumed, http.MethodDelete, tasksPath+"/{taskId}/relations")

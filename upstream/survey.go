@@ -177,6 +177,8 @@ func probeRequest(route *Route, values probeValues) typedRequest[none, none] {
 	switch now := time.Now().UTC(); route {
 	case routeSearch.Route:
 		r.body = SearchQuery{Words: values[wordsValue], Limit: surveyPageSize}
+	case routeResolveTasks.Route:
+		r.body = resolveBody{Reference: "team", Limit: 1}
 	case routeEvents.Route, routeMySchedule.Route:
 		return r.where("start", now.AddDate(0, 0, -surveyDays).Format(time.RFC3339Nano)).where("end", now.AddDate(0, 0, surveyDays).Format(time.RFC3339Nano))
 	case routeMailThreads.Route:

@@ -14,11 +14,11 @@ import (
 
 // Board is a taskboard.
 type Board struct {
-	ID       string   `json:"id"`
-	Name     string   `json:"name"`
-	Prefix   string   `json:"identifierPrefix"`
-	Statuses []Status `json:"statuses"`
-	UpdatedAt string `json:"updatedAt"`
+	ID        string   `json:"id"`
+	Name      string   `json:"name"`
+	Prefix    string   `json:"identifierPrefix"`
+	Statuses  []Status `json:"statuses"`
+	UpdatedAt string   `json:"updatedAt"`
 }
 
 // Status is a column of a board.

@@ -32,7 +32,7 @@ var sourceFiles = map[watch.Source]string{
 }
 
 // workWithoutAssumed are the tools that reach an assumed route, but are of use without it.
-var workWithoutAssumed = []string{"fetch"}
+var workWithoutAssumed = []string{"find_task", "fetch"}
 
 // program is the module's source, with each name tied to its declaration. Other modules are left out:
 // none of them can name a route.

@@ -32,6 +32,7 @@ var examples = map[string]struct{ query, body, assumedReply string }{
 	"get_sheet":            {},
 	"list_sheet_rows":      {query: "?limit=1&tableId=" + sandbox.BudgetTable},
 	"add_sheet_rows":       {query: "?tableId=" + sandbox.BudgetTable, body: `{"rows":[{"cells":{"Item":"Cake"}}]}`},
+	"resolve_tasks":        {body: `{"reference":"login loop","limit":10}`, assumedReply: "matches.0.taskboardId"},
 	"list_task_relations":  {assumedReply: "blocking.0.relationId"},
 	"add_task_relation":    {body: relatesToOffer},
 	"remove_task_relation": {query: "?relationId={relationId}"},

@@ -16,7 +16,7 @@ func TestPagesAndUnservedRoutes(t *testing.T) {
 	s.visit("/.well-known/oauth-authorization-server").want("token_endpoint", siteURL+"/api/v1/oauth/token")
 	s.visit("/api/v1/tab/models").want("data.data.*.object", "[model]")
 	s.visit("/api/v1/me/workspaces").wantError(401, "UNAUTHORIZED")
-	s.as(sandbox.Ada).post(acme+"/tasks/resolve", `{}`).wantPage(404, "could not be found")
+	s.as(sandbox.Ada).post(acme+"/tasks/merge", `{}`).wantPage(404, "could not be found")
 }
 
 func TestPeopleSeeOnlyTheirWorkspaces(t *testing.T) {

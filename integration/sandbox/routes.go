@@ -97,6 +97,7 @@ var assumedRoutes = []route{
 	{"GET", workspacePath + "/sheets/{file}/rows", "files.read", "tableId limit cursor", (*call).listRows},
 	{"POST", workspacePath + "/sheets/{file}/rows", "files.write", "tableId", (*call).addRows},
 
+	{"POST", workspacePath + "/tasks/resolve", "taskboards.read", "", (*call).resolveTasks},
 	{"GET", tasksPath + "/{task}/relations", "taskboards.read", "", (*call).listRelations},
 	{"POST", tasksPath + "/{task}/relations", "taskboards.write", "", (*call).addRelation},
 	{"DELETE", tasksPath + "/{task}/relations", "taskboards.write", "relationId", (*call).removeRelation},

@@ -10,11 +10,13 @@ import (
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
+const maxBoardsTried = toolkit.MaxReads
+
 // huntCursor begins a cursor of fetch that holds the boards on which a task is still to be sought.
 const huntCursor = "boards."
 
-func (r *itemRef) openTask(ctx context.Context, call *toolkit.Call, boardsLeft string) (fetchedItem, error) {
-	found, err := placesIn(call, r.workspace).hunt(ctx, huntQuery{id: r.id, hint: r.within, rest: boardsLeft, shortcut: func() {
+func (r *itemRef) openTask(ctx context.Context, call *toolkit.Call) (fetchedItem, error) {
+	found, err := placesIn(call, r.workspace).hunt(ctx, huntQuery{id: r.id, hint: r.within, shortcut: func() {
 		if query := call.Coline.QueryThatFound(r.id); query != "" {
 			call.Coline.PlaceTasks(ctx, r.workspace, query)
 		}

@@ -50,6 +50,8 @@ const specified = `
 
 // added are the gateway's own tools at /mcp, in any order.
 const added = `
+	list_my_tasks         taskboards.read   RI
+	update_tasks          taskboards.write  DI
 	edit_doc              files.write       D
 	edit_note             files.write       D
 	find_time             calendar.read     RI`

@@ -17,7 +17,8 @@ func Areas() []Area {
 	return []Area{
 		area("workspace", getProfile, listWorkspaces, findPeople, searchItems, fetchItem),
 		area("mail", listMailboxes, listMailThreads, searchMail, readMailThread, getMailSendStatus, organizeMailThread, sendMail, replyToMail),
-		area("taskboards", listBoards, listTasks, getTask, findTask, createTask, updateTask, deleteTask, listTaskRelations, addTaskRelation, removeTaskRelation),
+		area("taskboards", listBoards, listTasks, listMyTasks, getTask, findTask, createTask, updateTask, updateTasks, deleteTask,
+			listTaskRelations, addTaskRelation, removeTaskRelation),
 		area("calendar", listEvents, getEvent, createEvent, updateEvent, respondToEvent, findTime, deleteEvent),
 		area("docs", listDocs, readDoc, createDoc, editDoc, updateDoc, deleteDoc),
 		area("notes", listNotes, createNote, editNote, updateNote, deleteNote),
