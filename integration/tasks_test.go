@@ -143,7 +143,7 @@ func TestBadTaskInputNamesItsCauseAndWritesNothing(t *testing.T) {
 		arguments args
 		message   []string
 	}{
-		{it.with("dueDate", "2027-01-01"), []string{`"dueDate" is unknown`, `Did you mean "due_date"`, "add_labels"}},
+		{it.with("due_dat", "2027-01-01"), []string{`"due_dat" is unknown`, `Did you mean "due_date"`, "add_labels"}},
 		{it.with("due_date", "01/02/2027"), []string{"due_date", "day or the month"}},
 		{it.with("due_date", "2027-02-30"), []string{"due_date", "not a date that exists"}},
 		{it.with("due_date", "0027-02-03"), []string{"due_date", "year must be"}},
@@ -223,7 +223,8 @@ func TestEditsOfOneListAtOnceAllSurvive(t *testing.T) {
 func TestAListThatMayBeCutShortSaysSo(t *testing.T) {
 	t.Parallel()
 	const silentCap = 20
-	ada := newStack(t, setup{Sandbox: sandbox.Options{TaskListCap: silentCap}}).connect(sandbox.Ada)
+	s := newStack(t, setup{Sandbox: sandbox.Options{TaskListCap: silentCap}})
+	ada := s.connect(sandbox.Ada)
 	seeded := result[taskList](ada, "list_tasks", onEngineering)
 	equal(t, "a short list is complete", seeded.Complete, true)
 
@@ -239,19 +240,21 @@ func TestAListThatMayBeCutShortSaysSo(t *testing.T) {
 	equal(t, "the pages together", paged, seeded.Tasks)
 
 	var hidden task
-	for i := range silentCap + 1 {
-		hidden = result[taskResult](ada, "create_task", onEngineering.with("title", fmt.Sprint("Filler ", i), "status_id", "Backlog")).Task
+	for range silentCap + 1 { // alike, so that no filter tells them apart
+		hidden = result[taskResult](ada, "create_task", onEngineering.with("title", "Filler", "status_id", "Backlog")).Task
 	}
 	inShortStatus := result[taskResult](ada, "create_task", onEngineering.with("title", "Last", "status_id", "Done")).Task
 
 	capped := result[taskList](ada, "list_tasks", onEngineering)
-	equal(t, "tasks", len(capped.Tasks), silentCap)
+	equal(t, "a full Backlog and the other statuses", len(capped.Tasks), silentCap+7)
 	equal(t, "complete", capped.Complete, false)
 	contains(t, capped.Note, "may have left out more")
 
 	found := result[taskList](ada, "find_task", inAcme.with("reference", inShortStatus.Identifier))
 	equal(t, "a task past the cap is found by its status", len(found.Matches) == 1 && found.Complete, true)
-	missed := result[taskList](ada, "find_task", inAcme.with("reference", hidden.Identifier))
+	equal(t, "a task that was seen before is found", result[taskResult](ada, "get_task", inAcme.with("task_id", hidden.Identifier)).Task.ID, hidden.ID)
+	s.addTask(sandbox.Ben, sandbox.EngineeringBoard, args{"title": "Filler"})
+	missed := result[taskList](ada, "find_task", inAcme.with("reference", "ENG-31"))
 	equal(t, "matches", len(missed.Matches), 0)
 	equal(t, "complete", missed.Complete, false)
 	contains(t, missed.Note, "Engineering", "may exist")
@@ -313,15 +316,20 @@ func TestFindTaskOnAListOfBareTasks(t *testing.T) {
 	t.Parallel()
 	s := newStack(t, setup{})
 	ada := s.connect(sandbox.Ada)
-	bare := `{"id":"t","title":"Tidy up","assigneeUserIds":["usr_who_left"]}`
-	s.tap.on(http.MethodGet, sandbox.LaunchBoard+"/tasks",
-		answering(http.StatusOK, "application/json", `{"data":{"tasks":[`+strings.Repeat(bare+",", 11)+bare+`]}}`))
+	var bare []string
+	for i := range 9 {
+		bare = append(bare, fmt.Sprintf(`{"id":"t%d","title":"Tidy up","assigneeUserIds":["usr_who_left"]}`, i))
+	}
+	s.tap.on(http.MethodGet, sandbox.LaunchBoard+"/tasks", answering(http.StatusOK, "application/json", `{"data":{"tasks":[`+strings.Join(bare, ",")+`]}}`))
 	launch := inAcme.with("board_id", sandbox.LaunchBoard)
 
 	sent := s.tap.during(func() {
-		equal(t, "matches", len(result[taskList](ada, "find_task", launch.with("reference", "tidy", "limit", 50)).Matches), 12)
+		equal(t, "matches", len(result[taskList](ada, "find_task", launch.with("reference", "tidy", "limit", 50)).Matches), len(bare))
 	})
 	equal(t, "calls for the boards, the tasks and the members", len(sent), 3)
+
+	unnumbered := result[taskList](ada, "find_task", inAcme.with("reference", "COL-42"))
+	equal(t, "complete, though the list shows no keys", unnumbered.Complete, false)
 }
 
 func TestAListAtColinesOwnDefaultLengthIsNotComplete(t *testing.T) {
