@@ -3,6 +3,7 @@ package integration
 import (
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"sync"
 	"testing"
@@ -51,6 +52,18 @@ func fullTask(a *assistant) (task, args) {
 		"priority", "High", "due_date", "2027-03-15", "labels", []string{"security", "ops"},
 		"assignee_emails", []string{"BEN@example.com", " dev.patel@EXAMPLE.com "})).Task
 	return created, onEngineering.with("task_id", created.ID)
+}
+
+// addTaskInColine makes a task that the gateway does not see being made.
+func (s *stack) addTaskInColine(board, title string) {
+	s.t.Helper()
+	request := httptest.NewRequestWithContext(s.t.Context(), http.MethodPost, "/api/v1/workspaces/acme/taskboards/"+board+"/tasks",
+		strings.NewReader(`{"title":"`+title+`"}`))
+	request.Header.Set("Authorization", "Bearer "+s.coline.IssueToken(sandbox.Ada))
+	request.Header.Set("Content-Type", "application/json")
+	answer := httptest.NewRecorder()
+	s.coline.ServeHTTP(answer, request)
+	equal(s.t, "the class of the status", answer.Code/100, 2)
 }
 
 func runTaskLifecycle(t testing.TB, ada *assistant) {
@@ -253,7 +266,7 @@ func TestAListThatMayBeCutShortSaysSo(t *testing.T) {
 	found := result[taskList](ada, "find_task", inAcme.with("reference", inShortStatus.Identifier))
 	equal(t, "a task past the cap is found by its status", len(found.Matches) == 1 && found.Complete, true)
 	equal(t, "a task that was seen before is found", result[taskResult](ada, "get_task", inAcme.with("task_id", hidden.Identifier)).Task.ID, hidden.ID)
-	s.addTask(sandbox.Ben, sandbox.EngineeringBoard, args{"title": "Filler"})
+	s.addTaskInColine(sandbox.EngineeringBoard, "Filler")
 	missed := result[taskList](ada, "find_task", inAcme.with("reference", "ENG-31"))
 	equal(t, "matches", len(missed.Matches), 0)
 	equal(t, "complete", missed.Complete, false)

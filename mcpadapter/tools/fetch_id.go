@@ -2,12 +2,9 @@ package tools
 
 import (
 	"net/url"
-	"slices"
 	"strings"
 
 	"github.com/colineapp/coline-gateway/internal/scope"
-	"github.com/colineapp/coline-gateway/internal/text/suggest"
-	"github.com/colineapp/coline-gateway/internal/toolkit"
 )
 
 // itemKind says how an item is opened. It begins the item's id.
@@ -90,18 +87,4 @@ func (r itemRef) isWhole() bool {
 		return r.id != "" && r.within != ""
 	}
 	return r.id != "" && (r.within == "" || r.kind == taskItem)
-}
-
-// bareID returns Coline's own id from an argument that holds either that or an id for fetch.
-func bareID(field, typed, workspace string, kinds ...itemKind) (string, error) {
-	switch ref, ok := parseItemRef(typed); {
-	case !ok:
-		return typed, nil
-	case !slices.Contains(kinds, ref.kind):
-		return "", toolkit.Refuse("%s: %s is the id of a %s, not of a %s.", field, suggest.Quote(typed), ref.kind, kinds[0])
-	case ref.workspace != workspace:
-		return "", toolkit.Refuse("%s: %s is in the workspace %s. Pass that as workspace.", field, suggest.Quote(typed), suggest.Quote(ref.workspace))
-	default:
-		return ref.id, nil
-	}
 }

@@ -62,7 +62,6 @@ var updateTasks = toolkit.Define(toolkit.Spec{
 	Listed:      toolkit.AtMCP,
 	Calls:       2,
 	MoreCalls:   "A write for each task, and a read for each board; two to add or remove labels or assignees. A read for each task to change descriptions.",
-	Overlaps:    []string{"update_task"},
 }, func(ctx context.Context, call *toolkit.Call, in updateTasksInput) (updatedTasks, error) {
 	if len(in.TaskIDs) == 0 {
 		return updatedTasks{}, toolkit.Refuse("task_ids: name at least one task.")

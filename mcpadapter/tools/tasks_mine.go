@@ -141,6 +141,9 @@ func (r *myTasksRound) read(ctx context.Context, call *toolkit.Call) error {
 		switch failure = cmp.Or(failure, err); {
 		case err == nil:
 			read++
+		case toolkit.Forbidden(err):
+			r.note.LeftOut("Tasks in "+at.Workspace, err)
+			r.Gap, *at = true, myTasksPlace{Begun: true}
 		case isLasting(err):
 			r.note.Add("The workspace %s is left out. %s", at.Workspace, toolkit.Explain(err).Message)
 			r.Gap, *at = true, myTasksPlace{Begun: true}
