@@ -58,3 +58,25 @@ func TestAGatewayThatIsStoppingIsNotReadyButStillServes(t *testing.T) {
 	s.awaitReadiness(http.StatusServiceUnavailable)
 	s.rpc(token, ping).expect(t, http.StatusOK)
 }
+
+func TestAFullValkeyIsNotReadyButAppsCanBeDisconnected(t *testing.T) {
+	t.Parallel()
+	valkey := valkeytest.Start(t)
+	s := newEventStack(t, setup{Valkey: valkey.URL()}, "")
+	client := s.register(redirectURI)
+	ada, ben, chloe := s.signInWith(client, sandbox.Ada), s.signInWith(client, sandbox.Ben), s.signInWith(client, sandbox.Chloe)
+	s.subscribe(ada.AccessToken, "/ada", "message.mentioned")
+	valkey.Must("CONFIG", "SET", "maxmemory", "1")
+	s.awaitReadiness(http.StatusServiceUnavailable)
+
+	person := newBrowser(t)
+	page := person.press(person.press(person.open(s.URL+"/connections"), ""), sandbox.Ada).expect(t, http.StatusOK)
+	contains(t, person.press(page, "Disconnect").expect(t, http.StatusOK).Body, "Disconnected")
+	s.rpc(ada.AccessToken, ping).expect(t, http.StatusUnauthorized)
+	send(t.Context(), plainClient, http.MethodPost, s.URL+"/revoke", "client_id="+client+"&token="+ben.AccessToken,
+		"Content-Type", "application/x-www-form-urlencoded").expect(t, http.StatusOK)
+	s.rpc(ben.AccessToken, ping).expect(t, http.StatusUnauthorized)
+	s.operate(0, "disconnect", "--all")
+	s.rpc(chloe.AccessToken, ping).expect(t, http.StatusUnauthorized)
+	equal(t, "subscriptions", len(s.subscriptions(sandbox.AdaID)), 0)
+}

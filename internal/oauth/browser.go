@@ -121,7 +121,7 @@ func (e envelope[T]) save(ctx context.Context, s *Server, key, purpose string, r
 	if err != nil {
 		return err
 	}
-	return s.valkey.Set(ctx, key, sealed, retention)
+	return s.valkey.SetEvenIfFull(ctx, key, sealed, retention)
 }
 
 func load[T any](s *Server, r *http.Request, key, purpose string) (envelope[T], error) {

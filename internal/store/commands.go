@@ -40,6 +40,21 @@ func (s *Store) Set(ctx context.Context, key, value string, life time.Duration) 
 	return err
 }
 
+// LuaEvenIfFull begins a script whose writes Valkey must take at maxmemory too, because a person needs
+// them in order to disconnect an app. Valkey lets a script that has begun to write finish, and a DEL is
+// always allowed. What such a script stores must be small and short-lived.
+const LuaEvenIfFull = `
+redis.call('DEL', KEYS[1] .. ':none')
+`
+
+var setEvenIfFullScript = valkey.NewLuaScript(LuaEvenIfFull + `return redis.call('SET', KEYS[1], ARGV[1], 'EX', ARGV[2])`)
+
+// SetEvenIfFull is [Store.Set] under the terms of [LuaEvenIfFull].
+func (s *Store) SetEvenIfFull(ctx context.Context, key, value string, life time.Duration) error {
+	_, err := s.Run(ctx, setEvenIfFullScript, []string{key}, []string{value, Seconds(life)})
+	return err
+}
+
 // SetNew is [Store.Set] unless the key exists. Of any number of callers at once, one gets true.
 func (s *Store) SetNew(ctx context.Context, key, value string, life time.Duration) (bool, error) {
 	_, err := s.Do(ctx, func(b valkey.Builder) valkey.Completed { return b.Set().Key(key).Value(value).Nx().Px(life).Build() })

@@ -22,6 +22,8 @@ const (
 	lockRecheck = time.Second
 )
 
+var acquireScript = valkey.NewLuaScript(LuaEvenIfFull + `return redis.call('SET', KEYS[1], ARGV[1], 'NX', 'PX', ARGV[2]) and 1 or 0`)
+
 // A release leaves one element in the list KEYS[2], on which waiters block.
 var releaseScript = valkey.NewLuaScript(`
 if redis.call('GET', KEYS[1]) ~= ARGV[1] then return 0 end
@@ -48,7 +50,7 @@ func (s *Store) Acquire(ctx context.Context, name string) (*Lock, error) {
 			life = max(time.Until(deadline), 0) + lockMargin
 		}
 		// Were the caller's cancellation to cut this short, the lock could be taken with no one to release it.
-		if taken, err := s.SetNew(context.WithoutCancel(ctx), lock.key, lock.owner, life); err != nil {
+		if taken, err := Bool(s.Run(context.WithoutCancel(ctx), acquireScript, []string{lock.key}, []string{lock.owner, millis(life)})); err != nil {
 			return nil, err
 		} else if taken {
 			return lock, nil
@@ -79,7 +81,10 @@ func (s *Store) Lock(ctx context.Context, name string) (unlock func(), err error
 // ReleaseAfter gives the lock up after a delay, or at once if that is 0. It does not wait, and it
 // works even if ctx has ended.
 func (l *Lock) ReleaseAfter(ctx context.Context, delay time.Duration) {
-	millis := func(d time.Duration) string { return strconv.FormatInt(d.Milliseconds(), 10) }
 	// A lock that cannot be released lapses.
 	_, _ = l.store.Run(context.WithoutCancel(ctx), releaseScript, []string{l.key, l.wakeKey}, []string{l.owner, millis(delay), millis(2 * lockRecheck)})
+}
+
+func millis(d time.Duration) string {
+	return strconv.FormatInt(d.Milliseconds(), 10)
 }

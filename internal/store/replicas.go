@@ -16,9 +16,8 @@ const replicaTimeout = time.Second
 // ErrNotReplicated means that a write stands, but that a failover just now could undo it.
 var ErrNotReplicated = errors.New("a Valkey replica has not confirmed the write")
 
-// barrierScript makes a write that leaves nothing. Deleting first lets it run at maxmemory.
-const barrierScript = `
-redis.call('DEL', KEYS[1])
+// barrierScript makes a write that leaves nothing.
+const barrierScript = LuaEvenIfFull + `
 redis.call('SET', KEYS[1], '')
 return redis.call('DEL', KEYS[1])`
 

@@ -11,7 +11,7 @@ import (
 	"github.com/colineapp/coline-gateway/internal/store"
 )
 
-var spendScript = valkey.NewLuaScript(Lua + `return spend(KEYS[1], 1)`)
+var spendScript = valkey.NewLuaScript(store.LuaEvenIfFull + Lua + `return spend(KEYS[1], 1)`)
 
 // Spend makes all of the charges against the window at key, or none.
 func Spend(ctx context.Context, s *store.Store, key string, charges []Charge) (Verdict, error) {
