@@ -182,3 +182,29 @@ func TestTheAuditLogSaysWhoDidWhatToWhichItem(t *testing.T) {
 	ada.call("list_workspaces", nil)
 	lacks(t, s.log(), secret, sandbox.Ben)
 }
+
+func TestAnAllowedToolWorksAndTheDriveIsNoWayIntoDocs(t *testing.T) {
+	t.Parallel()
+	s := catalogStack(t, setup{Settings: liveDescription + `area listTimeEntries tasks
+		}
+		policy {
+			allow drive.* notes.* tasks.* send_message
+			hide list_boards get_task update_file
+			for person ` + sandbox.BenID + ` {
+				hide tasks.read
+			}
+		}`})
+	ada, ben := s.areaUser(sandbox.Ada), s.areaUser(sandbox.Ben)
+	task := args{"board_id": sandbox.EngineeringBoard, "task_id": sandbox.LoginBugTask}
+	ada.run("update_task", task.with("priority", "low", "status", "Done"))
+	ada.run("send_message", args{"conversation_id": "#general", "text": "Hello @ben@example.com"})
+	ada.run("update_note", args{"note_id": sandbox.MeetingNote, "title": "Renamed"}, "Renamed")
+	lacks(t, ada.run("list_files", nil, sandbox.BrandPDF, sandbox.MeetingNote, `"complete":false`, "docs.read"), sandbox.LongDoc)
+	equal(t, "writes", s.areaWrites(func() {
+		ada.fails("get_file", args{"file_id": sandbox.LongDoc}, "docs.read")
+		ada.fails("trash_file", args{"file_id": sandbox.LongDoc}, "docs.delete")
+		ada.refused(executeRead, executing("api_list_time_entries", nil), "turned it off") // it could give what get_task does
+		ben.fails("update_task", task.with("priority", "high"), "tasks.read")
+	}), nil)
+	ada.run("trash_file", args{"file_id": sandbox.BrandPDF})
+}

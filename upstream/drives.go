@@ -76,9 +76,10 @@ func (s *Session) TrashFile(ctx context.Context, workspace, fileID string) error
 
 // The types of file whose content a route gives.
 const (
-	DocFile   = "doc"
-	NoteFile  = "note"
-	SheetFile = "sheet"
+	DocFile    = "doc"
+	NoteFile   = "note"
+	SheetFile  = "sheet"
+	FolderFile = "folder"
 )
 
 // File is anything in a drive, without its content.

@@ -21,8 +21,8 @@ var errUnknownCode = oautherr.New(oautherr.InvalidGrant, "The code is unknown or
 // SignIn is a person's consent together with their sign-in at Coline.
 type SignIn struct {
 	Terms
-	PersonID string
-	Coline   upstream.Tokens
+	PersonID, Email string
+	Coline          upstream.Tokens
 	// Challenge is the client's PKCE challenge.
 	Challenge string
 	// Identity is kept sealed until the code is redeemed, for the ID token.
@@ -42,6 +42,7 @@ func (s *Store) Create(ctx context.Context, signIn SignIn) (string, error) {
 		fieldCreated:     store.Unix(s.now()),
 		fieldCode:        secret.Digest(code),
 		fieldChallenge:   signIn.Challenge,
+		fieldEmail:       s.seal(r, fieldEmail, []byte(signIn.Email)),
 		fieldIdentity:    s.seal(r, fieldIdentity, signIn.Identity),
 	}
 	maps.Copy(fields, s.colineFields(r, s.newColineAccess(signIn.Coline), signIn.Coline.Refresh, 1))

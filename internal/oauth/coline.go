@@ -73,5 +73,5 @@ func (s *Server) createGrant(r *http.Request, login pendingLogin, tokens upstrea
 	if err != nil {
 		return "", err
 	}
-	return s.grants.Create(r.Context(), grant.SignIn{Terms: terms, PersonID: profile.ID, Coline: tokens, Challenge: a.Challenge, Identity: encoded})
+	return s.grants.Create(r.Context(), grant.SignIn{Terms: terms, PersonID: profile.ID, Email: profile.Email, Coline: tokens, Challenge: a.Challenge, Identity: encoded})
 }

@@ -3,11 +3,11 @@ package toolkit
 import (
 	"cmp"
 	"context"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"time"
-	"unicode"
 
 	"go.uber.org/zap"
 
@@ -18,6 +18,9 @@ import (
 
 // saveChangesTimeout keeps a slow Valkey from holding back the answer to a write that has been made.
 const saveChangesTimeout = time.Second
+
+// idForm keeps words out of the log, where Coline has not confirmed that what a client typed is an id.
+var idForm = regexp.MustCompile(`^[\w:-]*[\d_][\w:-]*$`)
 
 // trail is what a call touched at Coline.
 type trail struct {
@@ -99,9 +102,11 @@ func (c *Call) auditEntry() audit.Entry {
 		named, _ := ReadArguments(c.arguments) // a call need not name one
 		entry.Workspace = words.First(named.Workspace, maxLoggedWorkspace)
 	}
-	if entry.Items == nil && c.outcome != Succeeded {
-		// No request was made. What is typed in place of an id could be anything, and content has spaces.
-		entry.Items = slices.DeleteFunc(c.tool.ItemsNamed(c.arguments), func(typed string) bool { return strings.ContainsFunc(typed, unicode.IsSpace) })
+	if c.outcome != Succeeded {
+		if entry.Items == nil { // no request was made
+			entry.Items = c.tool.ItemsNamed(c.arguments)
+		}
+		entry.Items = slices.DeleteFunc(entry.Items, func(typed string) bool { return !idForm.MatchString(typed) })
 	}
 	return entry
 }

@@ -94,7 +94,6 @@ var deleteDoc = toolkit.Define(toolkit.Spec{
 	Scope:       scope.FilesWrite,
 	Hints:       toolkit.Hints{Destructive: true, Idempotent: true},
 	Calls:       2,
-	Overlaps:    []string{"trash_file"},
 }, func(ctx context.Context, call *toolkit.Call, in onDoc) (deletedWriting, error) {
 	doc, err := in.read(ctx, call)
 	if err == nil {

@@ -71,9 +71,11 @@ var listFiles = toolkit.Define(toolkit.Spec{
 	}
 	filter := upstream.FileFilter{ParentID: parentID, Type: strings.ToLower(strings.TrimPrefix(in.Type, ".")), Trashed: in.Trashed}
 	found, err := call.Coline.DriveFiles(ctx, in.Workspace, in.DriveID, filter, in.paging())
+	end := endOf(found)
+	files := listableFiles(ctx, call, in.Workspace, found.Items, &end)
 	return fileList{
-		Files:   convert(found.Items, func(f upstream.File) driveFile { return asDriveFile(call, in.Workspace, f) }),
-		listEnd: endOf(found), URL: call.Coline.Link(upstream.DriveLink, in.Workspace, in.DriveID),
+		Files:   convert(files, func(f upstream.File) driveFile { return asDriveFile(call, in.Workspace, f) }),
+		listEnd: end, URL: call.Coline.Link(upstream.DriveLink, in.Workspace, in.DriveID),
 	}, err
 })
 

@@ -18,12 +18,16 @@ func (on onFile) id(ctx context.Context, call *toolkit.Call) (string, error) {
 	return itemID(ctx, call, "file_id", on.FileID, on.Workspace, fileItem, docItem, noteItem)
 }
 
-func (on onFile) read(ctx context.Context, call *toolkit.Call) (upstream.File, error) {
+func (on onFile) read(ctx context.Context, call *toolkit.Call, inOrderTo upstream.Verb) (upstream.File, error) {
 	fileID, err := on.id(ctx, call)
 	if err != nil {
 		return upstream.File{}, err
 	}
-	return call.Coline.File(ctx, on.Workspace, fileID)
+	file, err := call.Coline.File(ctx, on.Workspace, fileID)
+	if err != nil {
+		return upstream.File{}, err
+	}
+	return file, fileAllowed(ctx, call, on.Workspace, inOrderTo, file)
 }
 
 type driveFile struct {
@@ -65,7 +69,7 @@ var getFile = toolkit.Define(toolkit.Spec{
 	Hints:       toolkit.Reads,
 	Calls:       1,
 }, func(ctx context.Context, call *toolkit.Call, in onFile) (driveFile, error) {
-	file, err := in.read(ctx, call)
+	file, err := in.read(ctx, call, upstream.List)
 	return asDriveFile(call, in.Workspace, file), err
 })
 
@@ -84,7 +88,6 @@ var updateFile = toolkit.Define(toolkit.Spec{
 	Scope:       scope.FilesWrite,
 	Hints:       toolkit.Hints{Destructive: true, Idempotent: true},
 	Calls:       1,
-	Overlaps:    []string{"update_doc", "update_note"},
 }, func(ctx context.Context, call *toolkit.Call, in updateFileInput) (driveFile, error) {
 	fileID, idErr := in.id(ctx, call)
 	parentID, parentErr := itemID(ctx, call, "parent_id", in.ParentID, in.Workspace, fileItem)
@@ -98,6 +101,9 @@ var updateFile = toolkit.Define(toolkit.Spec{
 	}
 	if input == (upstream.FileInput{}) {
 		return driveFile{}, nothingToChange()
+	}
+	if err := fileUpdateAllowed(ctx, call, in.Workspace, fileID); err != nil {
+		return driveFile{}, err
 	}
 	// An edit of a note writes its title back, and so could undo a new name.
 	update, err := beginUpdate(ctx, call, noteItem, fileID)
@@ -120,9 +126,8 @@ var trashFile = toolkit.Define(toolkit.Spec{
 	Scope:       scope.FilesWrite,
 	Hints:       toolkit.Hints{Destructive: true, Idempotent: true},
 	Calls:       2,
-	Overlaps:    []string{"delete_doc", "delete_note"}, // whatever the file, since a folder may hold both
 }, func(ctx context.Context, call *toolkit.Call, in onFile) (driveFile, error) {
-	file, err := in.read(ctx, call)
+	file, err := in.read(ctx, call, upstream.Delete)
 	if err == nil && !file.IsTrashed { // Coline does not say that a second delete is harmless
 		err = call.Coline.TrashFile(ctx, in.Workspace, file.ID)
 	}

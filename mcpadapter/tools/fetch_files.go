@@ -27,11 +27,10 @@ func (r *itemRef) openFile(ctx context.Context, call *toolkit.Call) (fetchedItem
 		item, err = r.open(ctx, call)
 	case upstream.SheetFile:
 		item.Type, item.Note = upstream.SheetFile, "This is Coline's CSV export, which may not hold every table of a workbook."
-		if err = admitAs(ctx, call, readSheet); err == nil {
-			item.Text, err = call.Coline.SheetCSV(ctx, r.workspace, r.id)
-		}
+		item.Text, err = call.Coline.SheetCSV(ctx, r.workspace, r.id)
 	default:
 		item.Text, item.Unopened = describeFile(file), true
+		err = call.Allowed(ctx, upstream.Get.On(upstream.KindFile), r.workspace)
 	}
 	if file.IsTrashed {
 		item.Note.Add("This file is in the trash.")

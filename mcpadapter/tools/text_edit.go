@@ -120,11 +120,11 @@ var editDoc = toolkit.Define(toolkit.Spec{
 	Title: "Edit doc",
 	Description: "Change part of a doc and keep its formatting: append lines at the end, or replace old_text with new_text, or delete it. " +
 		"Text is literal; old_text must match once. To append, you need not read it.",
-	Scope:    scope.FilesWrite,
-	Hints:    editsText,
-	Listed:   toolkit.AtMCP,
-	Calls:    2,
-	Overlaps: []string{"update_doc"},
+	Scope:  scope.FilesWrite,
+	Hints:  editsText,
+	Listed: toolkit.AtMCP,
+	Calls:  2,
+	Does:   toolkit.Does(upstream.Update, upstream.KindDoc),
 }, func(ctx context.Context, call *toolkit.Call, in editDocInput) (editedDoc, error) {
 	if err := in.check(); err != nil {
 		return editedDoc{}, err
@@ -201,7 +201,7 @@ var editNote = toolkit.Define(toolkit.Spec{
 	Hints:       editsText,
 	Listed:      toolkit.AtMCP,
 	Calls:       2,
-	Overlaps:    []string{"update_note"},
+	Does:        toolkit.Does(upstream.Update, upstream.KindNote),
 }, func(ctx context.Context, call *toolkit.Call, in editNoteInput) (editedNote, error) {
 	if err := in.check(); err != nil {
 		return editedNote{}, err
