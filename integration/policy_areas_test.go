@@ -151,8 +151,10 @@ func TestTheAuditLogSaysWhoDidWhatToWhichItem(t *testing.T) {
 	const secret = "Zanzibar"
 
 	created := result[struct {
-		ID string `json:"task_id"`
-	}](ada, "create_task", onEngineering.with("title", secret+" plan")).ID
+		Task struct {
+			ID string `json:"task_id"`
+		} `json:"task"`
+	}](ada, "create_task", onEngineering.with("title", secret+" plan")).Task.ID
 	equal(t, "the new task is named", slices.Contains(s.audited(`"tool":"create_task"`).Items, created), true)
 
 	asked := askApproval(ada, "delete_task", policyTask)

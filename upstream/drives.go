@@ -76,10 +76,9 @@ func (s *Session) TrashFile(ctx context.Context, workspace, fileID string) error
 
 // The types of file whose content a route gives.
 const (
-	DocFile    = "doc"
-	NoteFile   = "note"
-	SheetFile  = "sheet"
-	FolderFile = "folder"
+	DocFile   = "doc"
+	NoteFile  = "note"
+	SheetFile = "sheet"
 )
 
 // File is anything in a drive, without its content.

@@ -18,7 +18,7 @@ func fileAllowed(ctx context.Context, call *toolkit.Call, workspace string, verb
 	if kind, special := kindOfFileType[file.Type]; special {
 		return call.Allowed(ctx, verb.On(kind), workspace)
 	}
-	if file.Type == upstream.FolderFile && verb == upstream.Delete { // it may hold any of them
+	if file.MIMEType == "" && verb == upstream.Delete { // what is no upload may be a folder, and hold any of them
 		return firstBarred(ctx, call, workspace, verb.On(upstream.KindFile).Includes())
 	}
 	return nil
