@@ -198,7 +198,7 @@ func TestAnAllowedToolWorksAndTheDriveIsNoWayIntoDocs(t *testing.T) {
 		}`})
 	ada, ben := s.areaUser(sandbox.Ada), s.areaUser(sandbox.Ben)
 	task := args{"board_id": sandbox.EngineeringBoard, "task_id": sandbox.LoginBugTask}
-	ada.run("update_task", task.with("priority", "low", "status", "Done"))
+	ada.run("update_task", task.with("priority", "low", "status_id", "Done"))
 	ada.run("send_message", args{"conversation_id": "#general", "text": "Hello @ben@example.com"})
 	ada.run("update_note", args{"note_id": sandbox.MeetingNote, "title": "Renamed"}, "Renamed")
 	lacks(t, ada.run("list_files", nil, sandbox.BrandPDF, sandbox.MeetingNote, `"complete":false`, "docs.read"), sandbox.LongDoc)
