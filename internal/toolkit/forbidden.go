@@ -18,9 +18,9 @@ type Guard interface {
 	Spend(ctx context.Context, op upstream.Operation, workspace string) error
 }
 
-// Allowed asks whether the operator's rules let this call do something in a workspace, or in all of them
-// if none is given. Each request is judged anyway: this is for what a tool gets by a route that does
-// something else, such as a search hit.
+// Allowed asks whether the operator's rules let this call do something in a workspace. Without one, no
+// workspace's own rules are looked at. Each request is judged anyway: this is for what a tool gets by a
+// route that does something else, such as a search hit.
 func (c *Call) Allowed(ctx context.Context, op upstream.Operation, workspace string) error {
 	if c.Guard == nil {
 		return nil
