@@ -55,3 +55,9 @@ func (m Message) TouchedSince(since time.Time) bool {
 func (c Conversation) MayHaveChangedSince(since time.Time) bool {
 	return !c.UpdatedAt.Before(since.Add(-stampSlack))
 }
+
+// IsExplainedBy reports whether a message, or the last thing that happened to it, is the conversation's latest change.
+func (c Conversation) IsExplainedBy(m Message) bool {
+	at := c.UpdatedAt.Add(-stampSlack)
+	return !m.CreatedAt.Before(at) || !m.UpdatedAt.Before(at)
+}

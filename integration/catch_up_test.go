@@ -1,0 +1,197 @@
+package integration
+
+import (
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/colineapp/coline-gateway/integration/sandbox"
+)
+
+type missedMessage struct {
+	ID       string `json:"message_id"`
+	ThreadID string `json:"thread_id"`
+}
+
+type missedPage struct {
+	Mentions []missedMessage `json:"mentions"`
+	DMs      []missedMessage `json:"direct_messages"`
+	Replies  []missedMessage `json:"thread_replies"`
+	Tasks    []struct {
+		ID string `json:"task_id"`
+	} `json:"tasks"`
+	Invitations []calendarEntry `json:"invitations"`
+	Channels    []struct {
+		ID          string `json:"conversation_id"`
+		NewMessages int    `json:"new_messages"`
+	} `json:"channels"`
+	Complete   bool   `json:"complete"`
+	NextCursor string `json:"next_cursor"`
+	Note       string `json:"note"`
+}
+
+// missed is a set of news in a form that can be compared. Messages are written id/thread.
+type missed struct {
+	Mentions, DMs, Tasks, Invitations []string
+	Channels                          map[string]int
+}
+
+func (m *missed) add(page missedPage) {
+	for _, message := range page.Mentions {
+		m.Mentions = append(m.Mentions, message.ID+"/"+message.ThreadID)
+	}
+	for _, message := range page.DMs {
+		m.DMs = append(m.DMs, message.ID+"/"+message.ThreadID)
+	}
+	for _, task := range page.Tasks {
+		m.Tasks = append(m.Tasks, task.ID)
+	}
+	for _, event := range page.Invitations {
+		m.Invitations = append(m.Invitations, event.ID)
+	}
+	for _, channel := range page.Channels {
+		if channel.NewMessages > 0 {
+			m.Channels[channel.ID] += channel.NewMessages
+		}
+	}
+}
+
+func (m *missed) sorted() missed {
+	for _, list := range [][]string{m.Mentions, m.DMs, m.Tasks, m.Invitations} {
+		slices.Sort(list)
+	}
+	return *m
+}
+
+// missedByAda is what the sandbox's own data says.
+func missedByAda(s *stack, since time.Time) missed {
+	view, want := s.coline.View(sandbox.Acme, sandbox.Ada), missed{Channels: map[string]int{}}
+	for _, in := range view.Conversations() {
+		for _, m := range in.Messages {
+			if m.AuthorID == sandbox.AdaID || m.Created.Before(since) {
+				continue
+			}
+			if slices.Contains(m.Mentions, sandbox.AdaID) {
+				want.Mentions = append(want.Mentions, m.ID+"/"+m.RootID)
+			} else if in.Kind == "dm" {
+				want.DMs = append(want.DMs, m.ID+"/"+m.RootID)
+			}
+			if in.Kind == "channel" && m.RootID == "" {
+				want.Channels[in.ID]++
+			}
+		}
+	}
+	for _, task := range view.Tasks() {
+		if slices.Contains(task.Assignees, sandbox.Ada) && !task.Updated.Before(since) {
+			want.Tasks = append(want.Tasks, task.ID)
+		}
+	}
+	for _, e := range view.Events(time.Now(), time.Now().AddDate(0, 0, 90)) {
+		if e.Response == "needs_action" && !e.Canceled && !slices.Contains(want.Invitations, e.ID) {
+			want.Invitations = append(want.Invitations, e.ID)
+		}
+	}
+	return want.sorted()
+}
+
+// catchUp follows the cursor to its end, holds each call to its reads, and returns the pages.
+func catchUp(t *testing.T, s *stack, ada *assistant, since time.Time) (all missed, pages []missedPage) {
+	t.Helper()
+	all.Channels = map[string]int{}
+	reads, writes := 0, 0
+	for page := (missedPage{}); pages == nil || page.NextCursor != ""; {
+		sent := s.tap.during(func() {
+			page = result[missedPage](ada, "catch_up", inAcme.with("since", since.Format(time.RFC3339Nano), "cursor", page.NextCursor))
+		})
+		if len(sent.withMethod(http.MethodGet)) > 50 || len(pages) > 200 || strings.HasPrefix(page.NextCursor, "part") {
+			t.Fatalf("call %d made %d requests, and gave the cursor %q", len(pages), len(sent), page.NextCursor)
+		}
+		equal(t, "complete", page.Complete, page.NextCursor == "")
+		reads, writes, pages = reads+len(sent.withMethod(http.MethodGet)), writes+len(sent.withMethod(http.MethodPost)), append(pages, page)
+		all.add(page)
+	}
+	t.Logf("since %s: %d calls, %d reads, %d searches; %d of %d mentions and %d of %d direct messages came in the first call",
+		time.Since(since).Round(time.Minute), len(pages), reads, writes, len(pages[0].Mentions), len(all.Mentions), len(pages[0].DMs), len(all.DMs))
+	return all.sorted(), pages
+}
+
+func TestCatchUpAtRealSize(t *testing.T) {
+	t.Parallel()
+	bothWays(t, setup{Sandbox: sandbox.Options{Size: sandbox.Large}}, func(t *testing.T, s *stack) {
+		ada, ben := s.connect(sandbox.Ada), s.connect(sandbox.Ben)
+		yesterday := time.Now().Add(-24 * time.Hour)
+		got, pages := catchUp(t, s, ada, yesterday)
+		equal(t, "a day's news", got, missedByAda(s, yesterday))
+		contains(t, fmt.Sprint(pages[0].Mentions), sandbox.OldThreadMention)
+		contains(t, pages[0].Note, "Not read yet")
+
+		left := time.Now().Add(-time.Hour)
+		inDM := result[chatPage](ada, "read_conversation", chatIn(sandbox.AdaBenDM)).Messages[0].ID
+		ben.call("send_message", inAcme.with("thread_id", inDM, "text", "About that shift"))
+		ben.call("send_message", inAcme.with("thread_id", sandbox.ThreadRootMessage, "text", "@ada@example.com is that final?"))
+		unnamed := result[missedMessage](ben, "send_message", inAcme.with("thread_id", sandbox.ThreadRootMessage, "text", "I mean the headline"))
+		ben.call("create_task", onEngineering.with("title", "Proofread", "assignee_emails", []string{sandbox.Ada}))
+		got, pages = catchUp(t, s, ada, left)
+		equal(t, "an hour's news", got, missedByAda(s, left))
+		contains(t, fmt.Sprint(pages), unnamed.ID)
+		if !s.setup.Sandbox.Unkind {
+			equal(t, "calls where the lists show what changed", len(pages), 1)
+			contains(t, pages[0].Note, "unchanged")
+		}
+	})
+}
+
+func TestCatchUpOnAThousandConversations(t *testing.T) {
+	t.Parallel()
+	bothWays(t, setup{Sandbox: sandbox.Options{Size: sandbox.Huge, Boards: 30, Members: 500}}, func(t *testing.T, s *stack) {
+		since := time.Now().Add(-3 * time.Hour)
+		got, pages := catchUp(t, s, s.connect(sandbox.Ada), since)
+		equal(t, "the news", got, missedByAda(s, since))
+		contains(t, fmt.Sprint(pages[:2]), sandbox.OldThreadMention)
+	})
+}
+
+func TestCatchUpSaysWhatItDidNotRead(t *testing.T) {
+	t.Parallel()
+	s := newStack(t, setup{Sandbox: sandbox.Options{PublishedOnly: true, Unkind: true}})
+	ada, ben := s.connect(sandbox.Ada), s.connect(sandbox.Ben)
+	since := time.Now().Add(-48 * time.Hour)
+	for i := range 40 { // more than one result holds
+		ben.call("send_message", chatIn(sandbox.AdaBenDM).with("text", fmt.Sprint(i, strings.Repeat(" 会議", 300))))
+	}
+	got, pages := catchUp(t, s, ada, since)
+	equal(t, "the news", got, missedByAda(s, since))
+
+	first := result[missedPage](ada, "catch_up", inAcme.with("since", "2 days"))
+	second := inAcme.with("cursor", first.NextCursor)
+	equal(t, "a repeated call", result[missedPage](ada, "catch_up", second).DMs, result[missedPage](ada, "catch_up", second).DMs)
+	ben.refused("catch_up", second, "cursor:")
+	ada.refused("catch_up", inAcme.with("cursor", pages[0].NextCursor), "cursor:")
+	ada.refused("catch_up", inAcme.with("since", "2020-01-01"), "93 days")
+	ada.refused("catch_up", inAcme.with("since", "2020-01-01T09:00"), "no offset")
+
+	for path, part := range map[string]string{sandbox.GeneralChannel + "/messages": "#general", "/calendar/events": "Invitations", "/taskboards": "Tasks"} {
+		s.tap.on(http.MethodGet, path, answering(http.StatusBadGateway, "application/json", `{}`))
+		page := result[missedPage](ben, "catch_up", inAcme.with("since", "1h"))
+		notes := page.Note
+		for page.NextCursor != "" {
+			page = result[missedPage](ben, "catch_up", inAcme.with("cursor", page.NextCursor))
+			notes += page.Note
+		}
+		contains(t, notes, part+" could not be read")
+		equal(t, "complete without "+part, page.Complete, false)
+	}
+
+	s.tap.on(http.MethodGet, sandbox.GeneralChannel+"/messages", answering(http.StatusTooManyRequests, "application/json", `{}`))
+	all := missed{Channels: map[string]int{}}
+	page := result[missedPage](ben, "catch_up", inAcme.with("since", "2d"))
+	contains(t, page.Note, "Not read yet: conversations", "rate limit")
+	for s.tap.off(); page.NextCursor != ""; all.add(page) {
+		page = result[missedPage](ben, "catch_up", inAcme.with("cursor", page.NextCursor))
+	}
+	equal(t, "read after the limit", slices.Contains(slices.Collect(maps.Keys(all.Channels)), sandbox.GeneralChannel), true)
+}

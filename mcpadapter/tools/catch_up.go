@@ -1,0 +1,207 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/colineapp/coline-gateway/internal/scope"
+	"github.com/colineapp/coline-gateway/internal/toolkit"
+	"github.com/colineapp/coline-gateway/internal/toolkit/fit"
+	"github.com/colineapp/coline-gateway/upstream"
+)
+
+const maxCatchUpDays = 93
+
+type catchUpInput struct {
+	toolkit.InWorkspace
+	Since  string `json:"since,omitzero" jsonschema:"ISO 8601, or an age like 3h. Default 24h."`
+	Cursor string `json:"cursor,omitzero" jsonschema:"next_cursor of the previous page."`
+}
+
+type catchUpPage struct {
+	Since          string        `json:"since"`
+	Mentions       []newMessage  `json:"mentions" jsonschema:"Messages and thread replies that mention the person."`
+	DirectMessages []newMessage  `json:"direct_messages" jsonschema:"The other new messages and replies in DMs."`
+	ThreadReplies  []newMessage  `json:"thread_replies" jsonschema:"The other new replies in threads that the person is part of."`
+	Tasks          []changedTask `json:"tasks" jsonschema:"The person's tasks that changed. Coline does not say how, or by whom."`
+	Invitations    []eventRow    `json:"invitations" jsonschema:"Unanswered ones in the next 90 days, whenever they came."`
+	Channels       []channelLine `json:"channels" jsonschema:"Those with messages by others. A channel's counts add up over the pages."`
+	listEnd
+	URL string `json:"url"`
+}
+
+type newMessage struct {
+	chatMessage
+	ConversationID string `json:"conversation_id,omitzero"`
+	Type           string `json:"type" jsonschema:"channel, dm, or what else the thread is on, such as task."`
+	Title          string `json:"title,omitzero" jsonschema:"The conversation's."`
+	ThreadID       string `json:"thread_id,omitzero" jsonschema:"Set on a reply in a thread."`
+	URL            string `json:"url"`
+}
+
+type channelLine struct {
+	ConversationID string `json:"conversation_id"`
+	Title          string `json:"title"`
+	NewMessages    int    `json:"new_messages"`
+	NewReplies     int    `json:"new_replies,omitzero" jsonschema:"In the threads that were read."`
+	Excerpt        string `json:"excerpt" jsonschema:"Of one recent message."`
+	URL            string `json:"url"`
+}
+
+var catchUpTool = toolkit.Define(toolkit.Spec{
+	Name:  "catch_up",
+	Title: "Catch up",
+	Description: "What the person missed: mentions and DMs, thread replies included, then their changed tasks, unanswered invitations and active channels. " +
+		"note says what was not read.",
+	Scope:  scope.MessagesRead,
+	Hints:  toolkit.Reads,
+	Listed: toolkit.AtMCP,
+	Calls:  2,
+	MoreCalls: "One for each conversation that may have changed, each thread that may have new replies and each board, and one for invitations, up to 50 a call. " +
+		"A search for mentions counts as a write.",
+}, func(ctx context.Context, call *toolkit.Call, in catchUpInput) (catchUpPage, error) {
+	plan, err := in.plan(ctx, call)
+	if err != nil {
+		return catchUpPage{}, err
+	}
+	c := &catchUp{call: call, workspace: in.Workspace, me: call.Coline.PersonID(), plan: plan, room: fit.NewRoom(fit.RoomTokens)}
+	c.result = catchUpPage{Since: plan.Since.UTC().Format(time.RFC3339), URL: call.Coline.Link(upstream.WorkspaceLink, in.Workspace)}
+	if err := c.begin(ctx); err != nil {
+		return catchUpPage{}, err
+	}
+	if err := c.run(ctx); err != nil {
+		return catchUpPage{}, err
+	}
+	return c.finish(ctx)
+})
+
+func (in catchUpInput) plan(ctx context.Context, call *toolkit.Call) (*catchUpPlan, error) {
+	if in.Cursor != "" {
+		return loadCatchUpPlan(ctx, call, in.Workspace, in.Cursor)
+	}
+	now := time.Now()
+	since, err := parseSince(cmp.Or(in.Since, "24h"), now)
+	if err == nil && since.Before(now.AddDate(0, 0, -maxCatchUpDays-1)) {
+		err = toolkit.Refuse("since: is more than %d days ago. For older things use search or read_conversation.", maxCatchUpDays)
+	}
+	return newCatchUpPlan(since, now), err
+}
+
+// catchUp is one call's part of a plan.
+type catchUp struct {
+	call          *toolkit.Call
+	workspace, me string
+	plan          *catchUpPlan
+	conversations map[string]upstream.Conversation
+	members       map[string]upstream.Person
+
+	result catchUpPage
+	room   *fit.Room
+	// cut is set once a text has been shortened.
+	cut bool
+}
+
+// begin reads the directories, and on the first call makes the plan from them.
+func (c *catchUp) begin(ctx context.Context) error {
+	isFirst := c.plan.Calls == 0
+	listed, err := c.listConversations(ctx, !isFirst)
+	if err != nil {
+		return err
+	}
+	members, membersErr := c.call.Coline.Members(c.workspace).Recent(ctx) // messages are worth having without the names
+	c.members = make(map[string]upstream.Person, len(members))
+	for _, member := range members {
+		c.members[member.ID] = member
+	}
+	if !isFirst {
+		return nil
+	}
+	c.planConversations(listed)
+	for _, part := range []struct {
+		kind     stepKind
+		needs    scope.Set
+		possible bool
+	}{
+		{searchHit, scope.WorkspaceRead, membersErr == nil && nameOrEmail(c.members[c.me]) != ""},
+		{openInvitations, scope.CalendarRead, true},
+		{ownTasks, scope.TaskboardsRead, true},
+	} {
+		switch step := (catchUpStep{Kind: part.kind}); {
+		case !c.call.Scopes.Has(part.needs):
+			c.leaveOut("%s are left out, because this connection lacks the scope %s.", c.describe(step), part.needs)
+		case !part.possible:
+			c.leaveOut("%s are left out, because the person's name could not be looked up.", c.describe(step))
+		default:
+			c.plan.add(step)
+		}
+	}
+	return nil
+}
+
+// listConversations also drops the steps in conversations that the person has left.
+func (c *catchUp) listConversations(ctx context.Context, allowCached bool) ([]upstream.Conversation, error) {
+	listed, cached, err := conversations(ctx, c.call, c.workspace, allowCached)
+	if err != nil {
+		return nil, err
+	}
+	c.conversations = make(map[string]upstream.Conversation, len(listed))
+	for _, v := range listed {
+		c.conversations[v.ID] = v
+	}
+	isGone := func(step catchUpStep) bool { return c.conversations[step.ConversationID].ID != step.ConversationID }
+	if cached && slices.ContainsFunc(c.plan.Steps, isGone) {
+		return c.listConversations(ctx, false)
+	}
+	c.plan.Steps = slices.DeleteFunc(c.plan.Steps, isGone)
+	return listed, nil
+}
+
+// giveOnce adds a row to a list of the result, unless this plan has given it. It is false if there is no room.
+func giveOnce[Row any](c *catchUp, id string, list *[]Row, row Row) bool {
+	if c.plan.Handled[id] {
+		return true
+	}
+	if !c.room.Take(row) {
+		return false
+	}
+	c.plan.Handled[id], *list = true, append(*list, row)
+	return true
+}
+
+func (c *catchUp) leaveOut(format string, args ...any) {
+	c.plan.HasGap = true
+	c.result.Note.Add(format, args...)
+}
+
+// finish says what was not read, and keeps the plan if any of that still can be.
+func (c *catchUp) finish(ctx context.Context) (_ catchUpPage, err error) {
+	r := &c.result
+	for _, list := range [][]newMessage{r.Mentions, r.DirectMessages, r.ThreadReplies} {
+		slices.SortStableFunc(list, func(a, b newMessage) int { return strings.Compare(a.CreatedAt, b.CreatedAt) })
+	}
+	if c.cut {
+		r.Note.Add(cutMessagesNote, c.workspace)
+	}
+	if c.plan.sort(); len(c.plan.Steps) > maxPlannedSteps {
+		kept := max(maxPlannedSteps, slices.IndexFunc(c.plan.Steps, func(step catchUpStep) bool { return step.Kind > ownTasks }))
+		c.leaveOut("There are too many threads to read: %d are left out. A later since has fewer.", len(c.plan.Steps)-kept)
+		c.plan.Steps = c.plan.Steps[:kept]
+	}
+	if rest := c.describeRest(); rest != "" {
+		r.Note.Add("Not read yet: %s. next_cursor goes on there.", rest)
+		r.NextCursor, err = c.plan.save(ctx, c.call, c.workspace)
+		return *r, err
+	}
+	r.Complete = !c.plan.HasGap
+	if c.plan.HasGap && c.plan.Calls > 0 {
+		r.Note.Add("The notes of these pages say what could not be read.")
+	}
+	if quiet := len(slices.DeleteFunc(c.plan.Steps, func(step catchUpStep) bool { return !step.Quiet })); quiet > 0 {
+		r.Note.Add("Conversations that Coline lists as unchanged (%d) were not read.", quiet)
+	}
+	r.Note.Add("Threads on older messages were not all read: a reply there is sure to be found only if search gives it as a mention.")
+	return *r, nil
+}

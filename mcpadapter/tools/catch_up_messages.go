@@ -1,0 +1,285 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/colineapp/coline-gateway/internal/text/words"
+	"github.com/colineapp/coline-gateway/upstream"
+)
+
+const (
+	// maxChannelsFirst keeps a crowd of busy channels from holding up the search for mentions.
+	maxChannelsFirst = 20
+	catchUpPageSize  = 100
+	maxOlderPages    = 10
+	maxSearchPages   = 4
+	searchPageSize   = 50
+	// maxOldHits in a row end the hope that search gives the newest first.
+	maxOldHits = 3
+
+	// Where threads have to be guessed, those of earlier messages are read for up to maxEarlierThreads
+	// of the week before, and for the last few of a DM however old they are.
+	threadLookBack    = 7 * 24 * time.Hour
+	maxEarlierThreads = 10
+	lastDMThreads     = 3
+
+	newMessageLength = 1000
+	lineLength       = 120
+)
+
+// planConversations orders them by what their lists show: changed ones, then unread ones, DMs first.
+func (c *catchUp) planConversations(all []upstream.Conversation) {
+	first := func(holds bool) int {
+		if holds {
+			return 0
+		}
+		return 1
+	}
+	changed := func(v upstream.Conversation) bool { return v.MayHaveChangedSince(c.plan.Since) }
+	unread := func(v upstream.Conversation) bool { return v.Unread != nil && *v.Unread > 0 }
+	slices.SortFunc(all, func(a, b upstream.Conversation) int {
+		return cmp.Or(first(changed(a))-first(changed(b)), first(a.Kind == upstream.DMKind)-first(b.Kind == upstream.DMKind),
+			first(unread(a))-first(unread(b)), b.UpdatedAt.Compare(a.UpdatedAt), cmp.Compare(a.ID, b.ID))
+	})
+	channels := 0
+	for _, v := range slices.DeleteFunc(all, upstream.Conversation.NotJoined) {
+		kind := otherConversation
+		if v.Kind == upstream.ChannelKind {
+			channels++
+		}
+		if changed(v) && channels <= maxChannelsFirst {
+			kind = changedConversation
+		}
+		c.plan.add(catchUpStep{Kind: kind, ConversationID: v.ID, Quiet: !changed(v)})
+	}
+}
+
+func (c *catchUp) readPage(ctx context.Context, step catchUpStep) (finishStep, error) {
+	in := c.conversations[step.ConversationID]
+	page, err := c.call.Coline.Messages(ctx, c.workspace, in, upstream.Paging{Limit: catchUpPageSize, Cursor: step.Cursor})
+	return func() bool {
+		if !c.report(in, page.Items, nil) {
+			return false
+		}
+		if step.Page == 0 && !page.FromStart {
+			c.judgeStamps(in, page.Items)
+			if in.MayHaveChangedSince(c.plan.Since) {
+				c.plan.Unexplained[in.ID] = true
+			}
+		}
+		c.explain(in, page.Items)
+		c.planThreads(step, in, page)
+		c.planNextPage(step, in, page)
+		return true
+	}, err
+}
+
+// judgeStamps learns from a conversation's latest messages whether its updatedAt follows them.
+func (c *catchUp) judgeStamps(in upstream.Conversation, messages []upstream.Message) {
+	if len(messages) == 0 || !in.IsChannelOrDM() || in.UpdatedAt.IsZero() {
+		return
+	}
+	last := messages[len(messages)-1]
+	// A message that came after the list was read is no evidence against it.
+	if evidence := upstream.StampOf(in.CreatedAt, in.UpdatedAt, last); evidence != upstream.StampsLag || last.CreatedAt.Before(c.plan.Began) {
+		c.plan.Stamps[in.Kind] = max(c.plan.Stamps[in.Kind], evidence)
+	}
+}
+
+func (c *catchUp) explain(in upstream.Conversation, messages []upstream.Message) {
+	if slices.ContainsFunc(messages, in.IsExplainedBy) {
+		delete(c.plan.Unexplained, in.ID)
+	}
+}
+
+func (c *catchUp) planNextPage(step catchUpStep, in upstream.Conversation, page upstream.MessagePage) {
+	next := catchUpStep{Kind: step.Kind, ConversationID: in.ID, Cursor: page.NextCursor, Page: step.Page + 1}
+	switch moreIsNew := page.FromStart || len(page.Items) == 0 || !page.Items[0].CreatedAt.Before(c.plan.Since); {
+	case moreIsNew && page.NextCursor != "":
+		c.plan.add(next)
+	case moreIsNew && page.MayBeCut:
+		c.leaveOut("%s may have more new messages, but Coline gave no cursor to them.", c.title(in))
+	case page.NextCursor != "" && next.Page < maxOlderPages && c.plan.Unexplained[in.ID]:
+		next.Kind = olderPage
+		c.plan.add(next)
+	}
+}
+
+func (c *catchUp) planThreads(step catchUpStep, in upstream.Conversation, page upstream.MessagePage) {
+	since, guessing, earlier := c.plan.Since, !c.call.Coline.ListsShowThreads(), 0
+	for _, m := range slices.Backward(page.Items) {
+		isOwn := in.Kind == upstream.DMKind || m.AuthorID == c.me || m.Mentions(c.me)
+		if m.CreatedAt.Before(since) {
+			earlier++
+		}
+		likely := earlier == 0 || earlier <= maxEarlierThreads && since.Sub(m.CreatedAt) < threadLookBack ||
+			step.Page == 0 && (c.plan.Unexplained[in.ID] || in.Kind == upstream.DMKind && earlier <= lastDMThreads)
+		thread := catchUpStep{ConversationID: in.ID, MessageID: m.ID}
+		switch {
+		case m.TouchedSince(since) && isOwn:
+			thread.Kind = ownThread
+		case guessing && !c.plan.Probed && m.TouchedSince(time.Time{}) && m.EditedAt.IsZero():
+			thread.Kind, c.plan.Probed = ownThread, true // it may show that no guessing is needed
+		case m.TouchedSince(since):
+			thread.Kind = touchedThread
+		case guessing && likely && isOwn:
+			thread.Kind = possibleOwnThread
+		case guessing && likely:
+			thread.Kind = possibleThread
+		default:
+			continue
+		}
+		c.plan.add(thread)
+	}
+}
+
+// readThread also serves a search hit, whose thread says where it is and what it answers.
+func (c *catchUp) readThread(ctx context.Context, step catchUpStep) (finishStep, error) {
+	var thread upstream.Thread
+	var alone bool
+	var err error
+	if step.ConversationID == "" {
+		thread, alone, err = threadOrMessage(ctx, c.call, c.workspace, step.MessageID)
+	} else if thread, err = c.call.Coline.Thread(ctx, c.workspace, step.MessageID); upstream.RefusesThread(err) {
+		return func() bool { return true }, nil // the message is gone, or is itself a reply
+	}
+	return func() bool {
+		in, listed := c.conversations[thread.Root.ContainerID]
+		if !listed {
+			in = upstream.Conversation{Kind: thread.Root.ContainerKind, ID: thread.Root.ContainerID}
+		}
+		// The conversation's own page counts the first message, but may come later or never.
+		if !c.give(in, thread.Root.Message, nil) {
+			return false
+		}
+		if !alone && !c.plan.ThreadsRead[thread.Root.ID] {
+			if !c.report(in, thread.Replies, &thread) {
+				return false
+			}
+			c.plan.ThreadsRead[thread.Root.ID] = true
+		}
+		c.judgeStamps(in, thread.Replies)
+		c.explain(in, thread.Messages())
+		if step.Kind == searchHit {
+			c.countHit(step.MessageID, thread)
+		}
+		return true
+	}, err
+}
+
+// countHit puts the rest of the hits off once they seem to be old, since each costs a read.
+func (c *catchUp) countHit(messageID string, thread upstream.Thread) {
+	if slices.ContainsFunc(postedSince(thread.Messages(), c.plan.Since), func(m upstream.Message) bool { return m.ID == messageID }) {
+		c.plan.OldHits = 0
+	} else if c.plan.OldHits++; c.plan.OldHits >= maxOldHits {
+		for i := range c.plan.Steps {
+			if c.plan.Steps[i].Kind == searchHit {
+				c.plan.Steps[i].Kind = laterSearchHit
+			}
+		}
+	}
+}
+
+// searchForMentions is the one way to a reply in an old thread. Hits have no time, so each has to be opened.
+func (c *catchUp) searchForMentions(ctx context.Context, step catchUpStep) (finishStep, error) {
+	page, err := c.call.Coline.Search(ctx, c.workspace, upstream.SearchQuery{
+		Words: words.Query("@" + nameOrEmail(c.members[c.me])), Kinds: []upstream.SourceKind{upstream.MessageSource}, Limit: searchPageSize, Cursor: step.Cursor,
+	})
+	return func() bool {
+		for _, hit := range page.Hits {
+			if hit.Kind == upstream.MessageSource {
+				c.plan.add(catchUpStep{Kind: step.Kind, MessageID: hit.SourceID})
+			}
+		}
+		if page.NextCursor != "" && step.Page+1 < maxSearchPages {
+			c.plan.add(catchUpStep{Kind: step.Kind, Cursor: page.NextCursor, Page: step.Page + 1})
+		}
+		return true
+	}, err
+}
+
+// report gives the new messages of a page, or of a thread if there is one, and counts them for their
+// channel. It is false if the result filled up first.
+func (c *catchUp) report(in upstream.Conversation, messages []upstream.Message, thread *upstream.Thread) bool {
+	var news []upstream.Message
+	for _, m := range messages {
+		if !c.give(in, m, thread) {
+			return false
+		}
+		if c.isNews(m) {
+			news = append(news, m)
+		}
+	}
+	if len(news) == 0 || in.Kind != upstream.ChannelKind {
+		return true
+	}
+	i := slices.IndexFunc(c.result.Channels, func(line channelLine) bool { return line.ConversationID == in.ID })
+	if i < 0 {
+		last := news[len(news)-1]
+		line := channelLine{
+			ConversationID: in.ID, Title: c.title(in), URL: c.call.Coline.LinkToConversation(c.workspace, in),
+			Excerpt: words.Shorten(onOneLine(cmp.Or(c.author(in, last).Name(), "Someone")+": "+words.First(last.Text(), 2*lineLength)), lineLength),
+		}
+		if !c.room.Take(line) {
+			return false
+		}
+		i, c.result.Channels = len(c.result.Channels), append(c.result.Channels, line)
+	}
+	if thread == nil {
+		c.result.Channels[i].NewMessages += len(news)
+	} else {
+		c.result.Channels[i].NewReplies += len(news)
+	}
+	return true
+}
+
+func (c *catchUp) isNews(m upstream.Message) bool {
+	return m.AuthorID != c.me && !m.CreatedAt.Before(c.plan.Since)
+}
+
+// give lists a message that is for the person. It is false if there is no room.
+func (c *catchUp) give(in upstream.Conversation, m upstream.Message, thread *upstream.Thread) bool {
+	involvesMe := func(other upstream.Message) bool { return other.AuthorID == c.me || other.Mentions(c.me) }
+	var list *[]newMessage
+	switch {
+	case c.plan.Handled[m.ID]:
+		return true
+	case !c.isNews(m):
+		if m.Mentions(c.me) {
+			c.plan.Handled[m.ID] = true
+		}
+		return true
+	case m.Mentions(c.me):
+		list = &c.result.Mentions
+	case in.Kind == upstream.DMKind:
+		list = &c.result.DirectMessages
+	case thread != nil && (involvesMe(thread.Root.Message) || slices.ContainsFunc(thread.Replies, involvesMe)):
+		list = &c.result.ThreadReplies
+	default:
+		return true
+	}
+	row := newMessage{chatMessage: chatMessageBy(c.author(in, m), m), Type: in.Kind, URL: c.call.Coline.LinkToMessage(c.workspace, in, m.ID)}
+	if in.IsChannelOrDM() {
+		row.ConversationID, row.Title = in.ID, c.title(in)
+	}
+	if thread != nil {
+		row.ThreadID = thread.Root.ID
+	}
+	c.cut = row.shorten(newMessageLength) || c.cut
+	return giveOnce(c, m.ID, list, row)
+}
+
+func (c *catchUp) author(in upstream.Conversation, m upstream.Message) upstream.Person {
+	if i := slices.IndexFunc(in.Members, func(member upstream.DMMember) bool { return member.UserID == m.AuthorID }); i >= 0 {
+		return in.Members[i].Person()
+	}
+	return c.members[m.AuthorID]
+}
+
+// title is short even for a DM of many people.
+func (c *catchUp) title(in upstream.Conversation) string {
+	return words.Shorten(conversationTitle(c.call, in), lineLength)
+}

@@ -1,0 +1,158 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/colineapp/coline-gateway/internal/fanout"
+	"github.com/colineapp/coline-gateway/internal/toolkit"
+	"github.com/colineapp/coline-gateway/upstream"
+)
+
+// maxFailuresNamed bounds the note. More than so many in one call mean that Coline itself is failing.
+const maxFailuresNamed = 5
+
+// finishStep puts what a step read into the result and the plan. It is false if the result filled up first,
+// and the step has to be taken again.
+type finishStep func() bool
+
+// run takes steps, several at once, until none is due or this call can do no more. It fails only if it got nowhere.
+func (c *catchUp) run(ctx context.Context) error {
+	if deadline, ok := ctx.Deadline(); ok { // what has been read must still be saved and sent
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, time.Until(deadline)*3/4)
+		defer cancel()
+	}
+	var stoppedBy error
+	taken, failures, isFull := 0, 0, false
+	for stoppedBy == nil && !isFull {
+		batch := c.nextBatch()
+		if len(batch) == 0 {
+			break
+		}
+		var again []catchUpStep
+		for i, read := range fanout.Each(batch, func(step catchUpStep) (finishStep, error) { return c.read(ctx, step) }) {
+			switch step, err := batch[i], read.Err; {
+			case errors.Is(err, upstream.ErrSignedOut):
+				return err
+			case err == nil && !read.Result():
+				again, isFull = append(again, step), true
+			case err == nil, upstream.ItemHidden(err) && (step.ConversationID != "" || step.MessageID != ""):
+				taken++ // a public channel that the person has not joined refuses them
+			case stopsCatchUp(ctx, step, err), failures == maxFailuresNamed:
+				again, stoppedBy = append(again, step), cmp.Or(stoppedBy, err)
+			default:
+				failures++
+				c.leaveOut("%s could not be read. %s", c.describe(step), toolkit.Explain(err).Message)
+			}
+		}
+		c.plan.Steps = append(again, c.plan.Steps...)
+	}
+	if stoppedBy != nil && taken == 0 && !isFull {
+		return stoppedBy
+	}
+	if stoppedBy != nil && !toolkit.OutOfReads(stoppedBy) {
+		c.result.Note.Add("%s", toolkit.Explain(stoppedBy).Message)
+	}
+	return nil
+}
+
+// stopsCatchUp reports whether a step may work on a later call, while none will on this one.
+func stopsCatchUp(ctx context.Context, step catchUpStep, err error) bool {
+	// A search counts as a write, so its limit says nothing about the reads.
+	return ctx.Err() != nil || toolkit.OutOfReads(err) || upstream.HasStatus(err, http.StatusTooManyRequests) && !step.isSearch()
+}
+
+// nextBatch takes the first steps that are due out of the plan. They are of one kind, since what they find
+// decides whether the next kind is needed.
+func (c *catchUp) nextBatch() (batch []catchUpStep) {
+	c.plan.sort()
+	most := min(fanout.Width, c.call.ReadsLeft())
+	c.plan.Steps = slices.DeleteFunc(c.plan.Steps, func(step catchUpStep) bool {
+		if len(batch) >= most || len(batch) > 0 && step.Kind != batch[0].Kind || !c.isDue(step) {
+			return false
+		}
+		switch {
+		case step.Kind == searchHit:
+			most = min(most, maxOldHits)
+		case step.Quiet && c.plan.Stamps[c.conversations[step.ConversationID].Kind] == upstream.StampsUnknown:
+			most = len(batch) + 1
+		}
+		batch = append(batch, step)
+		return true
+	})
+	return batch
+}
+
+// isDue is false for a step that what has been read makes needless. Later evidence can change that.
+func (c *catchUp) isDue(step catchUpStep) bool {
+	switch {
+	case step.Quiet:
+		return c.plan.Stamps[c.conversations[step.ConversationID].Kind] != upstream.StampsFollow
+	case step.Kind == olderPage:
+		return c.plan.Unexplained[step.ConversationID]
+	case step.Kind > olderPage && c.call.Coline.ListsShowThreads():
+		return false
+	case step.ConversationID == "":
+		return !c.plan.Handled[step.MessageID]
+	}
+	return !c.plan.ThreadsRead[step.MessageID]
+}
+
+// read may run beside other steps' reads, so it changes nothing.
+func (c *catchUp) read(ctx context.Context, step catchUpStep) (finishStep, error) {
+	switch {
+	case step.Kind.readsConversation():
+		return c.readPage(ctx, step)
+	case step.Kind == openInvitations:
+		return c.readInvitations(ctx)
+	case step.Kind == ownTasks:
+		return c.readTasks(ctx, step)
+	case step.isSearch():
+		return c.searchForMentions(ctx, step)
+	}
+	return c.readThread(ctx, step)
+}
+
+// describe names what a step reads, to begin a sentence.
+func (c *catchUp) describe(step catchUpStep) string {
+	switch {
+	case step.Kind == openInvitations:
+		return "Invitations"
+	case step.Kind == ownTasks:
+		return "Tasks"
+	case step.ConversationID == "":
+		return "Mentions in older threads"
+	}
+	return "Messages in " + c.title(c.conversations[step.ConversationID])
+}
+
+// describeRest is empty if no step is due.
+func (c *catchUp) describeRest() string {
+	var rest []string
+	pages, threads := 0, 0
+	for _, step := range c.plan.Steps {
+		switch {
+		case !c.isDue(step):
+		case step.Kind.readsConversation():
+			pages++
+		case step.MessageID != "":
+			threads++
+		default:
+			rest = append(rest, strings.ToLower(c.describe(step)))
+		}
+	}
+	if threads > 0 {
+		rest = append(rest, fmt.Sprintf("threads that may have new replies (%d)", threads))
+	}
+	if pages > 0 {
+		rest = slices.Insert(rest, 0, fmt.Sprintf("conversations (%d)", pages))
+	}
+	return strings.Join(rest, ", ")
+}
