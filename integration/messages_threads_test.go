@@ -105,7 +105,7 @@ func TestMessagesGoByLinksAndAreNeitherRepeatedNorOverwritten(t *testing.T) {
 	ada.call("send_message", inAcme.with("thread_id", first.URL, "reply_to_message_id", first.URL, "text", "By link"))
 
 	edit := args{"message_id": first.URL, "text": "A short report."}
-	agent.refused("edit_message", edit, "text:", "not read all")
+	agent.fails("edit_message", edit, "text:", "not read all")
 	agent.run("read_conversation", args{"thread_id": first.ID}, "By link")
 	agent.run("edit_message", edit, "A short report.")
 }
