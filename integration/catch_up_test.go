@@ -67,10 +67,30 @@ func (m *missed) sorted() missed {
 	return *m
 }
 
+// check names what differs, since the lists are long.
+func (m missed) check(t *testing.T, want missed) {
+	t.Helper()
+	without := func(list, others []string) []string {
+		return slices.DeleteFunc(slices.Clone(list), func(id string) bool { return slices.Contains(others, id) })
+	}
+	for what, lists := range map[string][2][]string{
+		"mentions": {m.Mentions, want.Mentions}, "direct messages": {m.DMs, want.DMs}, "tasks": {m.Tasks, want.Tasks}, "invitations": {m.Invitations, want.Invitations},
+	} {
+		if got, want := lists[0], lists[1]; !slices.Equal(got, want) {
+			t.Errorf("%d %s for %d: missing %v, extra %v", len(got), what, len(want), without(want, got), without(got, want))
+		}
+	}
+	equal(t, "new messages by channel", m.Channels, want.Channels)
+}
+
 // missedByAda is what the sandbox's own data says.
 func missedByAda(s *stack, since time.Time) missed {
 	view, want := s.coline.View(sandbox.Acme, sandbox.Ada), missed{Channels: map[string]int{}}
-	for _, in := range view.Conversations() {
+	comments := sandbox.Conversation{}
+	for _, task := range view.Tasks() {
+		comments.Messages = append(comments.Messages, view.Thread(task.ThreadID)...)
+	}
+	for _, in := range append(view.Conversations(), comments) {
 		for _, m := range in.Messages {
 			if m.AuthorID == sandbox.AdaID || m.Created.Before(since) {
 				continue
@@ -125,18 +145,18 @@ func TestCatchUpAtRealSize(t *testing.T) {
 		ada, ben := s.connect(sandbox.Ada), s.connect(sandbox.Ben)
 		yesterday := time.Now().Add(-24 * time.Hour)
 		got, pages := catchUp(t, s, ada, yesterday)
-		equal(t, "a day's news", got, missedByAda(s, yesterday))
+		got.check(t, missedByAda(s, yesterday))
 		contains(t, fmt.Sprint(pages[0].Mentions), sandbox.OldThreadMention)
 		contains(t, pages[0].Note, "Not read yet")
 
-		left := time.Now().Add(-time.Hour)
+		left := time.Now().Add(-30 * time.Minute)
 		inDM := result[chatPage](ada, "read_conversation", chatIn(sandbox.AdaBenDM)).Messages[0].ID
 		ben.call("send_message", inAcme.with("thread_id", inDM, "text", "About that shift"))
 		ben.call("send_message", inAcme.with("thread_id", sandbox.ThreadRootMessage, "text", "@ada@example.com is that final?"))
 		unnamed := result[missedMessage](ben, "send_message", inAcme.with("thread_id", sandbox.ThreadRootMessage, "text", "I mean the headline"))
 		ben.call("create_task", onEngineering.with("title", "Proofread", "assignee_emails", []string{sandbox.Ada}))
 		got, pages = catchUp(t, s, ada, left)
-		equal(t, "an hour's news", got, missedByAda(s, left))
+		got.check(t, missedByAda(s, left))
 		contains(t, fmt.Sprint(pages), unnamed.ID)
 		if !s.setup.Sandbox.Unkind {
 			equal(t, "calls where the lists show what changed", len(pages), 1)
@@ -150,7 +170,7 @@ func TestCatchUpOnAThousandConversations(t *testing.T) {
 	bothWays(t, setup{Sandbox: sandbox.Options{Size: sandbox.Huge, Boards: 30, Members: 500}}, func(t *testing.T, s *stack) {
 		since := time.Now().Add(-3 * time.Hour)
 		got, pages := catchUp(t, s, s.connect(sandbox.Ada), since)
-		equal(t, "the news", got, missedByAda(s, since))
+		got.check(t, missedByAda(s, since))
 		contains(t, fmt.Sprint(pages[:2]), sandbox.OldThreadMention)
 	})
 }
@@ -164,7 +184,7 @@ func TestCatchUpSaysWhatItDidNotRead(t *testing.T) {
 		ben.call("send_message", chatIn(sandbox.AdaBenDM).with("text", fmt.Sprint(i, strings.Repeat(" 会議", 300))))
 	}
 	got, pages := catchUp(t, s, ada, since)
-	equal(t, "the news", got, missedByAda(s, since))
+	got.check(t, missedByAda(s, since))
 
 	first := result[missedPage](ada, "catch_up", inAcme.with("since", "2 days"))
 	second := inAcme.with("cursor", first.NextCursor)
@@ -194,4 +214,31 @@ func TestCatchUpSaysWhatItDidNotRead(t *testing.T) {
 		page = result[missedPage](ben, "catch_up", inAcme.with("cursor", page.NextCursor))
 	}
 	equal(t, "read after the limit", slices.Contains(slices.Collect(maps.Keys(all.Channels)), sandbox.GeneralChannel), true)
+}
+
+func TestCatchUpDoesNotRelyOnTheOrderOfSearch(t *testing.T) {
+	t.Parallel()
+	s := newStack(t, setup{})
+	ada, ben := s.connect(sandbox.Ada), s.connect(sandbox.Ben)
+	post := func(arguments args, text string) string {
+		return result[missedMessage](ben, "send_message", arguments.with("text", text)).ID
+	}
+	oldest := result[chatPage](ada, "read_conversation", chatIn("deploys").with("limit", 50))
+	oldest = result[chatPage](ada, "read_conversation", chatIn("deploys").with("cursor", oldest.NextCursor))
+	var hits []string
+	for range 8 {
+		hits = append(hits, post(inAcme.with("thread_id", sandbox.ThreadRootMessage), "@Ada an old mention"))
+	}
+	since := time.Now()
+	eventually(t, "the clock has moved on", func() bool { return time.Since(since) > 20*time.Millisecond })
+	// Its thread is not on the channel's first page, and a later message explains the channel's change.
+	buried := post(inAcme.with("thread_id", oldest.Messages[0].ID), "@Ada a new mention")
+	post(chatIn("deploys"), "Later")
+	var results []string
+	for _, id := range append(hits, buried) {
+		results = append(results, fmt.Sprintf(`{"sourceKind":"container_message","sourceId":%q}`, id))
+	}
+	s.tap.on(http.MethodPost, "/search", answering(http.StatusOK, "application/json", `{"data":{"results":[`+strings.Join(results, ",")+`]}}`))
+	got, _ := catchUp(t, s, ada, since.Add(10*time.Millisecond))
+	equal(t, "mentions", got.Mentions, []string{buried + "/" + oldest.Messages[0].ID})
 }

@@ -161,13 +161,13 @@ func (c *catchUp) listConversations(ctx context.Context, allowCached bool) ([]up
 
 // giveOnce adds a row to a list of the result, unless this plan has given it. It is false if there is no room.
 func giveOnce[Row any](c *catchUp, id string, list *[]Row, row Row) bool {
-	if c.plan.Handled[id] {
+	if c.plan.Given[id] {
 		return true
 	}
 	if !c.room.Take(row) {
 		return false
 	}
-	c.plan.Handled[id], *list = true, append(*list, row)
+	c.plan.Given[id], *list = true, append(*list, row)
 	return true
 }
 

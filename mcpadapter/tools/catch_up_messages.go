@@ -15,10 +15,6 @@ const (
 	maxChannelsFirst = 20
 	catchUpPageSize  = 100
 	maxOlderPages    = 10
-	maxSearchPages   = 4
-	searchPageSize   = 50
-	// maxOldHits in a row end the hope that search gives the newest first.
-	maxOldHits = 3
 
 	// Where threads have to be guessed, those of earlier messages are read for up to maxEarlierThreads
 	// of the week before, and for the last few of a DM however old they are.
@@ -163,39 +159,8 @@ func (c *catchUp) readThread(ctx context.Context, step catchUpStep) (finishStep,
 		}
 		c.judgeStamps(in, thread.Replies)
 		c.explain(in, thread.Messages())
-		if step.Kind == searchHit {
-			c.countHit(step.MessageID, thread)
-		}
-		return true
-	}, err
-}
-
-// countHit puts the rest of the hits off once they seem to be old, since each costs a read.
-func (c *catchUp) countHit(messageID string, thread upstream.Thread) {
-	if slices.ContainsFunc(postedSince(thread.Messages(), c.plan.Since), func(m upstream.Message) bool { return m.ID == messageID }) {
-		c.plan.OldHits = 0
-	} else if c.plan.OldHits++; c.plan.OldHits >= maxOldHits {
-		for i := range c.plan.Steps {
-			if c.plan.Steps[i].Kind == searchHit {
-				c.plan.Steps[i].Kind = laterSearchHit
-			}
-		}
-	}
-}
-
-// searchForMentions is the one way to a reply in an old thread. Hits have no time, so each has to be opened.
-func (c *catchUp) searchForMentions(ctx context.Context, step catchUpStep) (finishStep, error) {
-	page, err := c.call.Coline.Search(ctx, c.workspace, upstream.SearchQuery{
-		Words: words.Query("@" + nameOrEmail(c.members[c.me])), Kinds: []upstream.SourceKind{upstream.MessageSource}, Limit: searchPageSize, Cursor: step.Cursor,
-	})
-	return func() bool {
-		for _, hit := range page.Hits {
-			if hit.Kind == upstream.MessageSource {
-				c.plan.add(catchUpStep{Kind: step.Kind, MessageID: hit.SourceID})
-			}
-		}
-		if page.NextCursor != "" && step.Page+1 < maxSearchPages {
-			c.plan.add(catchUpStep{Kind: step.Kind, Cursor: page.NextCursor, Page: step.Page + 1})
+		if step.ConversationID == "" {
+			c.noteHit(step.MessageID, thread)
 		}
 		return true
 	}, err
@@ -244,13 +209,11 @@ func (c *catchUp) isNews(m upstream.Message) bool {
 func (c *catchUp) give(in upstream.Conversation, m upstream.Message, thread *upstream.Thread) bool {
 	involvesMe := func(other upstream.Message) bool { return other.AuthorID == c.me || other.Mentions(c.me) }
 	var list *[]newMessage
+	if m.Mentions(c.me) {
+		c.plan.HitTimes[m.ID] = m.CreatedAt
+	}
 	switch {
-	case c.plan.Handled[m.ID]:
-		return true
-	case !c.isNews(m):
-		if m.Mentions(c.me) {
-			c.plan.Handled[m.ID] = true
-		}
+	case c.plan.Given[m.ID] || !c.isNews(m):
 		return true
 	case m.Mentions(c.me):
 		list = &c.result.Mentions

@@ -40,10 +40,11 @@ const (
 	touchedThread
 	// olderPage looks for the thread that changed a conversation.
 	olderPage
+	// laterSearchHit comes after an old one.
+	laterSearchHit
 	// The rest are guesses, for a Coline whose lists do not show which messages have threads.
 	possibleOwnThread
 	possibleThread
-	laterSearchHit
 )
 
 func (k stepKind) readsConversation() bool {
@@ -74,24 +75,27 @@ type catchUpPlan struct {
 	Began time.Time `json:"began"`
 
 	Steps []catchUpStep `json:"steps"`
-	// Handled holds the items that were given, and the older mentions that need no second look.
-	Handled map[string]bool `json:"handled"`
+	// Given holds the items that were given.
+	Given map[string]bool `json:"given"`
 	// ThreadsRead holds threads by their first message.
 	ThreadsRead map[string]bool `json:"threads_read"`
 	// Unexplained holds the changed conversations whose change is in no message that has been read.
 	Unexplained map[string]bool `json:"unexplained"`
 	// Stamps says, by kind of conversation, whether their list shows which have changed.
 	Stamps map[string]upstream.StampEvidence `json:"stamps"`
-	// OldHits counts the latest search hits in a row that were from before Since.
-	OldHits int  `json:"old_hits"`
-	Probed  bool `json:"probed"`
-	HasGap  bool `json:"has_gap"`
+	// Hits are search's, in its order. HitTimes has the time of each hit or mention that has been read.
+	Hits            []string             `json:"hits"`
+	HitTimes        map[string]time.Time `json:"hit_times"`
+	HitsNewestFirst bool                 `json:"hits_newest_first"`
+	// Probed is set once a thread is planned that may show whether lists show threads.
+	Probed bool `json:"probed"`
+	HasGap bool `json:"has_gap"`
 }
 
 func newCatchUpPlan(since, now time.Time) *catchUpPlan {
 	return &catchUpPlan{
-		ID: secret.New()[:16], Since: since, Began: now,
-		Handled: map[string]bool{}, ThreadsRead: map[string]bool{}, Unexplained: map[string]bool{}, Stamps: map[string]upstream.StampEvidence{},
+		ID: secret.New()[:16], Since: since, Began: now, HitTimes: map[string]time.Time{},
+		Given: map[string]bool{}, ThreadsRead: map[string]bool{}, Unexplained: map[string]bool{}, Stamps: map[string]upstream.StampEvidence{},
 	}
 }
 

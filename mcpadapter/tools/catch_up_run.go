@@ -79,8 +79,8 @@ func (c *catchUp) nextBatch() (batch []catchUpStep) {
 			return false
 		}
 		switch {
-		case step.Kind == searchHit:
-			most = min(most, maxOldHits)
+		case step.Kind == searchHit, step.Kind == laterSearchHit:
+			most = min(most, hitsAtOnce)
 		case step.Quiet && c.plan.Stamps[c.conversations[step.ConversationID].Kind] == upstream.StampsUnknown:
 			most = len(batch) + 1
 		}
@@ -97,10 +97,10 @@ func (c *catchUp) isDue(step catchUpStep) bool {
 		return c.plan.Stamps[c.conversations[step.ConversationID].Kind] != upstream.StampsFollow
 	case step.Kind == olderPage:
 		return c.plan.Unexplained[step.ConversationID]
-	case step.Kind > olderPage && c.call.Coline.ListsShowThreads():
+	case step.Kind == searchHit, step.Kind == laterSearchHit:
+		return c.needsHit(step)
+	case step.Kind >= possibleOwnThread && c.call.Coline.ListsShowThreads():
 		return false
-	case step.ConversationID == "":
-		return !c.plan.Handled[step.MessageID]
 	}
 	return !c.plan.ThreadsRead[step.MessageID]
 }
