@@ -214,3 +214,44 @@ func TestCalendarUpdatesLoseNothing(t *testing.T) {
 	other.changeEvent(event, "description", agenda+"One more.")
 	ada.refused("update_event", event.it().with("description", agenda+"Another."), "changed since you read it")
 }
+
+func TestCalendarTakesTheCombinedScheduleOnlyInAKnownForm(t *testing.T) {
+	t.Parallel()
+	s := newStack(t, setup{})
+	const day = "2031-03-07"
+	item := func(id, more string) string {
+		return `{"id":"` + id + `","title":"T","startsAt":"2031-03-07T12:00:00Z","endsAt":"2031-03-07T13:00:00Z","timeZone":"UTC","status":"active",` + more + `}`
+	}
+	attended, synced := item("attended", `"myResponse":"accepted","attendeeCount":1`), item("synced", `"visibility":"workspace","attendeeCount":0`)
+	listed := `{"data":{"items":[` + attended + "," + synced + "," + item("theirs", `"visibility":"workspace","attendeeCount":2`) + `]}}`
+	// Each case has a person of its own, since an unusable schedule is not asked for again.
+	for email, c := range map[string]struct {
+		schedule string
+		want     []string
+	}{
+		sandbox.Ada:   {`{"items":[` + attended + "," + item("personal", `"attendeeCount":0`) + `]}`, []string{"attended", "personal"}},
+		sandbox.Ben:   {`{"items":[]}`, []string{"attended", "synced"}},
+		sandbox.Chloe: {`{"items":[{"id":"attended"}]}`, []string{"attended", "synced"}},
+		sandbox.Dev:   {`{"items":[` + attended + `],"range":{"start":"2031-03-07T11:00:00Z","end":"2031-03-07T14:00:00Z"}}`, []string{"attended", "synced"}},
+	} {
+		s.tap.onEvery(func(w http.ResponseWriter, r *http.Request) bool {
+			body, ours := map[string]string{
+				"/api/v1/workspaces/acme/calendar/events": listed, "/api/v1/workspaces/acme/calendar/my-schedule": `{"data":` + c.schedule + `}`,
+				"/api/v1/workspaces/" + sandbox.SideProject + "/calendar/events": `{"data":{"items":[` + item("elsewhere", `"visibility":"workspace","attendeeCount":2`) + `]}}`,
+			}[r.URL.Path]
+			if ours {
+				answering(http.StatusOK, "application/json", body)(w, r)
+			}
+			return ours
+		})
+		page := s.connect(email).agenda(day, day)
+		var got []string
+		for _, e := range slices.Concat(page.Events, page.Elsewhere) {
+			got = append(got, e.ID)
+		}
+		equal(t, c.schedule, got, c.want)
+		if email == sandbox.Ada {
+			contains(t, page.Note, "Left out: 2 in acme", "Left out: 1 in "+sandbox.SideProject)
+		}
+	}
+}

@@ -242,3 +242,21 @@ func TestCatchUpDoesNotRelyOnTheOrderOfSearch(t *testing.T) {
 	got, _ := catchUp(t, s, ada, since.Add(10*time.Millisecond))
 	equal(t, "mentions", got.Mentions, []string{buried + "/" + oldest.Messages[0].ID})
 }
+
+func TestCatchUpAndTheCalendarSayWhatAPolicyLeavesOut(t *testing.T) {
+	t.Parallel()
+	s := newStack(t, setup{Settings: "policy {\nhide read_conversation\nfor workspace " + sandbox.SideProject + " {\nhide calendar.read\n}\n}"})
+	ada := s.connect(sandbox.Ada)
+	var page missedPage
+	sent := s.tap.during(func() { page = result[missedPage](ada, "catch_up", inAcme.with("since", "2d")) })
+	lacks(t, fmt.Sprint(sent), "/messages", "/search")
+	equal(t, "mentions, invitations and completeness", []any{len(page.Mentions) + len(page.DMs) + len(page.Channels), len(page.Invitations) > 0, page.Complete}, []any{0, true, false})
+	contains(t, page.Note, "Messages are left out")
+
+	week := inAcme.with("start", time.Now().Format(time.DateOnly), "end", time.Now().AddDate(0, 0, 7).Format(time.DateOnly), "time_zone", calendarBerlin)
+	for _, text := range []string{ada.call("list_events", week), ada.call("find_time", week.with("duration_minutes", 30))} {
+		contains(t, text, "Events in "+sandbox.SideProject+" are left out", `"complete":false`)
+		lacks(t, text, sandbox.CatchUpEvent)
+	}
+	lacks(t, ada.call("create_event", week.with("title", "All week")), sandbox.CatchUpEvent)
+}

@@ -50,6 +50,7 @@ func (r *eventResult) noteClashes(ctx context.Context, call *toolkit.Call, works
 	found, err := readSchedule(ctx, call, workspace, eventRange{start: within.start.In(times.zone), end: within.end.In(times.zone), zone: times.zone})
 	if err != nil {
 		r.Note.Add("The event is saved, but clashes could not be looked for, because the calendar could not be read. Do not repeat the call.")
+		r.Note.LeftOut("Clashes", err)
 		return
 	}
 	clashes := found.clashesWith(first, times.zone)

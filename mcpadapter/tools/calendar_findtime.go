@@ -72,7 +72,7 @@ var findTime = toolkit.Define(toolkit.Spec{
 	}
 	result := freeSlots{TimeZone: within.zone.String(), Note: found.gaps.Note, URL: call.Coline.Link(upstream.WorkspaceLink, in.Workspace)}
 	search.begin(found, &result.Note)
-	if err := search.readAttendees(ctx, call); err != nil && len(search.unread) > 0 {
+	if err := search.readAttendees(ctx, call, &result.Note); err != nil && len(search.unread) > 0 {
 		if len(search.certain()) == 0 && !toolkit.OutOfReads(err) {
 			return freeSlots{}, err
 		}
@@ -192,7 +192,7 @@ func (s *slotSearch) certain() (gaps []span) {
 	return gaps
 }
 
-func (s *slotSearch) readAttendees(ctx context.Context, call *toolkit.Call) error {
+func (s *slotSearch) readAttendees(ctx context.Context, call *toolkit.Call, note *toolkit.Note) error {
 	for len(s.unread) > 0 && len(s.certain()) < s.limit {
 		var batch []placedOccurrence
 		for _, o := range s.unread {
@@ -206,10 +206,11 @@ func (s *slotSearch) readAttendees(ctx context.Context, call *toolkit.Call) erro
 		var failure error
 		inTheWay := map[string]bool{}
 		for i, read := range fanout.Each(batch, func(o placedOccurrence) (upstream.Event, error) { return call.Coline.Event(ctx, o.workspace, o.ID) }) {
-			if read.Err != nil && !upstream.ItemHidden(read.Err) {
+			if read.Err != nil && !upstream.ItemHidden(read.Err) && !toolkit.Forbidden(read.Err) {
 				failure = cmp.Or(failure, read.Err)
 				continue
 			}
+			note.LeftOut("Times at which other people have events", read.Err)
 			// An event that is listed but will not open could be anyone's.
 			inTheWay[batch[i].ID] = read.Err != nil || slices.ContainsFunc(s.attendees, read.Result.TakesTimeOf)
 		}

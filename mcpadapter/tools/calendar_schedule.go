@@ -72,14 +72,26 @@ func readSchedule(ctx context.Context, call *toolkit.Call, workspace string, wit
 			s.others = append(s.others, o)
 		}
 	}
-	for i, o := range combined {
-		if !listed[o.ID] && within.holds(&o) {
-			s.mine = append(s.mine, placedOccurrence{Occurrence: &combined[i]})
-		}
-	}
+	s.addUnlisted(ctx, call, slices.DeleteFunc(combined, func(o upstream.Occurrence) bool { return listed[o.ID] || !within.holds(&o) }))
 	sortOccurrences(s.mine)
 	sortOccurrences(s.others)
 	return s, nil
+}
+
+// addUnlisted takes what only the combined schedule has. That could be in any workspace, so the operator's
+// rules have to allow them all.
+func (s *schedule) addUnlisted(ctx context.Context, call *toolkit.Call, unlisted []upstream.Occurrence) {
+	if len(unlisted) == 0 {
+		return
+	}
+	if err := call.Allowed(ctx, upstream.List.On(upstream.KindEvent), ""); err != nil {
+		s.gaps.Complete = false
+		s.gaps.Note.LeftOut("Events whose workspace is not known", err)
+		return
+	}
+	for i := range unlisted {
+		s.mine = append(s.mine, placedOccurrence{Occurrence: &unlisted[i]})
+	}
 }
 
 func (s *schedule) readWorkspaces(ctx, briefly context.Context, call *toolkit.Call, named string, start, end time.Time) (visible []placedOccurrence, err error) {
@@ -104,6 +116,9 @@ func (s *schedule) readWorkspaces(ctx, briefly context.Context, call *toolkit.Ca
 			visible = append(visible, answer.Result...)
 		case slugs[i] == named:
 			return nil, err
+		case toolkit.Forbidden(err):
+			s.gaps.Complete = false
+			s.gaps.Note.LeftOut("Events in "+slugs[i], err)
 		case upstream.HasStatus(err, http.StatusForbidden), upstream.HasStatus(err, http.StatusNotFound):
 			s.gaps.Note.Add("The calendar of the workspace %s is closed to this person.", slugs[i])
 		default:

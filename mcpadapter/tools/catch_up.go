@@ -59,7 +59,10 @@ var catchUpTool = toolkit.Define(toolkit.Spec{
 	Scope:  scope.MessagesRead,
 	Hints:  toolkit.Reads,
 	Listed: toolkit.AtMCP,
-	Calls:  2,
+	Does: slices.Concat(toolkit.Does(upstream.Get, upstream.KindMessage),
+		toolkit.Does(upstream.List, upstream.KindChannel, upstream.KindDM, upstream.KindTask, upstream.KindEvent)),
+	Spans: true,
+	Calls: 2,
 	MoreCalls: "One for each conversation that may have changed, each thread that may have new replies and each board, and one for invitations, up to 50 a call. " +
 		"A search for mentions counts as a write.",
 }, func(ctx context.Context, call *toolkit.Call, in catchUpInput) (catchUpPage, error) {
@@ -108,10 +111,13 @@ type catchUp struct {
 func (c *catchUp) begin(ctx context.Context) error {
 	isFirst := c.plan.Calls == 0
 	listed, err := c.listConversations(ctx, !isFirst)
-	if err != nil {
+	if toolkit.Forbidden(err) {
+		c.forbidden("Conversations", err)
+		c.plan.Steps = slices.DeleteFunc(c.plan.Steps, func(step catchUpStep) bool { return step.ConversationID != "" })
+	} else if err != nil {
 		return err
 	}
-	members, membersErr := c.call.Coline.Members(c.workspace).Recent(ctx) // messages are worth having without the names
+	members, _ := c.call.Coline.Members(c.workspace).Recent(ctx) // messages are worth having without the names
 	c.members = make(map[string]upstream.Person, len(members))
 	for _, member := range members {
 		c.members[member.ID] = member
@@ -119,26 +125,31 @@ func (c *catchUp) begin(ctx context.Context) error {
 	if !isFirst {
 		return nil
 	}
-	c.planConversations(listed)
-	for _, part := range []struct {
-		kind     stepKind
-		needs    scope.Set
-		possible bool
-	}{
-		{searchHit, scope.WorkspaceRead, membersErr == nil && nameOrEmail(c.members[c.me]) != ""},
-		{openInvitations, scope.CalendarRead, true},
-		{ownTasks, scope.TaskboardsRead, true},
-	} {
-		switch step := (catchUpStep{Kind: part.kind}); {
-		case !c.call.Scopes.Has(part.needs):
-			c.leaveOut("%s are left out, because this connection lacks the scope %s.", c.describe(step), part.needs)
-		case !part.possible:
-			c.leaveOut("%s are left out, because the person's name could not be looked up.", c.describe(step))
-		default:
-			c.plan.add(step)
-		}
+	readable := c.call.Allowed(ctx, upstream.Get.On(upstream.KindMessage), c.workspace)
+	if readable == nil {
+		c.planConversations(listed)
 	}
+	switch {
+	case toolkit.Forbidden(readable):
+		c.forbidden("Messages", readable)
+	case readable != nil:
+		return readable
+	case nameOrEmail(c.members[c.me]) == "":
+		c.leaveOut("Mentions in older threads are left out, because the person's name could not be looked up.")
+	default:
+		c.planWith(scope.WorkspaceRead, searchHit)
+	}
+	c.planWith(scope.CalendarRead, openInvitations)
+	c.planWith(scope.TaskboardsRead, ownTasks)
 	return nil
+}
+
+func (c *catchUp) planWith(needed scope.Set, kind stepKind) {
+	if step := (catchUpStep{Kind: kind}); c.call.Scopes.Has(needed) {
+		c.plan.add(step)
+	} else {
+		c.leaveOut("%s are left out, because this connection lacks the scope %s.", c.describe(step), needed)
+	}
 }
 
 // listConversations also drops the steps in conversations that the person has left.
@@ -174,6 +185,11 @@ func giveOnce[Row any](c *catchUp, id string, list *[]Row, row Row) bool {
 func (c *catchUp) leaveOut(format string, args ...any) {
 	c.plan.HasGap = true
 	c.result.Note.Add(format, args...)
+}
+
+func (c *catchUp) forbidden(part string, err error) {
+	c.plan.HasGap = true
+	c.result.Note.LeftOut(part, err)
 }
 
 // finish says what was not read, and keeps the plan if any of that still can be.

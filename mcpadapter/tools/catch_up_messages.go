@@ -11,10 +11,10 @@ import (
 )
 
 const (
-	// maxChannelsFirst keeps a crowd of busy channels from holding up the search for mentions.
-	maxChannelsFirst = 20
-	catchUpPageSize  = 100
-	maxOlderPages    = 10
+	// maxReadFirst keeps a crowd of busy conversations from holding up the search for mentions.
+	maxReadFirst    = 20
+	catchUpPageSize = 100
+	maxOlderPages   = 10
 
 	// Where threads have to be guessed, those of earlier messages are read for up to maxEarlierThreads
 	// of the week before, and for the last few of a DM however old they are.
@@ -40,13 +40,9 @@ func (c *catchUp) planConversations(all []upstream.Conversation) {
 		return cmp.Or(first(changed(a))-first(changed(b)), first(a.Kind == upstream.DMKind)-first(b.Kind == upstream.DMKind),
 			first(unread(a))-first(unread(b)), b.UpdatedAt.Compare(a.UpdatedAt), cmp.Compare(a.ID, b.ID))
 	})
-	channels := 0
-	for _, v := range slices.DeleteFunc(all, upstream.Conversation.NotJoined) {
+	for i, v := range slices.DeleteFunc(all, upstream.Conversation.NotJoined) {
 		kind := otherConversation
-		if v.Kind == upstream.ChannelKind {
-			channels++
-		}
-		if changed(v) && channels <= maxChannelsFirst {
+		if changed(v) && i < maxReadFirst {
 			kind = changedConversation
 		}
 		c.plan.add(catchUpStep{Kind: kind, ConversationID: v.ID, Quiet: !changed(v)})

@@ -43,6 +43,9 @@ func (c *catchUp) run(ctx context.Context) error {
 				return err
 			case err == nil && !read.Result():
 				again, isFull = append(again, step), true
+			case toolkit.Forbidden(err):
+				step.ConversationID = "" // one sentence for all of them
+				c.forbidden(c.describe(step), err)
 			case err == nil, upstream.ItemHidden(err) && (step.ConversationID != "" || step.MessageID != ""):
 				taken++ // a public channel that the person has not joined refuses them
 			case stopsCatchUp(ctx, step, err), failures == maxFailuresNamed:
@@ -127,8 +130,10 @@ func (c *catchUp) describe(step catchUpStep) string {
 		return "Invitations"
 	case step.Kind == ownTasks:
 		return "Tasks"
-	case step.ConversationID == "":
+	case step.Kind == searchHit, step.Kind == laterSearchHit:
 		return "Mentions in older threads"
+	case step.ConversationID == "":
+		return "Messages"
 	}
 	return "Messages in " + c.title(c.conversations[step.ConversationID])
 }
