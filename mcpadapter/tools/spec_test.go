@@ -50,6 +50,7 @@ const specified = `
 
 // added are the gateway's own tools at /mcp, in any order.
 const added = `
+	catch_up              messages.read     RI
 	list_my_tasks         taskboards.read   RI
 	update_tasks          taskboards.write  DI
 	edit_doc              files.write       D

@@ -23,7 +23,7 @@ func Areas() []Area {
 		area("docs", listDocs, readDoc, createDoc, editDoc, updateDoc, deleteDoc),
 		area("notes", listNotes, createNote, editNote, updateNote, deleteNote),
 		area("sheets", listSheets, readSheet, addSheetRows),
-		area("messages", listConversations, readConversation, sendMessage, editMessage, deleteMessage, addReaction, removeReaction, pinMessage, unpinMessage),
+		area("messages", listConversations, readConversation, sendMessage, catchUpTool, editMessage, deleteMessage, addReaction, removeReaction, pinMessage, unpinMessage),
 		area("drive", listDrives, listFiles, getFile, uploadFile, updateFile, trashFile),
 		area("code", startCodeSession, getCodeSession, listCodeSessions, stopCodeSession),
 		area("upstream", listRepositories, searchCode),
