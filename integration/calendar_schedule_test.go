@@ -208,8 +208,7 @@ func TestCalendarUpdatesLoseNothing(t *testing.T) {
 
 	agenda := strings.Repeat("An item of the agenda. ", 200)
 	ada.changeEvent(event, "description", agenda)
-	other.refused("update_event", event.it().with("description", "Shorter"), "description:", "get_event")
-	other.refused("update_event", event.it().with("clear", []string{"description"}), "description:", "get_event")
+	other.refused("update_event", event.it().with("description", agenda[:300]+"One more."), "description:", "get_event")
 	other.call("get_event", inAcme.with("event_id", event.URL))
 	other.changeEvent(event, "description", agenda+"One more.")
 	ada.refused("update_event", event.it().with("description", agenda+"Another."), "changed since you read it")

@@ -99,13 +99,15 @@ func TestMessagesGoByLinksAndAreNeitherRepeatedNorOverwritten(t *testing.T) {
 
 	long := chatIn("general").with("text", strings.Repeat("A long report. ", 200), "client_request_id", "report")
 	var first, again posted
-	sent := s.tap.during(func() { first, again = result[posted](ada, "send_message", long), result[posted](ada, "send_message", long) })
+	sent := s.tap.during(func() {
+		first, again = result[posted](ada, "send_message", long), result[posted](ada, "send_message", long)
+	})
 	equal(t, "a repeat", []any{again, len(sent.withMethod(http.MethodPost))}, []any{posted{first.ID, first.URL, true}, 1})
 	ada.refused("send_message", long.with("text", "Something else"), "client_request_id")
 	ada.call("send_message", inAcme.with("thread_id", first.URL, "reply_to_message_id", first.URL, "text", "By link"))
 
-	edit := args{"message_id": first.URL, "text": "A short report."}
+	edit := args{"message_id": first.URL, "text": strings.Repeat("A long report. ", 20) + "The end."}
 	agent.fails("edit_message", edit, "text:", "not read all")
 	agent.run("read_conversation", args{"thread_id": first.ID}, "By link")
-	agent.run("edit_message", edit, "A short report.")
+	agent.run("edit_message", edit, "The end.")
 }

@@ -72,7 +72,7 @@ func readSchedule(ctx context.Context, call *toolkit.Call, workspace string, wit
 			s.others = append(s.others, o)
 		}
 	}
-	s.addUnlisted(ctx, call, slices.DeleteFunc(combined, func(o upstream.Occurrence) bool { return listed[o.ID] || !within.holds(&o) }))
+	s.addUnlisted(briefly, call, slices.DeleteFunc(combined, func(o upstream.Occurrence) bool { return listed[o.ID] || !within.holds(&o) }))
 	sortOccurrences(s.mine)
 	sortOccurrences(s.others)
 	return s, nil
@@ -84,9 +84,12 @@ func (s *schedule) addUnlisted(ctx context.Context, call *toolkit.Call, unlisted
 	if len(unlisted) == 0 {
 		return
 	}
-	if err := call.Allowed(ctx, upstream.List.On(upstream.KindEvent), ""); err != nil {
-		s.gaps.Complete = false
-		s.gaps.Note.LeftOut("Events whose workspace is not known", err)
+	workspaces, err := call.Coline.Workspaces().Read(ctx) // a cached copy could lack one that has rules
+	for _, workspace := range workspaces {
+		err = cmp.Or(err, call.Allowed(ctx, upstream.List.On(upstream.KindEvent), workspace.Slug))
+	}
+	if err != nil {
+		s.gaps.leaveOut("Events whose workspace is not known are left out.")
 		return
 	}
 	for i := range unlisted {
