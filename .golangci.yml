@@ -1,5 +1,8 @@
 version: "2"
 
+run:
+  build-tags: [heavyclients]
+
 linters:
   default: standard
   enable:

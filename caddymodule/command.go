@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/colineapp/coline-gateway/caddymodule/admin"
+	"github.com/colineapp/coline-gateway/internal/release"
 	"github.com/colineapp/coline-gateway/internal/secret"
 )
 
@@ -21,7 +22,7 @@ func init() {
 			// Without these two, a misspelt subcommand would print the help and succeed.
 			parent.Args = cobra.NoArgs
 			parent.RunE = func(*cobra.Command, []string) error { return parent.Help() }
-			parent.AddCommand(doctorCommand(), keygenCommand(), connectionsCommand(), disconnectCommand(), subscriptionsCommand(), deliveriesCommand())
+			parent.AddCommand(doctorCommand(), keygenCommand(), versionCommand(), connectionsCommand(), disconnectCommand(), subscriptionsCommand(), deliveriesCommand())
 		},
 	})
 }
@@ -33,6 +34,18 @@ func keygenCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			_, err := fmt.Fprintln(command.OutOrStdout(), secret.New())
+			return err
+		},
+	}
+}
+
+func versionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "version",
+		Short: "Prints the gateway's version",
+		Args:  cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			_, err := fmt.Fprintln(command.OutOrStdout(), release.Version)
 			return err
 		},
 	}

@@ -2,10 +2,7 @@ package integration
 
 import (
 	"bufio"
-	"fmt"
 	"io"
-	"net"
-	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
@@ -44,7 +41,7 @@ func runSigningIn(t *testing.T, s *stack, program *exec.Cmd, signIn func(authori
 	must(t, err)
 	program.Stderr = program.Stdout
 	must(t, program.Start())
-	authorizeURL := regexp.MustCompile(regexp.QuoteMeta(s.URL) + `/authorize\?\S+`)
+	authorizeURL := regexp.MustCompile(regexp.QuoteMeta(s.URL) + `/authorize\?[[:graph:]]+`)
 	var printed strings.Builder
 	for lines := bufio.NewScanner(io.TeeReader(output, &printed)); lines.Scan(); {
 		if address := authorizeURL.FindString(lines.Text()); address != "" && signIn != nil {
@@ -61,13 +58,7 @@ func runSigningIn(t *testing.T, s *stack, program *exec.Cmd, signIn func(authori
 func TestOfficialTypeScriptClientWorksOnTasks(t *testing.T) {
 	t.Parallel()
 	s := newStack(t, setup{})
-	client := node(t, "client.js", s.URL+"/mcp", redirectURI)
-	input, err := client.StdinPipe()
-	must(t, err)
-	printed := runSigningIn(t, s, client, func(authorizeURL string) {
-		_, err := fmt.Fprintln(input, newBrowser(t).approve(authorizeURL, sandbox.Ada).Encode())
-		must(t, err)
-	})
+	printed := runAnsweringOnInput(t, s, node(t, "client.js", s.URL+"/mcp", redirectURI))
 	contains(t, printed, "worked on 2025-11-25", "worked on 2026-07-28")
 }
 
@@ -112,14 +103,7 @@ func TestConformanceOfAuthorization(t *testing.T) {
 	port := valkeytest.FreePort(t)
 	suite := node(t, conformanceSuite, "authorization", "--url", s.URL, "--resource", s.URL+"/mcp", "-p", port,
 		"--client-id", s.register("http://127.0.0.1:"+port+"/callback"))
-	printed := runSigningIn(t, s, suite, func(authorizeURL string) {
-		eventually(t, "the suite listens for the callback", func() bool {
-			connection, err := net.Dial("tcp", "127.0.0.1:"+port)
-			return err == nil && connection.Close() == nil
-		})
-		person := newBrowser(t)
-		person.press(person.press(person.open(authorizeURL), ""), sandbox.Ada).expect(t, http.StatusOK)
-	})
+	printed := runSigningIn(t, s, suite, func(authorizeURL string) { approveForListener(t, authorizeURL) })
 	for _, scenario := range []string{"authorization-server-metadata-endpoint", "authorization-code-grant"} {
 		if !regexp.MustCompile(scenario + `: [1-9]\d* passed, 0 failed`).MatchString(printed) {
 			t.Errorf("%s did not pass:\n%s", scenario, printed)

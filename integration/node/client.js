@@ -1,34 +1,17 @@
 // Drives the gateway with the official TypeScript client, given only its URL. It prints the
 // authorization URL, reads the callback's query from standard input, and prints what it did.
 import assert from "node:assert/strict";
-import { once } from "node:events";
-import { createInterface } from "node:readline";
 import { Client, StreamableHTTPClientTransport, UnauthorizedError } from "@modelcontextprotocol/client";
+import { memoryProvider, readCallback } from "./oauth.js";
 
 const [url, redirectUrl] = process.argv.slice(2);
-const saved = {};
-const authProvider = {
-  redirectUrl,
-  clientMetadata: { client_name: "TypeScript SDK", redirect_uris: [redirectUrl], token_endpoint_auth_method: "none" },
-  clientInformation: () => saved.client,
-  saveClientInformation: (client) => void (saved.client = client),
-  tokens: () => saved.tokens,
-  saveTokens: (tokens) => void (saved.tokens = tokens),
-  codeVerifier: () => saved.verifier,
-  saveCodeVerifier: (verifier) => void (saved.verifier = verifier),
-  discoveryState: () => saved.discovery,
-  saveDiscoveryState: (state) => void (saved.discovery = state),
-  redirectToAuthorization: (address) => console.log(address.href),
-};
+const authProvider = memoryProvider("TypeScript SDK", redirectUrl);
 const info = { name: "test", version: "1" };
 const transport = () => new StreamableHTTPClientTransport(new URL(url), { authProvider });
 
 const unsigned = transport();
 await assert.rejects(new Client(info).connect(unsigned), UnauthorizedError);
-const input = createInterface({ input: process.stdin });
-const [callback] = await once(input, "line");
-input.close();
-await unsigned.finishAuth(new URLSearchParams(callback));
+await unsigned.finishAuth(await readCallback());
 
 for (const options of [{}, { versionNegotiation: { mode: "auto" } }]) {
   const client = new Client(info, options);
