@@ -160,6 +160,9 @@ func (s *Session) send(ctx context.Context, route *Route, target *url.URL, heade
 	if s.observe != nil && head.Header != nil {
 		s.observe(head.Header)
 	}
+	if s.record != nil && head.Status != 0 {
+		s.record(route, head.Status, reply.Bytes())
+	}
 	switch {
 	case head.Status >= http.StatusBadRequest:
 		return refusal(route, head, reply.Bytes())

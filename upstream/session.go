@@ -14,6 +14,7 @@ type Session struct {
 	// only with the site's Origin.
 	browserOrigin string
 	observe       func(http.Header)
+	record        func(route *Route, status int, body []byte)
 	// otherProfile is set when user info is not known to take the credential.
 	otherProfile func(*Session, context.Context) (Profile, error)
 	// inner is the session that hook was added to, or nil.
@@ -38,6 +39,14 @@ func (s *Session) Observing(observe func(http.Header)) *Session {
 	observed := *s
 	observed.observe = observe
 	return &observed
+}
+
+// Recording returns a session that shows record each reply, possibly from several goroutines at once. It must
+// not keep the bytes.
+func (s *Session) Recording(record func(route *Route, status int, body []byte)) *Session {
+	recorded := *s
+	recorded.record = record
+	return &recorded
 }
 
 // PersonID is the Coline user id of the person whom the session acts as.

@@ -15,6 +15,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/colineapp/coline-gateway/caddymodule/doctor/survey"
 	"github.com/colineapp/coline-gateway/caddymodule/gateway"
 	"github.com/colineapp/coline-gateway/config"
 	"github.com/colineapp/coline-gateway/internal/policy"
@@ -74,9 +75,9 @@ func Examine(ctx context.Context, options Options) Report {
 	e.add(inTime(ctx, e.checkMetadata)...)
 	e.add(inTime(ctx, e.checkClient), inTime(ctx, e.checkRedirect))
 	description := inTime(ctx, e.readDescription)
-	survey := e.coline.Survey(ctx, e.Token, e.Workspace, description)
-	e.add(e.checkReads(survey), inTime(ctx, e.checkImports))
-	e.judge(survey)
+	result := survey.Take(ctx, e.coline, e.Token, e.Workspace, description)
+	e.add(e.checkReads(result), inTime(ctx, e.checkImports))
+	e.judge(result)
 	e.clean(e.Token, e.Config.ClientSecret)
 	return e.Report
 }
@@ -116,11 +117,11 @@ func (e *examination) descriptionPath() string {
 }
 
 // readDescription returns nil if Coline serves none.
-func (e *examination) readDescription(ctx context.Context) (description *upstream.APIDescription) {
+func (e *examination) readDescription(ctx context.Context) (description *survey.Description) {
 	const id = "api.description"
 	text, err := e.coline.Document(ctx, e.descriptionPath())
 	if err == nil {
-		description, err = e.coline.ReadDescription(text, e.Config.APIPrefix)
+		description, err = survey.ReadDescription(e.coline, text, e.Config.APIPrefix)
 	}
 	if err != nil {
 		e.add(found(id, unchecked, e.descriptionPath()+": "+upstream.Summary(err)).
@@ -131,21 +132,21 @@ func (e *examination) readDescription(ctx context.Context) (description *upstrea
 	return description
 }
 
-func (e *examination) checkReads(survey upstream.Survey) Check {
+func (e *examination) checkReads(result *survey.Survey) Check {
 	const id = "api.reads"
-	switch err := survey.Stopped; {
+	switch err := result.Stopped; {
 	case e.Token == "":
 		return found(id, unchecked, "no token was given").advising("Put a person's Coline access token in " + TokenVariable + " or --token-file; docs/doctor.md says how to get one.")
 	case err == nil:
-		return found(id, passed, fmt.Sprintf("tried with %d requests", survey.Requests))
+		return found(id, passed, fmt.Sprintf("tried with %d requests", result.Requests()))
 	case errors.Is(err, upstream.ErrSignedOut):
 		return found(id, fault, "Coline refuses the token").advising("Give a person's access token (col_at_…). One lasts an hour.")
-	case errors.Is(err, upstream.ErrNoSuchWorkspace) && e.Workspace != "":
+	case errors.Is(err, survey.ErrNoSuchWorkspace) && e.Workspace != "":
 		return found(id, fault, err.Error()).advising("Give --workspace the slug of one of the person's workspaces.")
-	case errors.Is(err, upstream.ErrNoSuchWorkspace):
+	case errors.Is(err, survey.ErrNoSuchWorkspace):
 		return found(id, fault, "list_workspaces gave no workspace to try them in").advising("Use the token of a workspace member, with the scope workspace.read.")
-	case errors.Is(err, upstream.ErrBudgetLow) || upstream.HasStatus(err, http.StatusTooManyRequests):
-		return found(id, warning, "stopped, because "+upstream.ErrBudgetLow.Error()).advising("Run this again in a minute.")
+	case errors.Is(err, survey.ErrBudgetLow) || upstream.HasStatus(err, http.StatusTooManyRequests):
+		return found(id, warning, "stopped, because "+survey.ErrBudgetLow.Error()).advising("Run this again in a minute.")
 	default:
 		return found(id, fault, "the time ran out").advising("See why Coline is slow, or give a longer --timeout.")
 	}

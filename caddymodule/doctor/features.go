@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/colineapp/coline-gateway/caddymodule/doctor/survey"
 	"github.com/colineapp/coline-gateway/internal/events/watch"
 	"github.com/colineapp/coline-gateway/internal/policy"
 	"github.com/colineapp/coline-gateway/mcpadapter/tools"
@@ -23,7 +24,7 @@ var uses string
 const appTools = "app_tools"
 
 // worstFirst is the order in which routes decide a feature's status.
-var worstFirst = []upstream.Verdict{upstream.RouteMissing, upstream.FieldsDiffer, upstream.NotChecked, upstream.Works}
+var worstFirst = []survey.Verdict{survey.RouteMissing, survey.FieldsDiffer, survey.NotChecked, survey.Works}
 
 // judged is a route with its entry in the report.
 type judged struct {
@@ -36,14 +37,14 @@ type judged struct {
 // atFault spares an assumed route that this Coline never had. One that it has in another form gives
 // wrong results.
 func (j judged) atFault() bool {
-	return j.entry.Status == upstream.FieldsDiffer && !j.FieldsAreGuessed || j.expected && (j.failed || j.entry.Status == upstream.RouteMissing)
+	return j.entry.Status == survey.FieldsDiffer && !j.FieldsAreGuessed || j.expected && (j.failed || j.entry.Status == survey.RouteMissing)
 }
 
-func (e *examination) judge(survey upstream.Survey) {
+func (e *examination) judge(result *survey.Survey) {
 	routes := map[string]judged{}
-	e.Routes = make([]Route, 0, len(survey.Findings)) // so that pointers into it hold
+	e.Routes = make([]Route, 0, len(result.Findings)) // so that pointers into it hold
 	for _, route := range upstream.Routes() {
-		if finding, surveyed := survey.Findings[route]; surveyed {
+		if finding, surveyed := result.Findings[route]; surveyed {
 			e.Routes = append(e.Routes, e.routeEntry(route, finding))
 			expected := route.Evidence == upstream.Published || e.Config.Routes[route.Name] != ""
 			routes[route.Name] = judged{route, &e.Routes[len(e.Routes)-1], expected, finding.Failed}
@@ -81,19 +82,19 @@ func judgeFeature(f Feature, needsAssumed bool, routes map[string]judged) Featur
 		if route.atFault() && !f.Hidden {
 			f.Fault, route.entry.Fault = true, true
 		}
-		if route.Evidence == upstream.Assumed && !needsAssumed && route.entry.Status != upstream.Works && !route.atFault() {
+		if route.Evidence == upstream.Assumed && !needsAssumed && route.entry.Status != survey.Works && !route.atFault() {
 			lacking = append(lacking, name+" ("+spoken(route.entry.Status)+")")
 			continue
 		}
 		deciding = append(deciding, route)
 		for _, before := range route.Prerequisites() {
-			if needed := routes[before.Name]; route.entry.Status == upstream.NotChecked && needed.entry.Status == upstream.RouteMissing {
+			if needed := routes[before.Name]; route.entry.Status == survey.NotChecked && needed.entry.Status == survey.RouteMissing {
 				deciding = append(deciding, needed)
 			}
 		}
 	}
 	if deciding == nil {
-		f.Status, f.Detail = upstream.NotChecked, "its routes are not known"
+		f.Status, f.Detail = survey.NotChecked, "its routes are not known"
 		return f
 	}
 	worst := slices.MinFunc(deciding, func(a, b judged) int {
@@ -103,19 +104,19 @@ func judgeFeature(f Feature, needsAssumed bool, routes map[string]judged) Featur
 	}).entry
 	f.Status, f.Basis, f.Remedy = worst.Status, worst.Basis, worst.Remedy
 	switch {
-	case f.Status == upstream.FieldsDiffer:
+	case f.Status == survey.FieldsDiffer:
 		f.Detail = worst.Name + ": " + strings.Join(worst.Differences, "; ")
-	case f.Status != upstream.Works:
+	case f.Status != survey.Works:
 		f.Detail = worst.Name + ": " + worst.Detail
 	case lacking != nil:
 		f.Detail = "apart from " + strings.Join(lacking, ", ")
-	case f.Basis == upstream.ByDescription:
+	case f.Basis == survey.ByDescription:
 		f.Detail = worst.Name + ": by Coline's description; not tried"
 	}
 	return f
 }
 
-func (e *examination) routeEntry(route *upstream.Route, finding upstream.Finding) Route {
+func (e *examination) routeEntry(route *upstream.Route, finding survey.Finding) Route {
 	entry := Route{
 		Name: route.Name, Address: cmp.Or(e.Config.Routes[route.Name], route.Method+" "+route.Path), Evidence: route.Evidence,
 		Status: finding.Verdict, Basis: finding.Basis, Detail: finding.Reason, Differences: finding.Differences, Unseen: finding.Unseen,
@@ -125,25 +126,25 @@ func (e *examination) routeEntry(route *upstream.Route, finding upstream.Finding
 	switch {
 	case finding.NewAddress != "":
 		entry.Remedy = Remedy{"Coline describes a route much like it. If that is the one, add:", "route " + route.Name + " " + finding.NewAddress}
-	case finding.Verdict == upstream.RouteMissing && route.Evidence == upstream.Assumed && e.Config.Routes[route.Name] == "":
-		entry.Advice = "Coline has not published these routes; docs/assumed-routes.openapi.json says what the gateway needs. " +
-			"Until then their tools fail with a clear message, or policy { hide … } takes them off the list."
-	case finding.Verdict == upstream.RouteMissing:
+	case finding.Verdict == survey.RouteMissing && route.Evidence == upstream.Assumed && e.Config.Routes[route.Name] == "":
+		entry.Advice = "Nothing to do: the gateway stops offering what needs these unpublished routes, and offers it again once " +
+			"Coline serves them. docs/assumed-routes.openapi.json describes them."
+	case finding.Verdict == survey.RouteMissing:
 		entry.Remedy = Remedy{"Find where Coline serves it, and put that method and path in this line:", "route " + route.Name + " " + entry.Address}
-	case finding.Verdict == upstream.FieldsDiffer && route.FieldsAreGuessed:
+	case finding.Verdict == survey.FieldsDiffer && route.FieldsAreGuessed:
 		entry.Advice = "Coline has not published these fields; docs/assumed-routes.openapi.json says what the gateway reads. Results will lack them."
-	case finding.Verdict == upstream.FieldsDiffer:
+	case finding.Verdict == survey.FieldsDiffer:
 		entry.Advice = "No setting maps fields: Coline or the gateway must change. Until then, take its tools off the list with policy { hide … }."
-	case len(unasked) > 0 && (finding.Basis == upstream.ByReply || finding.LacksScope):
-		entry.Status, entry.Basis, entry.Detail = upstream.NotChecked, "", "the gateway does not ask Coline for "+strings.Join(unasked, " ")
+	case len(unasked) > 0 && (finding.Basis == survey.ByReply || finding.LacksScope):
+		entry.Status, entry.Basis, entry.Detail = survey.NotChecked, "", "the gateway does not ask Coline for "+strings.Join(unasked, " ")
 		entry.Remedy = Remedy{"Set this, and have people connect again:", askFor}
 	case finding.LacksScope:
 		entry.Advice = "Use a token with all of the gateway's scopes: " + strings.Join(e.coline.Scopes(), " ")
 	case finding.Failed:
 		entry.Advice = "Look in Coline's logs, and run this again."
-	case finding.Reason == upstream.ReasonEmpty:
+	case finding.Reason == survey.ReasonEmpty:
 		entry.Advice = "Add an item of the kind in Coline, or choose a fuller workspace with --workspace."
-	case route.Mutates && finding.Verdict == upstream.NotChecked:
+	case route.Mutates && finding.Verdict == survey.NotChecked:
 		entry.Advice = "Writes are never called. Try their tools once in a workspace that you can spare."
 	}
 	return entry

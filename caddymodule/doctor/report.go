@@ -1,6 +1,9 @@
 package doctor
 
-import "github.com/colineapp/coline-gateway/upstream"
+import (
+	"github.com/colineapp/coline-gateway/caddymodule/doctor/survey"
+	"github.com/colineapp/coline-gateway/upstream"
+)
 
 // reportVersion changes when a field of the JSON is removed or changes its meaning.
 const reportVersion = 1
@@ -47,14 +50,14 @@ type Remedy struct {
 
 // Feature is a tool or an event.
 type Feature struct {
-	Name   string           `json:"name"`
-	Area   string           `json:"area,omitzero"`
-	Status upstream.Verdict `json:"status"`
-	Basis  upstream.Basis   `json:"basis,omitzero"`
-	Fault  bool             `json:"fault"`
-	Hidden bool             `json:"hidden,omitzero"`
-	Detail string           `json:"detail,omitzero"`
-	Routes []string         `json:"routes"`
+	Name   string         `json:"name"`
+	Area   string         `json:"area,omitzero"`
+	Status survey.Verdict `json:"status"`
+	Basis  survey.Basis   `json:"basis,omitzero"`
+	Fault  bool           `json:"fault"`
+	Hidden bool           `json:"hidden,omitzero"`
+	Detail string         `json:"detail,omitzero"`
+	Routes []string       `json:"routes"`
 	Remedy
 }
 
@@ -63,8 +66,8 @@ type Route struct {
 	Name        string            `json:"name"`
 	Address     string            `json:"address"`
 	Evidence    upstream.Evidence `json:"evidence"`
-	Status      upstream.Verdict  `json:"status"`
-	Basis       upstream.Basis    `json:"basis,omitzero"`
+	Status      survey.Verdict    `json:"status"`
+	Basis       survey.Basis      `json:"basis,omitzero"`
 	Fault       bool              `json:"fault"`
 	Detail      string            `json:"detail,omitzero"`
 	Differences []string          `json:"differences,omitempty"`

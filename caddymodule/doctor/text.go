@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/colineapp/coline-gateway/upstream"
+	"github.com/colineapp/coline-gateway/caddymodule/doctor/survey"
 )
 
 const (
@@ -85,13 +85,13 @@ func (p *page) remedy(indent string, remedy Remedy) {
 	}
 }
 
-func markOf(status upstream.Verdict, atFault bool) string {
+func markOf(status survey.Verdict, atFault bool) string {
 	switch {
 	case atFault:
 		return marks[fault]
-	case status == upstream.Works:
+	case status == survey.Works:
 		return marks[passed]
-	case status == upstream.NotChecked:
+	case status == survey.NotChecked:
 		return marks[unchecked]
 	}
 	return marks[warning]
@@ -121,9 +121,9 @@ func (p *page) routes(routes []Route) {
 		g := group{markOf(route.Status, route.Fault), spoken(route.Status) + ": " + route.Detail, route.Remedy}
 		emptyLists := slices.DeleteFunc(slices.Clone(route.Unseen), func(path string) bool { return !strings.HasSuffix(path, "[]") })
 		switch {
-		case route.Status == upstream.FieldsDiffer:
+		case route.Status == survey.FieldsDiffer:
 			g.finding = "fields differ in Coline's " + string(route.Basis) + ":\n" + strings.Join(route.Differences, "\n")
-		case route.Status != upstream.Works:
+		case route.Status != survey.Works:
 		case len(emptyLists) > 0:
 			g.mark, g.finding = marks[unchecked], "works, but empty lists were not checked: "+strings.Join(emptyLists, ", ")
 		default:
@@ -147,7 +147,7 @@ func (p *page) routes(routes []Route) {
 }
 
 func (p *page) tally(what string, features []Feature) {
-	counts := map[upstream.Verdict]int{}
+	counts := map[survey.Verdict]int{}
 	for _, feature := range features {
 		counts[feature.Status]++
 	}

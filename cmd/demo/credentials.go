@@ -12,11 +12,13 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/colineapp/coline-gateway/upstream"
 )
 
 // credentials are what a restart needs to find and open its sign-ins.
 type credentials struct {
-	oauthClient
+	upstream.Registration
 	SecretKey string `json:"secret_key"`
 	KeyPrefix string `json:"key_prefix"`
 }
@@ -42,14 +44,8 @@ func obtainCredentials(ctx context.Context, file, coline, callback string) (cred
 	if err != nil {
 		return saved, fmt.Errorf("reading %s: %w; delete it to register again", file, err)
 	}
-	server, err := discover(ctx, coline)
-	if err != nil {
+	if saved.Registration, err = register(ctx, coline, callback, saved.Registration); err != nil {
 		return saved, err
-	}
-	if saved.ClientID == "" || server.hasForgotten(ctx, saved.oauthClient) {
-		if saved.oauthClient, err = server.register(ctx, callback); err != nil {
-			return saved, err
-		}
 	}
 	if err := saved.save(file); err != nil {
 		return saved, fmt.Errorf("saving the registration: %w", err)

@@ -1,24 +1,23 @@
-package upstream
+package survey
 
 import (
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/colineapp/coline-gateway/internal/text/suggest"
 	"github.com/colineapp/coline-gateway/internal/toolkit/schema"
 	"github.com/colineapp/coline-gateway/mcpadapter/catalog/openapi"
+	"github.com/colineapp/coline-gateway/upstream"
 )
 
-// DescriptionPath follows the API prefix in the address of Coline's OpenAPI description.
-const DescriptionPath = "/openapi/app-platform"
-
-// APIDescription is Coline's OpenAPI description, as far as it bears on the route table.
-type APIDescription struct {
+// Description is Coline's OpenAPI description, as far as it bears on the route table.
+type Description struct {
 	document *openapi.Document
 	// covered holds the operations that are at a route's configured address.
-	covered map[*Route]object
+	covered map[*upstream.Route]object
 	// others are the rest, with their paths after the API prefix.
 	others []operationAddress
 }
@@ -28,19 +27,19 @@ type operationAddress struct {
 }
 
 // ReadDescription matches the operations of an OpenAPI 3 description with the routes.
-func (c *Client) ReadDescription(text []byte, prefix string) (*APIDescription, error) {
+func ReadDescription(coline *upstream.Client, text []byte, prefix string) (*Description, error) {
 	document, err := openapi.Open(text)
 	if err != nil {
 		return nil, err
 	}
-	d := &APIDescription{document: document, covered: map[*Route]object{}}
-	ownRoute := c.OwnRoutes(prefix)
+	d := &Description{document: document, covered: map[*upstream.Route]object{}}
+	ownRoute := coline.OwnRoutes(prefix)
 	for _, at := range slices.Sorted(maps.Keys(document.Paths)) {
 		for _, method := range []string{"GET", "POST", "PUT", "PATCH", "DELETE"} {
 			operation := d.within(document.Paths, at, strings.ToLower(method))
 			switch route := ownRoute(method, at); {
 			case operation == nil:
-			case route != nil && c.endpoints[route].method == method && slices.Equal(c.endpoints[route].path.literals, parameterPattern.Split(at, -1)):
+			case route != nil && coline.SendsTo(route, method, at):
 				d.covered[route] = operation
 			case strings.HasPrefix(at, prefix+"/"):
 				d.others = append(d.others, operationAddress{method, strings.TrimPrefix(at, prefix)})
@@ -51,12 +50,12 @@ func (c *Client) ReadDescription(text []byte, prefix string) (*APIDescription, e
 }
 
 // Covers is how many routes it describes.
-func (d *APIDescription) Covers() int {
+func (d *Description) Covers() int {
 	return len(d.covered)
 }
 
 // within descends through objects that may be given by reference. It returns nil if one is lacking.
-func (d *APIDescription) within(from object, names ...string) object {
+func (d *Description) within(from object, names ...string) object {
 	for _, name := range names {
 		from, _ = d.document.Follow(from[name])
 	}
@@ -64,13 +63,13 @@ func (d *APIDescription) within(from object, names ...string) object {
 }
 
 // schemaOf returns the JSON schema of a request body or a response, or nil if it has none that can be read.
-func (d *APIDescription) schemaOf(message object) schema.Plain {
+func (d *Description) schemaOf(message object) schema.Plain {
 	plain, _ := d.document.Schemas.Flatten(d.within(message, "content", "application/json")["schema"])
 	return plain
 }
 
 // judge returns false if the description says too little about a route.
-func (d *APIDescription) judge(route *Route) (Finding, bool) {
+func (d *Description) judge(route *upstream.Route) (Finding, bool) {
 	operation := d.covered[route]
 	if operation == nil {
 		return Finding{}, false
@@ -82,12 +81,12 @@ func (d *APIDescription) judge(route *Route) (Finding, bool) {
 		}
 	}
 	finding := judgeReplies(route, replies, ByDescription)
-	if route.body != nil {
+	if body := route.Shape().Body; body != nil {
 		described := d.schemaOf(d.within(operation, "requestBody"))
 		var sent comparison
-		sent.compare("request", route.body, []any{exampleOf(described)})
+		sent.compare("request", body, []any{exampleOf(described)})
 		for _, name := range slices.Sorted(maps.Keys(schema.Properties(described))) {
-			if schema.Requires(described, name) && !slices.ContainsFunc(jsonFields(route.body), func(f jsonField) bool { return f.name == name }) {
+			if schema.Requires(described, name) && !slices.ContainsFunc(upstream.Fields(body), func(f upstream.Field) bool { return f.Name == name }) {
 				sent.differ("request", "needs %s, which the gateway does not send", suggest.Quote(name))
 			}
 		}
@@ -135,14 +134,22 @@ func exampleOf(described any) any {
 	return nil
 }
 
-// newAddress returns the method and path, as a route setting takes them, of the one operation that
-// looks like a route moved elsewhere. It returns "" if there is none, or more than one.
-func (d *APIDescription) newAddress(route *Route) string {
+var parameterPattern = regexp.MustCompile(`\{[^{}]*\}`)
+
+// newAddress returns the method and path, as a route setting takes them, of the one operation that looks
+// like a route moved elsewhere, or given another method. It returns "" if there is none, or more than one.
+func (d *Description) newAddress(route *upstream.Route) string {
+	if d.covered[route] != nil {
+		return ""
+	}
+	bare := func(written string) string { return parameterPattern.ReplaceAllString(written, "{}") }
 	ending := func(written string) string { return path.Base(parameterPattern.ReplaceAllString(written, "")) }
+	replaces := func(method string) bool { return method == "PUT" || method == "PATCH" }
 	var found []string
 	for _, other := range d.others {
-		parameters := parameterNames(route.Path)
-		if other.method != route.Method || len(parameterNames(other.path)) != len(parameters) || ending(other.path) != ending(route.Path) {
+		parameters := route.Parameters()
+		moved := other.method == route.Method && strings.Count(bare(other.path), "{}") == len(parameters) && ending(other.path) == ending(route.Path)
+		if !moved && (bare(other.path) != bare(route.Path) || !replaces(other.method) || !replaces(route.Method)) {
 			continue
 		}
 		found = append(found, other.method+" "+parameterPattern.ReplaceAllStringFunc(other.path, func(string) string {
@@ -155,4 +162,21 @@ func (d *APIDescription) newAddress(route *Route) string {
 		return ""
 	}
 	return found[0]
+}
+
+// amend adds what the description says to what Coline's replies have shown.
+func (d *Description) amend(route *upstream.Route, finding Finding) Finding {
+	if finding.Verdict == RouteMissing || finding.Verdict == NotChecked && route.Mutates {
+		finding.NewAddress = d.newAddress(route)
+	}
+	if finding.Verdict != NotChecked || finding.Failed || finding.LacksScope {
+		return finding
+	}
+	if described, ok := d.judge(route); ok {
+		return described
+	}
+	if route.Mutates && d.covered[route] != nil {
+		finding.Reason = "a write that Coline describes only in part"
+	}
+	return finding
 }

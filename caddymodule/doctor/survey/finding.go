@@ -1,11 +1,13 @@
-package upstream
+package survey
 
 import (
+	"cmp"
 	"errors"
-	"fmt"
 	"net/http"
 	"slices"
 	"strings"
+
+	"github.com/colineapp/coline-gateway/upstream"
 )
 
 // Verdict says how a route stands to what the gateway expects of it.
@@ -49,20 +51,20 @@ const ReasonEmpty = "nothing to try it on"
 
 // judgeReplies compares whole replies, decoded, with a route's types. Descriptions often name only
 // some of a reply's fields, so one that they leave out is not checked.
-func judgeReplies(route *Route, replies []any, basis Basis) Finding {
-	if route.reply == nil || route.anyReply {
+func judgeReplies(route *upstream.Route, replies []any, basis Basis) Finding {
+	shape := route.Shape()
+	if shape.Reply == nil || shape.AnyReply {
 		return Finding{Verdict: Works, Basis: basis}
 	}
-	c, root := comparison{absent: route.absent, abridged: basis == ByDescription}, "data"
-	if route.bare {
-		root = "reply"
-		c.compare(root, route.reply, replies)
+	c, root := comparison{absent: shape.Absent, abridged: basis == ByDescription}, cmp.Or(shape.Wrapper, "reply")
+	if shape.Wrapper == "" {
+		c.compare(root, shape.Reply, replies)
 	} else if data := valuesOf(objectsAmong(replies), root); len(data) > 0 || len(objectsAmong(replies)) == 0 {
-		c.compare(root, route.reply, data)
+		c.compare(root, shape.Reply, data)
 	} else {
 		c.differ(root, "is missing")
 	}
-	payload := root + "." + jsonFields(route.reply)[0].name
+	payload := root + "." + upstream.Fields(shape.Reply)[0].Name
 	switch {
 	case len(c.differences) > 0:
 		return Finding{Verdict: FieldsDiffer, Basis: basis, Differences: c.differences, Unseen: c.unseen}
@@ -74,50 +76,24 @@ func judgeReplies(route *Route, replies []any, basis Basis) Finding {
 
 // judgeFailure reads a failed call. With a made-up id, only a missing route can be told.
 func judgeFailure(err error, madeUpID bool) Finding {
-	failure, ok := errors.AsType[*Error](err)
+	failure, ok := errors.AsType[*upstream.Error](err)
 	if !ok {
 		return Finding{Verdict: NotChecked, Reason: err.Error(), Failed: true}
 	}
-	switch status, answer := failure.Status, Summary(err); {
-	case failure.Fault == NotServed || failure.Fault == WebPage:
+	switch status, answer := failure.Status, upstream.Summary(err); {
+	case failure.Fault == upstream.NotServed || failure.Fault == upstream.WebPage:
 		return Finding{Verdict: RouteMissing, Basis: ByReply, Reason: answer}
-	case failure.Code == CodeScopeForbidden:
+	case failure.Code == upstream.CodeScopeForbidden:
 		return Finding{Verdict: NotChecked, Reason: "the token lacks its scope", LacksScope: true}
-	case failure.Fault == BadID, madeUpID && (status == http.StatusNotFound || status == http.StatusBadRequest):
+	case failure.Fault == upstream.BadID, madeUpID && (status == http.StatusNotFound || status == http.StatusBadRequest):
 		return Finding{Verdict: NotChecked, Reason: ReasonEmpty}
-	case status == http.StatusNotFound && failure.Code == "NOT_FOUND": // of something that Coline has just listed
+	case upstream.MayBeUnserved(err): // a catch-all, since Coline has just listed what was asked for
 		return Finding{Verdict: RouteMissing, Basis: ByReply, Reason: answer}
 	case status == http.StatusBadRequest || status == http.StatusUnprocessableEntity:
 		return Finding{Verdict: FieldsDiffer, Basis: ByReply, Differences: []string{"Coline refuses the gateway's request: " + answer}}
-	case failure.Fault == Unreadable:
+	case failure.Fault == upstream.Unreadable:
 		return Finding{Verdict: FieldsDiffer, Basis: ByReply, Differences: []string{answer}}
 	default:
-		return Finding{Verdict: NotChecked, Reason: answer, Failed: failure.Fault != Refused || status >= http.StatusInternalServerError}
+		return Finding{Verdict: NotChecked, Reason: answer, Failed: failure.Fault != upstream.Refused || status >= http.StatusInternalServerError}
 	}
-}
-
-// Summary says in a few words why a call failed, without Coline's message, which may quote content.
-func Summary(err error) string {
-	failure, ok := errors.AsType[*Error](err)
-	switch {
-	case !ok:
-		return err.Error()
-	case failure.cause != nil:
-		return fmt.Sprintf("%s: %s", failure.Fault, failure.cause)
-	case failure.Fault == Refused || failure.Fault == NotServed:
-		return strings.TrimSpace(fmt.Sprintf("HTTP %d %.64s", failure.Status, failure.Code))
-	}
-	return fmt.Sprintf("%s (HTTP %d)", failure.Fault, failure.Status)
-}
-
-// Prerequisites returns the reads without which a route is of no use: those that list the ids in its
-// path, and for a write the read at the same path.
-func (r *Route) Prerequisites() (routes []*Route) {
-	for _, other := range routeTable {
-		lists := slices.Contains(parameterNames(r.Path), other.gives)
-		if lists || r.Mutates && !other.Mutates && other.Path == r.Path {
-			routes = append(routes, other)
-		}
-	}
-	return routes
 }

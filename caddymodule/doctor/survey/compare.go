@@ -1,4 +1,4 @@
-package upstream
+package survey
 
 import (
 	"fmt"
@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/colineapp/coline-gateway/internal/text/suggest"
+	"github.com/colineapp/coline-gateway/upstream"
 )
 
 // object is a decoded JSON object whose form is in question.
@@ -71,12 +72,12 @@ func (c *comparison) compare(path string, t reflect.Type, samples []any) {
 }
 
 func (c *comparison) compareFields(path string, t reflect.Type, objects []object) {
-	objects, absent := inForm(t, objects)
+	objects, absent := upstream.InForm(t, objects)
 	if len(objects) == 0 {
 		c.compare(path, t, nil)
 		return
 	}
-	fields := jsonFields(t)
+	fields := upstream.Fields(t)
 	strangers := map[string]bool{}
 	for _, sample := range objects {
 		for name := range sample {
@@ -84,49 +85,28 @@ func (c *comparison) compareFields(path string, t reflect.Type, objects []object
 		}
 	}
 	for _, f := range fields {
-		delete(strangers, f.name)
+		delete(strangers, f.Name)
 	}
 	others := slices.Sorted(maps.Keys(strangers))
 	for _, f := range fields {
-		at, values := path+"."+f.name, valuesOf(objects, f.name)
-		respelt := slices.IndexFunc(others, func(other string) bool { return suggest.SameWords(other, f.name) })
+		at, values := path+"."+f.Name, valuesOf(objects, f.Name)
+		respelt := slices.IndexFunc(others, func(other string) bool { return suggest.SameWords(other, f.Name) })
 		switch {
 		case len(values) > 0:
-			c.compare(at, f.t, values)
+			c.compare(at, f.Type, values)
 		case respelt >= 0:
 			c.differ(at, "is spelt %s", suggest.Quote(others[respelt]))
-		case slices.Contains(absent, f.name) || slices.Contains(c.absent, f.name):
-		case f.optional:
-			c.compare(at, f.t, nil)
+		case slices.Contains(absent, f.Name) || slices.Contains(c.absent, f.Name):
+		case f.Optional:
+			c.compare(at, f.Type, nil)
 		case c.abridged && path != "data":
 			c.omitted = true
-		case suggest.Nearest(f.name, others) != "":
-			c.differ(at, "is missing; there is %s", suggest.Quote(suggest.Nearest(f.name, others)))
+		case suggest.Nearest(f.Name, others) != "":
+			c.differ(at, "is missing; there is %s", suggest.Quote(suggest.Nearest(f.Name, others)))
 		default:
 			c.differ(at, "is missing")
 		}
 	}
-}
-
-type jsonField struct {
-	name string
-	t    reflect.Type
-	// optional is the tag coline:"optional", on a field that a sound Coline may leave out. Any other
-	// must be there, if only as null.
-	optional bool
-}
-
-func jsonFields(t reflect.Type) (fields []jsonField) {
-	for f := range t.Fields() {
-		switch name, _, _ := strings.Cut(f.Tag.Get("json"), ","); {
-		case f.Anonymous:
-			fields = append(fields, jsonFields(f.Type)...)
-		case name != "-":
-			fields = slices.DeleteFunc(fields, func(embedded jsonField) bool { return embedded.name == name })
-			fields = append(fields, jsonField{name, f.Type, f.Tag.Get("coline") == "optional"})
-		}
-	}
-	return fields
 }
 
 func valuesOf(objects []object, name string) (values []any) {
@@ -186,7 +166,7 @@ func kindWanted(t reflect.Type) jsonKind {
 	switch zero := reflect.Zero(t); {
 	case t == reflect.TypeFor[time.Time]():
 		return aTime
-	case t == reflect.TypeFor[Clearable]() || t.Kind() == reflect.String:
+	case t == reflect.TypeFor[upstream.Clearable]() || t.Kind() == reflect.String:
 		return aText
 	case zero.CanInt():
 		return aWholeNumber
@@ -198,40 +178,4 @@ func kindWanted(t reflect.Type) jsonKind {
 		return aList
 	}
 	return anObject
-}
-
-// inForm is for the types that come in several forms. It returns the objects that the gateway reads
-// as t, and the fields that their form does not have.
-func inForm(t reflect.Type, objects []object) (read []object, absent []string) {
-	has := func(name string) bool { return len(valuesOf(objects, name)) > 0 }
-	either := func(condition bool, then, otherwise string) {
-		if !condition {
-			then = otherwise
-		}
-		absent = append(absent, strings.Fields(then)...)
-	}
-	switch t {
-	case reflect.TypeFor[TaskDetail]():
-		either(has("statusName") && !has("status"), "status taskNumber identifier createdByUserId", "statusId statusName")
-		either(has("assigneeUserIds") && !has("assignees"), "assignees", "assigneeUserIds")
-	case reflect.TypeFor[Recurrence]():
-		objects = slices.DeleteFunc(objects, func(rule object) bool { return len(rule) == 0 })
-	case reflect.TypeFor[Occurrence]():
-		objects = slices.DeleteFunc(objects, isTaskInCalendar)
-		// Events need not say their kind, but a task that does not would pass for one.
-		either(slices.ContainsFunc(objects, func(item object) bool { return item["taskboardId"] != nil }), "", "kind")
-	case reflect.TypeFor[Part]():
-		objects = slices.DeleteFunc(objects, func(part object) bool {
-			kind, named := part["type"].(string)
-			return named && kind != TextPart && kind != MentionPart
-		})
-		kinds := valuesOf(objects, "type")
-		either(slices.Contains(kinds, any(TextPart)), "", "text")
-		either(slices.Contains(kinds, any(MentionPart)), "", "userId displayName")
-	}
-	return objects, absent
-}
-
-func isTaskInCalendar(item object) bool {
-	return item["kind"] == "task"
 }

@@ -30,6 +30,7 @@ type Metadata struct {
 	TokenURL         string   `json:"token_endpoint"`
 	RevokeURL        string   `json:"revocation_endpoint"`
 	UserInfoURL      string   `json:"userinfo_endpoint"`
+	RegisterURL      string   `json:"registration_endpoint"`
 	Scopes           []string `json:"scopes_supported"`
 	GrantTypes       []string `json:"grant_types_supported"`
 	ChallengeMethods []string `json:"code_challenge_methods_supported"`
