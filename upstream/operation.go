@@ -21,7 +21,7 @@ const (
 )
 
 // Areas lists every area.
-var Areas = []Area{AreaWorkspace, AreaMail, AreaTasks, AreaCalendar, AreaMessages, AreaDocs, AreaNotes, AreaSheets, AreaDrive, AreaCode, AreaUpstream}
+var Areas = []Area{AreaWorkspace, AreaMail, AreaTasks, AreaCalendar, AreaDocs, AreaNotes, AreaSheets, AreaMessages, AreaDrive, AreaCode, AreaUpstream}
 
 // Action is what a route does to its area, as the operator's rules and the audit log name it.
 type Action string

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/internal/text/suggest"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 	"github.com/colineapp/coline-gateway/upstream"
@@ -36,11 +35,10 @@ type status struct {
 	Completed bool   `json:"completed,omitzero"`
 }
 
-var listBoards = toolkit.Define(toolkit.Spec{
+var _ = define(toolkit.Spec{
 	Name:        "list_boards",
 	Title:       "List boards",
 	Description: "The taskboards that the person can see, each with its statuses in order.",
-	Scope:       scope.TaskboardsRead,
 	Hints:       toolkit.Reads,
 	Listed:      toolkit.AtMCP | toolkit.AtAgent,
 	Calls:       1,

@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 	"github.com/colineapp/coline-gateway/upstream"
 )
@@ -47,11 +46,10 @@ type eventAttendee struct {
 	Outside  bool   `json:"outside,omitzero" jsonschema:"Not a teammate. Being listed does not mean that they were emailed."`
 }
 
-var getEvent = toolkit.Define(toolkit.Spec{
+var _ = define(toolkit.Spec{
 	Name:        "get_event",
 	Title:       "Get event",
 	Description: "One event with its attendees and their answers. For a series, start and end are the first occurrence's.",
-	Scope:       scope.CalendarRead,
 	Hints:       toolkit.Reads,
 	Listed:      toolkit.AtMCP | toolkit.AtAgent,
 	Calls:       1,
@@ -132,12 +130,11 @@ type deletedEvent struct {
 	URL     string `json:"url" jsonschema:"The workspace that it was in."`
 }
 
-var deleteEvent = toolkit.Define(toolkit.Spec{
+var _ = define(toolkit.Spec{
 	Name:  "delete_event",
 	Title: "Delete event",
 	Description: "Delete an event or meeting, which removes it from every attendee's calendar. A recurring event goes only as a whole, with series: true. " +
 		"To call it off and keep it visible, use update_event; to decline, respond_to_event.",
-	Scope: scope.CalendarWrite,
 	Hints: toolkit.Hints{Destructive: true, Idempotent: true, OpenWorld: true},
 	Calls: 2,
 }, func(ctx context.Context, call *toolkit.Call, in deleteEventInput) (deletedEvent, error) {

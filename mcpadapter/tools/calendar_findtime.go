@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/colineapp/coline-gateway/internal/fanout"
-	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/internal/text/when"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 	"github.com/colineapp/coline-gateway/upstream"
@@ -44,11 +43,11 @@ type freeSlot struct {
 	FreeUntil string `json:"free_until" jsonschema:"Any time from start to this is free too."`
 }
 
-var findTime = toolkit.Define(toolkit.Spec{
+var _ = define(toolkit.Spec{
 	Name:        "find_time",
 	Title:       "Find a time",
 	Description: "The earliest free slots for the person and attendees, in working hours. Others' private events cannot be seen.",
-	Scope:       scope.CalendarRead,
+	Does:        toolkit.Does(upstream.List, upstream.KindEvent),
 	Hints:       toolkit.Reads,
 	Listed:      toolkit.AtMCP,
 	Calls:       2,

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/internal/text/when"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 	"github.com/colineapp/coline-gateway/internal/toolkit/fit"
@@ -44,12 +43,11 @@ type eventElsewhere struct {
 	eventRow
 }
 
-var listEvents = toolkit.Define(toolkit.Spec{
+var _ = define(toolkit.Spec{
 	Name:  "list_events",
 	Title: "List events",
 	Description: "The person's schedule, up to 93 days per call, earliest first, without tasks. Their other workspaces' are in events_elsewhere. " +
 		"Check status (canceled) and my_response (declined). Occurrences of a series share one event_id.",
-	Scope:  scope.CalendarRead,
 	Hints:  toolkit.Reads,
 	Listed: toolkit.AtMCP | toolkit.AtAgent,
 	Calls:  1,

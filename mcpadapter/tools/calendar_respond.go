@@ -6,7 +6,6 @@ import (
 	"errors"
 	"net/http"
 
-	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/internal/text/suggest"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 	"github.com/colineapp/coline-gateway/upstream"
@@ -18,11 +17,10 @@ type respondToEventInput struct {
 	Series   bool   `json:"series,omitzero" jsonschema:"True only if the person means every occurrence."`
 }
 
-var respondToEvent = toolkit.Define(toolkit.Spec{
+var _ = define(toolkit.Spec{
 	Name:        "respond_to_event",
 	Title:       "Respond to event",
 	Description: "RSVP to an invitation; needs_action withdraws the answer. A recurring event is answered only as a whole, with series: true.",
-	Scope:       scope.CalendarWrite,
 	Hints:       toolkit.Hints{Idempotent: true, OpenWorld: true},
 	Listed:      toolkit.AtMCP | toolkit.AtAgent,
 	Calls:       2,

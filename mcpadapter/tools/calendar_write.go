@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/colineapp/coline-gateway/internal/fanout"
-	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/internal/text/suggest"
 	"github.com/colineapp/coline-gateway/internal/text/when"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
@@ -41,12 +40,11 @@ type createEventInput struct {
 	repeatable
 }
 
-var createEvent = toolkit.Define(toolkit.Spec{
+var _ = define(toolkit.Spec{
 	Name:  "create_event",
 	Title: "Create event",
 	Description: "Schedule an event. Teammates in attendees join directly; anyone else is emailed only after the person approves it in Coline. " +
 		"invites says which; waiting_for_approval means not sent. It books even over clashes, and reports them.",
-	Scope:     scope.CalendarWrite,
 	Hints:     toolkit.Hints{OpenWorld: true},
 	Listed:    toolkit.AtMCP | toolkit.AtAgent,
 	Calls:     3,
@@ -114,13 +112,12 @@ type updateEventInput struct {
 	Clear           clearList `json:"clear,omitzero" enum:"description,location,attendees,recurrence_rule,cancel" jsonschema:"Fields to empty."`
 }
 
-var updateEvent = toolkit.Define(toolkit.Spec{
+var _ = define(toolkit.Spec{
 	Name:  "update_event",
 	Title: "Update event",
 	Description: "Change, reschedule or cancel an event. Fields left out or empty stay as they are. attendees replaces the whole list; " +
 		"the add_ and remove_ forms keep the rest. Emails to outsiders wait for approval: see invites. " +
 		"A recurring event changes only as a whole, with series: true.",
-	Scope:     scope.CalendarWrite,
 	Hints:     toolkit.Hints{Destructive: true, Idempotent: true, OpenWorld: true},
 	Listed:    toolkit.AtMCP | toolkit.AtAgent,
 	Calls:     2,

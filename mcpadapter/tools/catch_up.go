@@ -51,17 +51,17 @@ type channelLine struct {
 	URL            string `json:"url"`
 }
 
-var catchUpTool = toolkit.Define(toolkit.Spec{
+var _ = define(toolkit.Spec{
 	Name:  "catch_up",
 	Title: "Catch up",
 	Description: "What the person missed: mentions and DMs, thread replies included, then their changed tasks, unanswered invitations and active channels. " +
 		"note says what was not read.",
-	Scope:  scope.MessagesRead,
 	Hints:  toolkit.Reads,
 	Listed: toolkit.AtMCP,
 	Does: slices.Concat(toolkit.Does(upstream.Get, upstream.KindMessage),
 		toolkit.Does(upstream.List, upstream.KindChannel, upstream.KindDM, upstream.KindTask, upstream.KindEvent)),
 	Spans: true,
+	Scope: scope.MessagesRead,
 	Calls: 2,
 	MoreCalls: "One for each conversation that may have changed, each thread that may have new replies and each board, and one for invitations, up to 50 a call. " +
 		"A search for mentions counts as a write.",

@@ -3,7 +3,6 @@ package tools
 import (
 	"context"
 
-	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 	"github.com/colineapp/coline-gateway/upstream"
 )
@@ -54,12 +53,11 @@ type startedCodeSession struct {
 	repeated
 }
 
-var startCodeSession = toolkit.Define(toolkit.Spec{
+var _ = define(toolkit.Spec{
 	Name:  "start_code_session",
 	Title: "Start Code session",
 	Description: "Have Coline's coding agent fix a bug, build a feature or make another change in a repository. " +
 		"Returns at once, before the work is done: poll with get_code_session.",
-	Scope:   scope.ToolsWrite,
 	Hints:   toolkit.Hints{},
 	Calls:   1,
 	Assumed: true,
@@ -80,11 +78,10 @@ var startCodeSession = toolkit.Define(toolkit.Spec{
 	return startedCodeSession{asCodeSession(call, in.Workspace, session), repeated{earlier != ""}}, err
 })
 
-var getCodeSession = toolkit.Define(toolkit.Spec{
+var _ = define(toolkit.Spec{
 	Name:        "get_code_session",
 	Title:       "Get Code session",
 	Description: "Check the status and progress of a coding agent's session: whether it is still running or has finished, and its change request (pull request) to review.",
-	Scope:       scope.ToolsRead,
 	Hints:       toolkit.Reads,
 	Calls:       1,
 	Assumed:     true,
@@ -102,11 +99,10 @@ type codeSessionList struct {
 	listEnd
 }
 
-var listCodeSessions = toolkit.Define(toolkit.Spec{
+var _ = define(toolkit.Spec{
 	Name:        "list_code_sessions",
 	Title:       "List Code sessions",
 	Description: "The coding agent sessions that the person started, running or past, newest first, each with the start of its task.",
-	Scope:       scope.ToolsRead,
 	Hints:       toolkit.Reads,
 	Calls:       1,
 	Assumed:     true,
@@ -118,11 +114,10 @@ var listCodeSessions = toolkit.Define(toolkit.Spec{
 	}), endOf(found)}, err
 })
 
-var stopCodeSession = toolkit.Define(toolkit.Spec{
+var _ = define(toolkit.Spec{
 	Name:        "stop_code_session",
 	Title:       "Stop Code session",
 	Description: "Stop, cancel or abort a coding agent's session. One that has already ended stays as it is; state says which happened.",
-	Scope:       scope.ToolsWrite,
 	Hints:       toolkit.Hints{Destructive: true, Idempotent: true},
 	Calls:       1,
 	Assumed:     true,

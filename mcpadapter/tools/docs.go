@@ -4,7 +4,6 @@ import (
 	"context"
 	"strings"
 
-	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/internal/text/words"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 	"github.com/colineapp/coline-gateway/upstream"
@@ -21,11 +20,10 @@ type listedDoc struct {
 	UpdatedAt string `json:"updated_at,omitzero"`
 }
 
-var listDocs = toolkit.Define(toolkit.Spec{
+var _ = define(toolkit.Spec{
 	Name:        "list_docs",
 	Title:       "List docs",
 	Description: "Browse the docs (documents) that the person can see, with their titles and first words. read_doc gives the text of one.",
-	Scope:       scope.FilesRead,
 	Hints:       toolkit.Reads,
 	Calls:       1,
 }, func(ctx context.Context, call *toolkit.Call, in listWritingsInput) (docList, error) {
@@ -59,11 +57,10 @@ type createdDoc struct {
 	repeated
 }
 
-var createDoc = toolkit.Define(toolkit.Spec{
+var _ = define(toolkit.Spec{
 	Name:        "create_doc",
 	Title:       "Create doc",
 	Description: "Write a new doc. Each line becomes a paragraph exactly as written; Markdown is not rendered.",
-	Scope:       scope.FilesWrite,
 	Hints:       toolkit.Hints{},
 	Listed:      toolkit.AtMCP,
 	Calls:       1,
@@ -87,11 +84,10 @@ var createDoc = toolkit.Define(toolkit.Spec{
 	return createdDoc{asWrittenDoc(call, in.Workspace, doc), repeated{earlier != ""}}, err
 })
 
-var deleteDoc = toolkit.Define(toolkit.Spec{
+var _ = define(toolkit.Spec{
 	Name:        "delete_doc",
 	Title:       "Delete doc",
 	Description: "Delete a doc (document), for everyone. It may not be restorable; trash_file moves it to the trash instead.",
-	Scope:       scope.FilesWrite,
 	Hints:       toolkit.Hints{Destructive: true, Idempotent: true},
 	Calls:       2,
 }, func(ctx context.Context, call *toolkit.Call, in onDoc) (deletedWriting, error) {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"strings"
 
-	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 	"github.com/colineapp/coline-gateway/upstream"
 	"github.com/colineapp/coline-gateway/upstream/richtext"
@@ -57,11 +56,11 @@ type docPage struct {
 	Version    string `json:"version,omitzero" jsonschema:"For update_doc. Only on the last page."`
 }
 
-var readDoc = toolkit.Define(toolkit.Spec{
+var _ = define(toolkit.Spec{
 	Name:        "read_doc",
 	Title:       "Read doc",
 	Description: "Open a doc (document) and read its text. If next_cursor is set, more follows.",
-	Scope:       scope.FilesRead,
+	Does:        toolkit.Does(upstream.Get, upstream.KindDoc),
 	Hints:       toolkit.Reads,
 	Calls:       1,
 }, func(ctx context.Context, call *toolkit.Call, in readDocInput) (docPage, error) {
@@ -96,12 +95,11 @@ type updatedDoc struct {
 	Version string `json:"version,omitzero" jsonschema:"For the next update_doc."`
 }
 
-var updateDoc = toolkit.Define(toolkit.Spec{
+var _ = define(toolkit.Spec{
 	Name:  "update_doc",
 	Title: "Update doc",
 	Description: "Rewrite or rename a doc (document): replace its whole text, its title or both. Read it first with read_doc and keep what should stay. " +
 		"New text replaces all formatting too; edit_doc changes a part and keeps it. A field left out or empty stays as it is.",
-	Scope: scope.FilesWrite,
 	Hints: toolkit.Hints{Destructive: true, Idempotent: true},
 	Calls: 2,
 }, func(ctx context.Context, call *toolkit.Call, in updateDocInput) (updatedDoc, error) {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"strings"
 
-	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/internal/text/suggest"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 	"github.com/colineapp/coline-gateway/upstream"
@@ -23,11 +22,10 @@ type drive struct {
 	URL     string `json:"url"`
 }
 
-var listDrives = toolkit.Define(toolkit.Spec{
+var _ = define(toolkit.Spec{
 	Name:        "list_drives",
 	Title:       "List drives",
 	Description: "The personal and shared drives that the person can see, where files and folders are stored.",
-	Scope:       scope.FilesRead,
 	Hints:       toolkit.Reads,
 	Calls:       1,
 }, func(ctx context.Context, call *toolkit.Call, in toolkit.InWorkspace) (driveList, error) {
@@ -52,12 +50,11 @@ type fileList struct {
 	URL string `json:"url"`
 }
 
-var listFiles = toolkit.Define(toolkit.Spec{
+var _ = define(toolkit.Spec{
 	Name:  "list_files",
 	Title: "List files",
 	Description: "Browse the files, folders and uploads in a drive, in one folder, or in the trash. " +
 		"To see inside a folder, pass it as parent_id. To find a file by its words, use search.",
-	Scope:     scope.FilesRead,
 	Hints:     toolkit.Reads,
 	Calls:     1,
 	MoreCalls: "One more if no file has the type.",

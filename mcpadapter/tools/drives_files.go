@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 	"github.com/colineapp/coline-gateway/upstream"
 )
@@ -61,11 +60,10 @@ func asDriveFile(call *toolkit.Call, workspace string, f upstream.File) driveFil
 	}
 }
 
-var getFile = toolkit.Define(toolkit.Spec{
+var _ = define(toolkit.Spec{
 	Name:        "get_file",
 	Title:       "Get file details",
 	Description: "A file's details: its name, type and size, where it is, when it last changed and whether it is in the trash. For its text, use fetch.",
-	Scope:       scope.FilesRead,
 	Hints:       toolkit.Reads,
 	Calls:       1,
 }, func(ctx context.Context, call *toolkit.Call, in onFile) (driveFile, error) {
@@ -81,11 +79,10 @@ type updateFileInput struct {
 	Clear    clearList `json:"clear,omitzero" enum:"parent_id,color" jsonschema:"Fields to empty. parent_id moves it to the top of its drive."`
 }
 
-var updateFile = toolkit.Define(toolkit.Spec{
+var _ = define(toolkit.Spec{
 	Name:        "update_file",
 	Title:       "Rename or move file",
 	Description: "Rename a file, folder, doc, note or sheet, move it to another folder, or set its color. Its content, and fields left out or empty, stay as they are.",
-	Scope:       scope.FilesWrite,
 	Hints:       toolkit.Hints{Destructive: true, Idempotent: true},
 	Calls:       1,
 }, func(ctx context.Context, call *toolkit.Call, in updateFileInput) (driveFile, error) {
@@ -119,11 +116,10 @@ var updateFile = toolkit.Define(toolkit.Spec{
 	return asDriveFile(call, in.Workspace, file), err
 })
 
-var trashFile = toolkit.Define(toolkit.Spec{
+var _ = define(toolkit.Spec{
 	Name:        "trash_file",
 	Title:       "Move file to trash",
 	Description: "Delete or remove a file, upload, sheet or whole folder by moving it to the trash. Only the person can restore it, in Coline itself.",
-	Scope:       scope.FilesWrite,
 	Hints:       toolkit.Hints{Destructive: true, Idempotent: true},
 	Calls:       2,
 }, func(ctx context.Context, call *toolkit.Call, in onFile) (driveFile, error) {

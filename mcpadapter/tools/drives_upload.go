@@ -9,7 +9,6 @@ import (
 	"path"
 	"strings"
 
-	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 	"github.com/colineapp/coline-gateway/upstream"
 )
@@ -33,11 +32,11 @@ type uploadedFile struct {
 	repeated
 }
 
-var uploadFile = toolkit.Define(toolkit.Spec{
+var _ = define(toolkit.Spec{
 	Name:        "upload_file",
 	Title:       "Upload file",
 	Description: "Upload or save a new file of up to 3 MB to a drive, such as a CSV, PDF or image, from text or base64. For a doc or note, use create_doc or create_note.",
-	Scope:       scope.FilesWrite,
+	Does:        toolkit.Does(upstream.Create, upstream.KindFile),
 	Hints:       toolkit.Hints{},
 	Calls:       uploadWrites,
 	MoreCalls:   "One more for parent_id without drive_id.",

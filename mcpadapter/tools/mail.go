@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/internal/text/words"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 	"github.com/colineapp/coline-gateway/upstream"
@@ -58,11 +57,11 @@ type sendAs struct {
 	Default       bool   `json:"default,omitzero"`
 }
 
-var listMailboxes = toolkit.Define(toolkit.Spec{
+var _ = define(toolkit.Spec{
 	Name:        "list_mailboxes",
 	Title:       "List mailboxes",
 	Description: "The person's mail accounts, shared inboxes included, and the addresses they can send from.",
-	Scope:       scope.MailRead,
+	Does:        toolkit.Does(upstream.List, upstream.KindMailbox),
 	Hints:       toolkit.Reads,
 	Listed:      toolkit.AtMCP,
 	Calls:       1,
@@ -113,11 +112,10 @@ type listMailThreadsInput struct {
 	Filter string `json:"filter,omitzero" enum:"inbox,needs_reply,unread,starred,important,sent,all" jsonschema:"Default inbox."`
 }
 
-var listMailThreads = toolkit.Define(toolkit.Spec{
+var _ = define(toolkit.Spec{
 	Name:        "list_mail_threads",
 	Title:       "List mail threads",
 	Description: "Mail threads, newest first, without bodies.",
-	Scope:       scope.MailRead,
 	Hints:       toolkit.Reads,
 	Listed:      toolkit.AtMCP,
 	Calls:       1,
@@ -131,11 +129,11 @@ type searchMailInput struct {
 	Query string `json:"query" jsonschema:"Plain words, all of which must occur."`
 }
 
-var searchMail = toolkit.Define(toolkit.Spec{
+var _ = define(toolkit.Spec{
 	Name:        "search_mail",
 	Title:       "Search mail",
 	Description: "Find mail threads by sender, subject or words, archived ones included.",
-	Scope:       scope.MailRead,
+	Does:        toolkit.Does(upstream.List, upstream.KindMail),
 	Hints:       toolkit.Reads,
 	Listed:      toolkit.AtMCP,
 	Calls:       1,
@@ -180,11 +178,10 @@ type organizedMail struct {
 	URL      string   `json:"url"`
 }
 
-var organizeMailThread = toolkit.Define(toolkit.Spec{
+var _ = define(toolkit.Spec{
 	Name:        "organize_mail_thread",
 	Title:       "Organize mail thread",
 	Description: "Archive, mark read or unread, star or label a mail thread.",
-	Scope:       scope.MailWrite,
 	Hints:       toolkit.Hints{Idempotent: true},
 	Listed:      toolkit.AtMCP,
 	Calls:       1,

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"unicode/utf8"
 
-	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 	"github.com/colineapp/coline-gateway/internal/toolkit/fit"
 	"github.com/colineapp/coline-gateway/upstream"
@@ -44,11 +43,11 @@ type mailMessage struct {
 	Continues bool     `json:"continues,omitzero" jsonschema:"The body goes on at next_cursor."`
 }
 
-var readMailThread = toolkit.Define(toolkit.Spec{
+var _ = define(toolkit.Spec{
 	Name:        "read_mail_thread",
 	Title:       "Read mail thread",
 	Description: "Every message in a mail thread, oldest first. A long thread goes on at next_cursor. Does not mark it as read.",
-	Scope:       scope.MailRead,
+	Does:        toolkit.Does(upstream.Get, upstream.KindMail),
 	Hints:       toolkit.Reads,
 	Listed:      toolkit.AtMCP,
 	Calls:       1,

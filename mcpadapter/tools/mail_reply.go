@@ -20,11 +20,10 @@ type replyToMailInput struct {
 	mailFields
 }
 
-var replyToMail = toolkit.Define(toolkit.Spec{
+var _ = define(toolkit.Spec{
 	Name:        "reply_to_mail",
 	Title:       "Reply to mail",
 	Description: "Reply in a mail thread." + waitsForApproval,
-	Scope:       scope.MailWrite,
 	Hints:       sendsMail,
 	Listed:      toolkit.AtMCP,
 	Calls:       1,

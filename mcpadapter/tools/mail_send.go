@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/internal/text/suggest"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 	"github.com/colineapp/coline-gateway/mcpadapter/tools/sendonce"
@@ -38,11 +37,10 @@ type sendMailInput struct {
 	mailFields
 }
 
-var sendMail = toolkit.Define(toolkit.Spec{
+var _ = define(toolkit.Spec{
 	Name:        "send_mail",
 	Title:       "Send mail",
 	Description: "Send a new email." + waitsForApproval,
-	Scope:       scope.MailWrite,
 	Hints:       sendsMail,
 	Listed:      toolkit.AtMCP,
 	Calls:       1,
@@ -126,11 +124,11 @@ type mailSendInput struct {
 	SendID string `json:"send_id"`
 }
 
-var getMailSendStatus = toolkit.Define(toolkit.Spec{
+var _ = define(toolkit.Spec{
 	Name:        "get_mail_send_status",
 	Title:       "Get mail send status",
 	Description: "Whether a waiting message was approved and sent. It expires after seven days.",
-	Scope:       scope.MailRead,
+	Does:        toolkit.Does(upstream.Get, upstream.KindMailSend),
 	Hints:       toolkit.Reads,
 	Listed:      toolkit.AtMCP,
 	Calls:       1,

@@ -8,7 +8,6 @@ import (
 	"sync/atomic"
 
 	"github.com/colineapp/coline-gateway/internal/fanout"
-	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/internal/text/suggest"
 	"github.com/colineapp/coline-gateway/internal/text/words"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
@@ -37,11 +36,11 @@ type conversationRow struct {
 	URL            string   `json:"url"`
 }
 
-var listConversations = toolkit.Define(toolkit.Spec{
+var listConversations = define(toolkit.Spec{
 	Name:        "list_conversations",
 	Title:       "List conversations",
 	Description: "The channels and DMs that the person is in, with unread counts where Coline gives them.",
-	Scope:       scope.MessagesRead,
+	Does:        toolkit.Does(upstream.List, upstream.KindChannel, upstream.KindDM),
 	Hints:       toolkit.Reads,
 	Listed:      toolkit.AtMCP,
 	Calls:       2,

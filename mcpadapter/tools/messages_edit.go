@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 	"github.com/colineapp/coline-gateway/upstream"
 )
@@ -74,11 +73,10 @@ type editedMessage struct {
 	NotMentioned []string `json:"not_mentioned,omitempty" jsonschema:"@words that name no member, kept as plain text."`
 }
 
-var editMessage = toolkit.Define(toolkit.Spec{
+var _ = define(toolkit.Spec{
 	Name:        "edit_message",
 	Title:       "Edit message",
 	Description: "Change or correct a chat message that the person posted in a channel, DM or thread, as to fix a typo. Replaces its whole text; attachments stay.",
-	Scope:       scope.MessagesWrite,
 	Hints:       toolkit.Hints{Destructive: true, Idempotent: true},
 	Calls:       2,
 	MoreCalls:   "One more if an @word names no known member.",
@@ -126,11 +124,10 @@ type deletedMessage struct {
 	URL       string `json:"url" jsonschema:"The conversation that it was in."`
 }
 
-var deleteMessage = toolkit.Define(toolkit.Spec{
+var _ = define(toolkit.Spec{
 	Name:        "delete_message",
 	Title:       "Delete message",
 	Description: "Delete, unsend or take back a chat message that the person posted in a channel, DM or thread.",
-	Scope:       scope.MessagesWrite,
 	Hints:       toolkit.Hints{Destructive: true, Idempotent: true},
 	Calls:       3,
 }, func(ctx context.Context, call *toolkit.Call, in deleteMessageInput) (deletedMessage, error) {

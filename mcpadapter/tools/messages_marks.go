@@ -6,7 +6,6 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/internal/text/suggest"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 )
@@ -23,11 +22,10 @@ type messageReaction struct {
 	Count   int    `json:"count,omitzero" jsonschema:"After adding: how many people have it."`
 }
 
-var addReaction = toolkit.Define(toolkit.Spec{
+var _ = define(toolkit.Spec{
 	Name:        "add_reaction",
 	Title:       "React to message",
 	Description: "React to a chat message with an emoji, such as a thumbs up to like it or a heart.",
-	Scope:       scope.MessagesWrite,
 	Hints:       toolkit.Hints{Idempotent: true},
 	Calls:       2,
 }, func(ctx context.Context, call *toolkit.Call, in reactionInput) (messageReaction, error) {
@@ -47,11 +45,10 @@ func isNoPartOfEmoji(r rune) bool {
 	return unicode.IsSpace(r) || unicode.IsLetter(r) && r != 'ℹ' // the one emoji that is a letter
 }
 
-var removeReaction = toolkit.Define(toolkit.Spec{
+var _ = define(toolkit.Spec{
 	Name:        "remove_reaction",
 	Title:       "Remove reaction",
 	Description: "Take back or undo the person's own emoji reaction to a chat message. Other people's reactions stay.",
-	Scope:       scope.MessagesWrite,
 	Hints:       toolkit.Hints{Destructive: true, Idempotent: true},
 	Calls:       2,
 }, func(ctx context.Context, call *toolkit.Call, in reactionInput) (messageReaction, error) {
@@ -68,20 +65,18 @@ type messagePin struct {
 	Pinned bool `json:"pinned"`
 }
 
-var pinMessage = toolkit.Define(toolkit.Spec{
+var _ = define(toolkit.Spec{
 	Name:        "pin_message",
 	Title:       "Pin message",
 	Description: "Pin a chat message in its channel or DM, so that everyone there finds it easily.",
-	Scope:       scope.MessagesWrite,
 	Hints:       toolkit.Hints{Idempotent: true},
 	Calls:       2,
 }, settingPinned(true))
 
-var unpinMessage = toolkit.Define(toolkit.Spec{
+var _ = define(toolkit.Spec{
 	Name:        "unpin_message",
 	Title:       "Unpin message",
 	Description: "Remove a chat message from the pinned ones of its channel or DM, for everyone. The message stays.",
-	Scope:       scope.MessagesWrite,
 	Hints:       toolkit.Hints{Destructive: true, Idempotent: true},
 	Calls:       2,
 }, settingPinned(false))

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/internal/text/when"
 	"github.com/colineapp/coline-gateway/internal/text/words"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
@@ -52,12 +51,12 @@ type listedMessage struct {
 	Replies    []chatMessage `json:"replies,omitempty" jsonschema:"The latest few. Pass message_id as thread_id for all."`
 }
 
-var readConversation = toolkit.Define(toolkit.Spec{
+var _ = define(toolkit.Spec{
 	Name:  "read_conversation",
 	Title: "Read conversation",
 	Description: "The latest messages in a channel or DM, oldest first, with the newest threads' replies; next_cursor leads to older ones. " +
 		"With thread_id, that thread from its start; next_cursor leads to later replies.",
-	Scope:  scope.MessagesRead,
+	Does:   toolkit.Does(upstream.Get, upstream.KindMessage),
 	Hints:  toolkit.Reads,
 	Listed: toolkit.AtMCP,
 	Calls:  1,

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/colineapp/coline-gateway/internal/fanout"
-	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 	"github.com/colineapp/coline-gateway/upstream"
 )
@@ -27,11 +26,11 @@ type postedMessage struct {
 	repeated
 }
 
-var sendMessage = toolkit.Define(toolkit.Spec{
+var _ = define(toolkit.Spec{
 	Name:        "send_message",
 	Title:       "Send message",
 	Description: "Post as the person in a channel, DM or thread, at once.",
-	Scope:       scope.MessagesWrite,
+	Does:        toolkit.Does(upstream.Send, upstream.KindMessage),
 	Hints:       toolkit.Hints{},
 	Listed:      toolkit.AtMCP,
 	Calls:       1,

@@ -3,7 +3,6 @@ package tools
 import (
 	"context"
 
-	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/internal/text/words"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 	"github.com/colineapp/coline-gateway/upstream"
@@ -29,11 +28,10 @@ type repository struct {
 	URL           string `json:"url"`
 }
 
-var listRepositories = toolkit.Define(toolkit.Spec{
+var _ = define(toolkit.Spec{
 	Name:        "list_repositories",
 	Title:       "List repositories",
 	Description: "The workspace's git repositories (repos) in Upstream, the most recently changed first. Gives the repository_id for a code search or a Code session.",
-	Scope:       scope.ToolsRead,
 	Hints:       toolkit.Reads,
 	Calls:       1,
 	Assumed:     true,
@@ -69,11 +67,10 @@ type codeMatch struct {
 	URL          string `json:"url" jsonschema:"The repository's."`
 }
 
-var searchCode = toolkit.Define(toolkit.Spec{
+var _ = define(toolkit.Spec{
 	Name:        "search_code",
 	Title:       "Search code",
 	Description: "Find where a function, symbol or text is defined or used in the source code of the workspace's repositories, like grep, or by meaning. Searches default branches.",
-	Scope:       scope.ToolsRead,
 	Hints:       toolkit.Reads,
 	Listed:      toolkit.AtAgent,
 	Calls:       1,

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/internal/text/suggest"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 	"github.com/colineapp/coline-gateway/upstream"
@@ -31,11 +30,10 @@ type listedSheet struct {
 	URL       string `json:"url"`
 }
 
-var listSheets = toolkit.Define(toolkit.Spec{
+var _ = define(toolkit.Spec{
 	Name:        "list_sheets",
 	Title:       "List sheets",
 	Description: "The spreadsheets (workbooks) that the person can see. If complete is false, there may be more.",
-	Scope:       scope.FilesRead,
 	Hints:       toolkit.Reads,
 	Calls:       1,
 }, func(ctx context.Context, call *toolkit.Call, in listSheetsInput) (sheetList, error) {
@@ -120,12 +118,12 @@ type sheetRow struct {
 	Cells []string `json:"cells" jsonschema:"In the order of columns."`
 }
 
-var readSheet = toolkit.Define(toolkit.Spec{
+var _ = define(toolkit.Spec{
 	Name:  "read_sheet",
 	Title: "Read sheet",
 	Description: "Open a spreadsheet and read the columns, rows and cell values of one table, by default its first. " +
 		"If next_cursor is set, more rows follow. For a CSV export, use fetch.",
-	Scope:   scope.FilesRead,
+	Does:    toolkit.Does(upstream.Get, upstream.KindSheet),
 	Hints:   toolkit.Reads,
 	Calls:   2,
 	Assumed: true,

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/internal/text/suggest"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 	"github.com/colineapp/coline-gateway/upstream"
@@ -35,11 +34,10 @@ type addedSheetRows struct {
 	repeated
 }
 
-var addSheetRows = toolkit.Define(toolkit.Spec{
+var _ = define(toolkit.Spec{
 	Name:        "add_sheet_rows",
 	Title:       "Add rows to sheet",
 	Description: "Append rows to a spreadsheet's table, to log or record new entries. Existing rows stay as they are.",
-	Scope:       scope.FilesWrite,
 	Hints:       toolkit.Hints{},
 	Calls:       2,
 	Assumed:     true,

@@ -119,17 +119,3 @@ func TestSchemasArePlainEnoughForEveryClient(t *testing.T) {
 		}
 	}
 }
-
-func TestEveryOverlapNamesATool(t *testing.T) {
-	var names, overlaps []string
-	for _, area := range tools.Areas() {
-		for _, tool := range area.Tools {
-			names, overlaps = append(names, tool.Name), append(overlaps, tool.Overlaps...)
-		}
-	}
-	for _, name := range overlaps {
-		if !slices.Contains(names, name) {
-			t.Errorf("there is no tool %s whose rules could be taken on", name)
-		}
-	}
-}

@@ -3,7 +3,6 @@ package tools
 import (
 	"context"
 
-	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 	"github.com/colineapp/coline-gateway/upstream"
 )
@@ -43,11 +42,10 @@ type taskResult struct {
 	Note toolkit.Note `json:"note,omitzero"`
 }
 
-var getTask = toolkit.Define(toolkit.Spec{
+var _ = define(toolkit.Spec{
 	Name:        "get_task",
 	Title:       "Get task",
 	Description: "One task with its description, and the thread_id of its comments.",
-	Scope:       scope.TaskboardsRead,
 	Hints:       toolkit.Reads,
 	Listed:      toolkit.AtMCP | toolkit.AtAgent,
 	Calls:       1,

@@ -9,7 +9,6 @@ import (
 	"sync/atomic"
 
 	"github.com/colineapp/coline-gateway/internal/fanout"
-	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/internal/text/suggest"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 	"github.com/colineapp/coline-gateway/upstream"
@@ -53,11 +52,11 @@ func (u *updatedTasks) Outcome() toolkit.Outcome {
 	return toolkit.Failed
 }
 
-var updateTasks = toolkit.Define(toolkit.Spec{
+var _ = define(toolkit.Spec{
 	Name:        "update_tasks",
 	Title:       "Update tasks",
 	Description: "update_task's change on several tasks, with an outcome for each.",
-	Scope:       scope.TaskboardsWrite,
+	Does:        toolkit.Does(upstream.Update, upstream.KindTask),
 	Hints:       toolkit.Hints{Destructive: true, Idempotent: true},
 	Listed:      toolkit.AtMCP,
 	Calls:       2,

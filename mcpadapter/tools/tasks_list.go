@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/colineapp/coline-gateway/internal/fanout"
-	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/internal/text/words"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 	"github.com/colineapp/coline-gateway/upstream"
@@ -32,11 +31,10 @@ type taskList struct {
 	URL string `json:"url"`
 }
 
-var listTasks = toolkit.Define(toolkit.Spec{
+var _ = define(toolkit.Spec{
 	Name:        "list_tasks",
 	Title:       "List tasks",
 	Description: "A board's tasks, 100 a page, without descriptions. If complete is false, more may match.",
-	Scope:       scope.TaskboardsRead,
 	Hints:       toolkit.Reads,
 	Listed:      toolkit.AtMCP | toolkit.AtAgent,
 	Calls:       1,

@@ -11,7 +11,6 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/internal/text/suggest"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 	"github.com/colineapp/coline-gateway/internal/toolkit/fit"
@@ -42,11 +41,11 @@ type myTaskRow struct {
 	board *upstream.Board
 }
 
-var listMyTasks = toolkit.Define(toolkit.Spec{
+var _ = define(toolkit.Spec{
 	Name:        "list_my_tasks",
 	Title:       "List my tasks",
 	Description: "A person's tasks on all boards, soonest due first; by default the open ones.",
-	Scope:       scope.TaskboardsRead,
+	Does:        toolkit.Does(upstream.List, upstream.KindTask),
 	Hints:       toolkit.Reads,
 	Listed:      toolkit.AtMCP,
 	Calls:       1,

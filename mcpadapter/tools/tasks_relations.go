@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 	"github.com/colineapp/coline-gateway/upstream"
 )
@@ -36,11 +35,10 @@ type taskRelationList struct {
 	URL       string         `json:"url"`
 }
 
-var listTaskRelations = toolkit.Define(toolkit.Spec{
+var _ = define(toolkit.Spec{
 	Name:        "list_task_relations",
 	Title:       "List task relations",
 	Description: "A task's dependencies: what is blocking it, what it blocks, its parent, subtasks and duplicates, and other linked tasks. Tasks that the person cannot see are left out.",
-	Scope:       scope.TaskboardsRead,
 	Hints:       toolkit.Reads,
 	Calls:       1,
 	Assumed:     true,
@@ -91,12 +89,11 @@ type addedTaskRelation struct {
 	URL string `json:"url"`
 }
 
-var addTaskRelation = toolkit.Define(toolkit.Spec{
+var _ = define(toolkit.Spec{
 	Name:  "add_task_relation",
 	Title: "Link tasks",
 	Description: "Link two tasks: mark one as blocking, blocked by (it depends on), related to or a duplicate of the other. " +
 		"To change a relation, remove it first.",
-	Scope:   scope.TaskboardsWrite,
 	Hints:   toolkit.Hints{Idempotent: true},
 	Calls:   2,
 	Assumed: true,
@@ -129,11 +126,10 @@ type removedTaskRelation struct {
 	URL        string `json:"url"`
 }
 
-var removeTaskRelation = toolkit.Define(toolkit.Spec{
+var _ = define(toolkit.Spec{
 	Name:        "remove_task_relation",
 	Title:       "Unlink tasks",
 	Description: "Remove the link or dependency between two tasks, to unblock one. Both tasks stay.",
-	Scope:       scope.TaskboardsWrite,
 	Hints:       toolkit.Hints{Destructive: true, Idempotent: true},
 	Calls:       1,
 	Assumed:     true,

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/colineapp/coline-gateway/internal/fanout"
-	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 	"github.com/colineapp/coline-gateway/upstream"
 )
@@ -22,11 +21,10 @@ type createdTask struct {
 	repeated
 }
 
-var createTask = toolkit.Define(toolkit.Spec{
+var _ = define(toolkit.Spec{
 	Name:        "create_task",
 	Title:       "Create task",
 	Description: "Add a task to a board, in its default status unless one is given.",
-	Scope:       scope.TaskboardsWrite,
 	Hints:       toolkit.Hints{},
 	Listed:      toolkit.AtMCP | toolkit.AtAgent,
 	Calls:       2,
@@ -89,11 +87,10 @@ type updateTaskInput struct {
 	DiscardFormatting bool `json:"discard_formatting,omitzero"`
 }
 
-var updateTask = toolkit.Define(toolkit.Spec{
+var _ = define(toolkit.Spec{
 	Name:        "update_task",
 	Title:       "Update task",
 	Description: "Change a task. Empty fields stay as they are. labels and assignee_emails replace the list; add_ and remove_ keep the rest.",
-	Scope:       scope.TaskboardsWrite,
 	Hints:       toolkit.Hints{Destructive: true, Idempotent: true},
 	Listed:      toolkit.AtMCP | toolkit.AtAgent,
 	Calls:       2,
@@ -140,11 +137,10 @@ type deletedTask struct {
 	URL        string `json:"url" jsonschema:"The board that it was on."`
 }
 
-var deleteTask = toolkit.Define(toolkit.Spec{
+var _ = define(toolkit.Spec{
 	Name:        "delete_task",
 	Title:       "Delete task",
 	Description: "Delete a task. To finish one instead, set its status with update_task.",
-	Scope:       scope.TaskboardsWrite,
 	Hints:       toolkit.Hints{Destructive: true, Idempotent: true},
 	Listed:      toolkit.AtMCP | toolkit.AtAgent,
 	Calls:       2,

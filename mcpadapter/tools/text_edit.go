@@ -115,12 +115,11 @@ type editedDoc struct {
 	changeInContext
 }
 
-var editDoc = toolkit.Define(toolkit.Spec{
+var _ = define(toolkit.Spec{
 	Name:  "edit_doc",
 	Title: "Edit doc",
 	Description: "Change part of a doc and keep its formatting: append lines at the end, or replace old_text with new_text, or delete it. " +
 		"Text is literal; old_text must match once. To append, you need not read it.",
-	Scope:  scope.FilesWrite,
 	Hints:  editsText,
 	Listed: toolkit.AtMCP,
 	Calls:  2,
@@ -193,11 +192,10 @@ type editedNote struct {
 	changeInContext
 }
 
-var editNote = toolkit.Define(toolkit.Spec{
+var _ = define(toolkit.Spec{
 	Name:        "edit_note",
 	Title:       "Edit note",
 	Description: "Change part of a note: append lines at the end, or replace old_text with new_text, or delete it. Text is literal; old_text must match once.",
-	Scope:       scope.FilesWrite,
 	Hints:       editsText,
 	Listed:      toolkit.AtMCP,
 	Calls:       2,

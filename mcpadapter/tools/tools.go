@@ -1,7 +1,15 @@
 // Package tools defines the tools that the gateway offers, in a file for each product area.
 package tools
 
-import "github.com/colineapp/coline-gateway/internal/toolkit"
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/colineapp/coline-gateway/internal/toolkit"
+	"github.com/colineapp/coline-gateway/upstream"
+)
 
 // Area is a part of Coline, with the tools that work in it.
 type Area struct {
@@ -11,23 +19,56 @@ type Area struct {
 
 //go:generate go test -run TestTheToolReferenceIsCurrent . -update
 
-// Areas is the table of every tool that the gateway defines, in the order that they are listed.
-func Areas() []Area {
-	area := func(name string, tools ...*toolkit.Tool) Area { return Area{name, tools} }
-	return []Area{
-		area("workspace", getProfile, listWorkspaces, findPeople, searchItems, fetchItem),
-		area("mail", listMailboxes, listMailThreads, searchMail, readMailThread, getMailSendStatus, organizeMailThread, sendMail, replyToMail),
-		area("taskboards", listBoards, listTasks, listMyTasks, getTask, findTask, createTask, updateTask, updateTasks, deleteTask,
-			listTaskRelations, addTaskRelation, removeTaskRelation),
-		area("calendar", listEvents, getEvent, createEvent, updateEvent, respondToEvent, findTime, deleteEvent),
-		area("docs", listDocs, readDoc, createDoc, editDoc, updateDoc, deleteDoc),
-		area("notes", listNotes, createNote, editNote, updateNote, deleteNote),
-		area("sheets", listSheets, readSheet, addSheetRows),
-		area("messages", listConversations, readConversation, sendMessage, catchUpTool, editMessage, deleteMessage, addReaction, removeReaction, pinMessage, unpinMessage),
-		area("drive", listDrives, listFiles, getFile, uploadFile, updateFile, trashFile),
-		area("code", startCodeSession, getCodeSession, listCodeSessions, stopCodeSession),
-		area("upstream", listRepositories, searchCode),
+var defined []*toolkit.Tool
+
+// pending have yet to register themselves.
+var pending = []*toolkit.Tool{
+
+	searchItems,
+	fetchItem,
+
+	findTask,
+
+	listNotes,
+	createNote,
+
+	updateNote,
+	deleteNote,
+}
+
+// define makes a tool, and adds it to those that the gateway offers.
+func define[In, Out any](spec toolkit.Spec, run func(context.Context, *toolkit.Call, In) (Out, error)) *toolkit.Tool {
+	tool := toolkit.Define(spec, run)
+	defined = append(defined, tool)
+	return tool
+}
+
+// specified is the order in which the specification lists its tools. Others follow them in their area.
+var specified = strings.Fields(`get_profile list_workspaces find_people search fetch
+	list_mailboxes list_mail_threads search_mail read_mail_thread get_mail_send_status organize_mail_thread send_mail reply_to_mail
+	list_boards list_tasks get_task find_task create_task update_task delete_task
+	list_events get_event create_event update_event respond_to_event
+	create_doc create_note update_note list_conversations read_conversation send_message`)
+
+func place(tool *toolkit.Tool) int {
+	if i := slices.Index(specified, tool.Name); i >= 0 {
+		return i
 	}
+	return len(specified) + slices.Index(upstream.Verbs, tool.Does[0].Verb)
+}
+
+// Areas returns every tool that the gateway defines, in the order that they are listed.
+func Areas() (areas []Area) {
+	all := slices.Concat(defined, pending)
+	slices.SortFunc(all, func(a, b *toolkit.Tool) int { return cmp.Or(place(a)-place(b), strings.Compare(a.Name, b.Name)) })
+	for _, area := range upstream.Areas {
+		name := string(area)
+		if area == upstream.AreaTasks {
+			name = "taskboards" // as the specification calls it
+		}
+		areas = append(areas, Area{name, slices.DeleteFunc(slices.Clone(all), func(tool *toolkit.Tool) bool { return tool.Area() != area })})
+	}
+	return areas
 }
 
 // ListedAt returns the tools that an endpoint lists.

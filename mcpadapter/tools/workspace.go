@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/internal/text/words"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 	"github.com/colineapp/coline-gateway/upstream"
@@ -17,11 +16,11 @@ type profile struct {
 	Handle string `json:"handle,omitzero"`
 }
 
-var getProfile = toolkit.Define(toolkit.Spec{
+var _ = define(toolkit.Spec{
 	Name:        "get_profile",
 	Title:       "Get profile",
 	Description: "Who is signed in: their name, email and handle.",
-	Scope:       scope.None,
+	Does:        toolkit.Does(upstream.Get, upstream.KindProfile),
 	Hints:       toolkit.Reads,
 	Listed:      toolkit.AtMCP,
 	Calls:       1,
@@ -44,11 +43,10 @@ type workspace struct {
 	URL  string `json:"url"`
 }
 
-var listWorkspaces = toolkit.Define(toolkit.Spec{
+var _ = define(toolkit.Spec{
 	Name:        "list_workspaces",
 	Title:       "List workspaces",
 	Description: "The workspaces that the person belongs to. Call this first, and pass a slug as workspace to other tools.",
-	Scope:       scope.WorkspaceRead,
 	Hints:       toolkit.Reads,
 	Listed:      toolkit.AtMCP | toolkit.AtAgent,
 	Calls:       1,
@@ -89,11 +87,11 @@ type person struct {
 	Email string `json:"email"`
 }
 
-var findPeople = toolkit.Define(toolkit.Spec{
+var _ = define(toolkit.Spec{
 	Name:        "find_people",
 	Title:       "Find people",
 	Description: "Teammates' names and emails, for assignees, invitations and mentions.",
-	Scope:       scope.WorkspaceRead,
+	Does:        toolkit.Does(upstream.List, upstream.KindMember),
 	Hints:       toolkit.Reads,
 	Listed:      toolkit.AtMCP,
 	Calls:       1,
