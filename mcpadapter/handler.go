@@ -27,11 +27,15 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	if r.Method == http.MethodOptions {
-		x.answerPreflight()
+		// Clients try GET and DELETE too, and have to be able to read the 405.
+		httpx.AnswerPreflight(w, r, http.MethodPost, http.MethodGet, http.MethodDelete)
 		return
 	}
-	token := bearerToken(r.Header)
+	token, _ := httpx.BearerToken(r.Header)
 	switch {
+	case token == "" && wantsPage(r):
+		x.showPage()
+		return
 	case token == "":
 		x.challenge(envelope{}, nil)
 		return
@@ -54,34 +58,26 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (x exchange) read(token string) (envelope, *rpcError) {
-	tooLarge := func() *rpcError {
-		x.w.Header().Set("Connection", "close") // a body of unstated length may have no end
-		return newError(http.StatusRequestEntityTooLarge, codeInvalidRequest, "The body is larger than %d MiB.", maxBodySize>>20)
-	}
-	if x.r.ContentLength > maxBodySize {
-		return envelope{}, tooLarge()
-	}
 	body := buffers.Get()
 	defer buffers.Put(body)
-	_, err := body.ReadFrom(io.LimitReader(x.r.Body, smallBodySize))
-	if err == nil && body.Len() == smallBodySize {
-		rest := io.LimitReader(x.r.Body, maxBodySize+1-smallBodySize)
-		leave, ok := x.makeRoom(token)
-		if !ok {
-			// A client that is still sending may not read an answer.
-			_, _ = io.Copy(io.Discard, rest)
-			return refused(httpError(http.StatusServiceUnavailable, "Too many requests are in flight. Nothing ran. Try again in a moment.")), nil
-		}
+	var leave func()
+	err := httpx.ReadBodyIf(x.w.Header(), x.r, maxBodySize, body, func() bool {
+		leave = x.makeRoom(token)
+		return leave != nil
+	})
+	if leave != nil {
 		defer leave()
-		_, err = body.ReadFrom(rest)
 	}
-	switch {
-	case errors.Is(err, os.ErrDeadlineExceeded):
-		return envelope{}, httpError(http.StatusRequestTimeout, "The body did not arrive before the request's deadline.")
-	case err != nil:
+	if err != nil {
+		switch status := httpx.BodyStatus(err); status {
+		case http.StatusServiceUnavailable:
+			return refused(httpError(status, "Too many requests are in flight. Nothing ran. Try again in a moment.")), nil
+		case http.StatusRequestEntityTooLarge:
+			return envelope{}, newError(status, codeInvalidRequest, "The body is larger than %d MiB.", maxBodySize>>20)
+		case http.StatusRequestTimeout:
+			return envelope{}, httpError(status, "The body did not arrive before the request's deadline.")
+		}
 		return envelope{}, invalidRequest("The body could not be read to its end.")
-	case body.Len() > maxBodySize:
-		return envelope{}, tooLarge()
 	}
 
 	request := parseEnvelope(body.Bytes())

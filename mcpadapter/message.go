@@ -16,8 +16,6 @@ import (
 // Limits on a request.
 const (
 	maxBodySize = 4 << 20
-	// smallBodySize is the most that is held for a caller whose token has not been checked.
-	smallBodySize = 64 << 10
 	maxDepth      = 64
 	maxBatchSize  = 50
 	maxIDLength   = 256

@@ -21,8 +21,7 @@ func (x exchange) allowOrigin() bool {
 	if !originAllowed(&x.options.Config, origin) {
 		return false
 	}
-	header.Set("Access-Control-Allow-Origin", origin)
-	header.Set("Access-Control-Expose-Headers", "WWW-Authenticate, Retry-After, X-RateLimit-Limit, X-RateLimit-Remaining, X-RateLimit-Reset")
+	httpx.AllowOrigin(header, origin)
 	return true
 }
 
@@ -36,15 +35,4 @@ func originAllowed(cfg *config.Config, origin string) bool {
 	}
 	origin = config.Origin(parsed)
 	return origin == cfg.PublicURL || origin == cfg.SiteURL || slices.Contains(cfg.AllowedOrigins, origin) || config.IsLoopback(parsed.Hostname())
-}
-
-func (x exchange) answerPreflight() {
-	header := x.w.Header()
-	// Clients try GET and DELETE too, and have to be able to read the 405.
-	header.Set("Access-Control-Allow-Methods", "POST, GET, DELETE")
-	if asked := x.r.Header.Get("Access-Control-Request-Headers"); asked != "" {
-		header.Set("Access-Control-Allow-Headers", asked)
-	}
-	header.Set("Access-Control-Max-Age", "7200")
-	x.w.WriteHeader(http.StatusNoContent)
 }

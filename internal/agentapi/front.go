@@ -3,11 +3,8 @@
 package agentapi
 
 import (
-	"bytes"
-	"errors"
 	"net/http"
 	"net/url"
-	"os"
 
 	"go.uber.org/zap"
 
@@ -74,15 +71,16 @@ func (f *Front) serve(w http.ResponseWriter, r *http.Request, viaTrustedProxy bo
 		f.log.Error("an Agent API call came back to the gateway; set upstream to the origin behind it")
 		return loop
 	}
-	token, ok := bearerToken(r.Header)
-	if !ok {
+	token, sound := httpx.BearerToken(r.Header)
+	if !sound { // Coline might find another token than the one counted here
 		w.Header().Set("WWW-Authenticate", "Bearer")
 		return badAuthorization
 	}
 	body := buffers.Get()
 	defer buffers.Put(body)
-	if refused := readBody(w, r, body); refused != nil {
-		return refused
+	// The whole body comes first, so that Coline never sees part of a post.
+	if err := httpx.ReadBody(w.Header(), r, maxBodySize, body); err != nil {
+		return bodyProblems[httpx.BodyStatus(err)]
 	}
 	call := upstream.AgentCall{Method: r.Method, Target: r.URL, Header: requestHeader(r, token, viaTrustedProxy), Body: body.Bytes()}
 
@@ -110,18 +108,5 @@ func (f *Front) serve(w http.ResponseWriter, r *http.Request, viaTrustedProxy bo
 	}
 	w.WriteHeader(reply.Status)
 	_, _ = w.Write(replyBody.Bytes()) // an agent that has left cannot be told
-	return nil
-}
-
-// readBody takes the whole body first, so that Coline never sees part of a post.
-func readBody(w http.ResponseWriter, r *http.Request, into *bytes.Buffer) *problem {
-	switch err := httpx.ReadBody(w.Header(), r, maxBodySize, into); {
-	case errors.Is(err, httpx.ErrTooLarge):
-		return bodyTooLarge
-	case errors.Is(err, os.ErrDeadlineExceeded):
-		return bodyTooSlow
-	case err != nil:
-		return bodyCutOff
-	}
 	return nil
 }

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/colineapp/coline-gateway/internal/httpx"
 )
 
 // FuzzPlace holds place against the ways in which servers are known to read a path.
@@ -50,7 +52,7 @@ func FuzzBearerToken(f *testing.F) {
 	}
 	token68 := regexp.MustCompile(`^[A-Za-z0-9._~+/=-]+$`)
 	f.Fuzz(func(t *testing.T, value string) {
-		token, ok := bearerToken(http.Header{"Authorization": {value}})
+		token, ok := httpx.BearerToken(http.Header{"Authorization": {value}})
 		if ok && (!token68.MatchString(token) || !strings.HasSuffix(strings.TrimSpace(value), token)) {
 			t.Errorf("%q gave the token %q", value, token)
 		}

@@ -15,26 +15,6 @@ import (
 
 const via = "1.1 coline-gateway"
 
-// bearerToken returns the one token in a request, which is empty if it has no Authorization header.
-// It is false for a header in which Coline might find a different token than the one counted here.
-func bearerToken(header http.Header) (token string, ok bool) {
-	values := header["Authorization"]
-	if len(values) != 1 {
-		return "", len(values) == 0
-	}
-	words := strings.Fields(values[0])
-	if len(words) != 2 || !strings.EqualFold(words[0], "Bearer") || strings.ContainsFunc(words[1], outsideToken68) {
-		return "", false
-	}
-	return words[1], true
-}
-
-// outsideToken68 matches what RFC 6750 does not allow in a bearer token.
-func outsideToken68(c rune) bool {
-	alphanumeric := 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9'
-	return !alphanumeric && !strings.ContainsRune("-._~+/=", c)
-}
-
 // hasLooped reports whether the gateway itself sent a request, as it does if upstream is the site.
 func hasLooped(header http.Header) bool {
 	return slices.ContainsFunc(header["Via"], func(hops string) bool { return strings.Contains(hops, via) })

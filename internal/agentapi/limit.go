@@ -24,9 +24,9 @@ const (
 	postBudget    = "posts"
 	unknownBudget = "unknown_tokens"
 
-	// valkeyPatience is the longest that a call waits for Valkey. After a failure, one call in each
+	// valkeyTimeout is the longest that a call waits for Valkey. After a failure, one call in each
 	// valkeyRetry finds out whether it is back, and the others do not wait at all.
-	valkeyPatience = time.Second
+	valkeyTimeout = time.Second
 	valkeyRetry    = 2 * time.Second
 
 	// knownLife is how long a token stays known after its last use.
@@ -42,7 +42,7 @@ return spend(KEYS[1], 1)`)
 // tokens, so together they get only one agent's share.
 var unproven = inflight.Principal{Person: "unproven"}
 
-// limiter counts an agent's calls under the digest of its one token. Asking Coline whose token it is
+// limiter counts an outside agent's calls under the digest of its one token. Asking Coline whose token it is
 // would use up one of the agent's own reads. Coline's count, which is by agent, spans a new token.
 type limiter struct {
 	limits    config.AgentAPI
@@ -113,18 +113,18 @@ func (a *attempt) withToken(isRead bool) *ratelimit.Verdict {
 	return a.asUnknown()
 }
 
-func (a *attempt) enter(agent inflight.Principal) bool {
-	a.crowded = !a.gate.Enter(agent)
+func (a *attempt) enter(principal inflight.Principal) bool {
+	a.crowded = !a.gate.Enter(principal)
 	return !a.crowded
 }
 
 // forward sends a call that is whole and within its limits. Only such a call takes its agent's place.
 func (a *attempt) forward() upstream.AgentReply {
-	agent := inflight.Principal{Client: a.token}
-	if !a.enter(agent) {
+	principal := inflight.Principal{Client: a.token}
+	if !a.enter(principal) {
 		return upstream.AgentReply{}
 	}
-	defer a.gate.Leave(agent)
+	defer a.gate.Leave(principal)
 	return a.send()
 }
 
@@ -196,7 +196,7 @@ func (a *attempt) ifValkeyAnswers(step func(context.Context) error) {
 		}
 	}
 	// A caller who hangs up must not be able to feign an outage.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(a.request.Context()), valkeyPatience)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(a.request.Context()), valkeyTimeout)
 	defer cancel()
 	if err := step(ctx); err != nil && !errors.Is(err, store.ErrNotFound) {
 		if a.retryAt.CompareAndSwap(0, time.Now().Add(valkeyRetry).UnixNano()) {

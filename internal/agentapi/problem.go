@@ -25,6 +25,8 @@ var (
 	loop             = &problem{http.StatusLoopDetected, "COLINE_UNAVAILABLE", "The gateway's upstream setting leads back to the gateway. Its operator must name Coline's origin there."}
 )
 
+var bodyProblems = map[int]*problem{bodyTooLarge.status: bodyTooLarge, bodyTooSlow.status: bodyTooSlow, bodyCutOff.status: bodyCutOff}
+
 func ambiguousPath(root string) *problem {
 	return &problem{http.StatusBadRequest, "BAD_REQUEST", "Begin the path with exactly " + root + "/, and use no dot segments."}
 }

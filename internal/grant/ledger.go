@@ -82,6 +82,7 @@ func (s *Store) rotate(ctx context.Context, r ref, rec record, l ledger, spent s
 	if err := s.issueLatest(ctx, r, rec, l, family); err != nil {
 		return Tokens{}, err
 	}
+	s.seen.add(access)
 	return Tokens{Access: access, Refresh: refresh, ExpiresIn: accessLifetime, Scopes: rec.terms().Scopes}, nil
 }
 

@@ -32,14 +32,9 @@ var (
 func (s *Server) api(serve handler, methods ...string) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		header := w.Header()
-		header.Set("Access-Control-Allow-Origin", "*")
-		header.Set("Access-Control-Expose-Headers", "WWW-Authenticate, Retry-After")
+		httpx.AllowOrigin(header, "*")
 		if r.Method == http.MethodOptions {
-			header.Set("Access-Control-Allow-Methods", strings.Join(methods, ", "))
-			header.Set("Access-Control-Allow-Headers", r.Header.Get("Access-Control-Request-Headers"))
-			header.Set("Access-Control-Max-Age", "7200")
-			header.Add("Vary", "Access-Control-Request-Headers")
-			w.WriteHeader(http.StatusNoContent)
+			httpx.AnswerPreflight(w, r, methods...)
 			return
 		}
 		if refused := s.run(w, r, serve, methods); refused != nil && isNavigation(r) {

@@ -76,12 +76,12 @@ func (s *Server) signIDToken(ctx context.Context, clientID string, storedIdentit
 // userInfo asks Coline each time, since the gateway stores no profile. Any token may read all of it,
 // as it may through get_profile.
 func (s *Server) userInfo(w http.ResponseWriter, r *http.Request) error {
-	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if !strings.EqualFold(scheme, "Bearer") {
+	token, _ := httpx.BearerToken(r.Header)
+	if token == "" {
 		w.Header().Set("WWW-Authenticate", `Bearer realm="`+s.issuer+`"`)
 		return oautherr.WithStatus(http.StatusUnauthorized, oautherr.InvalidToken, "Send the access token in the Authorization header.")
 	}
-	profile, err := s.profileOf(w, r, strings.TrimSpace(token))
+	profile, err := s.profileOf(w, r, token)
 	if errors.Is(err, grant.ErrInvalidToken) || errors.Is(err, upstream.ErrSignedOut) {
 		w.Header().Set("WWW-Authenticate", `Bearer error="invalid_token", error_description="`+errBadToken.Description+`"`)
 		return errBadToken

@@ -146,12 +146,9 @@ func (s *Sources) fetch(address string) (string, error) {
 	if response.StatusCode != http.StatusOK || !strings.HasPrefix(contentType, "text/") && !strings.Contains(contentType, "json") {
 		return "", fmt.Errorf("it answered HTTP %d with %.64q", response.StatusCode, contentType)
 	}
-	body, err := io.ReadAll(io.LimitReader(response.Body, maxPageSize+1))
+	body, err := httpx.ReadAll(response.Body, maxPageSize)
 	if err != nil {
-		return "", err
-	}
-	if len(body) > maxPageSize {
-		return "", fmt.Errorf("it is larger than %d MiB", maxPageSize>>20)
+		return "", fmt.Errorf("reading up to %d MiB: %w", maxPageSize>>20, err)
 	}
 	if !utf8.Valid(body) {
 		encoding, _, _ := charset.DetermineEncoding(body, contentType)

@@ -138,12 +138,12 @@ func (r *remote[T]) download(ctx context.Context, url string) (served, error) {
 	default: // a firewall's 403 passes like an outage, and must not sign anyone out
 		return served{}, fmt.Errorf("%w: %s answers with status %d", ErrUnreachable, url, status)
 	}
-	body, err := io.ReadAll(io.LimitReader(response.Body, int64(r.maxBytes)+1))
+	body, err := httpx.ReadAll(response.Body, int64(r.maxBytes))
+	if errors.Is(err, httpx.ErrTooLarge) {
+		return served{body: body}, fmt.Errorf("it is larger than %d KiB", r.maxBytes>>10)
+	}
 	if err != nil {
 		return served{}, fmt.Errorf("%w: %w", ErrUnreachable, err)
-	}
-	if len(body) > r.maxBytes {
-		return served{body: body}, fmt.Errorf("it is larger than %d KiB", r.maxBytes>>10)
 	}
 	return served{status: response.StatusCode, cacheControl: response.Header.Get("Cache-Control"), body: body}, nil
 }
