@@ -23,9 +23,9 @@ func TestEveryToolStatesAllFourHints(t *testing.T) {
 	}](t, s.request(s.signIn(sandbox.Ada), modern, "tools/list", "").Body).Result.Tools
 	equal(t, "tools", len(listed), 31)
 	for _, tool := range listed {
-		want := areaTools()[tool.Name].Hints
+		title, want := areaTools()[tool.Name].Title, areaTools()[tool.Name].Hints
 		equal(t, "the hints of "+tool.Name, tool.Hints, args{
-			"title": tool.Hints["title"], "readOnlyHint": want.ReadOnly, "destructiveHint": want.Destructive,
+			"title": title, "readOnlyHint": want.ReadOnly, "destructiveHint": want.Destructive,
 			"idempotentHint": want.Idempotent, "openWorldHint": want.OpenWorld,
 		})
 	}

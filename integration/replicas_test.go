@@ -60,13 +60,16 @@ func TestTwoGatewaysShareASignInAndTheLimit(t *testing.T) {
 			tokens := []string{refreshed.AccessToken, s.signInWith(flow.ClientID, sandbox.Ada).AccessToken}
 
 			load := func(requests int, tool string, arguments args) map[int]int {
-				return statusCounts(requests, func(i int) reply { return s.replicas[i%2].rpc(tokens[i/2%2], toolCall(i, tool, arguments)) })
+				return statusCounts(requests, func(i int) reply {
+					return asRefusal(s.replicas[i%2].rpc(tokens[i/2%2], toolCall(i, tool, arguments)))
+				})
 			}
 			seen := s.tap.during(func() {
-				equal(t, "reads", load(200, "list_boards", inAcme), map[int]int{200: 120, 429: 80})
-				equal(t, "writes", load(50, "create_task", onEngineering.with("title", "Load")), map[int]int{200: 30, 429: 20})
+				equal(t, "reads", load(200, "list_boards", inAcme), map[int]int{200: 180, 429: 20})
+				equal(t, "writes", load(50, "create_note", inAcme.with("title", "Load")), map[int]int{200: 36, 429: 14})
 			})
-			equal(t, "writes at Coline", len(seen.withMethod(http.MethodPost)), 30)
+			equal(t, "writes at Coline", len(seen.withMethod(http.MethodPost)), 36)
+			equal(t, "reads at Coline", len(seen.withMethod(http.MethodGet)), 180)
 
 			s.rpc(tokens[0], ping).expect(t, http.StatusOK)
 			s.rpc(s.signInWith(flow.ClientID, sandbox.Ben).AccessToken, toolCall(1, "get_profile", nil)).expect(t, http.StatusOK)
@@ -83,16 +86,16 @@ func TestARefusalSaysWhenToComeBack(t *testing.T) {
 	batch := func(members ...string) reply { return s.rpc(token, "["+strings.Join(members, ",")+"]") }
 
 	equal(t, "remaining", batch(read, read, read).expect(t, 200).Header.Get("X-RateLimit-Remaining"), "2")
-	write := toolCall("w", "create_task", onEngineering.with("title", "x"))
+	write := toolCall("w", "create_note", inAcme.with("title", "x"))
 	seen := s.tap.during(func() {
-		refusals := decode[[]rpcResponse](t, batch(write, read, read, read).expect(t, 429).Body)
+		refusals := decode[[]rpcResponse](t, asRefusal(batch(write, read, read, read).expect(t, 200)).expect(t, 429).Body)
 		equal(t, "refusals", len(refusals), 4)
-		contains(t, batch(write, write).expect(t, 429).Body, "smaller batches")
+		contains(t, batch(write, write).expect(t, 200).Body, "smaller batches")
 	})
 	equal(t, "calls made by refused batches", len(seen), 0)
 	batch(write, read, read).expect(t, 200)
 
-	refused := s.rpc(token, read).expect(t, 429)
+	refused := s.rpc(token, read).expect(t, 200)
 	wait, _ := strconv.Atoi(refused.Header.Get("Retry-After"))
 	reset, _ := strconv.ParseInt(refused.Header.Get("X-RateLimit-Reset"), 10, 64)
 	if wait < 1 || wait > 60 || reset <= time.Now().Unix() || reset > time.Now().Unix()+61 {
@@ -102,7 +105,7 @@ func TestARefusalSaysWhenToComeBack(t *testing.T) {
 	equal(t, "remaining", refused.Header.Get("X-RateLimit-Remaining"), "0")
 	response := decode[rpcResponse](t, refused.Body)
 	equal(t, "id", string(response.ID), `"r"`)
-	contains(t, response.Error.Message, "5 reads", fmt.Sprintf("Wait %d seconds", wait))
+	contains(t, string(response.Result), `"isError":true`, "5 reads", fmt.Sprintf("Wait %d seconds", wait))
 
 	equal(t, "messages", statusCounts(3, func(int) reply { return s.rpc(token, ping) }), map[int]int{200: 2, 429: 1})
 }

@@ -47,7 +47,7 @@ func TestEachCallIsCountedAndAuditedWithoutItsContent(t *testing.T) {
 	s.tap.on(http.MethodPost, "/tasks", s.tap.cutAfterActing)
 	ada.refused("create_task", onEngineering.with("title", "confidential"))
 	token := s.signIn(sandbox.Ben)
-	s.rpc(token, "["+strings.Repeat(toolCall(1, "get_profile", nil)+",", 3)+toolCall(1, "get_profile", nil)+"]").expect(t, http.StatusTooManyRequests)
+	asRefusal(s.rpc(token, "["+strings.Repeat(toolCall(1, "get_profile", nil)+",", 3)+toolCall(1, "get_profile", nil)+"]")).expect(t, http.StatusTooManyRequests)
 	s.rpc(token, toolCall(1, "confidential", nil))
 
 	equal(t, "the audit log", s.auditLines(), []auditLine{
