@@ -146,7 +146,7 @@ func TestTextTakesNoMoreRoomThanThereIs(t *testing.T) {
 
 // Fits relies on both bounds to judge most results by their length alone.
 func TestNoTextWeighsMoreThanATokenAByteOrLessThanTheLeast(t *testing.T) {
-	examples := []byte{'-', 'a', 'b', 'A', '1', ' ', '"', 0x80}
+	examples := []byte{'-', 'a', 'b', 'A', '1', ' ', '"', ',', 0x80}
 	for _, a := range examples {
 		for _, b := range examples {
 			for _, c := range examples {

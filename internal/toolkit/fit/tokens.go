@@ -30,6 +30,7 @@ const (
 	capital
 	digit
 	space
+	quoteMark
 	syntax
 	// nonASCII bytes count as a token each, which no tokenizer exceeds in any script.
 	nonASCII
@@ -42,7 +43,7 @@ var classes = func() (table [256]class) {
 	}
 	for kind, members := range [...]string{
 		vowel: "aeiouy", consonant: "bcdfghjklmnpqrstvwxz", capital: "ABCDEFGHIJKLMNOPQRSTUVWXYZ",
-		digit: "0123456789", space: " ", syntax: `"{}[]:,`,
+		digit: "0123456789", space: " ", quoteMark: `"`, syntax: "{}[]:,",
 	} {
 		for _, c := range members {
 			table[c] = class(kind)
@@ -54,14 +55,15 @@ var classes = func() (table [256]class) {
 // weights gives a byte's weight by the class of the byte before it and its own. Tokenizers join what
 // can be pronounced and break where the class changes, so prose is light, and ids and base64 are heavy.
 var weights = [classCount][classCount]uint8{
-	other:     {7, 6, 6, 8, 8, 3, 6, 8},
-	vowel:     {8, 4, 3, 8, 8, 3, 8, 8},
-	consonant: {8, 3, 6, 8, 8, 3, 8, 8},
-	capital:   {8, 4, 5, 6, 8, 3, 8, 8},
-	digit:     {8, 8, 8, 8, 4, 8, 8, 8},
-	space:     {6, 5, 5, 6, 8, 3, 6, 8},
-	syntax:    {7, 6, 6, 8, 8, 3, 3, 8},
-	nonASCII:  {8, 8, 8, 8, 8, 8, 8, 8},
+	other:     {7, 5, 5, 8, 8, 3, 6, 6, 8},
+	vowel:     {8, 4, 3, 8, 8, 3, 6, 8, 8},
+	consonant: {8, 3, 6, 8, 8, 3, 6, 8, 8},
+	capital:   {8, 4, 5, 6, 8, 3, 8, 8, 8},
+	digit:     {8, 8, 8, 8, 4, 8, 8, 8, 8},
+	space:     {6, 5, 5, 6, 8, 3, 6, 6, 8},
+	quoteMark: {7, 5, 5, 8, 8, 3, 3, 3, 8},
+	syntax:    {7, 6, 6, 8, 8, 3, 3, 5, 8},
+	nonASCII:  {8, 8, 8, 8, 8, 8, 8, 8, 8},
 }
 
 func weigh[Text ~string | ~[]byte](text Text) (weight int) {
@@ -128,7 +130,7 @@ func Fill[Item any](r *Room, items []Item) int {
 
 // Text takes the longest start of a text that there is room for as a JSON string.
 func (r *Room) Text(text string) string {
-	before, start, weight := syntax, 0, r.weight
+	before, start, weight := quoteMark, 0, r.weight
 	for i := range len(text) {
 		c := text[i]
 		if utf8.RuneStart(c) {
