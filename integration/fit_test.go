@@ -89,7 +89,7 @@ func TestEveryResultFits(t *testing.T) {
 		} {
 			equal(t, "the boards through "+name, namesIn(everyPart(t, call)), names)
 		}
-		resource, err := coder.readResource("coline://workspaces/acme/taskboards")
+		resource, err := readResource(coder, "coline://workspaces/acme/taskboards")
 		must(t, err)
 		first := expectToFit(t, resource)
 		contains(t, first.Note, "call list_boards")

@@ -3,12 +3,12 @@ package mcpadapter
 import (
 	"errors"
 	"net/http"
-	"strings"
 
 	"go.uber.org/zap"
 
 	"github.com/colineapp/coline-gateway/internal/grant"
 	"github.com/colineapp/coline-gateway/internal/store/ratelimit"
+	"github.com/colineapp/coline-gateway/internal/telemetry/metrics"
 )
 
 // admit checks the token and spends the request's cost. It answers a request whose token it refuses.

@@ -2,11 +2,9 @@ package mcpadapter
 
 import (
 	"cmp"
-	"errors"
-	"io"
 	"net/http"
-	"os"
 
+	"github.com/colineapp/coline-gateway/internal/httpx"
 	"github.com/colineapp/coline-gateway/internal/httpx/buffers"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 )

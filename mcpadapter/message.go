@@ -15,10 +15,10 @@ import (
 
 // Limits on a request.
 const (
-	maxBodySize = 4 << 20
-	maxDepth      = 64
-	maxBatchSize  = 50
-	maxIDLength   = 256
+	maxBodySize  = 4 << 20
+	maxDepth     = 64
+	maxBatchSize = 50
+	maxIDLength  = 256
 )
 
 // message is one JSON-RPC message from a client. This one strict parse feeds both the limits and

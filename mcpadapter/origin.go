@@ -1,11 +1,11 @@
 package mcpadapter
 
 import (
-	"net/http"
 	"net/url"
 	"slices"
 
 	"github.com/colineapp/coline-gateway/config"
+	"github.com/colineapp/coline-gateway/internal/httpx"
 )
 
 // allowOrigin admits a request from no browser or from an allowed origin, and lets that origin read

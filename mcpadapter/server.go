@@ -12,6 +12,7 @@ import (
 	"github.com/colineapp/coline-gateway/internal/events"
 	"github.com/colineapp/coline-gateway/internal/grant"
 	"github.com/colineapp/coline-gateway/internal/policy"
+	"github.com/colineapp/coline-gateway/internal/store/ratelimit"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 	"github.com/colineapp/coline-gateway/mcpadapter/cancel"
 	"github.com/colineapp/coline-gateway/upstream"
@@ -35,6 +36,8 @@ type Options struct {
 	Grants *grant.Store
 	Coline *upstream.Client
 	Calls  *cancel.Registry
+	// FalseTokens is shared by the endpoints.
+	FalseTokens *ratelimit.FalseTokens
 	// Challenge gives the WWW-Authenticate header. The cause is nil when no token was sent.
 	Challenge func(endpoint grant.Endpoint, cause error) string
 	Log       *zap.Logger

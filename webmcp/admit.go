@@ -1,6 +1,7 @@
 package webmcp
 
 import (
+	"cmp"
 	"net/http"
 	"strings"
 	"time"
@@ -41,6 +42,19 @@ func (x *exchange) admit(cost toolkit.Cost, suffices func(*person) bool) (*perso
 		return current, x.spend(current, cost)
 	}
 	return current, nil
+}
+
+// makeRoom takes a place in flight for reading a large body, which only a person who is signed in may send.
+func (x *exchange) makeRoom() (leave func(), refused *refusal) {
+	who, refused := x.admit(toolkit.Cost{Messages: 1}, func(*person) bool { return true })
+	if refused != nil || who == nil {
+		return nil, cmp.Or(refused, signedOut())
+	}
+	gate, principal := x.options.Runner.Gate, x.callerAs(who).Principal()
+	if !gate.Enter(principal) {
+		return nil, refuse(http.StatusServiceUnavailable, "Too many requests are in flight. Nothing ran. Try again in a moment.")
+	}
+	return func() { gate.Leave(principal) }, nil
 }
 
 // admitVisitor charges someone who may be signed out to their address.

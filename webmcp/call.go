@@ -41,7 +41,7 @@ func (x *exchange) call() (any, *refusal) {
 	if refused := x.admitVisitor(); refused != nil {
 		return nil, refused
 	}
-	return x.run(tool, toolkit.Caller{Coline: x.options.Coline.Anonymous(), ClientID: ClientID}, request.Arguments)
+	return x.run(tool.Tool, toolkit.Caller{Coline: x.options.Coline.Anonymous(), ClientID: ClientID}, request.Arguments)
 }
 
 func (x *exchange) callAsPerson(tool pageTool, request callRequest) (any, *refusal) {
@@ -60,11 +60,7 @@ func (x *exchange) callAsPerson(tool pageTool, request callRequest) (any, *refus
 	if tool, refused = x.offered(tool, caller, request.Arguments); refused != nil {
 		return nil, refused
 	}
-	arguments, err := tool.place(x.r.Context(), caller.Coline, request.Arguments, shown(who))
-	if err != nil {
-		return nil, failed(toolkit.Explain(err))
-	}
-	return x.run(tool, caller, arguments)
+	return x.run(tool.in(shown(who)), caller, request.Arguments)
 }
 
 func (x *exchange) callerAs(who *person) toolkit.Caller {
@@ -100,8 +96,8 @@ func (x *exchange) noSuchTool(name string) *refusal {
 	return refuse(http.StatusNotFound, "There is no tool %s.%s", suggest.Quote(name), suggest.DidYouMean(name, names))
 }
 
-func (x *exchange) run(tool pageTool, caller toolkit.Caller, arguments jsontext.Value) (any, *refusal) {
-	result, failure := x.options.Runner.Run(x.r.Context(), tool.Tool, caller, arguments)
+func (x *exchange) run(tool *toolkit.Tool, caller toolkit.Caller, arguments jsontext.Value) (any, *refusal) {
+	result, failure := x.options.Runner.Run(x.r.Context(), tool, caller, arguments)
 	if failure != nil {
 		return nil, failed(failure)
 	}

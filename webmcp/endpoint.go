@@ -138,11 +138,21 @@ func (x *exchange) checkOrigin() *refusal {
 func (x *exchange) read(request any) *refusal {
 	body := buffers.Get()
 	defer buffers.Put(body)
-	switch err := httpx.ReadBody(x.header, x.r, maxBodySize, body); {
-	case errors.Is(err, httpx.ErrTooLarge):
-		return refuse(http.StatusRequestEntityTooLarge, "The request is larger than %d MiB. Nothing ran.", maxBodySize>>20)
-	case err != nil:
-		return refuse(http.StatusBadRequest, "The request did not arrive whole. Nothing ran.")
+	var refused *refusal
+	leave := func() {}
+	err := httpx.ReadBodyIf(x.header, x.r, maxBodySize, body, func() bool {
+		leave, refused = x.makeRoom()
+		return refused == nil
+	})
+	if refused != nil {
+		return refused
+	}
+	defer leave()
+	if errors.Is(err, httpx.ErrTooLarge) {
+		return refuse(httpx.BodyStatus(err), "The request is larger than %d MiB. Nothing ran.", maxBodySize>>20)
+	}
+	if err != nil {
+		return refuse(httpx.BodyStatus(err), "The request did not arrive whole. Nothing ran.")
 	}
 	if err := json.Unmarshal(body.Bytes(), request); err != nil {
 		return refuse(http.StatusBadRequest, "The request is not the JSON that was expected (%.200s). Nothing ran.", err)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/colineapp/coline-gateway/internal/secret"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
+	"github.com/colineapp/coline-gateway/upstream"
 )
 
 // toolSet is what one kind of visitor is offered.
@@ -48,7 +49,7 @@ func newToolSet(tools []*toolkit.Tool, holdsPeoplesText bool) (*toolSet, error) 
 		set.byName[tool.Name] = pageTool{tool, input}
 		described[i] = description{tool.Name, tool.Title, tool.Description, input, annotations{
 			ReadOnly:         tool.Hints.ReadOnly,
-			Consequential:    !tool.Hints.ReadOnly && (tool.Hints.Destructive || tool.Hints.OpenWorld),
+			Consequential:    !tool.Hints.ReadOnly && (tool.Hints.Destructive || tool.Hints.OpenWorld || tool.Action() == upstream.ActionSend),
 			UntrustedContent: holdsPeoplesText,
 		}}
 	}

@@ -8,7 +8,6 @@ import (
 
 	"github.com/colineapp/coline-gateway/internal/text/suggest"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
-	"github.com/colineapp/coline-gateway/internal/toolkit/schema"
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
@@ -27,30 +26,37 @@ func (x *exchange) workspaceShown(p *person, page string) string {
 	return ""
 }
 
-// place fills in the workspace that the page shows, and keeps a write from going to any other.
-func (t pageTool) place(ctx context.Context, coline *upstream.Session, arguments jsontext.Value, shown string) (jsontext.Value, error) {
+// in returns the tool for a page that shows a workspace, or none: that workspace is the default, and a write
+// can go to no other.
+func (t pageTool) in(shown string) *toolkit.Tool {
 	if shown == "" || !t.TakesWorkspace() {
-		return arguments, nil
+		return t.Tool
 	}
-	// The runner must read the same workspace as is read here, so both read the clean form.
-	clean, err := schema.Conform(t.pageInput, arguments)
-	if err != nil {
-		return nil, toolkit.Refuse("%s", err)
+	placed := t.Wrap(func(next toolkit.Func) toolkit.Func {
+		return func(ctx context.Context, call *toolkit.Call, arguments jsontext.Value) (any, error) {
+			named, err := toolkit.ReadArguments(arguments)
+			switch {
+			case err != nil:
+				return nil, err
+			case named.Workspace == "":
+				arguments = named.In(shown)
+			case !t.Hints.ReadOnly:
+				if err := checkShown(ctx, call, named.Workspace, shown); err != nil {
+					return nil, err
+				}
+			}
+			return next(ctx, call, arguments)
+		}
+	})
+	placed.Input = t.pageInput
+	return placed
+}
+
+func checkShown(ctx context.Context, call *toolkit.Call, named, shown string) error {
+	slug, err := toolkit.WorkspaceSlug(ctx, call.Coline, named)
+	if err != nil || slug == shown {
+		return err
 	}
-	named, err := toolkit.ReadArguments(clean)
-	if err != nil {
-		return nil, err
-	}
-	if named.Workspace == "" {
-		return named.In(shown), nil
-	}
-	if t.Hints.ReadOnly {
-		return clean, nil
-	}
-	slug, err := toolkit.WorkspaceSlug(ctx, coline, named.Workspace)
-	if err == nil && slug != shown {
-		err = toolkit.Refuse("workspace: this page shows %s, so nothing was changed in %s. Go to a page of that workspace first, or leave workspace out.",
-			suggest.Quote(shown), suggest.Quote(slug))
-	}
-	return clean, err
+	return toolkit.Refuse("workspace: this page shows %s, so nothing was changed in %s. Go to a page of that workspace first, or leave workspace out.",
+		suggest.Quote(shown), suggest.Quote(slug))
 }

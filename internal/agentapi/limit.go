@@ -27,7 +27,7 @@ const (
 	// valkeyTimeout is the longest that a call waits for Valkey. After a failure, one call in each
 	// valkeyRetry finds out whether it is back, and the others do not wait at all.
 	valkeyTimeout = time.Second
-	valkeyRetry    = 2 * time.Second
+	valkeyRetry   = 2 * time.Second
 
 	// knownLife is how long a token stays known after its last use.
 	knownLife = 30 * 24 * time.Hour

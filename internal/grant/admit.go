@@ -15,6 +15,8 @@ import (
 var (
 	// ErrInvalidToken is answered with 401.
 	ErrInvalidToken = errors.New("the access token is unknown, expired, revoked or for another endpoint")
+	// ErrUnknownToken is an [ErrInvalidToken] that took a round trip to find out.
+	ErrUnknownToken = fmt.Errorf("%w", ErrInvalidToken)
 	// ErrInsufficientScope is answered with 403.
 	ErrInsufficientScope = errors.New("the access token lacks the scopes of this endpoint")
 )
@@ -56,8 +58,10 @@ func (s *Store) Admit(ctx context.Context, token string, endpoint Endpoint, char
 		if reason, _ := reply.ToInt64(); reason == replyOtherAudience && endpoint == Agent {
 			return nil, ratelimit.Verdict{}, ErrInsufficientScope
 		}
-		return nil, ratelimit.Verdict{}, ErrInvalidToken
+		s.seen.remove(token)
+		return nil, ratelimit.Verdict{}, ErrUnknownToken
 	}
+	s.seen.add(token)
 
 	parts, err := reply.ToArray()
 	if err != nil {

@@ -77,6 +77,7 @@ type Store struct {
 
 	afterEnd []func(ctx context.Context, personID string) error
 
+	seen     seenTokens
 	renewals singleflight.Group
 	detached sync.WaitGroup
 }

@@ -57,7 +57,7 @@ func (g *guard) spend(ctx context.Context, limits []*rule, count int) (refund fu
 		return func() {}, nil
 	}
 	valkey := g.call.Store
-	key := valkey.Key(secret.Digest(g.coline.PersonID()+"\n"+g.call.ClientID), "tool_rate")
+	key := valkey.Key(g.call.Principal().ID(), "tool_rate")
 	verdict, err := ratelimit.Spend(ctx, valkey, key, charges)
 	if err != nil {
 		return nil, err

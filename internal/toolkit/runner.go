@@ -44,8 +44,6 @@ type Call struct {
 	// reads counts those made at Coline.
 	reads     atomic.Int32
 	whenGiven deferred
-	// fitted is set once a result has been made to fit, so that a tool around that one leaves it alone.
-	fitted bool
 	// The rest is for the audit log, and is the innermost tool's where one runs another.
 	arguments jsontext.Value
 	workspace string

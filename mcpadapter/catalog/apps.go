@@ -3,6 +3,7 @@ package catalog
 import (
 	"context"
 	"fmt"
+	"hash/maphash"
 	"math"
 	"regexp"
 	"slices"
@@ -34,9 +35,29 @@ func isAppName(name string) bool {
 	return strings.Contains(name, ".")
 }
 
-// appShelves holds the index of each cached list of app tools, by the list's first item: a list that
-// is read again is a new one.
-type appShelves = cache.Cache[*upstream.AppTool, *shelf]
+// appShelves holds the index of each list of app tools, which people who see the same list share.
+type appShelves = cache.Cache[appListKey, *shelf]
+
+type appListKey struct {
+	workspace string
+	// hash covers all that a search shows of the tools.
+	hash uint64
+}
+
+var appListSeed = maphash.MakeSeed()
+
+func keyOfAppList(workspace string, listed []upstream.AppTool) appListKey {
+	var hash maphash.Hash
+	hash.SetSeed(appListSeed)
+	for _, tool := range listed {
+		for _, text := range [...]string{tool.Name, tool.AppName, tool.Description, string(tool.Effect)} {
+			maphash.WriteComparable(&hash, len(text))
+			hash.WriteString(text)
+		}
+		maphash.WriteComparable(&hash, tool.RequiresApproval)
+	}
+	return appListKey{workspace, hash.Sum64()}
+}
 
 // appShelf returns a workspace's app tools for searching. They lack their schemas, and are not to be
 // run. With an error or no workspace, the shelf is empty.
@@ -49,7 +70,8 @@ func (c *Catalog) appShelf(ctx context.Context, call *toolkit.Call, workspace st
 	if err != nil || len(listed) == 0 {
 		return emptyShelf, err
 	}
-	if cached, ok := c.apps.Get(&listed[0]); ok {
+	key := keyOfAppList(workspace, listed)
+	if cached, ok := c.apps.Get(key); ok {
 		return cached, nil
 	}
 	var entries []*entry
@@ -59,7 +81,7 @@ func (c *Catalog) appShelf(ctx context.Context, call *toolkit.Call, workspace st
 		}
 	}
 	indexed := newShelf(entries)
-	c.apps.Set(&listed[0], indexed, len(entries), appShelfLife)
+	c.apps.Set(key, indexed, len(entries), appShelfLife)
 	return indexed, nil
 }
 

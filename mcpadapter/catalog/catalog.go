@@ -91,7 +91,7 @@ type shelf struct {
 
 // New touches no network. Imported operations appear once [Catalog.KeepImporting] runs.
 func New(options Options) *Catalog {
-	c := &Catalog{options: options, settled: make(chan struct{}), apps: cache.New[*upstream.AppTool, *shelf](maxIndexedAppTools)}
+	c := &Catalog{options: options, settled: make(chan struct{}), apps: cache.New[appListKey, *shelf](maxIndexedAppTools)}
 	for _, area := range tools.Areas() {
 		for _, tool := range area.Tools {
 			e := c.newEntry(area.Name, policy.Subject{Tool: tool})

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"strconv"
 	"strings"
@@ -16,6 +15,7 @@ import (
 
 	"github.com/colineapp/coline-gateway/internal/cache"
 	"github.com/colineapp/coline-gateway/internal/grant/oautherr"
+	"github.com/colineapp/coline-gateway/internal/httpx"
 	"github.com/colineapp/coline-gateway/internal/httpx/outbound"
 )
 
