@@ -178,3 +178,20 @@ func TestAnEndpointExplainsItselfInABrowser(t *testing.T) {
 		contains(t, s.get(path, "Accept", "text/event-stream").expect(t, http.StatusUnauthorized).Body, `"jsonrpc"`)
 	}
 }
+
+func TestWebMCPMarksWhatPostsToOtherPeople(t *testing.T) {
+	t.Parallel()
+	page := newStack(t, setup{Site: webMCPSite}).openWebMCPPage(sandbox.Ada, "/acme")
+	consequential := map[string]bool{}
+	for _, tool := range decode[struct {
+		Tools []struct {
+			Name  string          `json:"name"`
+			Hints map[string]bool `json:"annotations"`
+		} `json:"tools"`
+	}](t, page.post("tools", "{}").Body).Tools {
+		consequential[tool.Name] = tool.Hints["consequentialHint"]
+	}
+	for name, want := range map[string]bool{"send_message": true, "send_mail": true, "create_event": true, "create_note": false, "list_tasks": false} {
+		equal(t, "consequentialHint of "+name, consequential[name], want)
+	}
+}

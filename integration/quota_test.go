@@ -59,7 +59,8 @@ func TestLimitsCountTheRequestsMadeAtColine(t *testing.T) {
 	equal(t, "the reads that reached Coline", spent, limit)
 	refused, _ := call("get_profile", nil)
 	contains(t, refused.Body, `"isError":true`, "90 reads a minute", "Wait "+refused.Header.Get("Retry-After")+" seconds")
-	contains(t, s.log(), `"tool":"get_profile","outcome":"rate_limited"`)
+	lines := s.auditLines()
+	equal(t, "the last audit line", lines[len(lines)-1], auditLine{sandbox.AdaID, "get_profile", "", "", "rate_limited"})
 }
 
 func TestTheOfficialClientCarriesOnPastALimit(t *testing.T) {
@@ -68,6 +69,15 @@ func TestTheOfficialClientCarriesOnPastALimit(t *testing.T) {
 	ada.call("create_task", onEngineering.with("title", "First"))
 	ada.refused("create_task", onEngineering.with("title", "Second"), "1 writes a minute", "Nothing ran. Wait")
 	lacks(t, ada.call("list_tasks", onEngineering), "Second")
+}
+
+func TestWebMCPAuditsARefusalForItsRate(t *testing.T) {
+	t.Parallel()
+	s := newStack(t, setup{Site: webMCPSite, Limits: "reads 1"})
+	ada := s.openWebMCPPage(sandbox.Ada, "/acme")
+	ada.call("list_boards", inAcme).expect(t, http.StatusOK)
+	ada.call("list_boards", inAcme).expect(t, http.StatusTooManyRequests)
+	equal(t, "the last audit line", s.auditLines()[1], auditLine{sandbox.AdaID, "list_boards", "", "acme", "rate_limited"})
 }
 
 func TestFalseTokensAreLimitedByAddressAndGoodOnesAreNot(t *testing.T) {

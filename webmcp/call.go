@@ -50,6 +50,9 @@ func (x *exchange) callAsPerson(tool pageTool, request callRequest) (any, *refus
 	who, refused := x.admit(tool.CostOf(request.Arguments), func(p *person) bool { return tool.Hints.ReadOnly && (!tool.TakesWorkspace() || shown(p) != "") })
 	switch {
 	case refused != nil:
+		if who != nil && refused.status == http.StatusTooManyRequests {
+			x.options.Runner.RecordRefusal(x.r.Context(), x.callerAs(who), tool.Tool, request.Arguments, audit.RateLimited, "")
+		}
 		return nil, refused
 	case who == nil:
 		return nil, signedOut()
