@@ -43,7 +43,7 @@ func TestAllThirtyOneToolsTakeTheHostedServersArguments(t *testing.T) {
 	contains(t, call("search_mail", "query", "renewal", "accountId", account), thread)
 	contains(t, call("read_mail_thread", "accountId", account, "threadId", thread), sandbox.Customer)
 	call("organize_mail_thread", "accountId", account, "threadId", thread, "action", "add_label", "label", "Hosted")
-	mail := []any{"accountId", account, "to", sandbox.Customer, "subject", "Hello", "body", "Text", "fromAddressId", sandbox.AdaAlias, "clientRequestId", "one"}
+	mail := []any{"accountId", account, "to", sandbox.Customer, "subject", "Hello", "body", "Text", "fromAddressId", "", "clientRequestId", "one"}
 	sent := field(call("send_mail", mail...), "send_id")
 	equal(t, "a repeated send", field(call("send_mail", mail...), "send_id"), sent)
 	call("reply_to_mail", "accountId", account, "threadId", thread, "to", sandbox.Customer, "body", "Text", "clientRequestId", "two")

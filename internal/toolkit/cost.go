@@ -25,6 +25,9 @@ func (t *Tool) Cost() Cost {
 	if !t.Hints.ReadOnly || t.ReadsByPost {
 		return Cost{Writes: 1}
 	}
+	if t.Calls == 0 && t.foreign == nil {
+		return Cost{Messages: 1}
+	}
 	return Cost{Reads: max(t.Calls, 1)}
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"sync"
+	"time"
 
 	"github.com/colineapp/coline-gateway/config"
 	"github.com/colineapp/coline-gateway/internal/store"
@@ -29,29 +30,30 @@ func OutOfReads(err error) bool {
 // paid at admission covers a plain call. Each further request takes a round trip to Valkey before it is sent,
 // so the count is exact across calls and replicas.
 type Quota struct {
-	store  *store.Store
-	key    string
-	limits *config.Limits
+	store     *store.Store
+	key       string
+	limits    *config.Limits
+	windowEnd time.Time
 
 	mu      sync.Mutex
 	prepaid Cost
 	used    bool
 	// readsFree is what the window had left at the last charge.
 	readsFree int
-	// admitted is the verdict at admission, and latest the one that the reply's headers should give.
-	admitted, latest ratelimit.Verdict
+	// latest is the verdict that the reply's headers should give.
+	latest ratelimit.Verdict
 }
 
 // NewQuota continues from the verdict with which a cost was paid to the window at key.
 func NewQuota(valkey *store.Store, key string, limits *config.Limits, paid Cost, verdict ratelimit.Verdict) *Quota {
-	q := &Quota{store: valkey, key: key, limits: limits, prepaid: paid, readsFree: limits.Reads, admitted: verdict, latest: verdict}
+	q := &Quota{store: valkey, key: key, limits: limits, prepaid: paid, readsFree: limits.Reads, windowEnd: time.Now().Add(verdict.ResetIn), latest: verdict}
 	if verdict.Budget == readsBudget {
 		q.readsFree = verdict.Remaining
 	}
 	return q
 }
 
-// take uses up one read or one write.
+// take uses up one read or one write, of those prepaid if there are any.
 func (q *Quota) take(ctx context.Context, cost Cost) error {
 	q.mu.Lock()
 	q.used = true
@@ -84,13 +86,13 @@ func (q *Quota) charge(ctx context.Context, cost Cost) error {
 	case verdict.Allowed:
 		return nil
 	case verdict.Budget == readsBudget:
-		return errors.Join(OverLimit(verdict), errOutOfReads)
+		return errors.Join(overLimit(verdict), errOutOfReads)
 	}
-	return OverLimit(verdict)
+	return overLimit(verdict)
 }
 
-// OverLimit words a refusal by one of a principal's limits.
-func OverLimit(verdict ratelimit.Verdict) *Failure {
+// overLimit words the refusal of a request in a call that has begun.
+func overLimit(verdict ratelimit.Verdict) *Failure {
 	return &Failure{Message: fmt.Sprintf("This client may make %d %s a minute for this person, and has too few left. Wait %d seconds, then try again.",
 		verdict.Limit, verdict.Budget, verdict.RetryAfter()), outcome: Outcome(audit.RateLimited)}
 }
@@ -105,19 +107,20 @@ func (q *Quota) Settle(ctx context.Context, header http.Header) {
 }
 
 func (q *Quota) refund(ctx context.Context, unused Cost) {
-	if !q.used {
-		if verdict, err := ratelimit.Spend(ctx, q.store, q.key, Cost{Messages: 1}.Charges(*q.limits)); err != nil || !verdict.Allowed {
-			return
-		}
+	// The next window owes nothing.
+	if time.Until(q.windowEnd) < time.Second {
+		return
 	}
 	charges := unused.Charges(*q.limits)
-	if ratelimit.Refund(ctx, q.store, q.key, charges, q.admitted) != nil {
-		return // it lapses within the minute
+	for i := range charges {
+		charges[i].Count *= -1
 	}
-	for _, charge := range charges {
-		if charge.Budget == q.latest.Budget {
-			q.latest.Remaining = min(q.latest.Remaining+charge.Count, charge.Limit)
-		}
+	if !q.used {
+		charges = append(charges, Cost{Messages: 1}.Charges(*q.limits)...)
+	}
+	verdict, err := ratelimit.Spend(ctx, q.store, q.key, charges)
+	if err == nil && verdict.Allowed && q.latest.Allowed && verdict.Budget == q.latest.Budget {
+		q.latest = verdict
 	}
 }
 
