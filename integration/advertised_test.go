@@ -21,7 +21,7 @@ func TestEveryToolStatesAllFourHints(t *testing.T) {
 			} `json:"tools"`
 		} `json:"result"`
 	}](t, s.request(s.signIn(sandbox.Ada), modern, "tools/list", "").Body).Result.Tools
-	equal(t, "tools", len(listed), 31)
+	equal(t, "tools", len(listed), 37)
 	for _, tool := range listed {
 		title, want := areaTools()[tool.Name].Title, areaTools()[tool.Name].Hints
 		equal(t, "the hints of "+tool.Name, tool.Hints, args{

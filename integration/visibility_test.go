@@ -2,6 +2,7 @@ package integration
 
 import (
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
@@ -26,9 +27,12 @@ type auditLine struct {
 
 func (r *replica) auditLines() (lines []auditLine) {
 	for line := range strings.Lines(r.log()) {
-		if strings.Contains(line, `"logger":"coline.audit"`) {
-			contains(r.t, line, `"duration":`)
-			lacks(r.t, line, `"client":""`)
+		if strings.Contains(line, `"logger":"coline.audit","msg":"tool call"`) {
+			ran := !strings.Contains(line, `"outcome":"rate_limited"`) && !strings.Contains(line, `"outcome":"hidden"`)
+			if ran {
+				contains(r.t, line, `"duration":`)
+			}
+			contains(r.t, line, `"client":"`)
 			lines = append(lines, decode[auditLine](r.t, line))
 		}
 	}
@@ -37,7 +41,7 @@ func (r *replica) auditLines() (lines []auditLine) {
 
 func TestEachCallIsCountedAndAuditedWithoutItsContent(t *testing.T) {
 	t.Parallel()
-	s := newStack(t, setup{Limits: "reads 3", Settings: "policy {\nrequire_approval delete_task\n}"})
+	s := newStack(t, setup{Limits: "reads 12", Settings: "policy {\nrequire_approval delete_task\n}"})
 	ada, agent := s.connect(sandbox.Ada), s.connectTo("/agent", sandbox.Ada, modern)
 	ada.call("list_tasks", onEngineering.with("workspace", "ACME", "query", "confidential"))
 	ada.refused("get_task", onEngineering.with("task_id", "confidential"))
@@ -47,17 +51,18 @@ func TestEachCallIsCountedAndAuditedWithoutItsContent(t *testing.T) {
 	s.tap.on(http.MethodPost, "/tasks", s.tap.cutAfterActing)
 	ada.refused("create_task", onEngineering.with("title", "confidential"))
 	token := s.signIn(sandbox.Ben)
-	asRefusal(s.rpc(token, "["+strings.Repeat(toolCall(1, "get_profile", nil)+",", 3)+toolCall(1, "get_profile", nil)+"]")).expect(t, http.StatusTooManyRequests)
+	asRefusal(s.rpc(token, "["+strings.Repeat(toolCall(1, "get_profile", nil)+",", 12)+toolCall(1, "get_profile", nil)+"]")).expect(t, http.StatusTooManyRequests)
 	s.rpc(token, toolCall(1, "confidential", nil))
 
-	equal(t, "the audit log", s.auditLines(), []auditLine{
+	limited := auditLine{sandbox.BenID, "get_profile", "", "", "rate_limited"}
+	equal(t, "the audit log", s.auditLines(), append([]auditLine{
 		{sandbox.AdaID, "list_tasks", "", "acme", "ok"},
 		{sandbox.AdaID, "get_task", "", "acme", "refused"},
 		{sandbox.AdaID, "delete_task", "", "acme", "awaits_approval"},
 		{sandbox.AdaID, "list_boards", "execute_read_tool", "acme", "ok"},
 		{sandbox.AdaID, "search", "", "acme", "ok"},
 		{sandbox.AdaID, "create_task", "", "acme", "unknown"},
-	})
+	}, slices.Repeat([]auditLine{limited}, 13)...))
 	s.reload()
 	series := s.metrics()
 	contains(t, series,
