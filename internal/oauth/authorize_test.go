@@ -2,7 +2,6 @@ package oauth_test
 
 import (
 	"net/http"
-	"net/http/httptest"
 	"net/url"
 	"strings"
 	"testing"
@@ -143,7 +142,7 @@ func TestConsentPageSaysWhoGetsWhat(t *testing.T) {
 }
 
 func TestCookiesAreBoundToTheHostOverHTTPS(t *testing.T) {
-	d := deployAt(t, (*httptest.Server).StartTLS)
+	d := deployOver(t, "https")
 	client := d.app()
 	cookie := d.get(client.authorizeURL()).header.Get("Set-Cookie")
 	equal(t, "prefixed", strings.HasPrefix(cookie, "__Host-"), true)

@@ -1,7 +1,9 @@
 package oauth_test
 
 import (
+	"context"
 	"errors"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/netip"
@@ -63,31 +65,47 @@ func onValkey(url string) setting {
 
 func deploy(t *testing.T, settings ...setting) *deployment {
 	t.Helper()
-	return deployAt(t, (*httptest.Server).Start, settings...)
+	return deployOver(t, "http", settings...)
 }
 
-func deployAt(t *testing.T, start func(*httptest.Server), settings ...setting) *deployment {
+// deployOver https gives the gateway and Coline a site each, by names that only the tests' clients resolve.
+func deployOver(t *testing.T, scheme string, settings ...setting) *deployment {
 	t.Helper()
 	core, logs := observer.New(zap.DebugLevel)
 	d := &deployment{t: t, logs: logs, log: zap.New(core), started: time.Now()}
 	d.front = httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		d.replicas[d.turn.Add(1)%2].Load().ServeHTTP(w, r)
 	}))
-	start(d.front)
-	d.url = d.front.URL
-	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	coline := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if intercept := d.intercept.Load(); intercept != nil {
 			(*intercept)(w, r)
 		} else {
 			d.coline.ServeHTTP(w, r)
 		}
-	}))
-	t.Cleanup(site.Close)
+	})
+	origin := httptest.NewServer(coline)
+	t.Cleanup(origin.Close)
+	siteURL := origin.URL
+	if scheme == "http" {
+		d.front.Start()
+		d.url = d.front.URL
+	} else {
+		d.front.StartTLS()
+		site := httptest.NewTLSServer(coline)
+		t.Cleanup(site.Close)
+		d.url, siteURL = strings.Replace(d.front.URL, "127.0.0.1", "gateway.test", 1), strings.Replace(site.URL, "127.0.0.1", "coline.test", 1)
+		transport := d.front.Client().Transport.(*http.Transport)
+		transport.TLSClientConfig.ServerName = "127.0.0.1"
+		transport.DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
+			_, port, _ := net.SplitHostPort(address)
+			return new(net.Dialer).DialContext(ctx, network, "127.0.0.1:"+port)
+		}
+	}
 	d.coline = sandbox.New(sandbox.Options{
-		URL: site.URL, ClientID: "gateway", ClientSecret: colineSecret, RedirectURIs: []string{d.url + upstream.CallbackPath},
+		URL: siteURL, ClientID: "gateway", ClientSecret: colineSecret, RedirectURIs: []string{d.url + upstream.CallbackPath},
 		ReadLimit: 100_000, Now: d.now,
 	})
-	d.config = config.Config{PublicURL: d.url, SiteURL: site.URL, ClientID: "gateway", ClientSecret: colineSecret, SecretKey: secretKey}
+	d.config = config.Config{PublicURL: d.url, SiteURL: siteURL, Upstream: origin.URL, ClientID: "gateway", ClientSecret: colineSecret, SecretKey: secretKey}
 	d.restart(settings...)
 	t.Cleanup(d.front.Close)
 	return d
