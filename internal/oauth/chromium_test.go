@@ -3,7 +3,6 @@ package oauth_test
 import (
 	"context"
 	"flag"
-	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -89,16 +88,6 @@ func (c chromium) evaluate(expression string) string {
 func (c chromium) text() string {
 	c.t.Helper()
 	return c.evaluate("document.body.innerText")
-}
-
-// centre returns the middle of an element, where a pointer would be.
-func (c chromium) centre(selector string) (x, y float64) {
-	c.t.Helper()
-	c.settle()
-	point, err := chromedp.Run(c.ctx, chromedp.Evaluate[[2]float64](
-		`(r => [r.x + r.width/2, r.y + r.height/2])(document.querySelector('`+selector+`').getBoundingClientRect())`))
-	must(c.t, err)
-	return point[0], point[1]
 }
 
 func (c chromium) query() url.Values {
@@ -207,18 +196,18 @@ func (c chromium) connections(d *deployment) {
 	contains(t, c.text(), "can now only read")
 	c.look("connections")
 
-	// With a notice above the cards before and after, the next app's button comes to the same place.
-	x, y := c.centre("[value=disconnect]")
+	// At worst, the second half of a double click lands on the next app's button, 200 ms into the next page.
 	name := c.evaluate("document.querySelector('h2').innerText")
-	c.navigate(chromedp.MouseClickXY(x, y))
-	c.evaluate("document.getAnimations().forEach(a => { a.currentTime = 200; a.pause() })")
-	c.do(chromedp.MouseClickXY(x, y))
-	c.evaluate("document.getAnimations().forEach(a => a.finish())")
-	equal(t, "what is now under the pointer", c.evaluate(fmt.Sprintf("document.elementFromPoint(%f, %f).innerText", x, y)), "Disconnect")
+	c.click("[value=disconnect]")
+	c.evaluate(`(settle => { const replayed = settle.cloneNode(); settle.replaceWith(replayed); const [a] = replayed.getAnimations(); a.pause(); a.currentTime = 200 })(document.querySelector('.settle')),
+		document.addEventListener('submit', event => { event.preventDefault(); window.submitted = true })`)
+	c.do(chromedp.Click(chromedp.CSS("[value=disconnect]")))
+	equal(t, "the second click counts", c.evaluate("window.submitted === true"), "false")
 	contains(t, c.evaluate("document.querySelector('[role=status]').innerText"), "Disconnected.", name)
 	d.stopped(held[2].Access)
 	d.works(held[1].Access)
 
+	c.navigate(chromedp.Reload())
 	d.advance(31 * time.Minute)
 	c.click("[value=disconnect]")
 	c.click("button") // Ada, at Coline
