@@ -188,7 +188,7 @@ func TestAnApprovalHoldsForToolsInTheBrowser(t *testing.T) {
 	tab, person := s.openWebMCPPage(sandbox.Ada, "/acme"), newBrowser(t)
 	id := regexp.MustCompile(`cgw_apr_[\w-]+`).FindString(tab.call("create_task", webMCPTask).Body)
 	page := person.openApproval(s.URL+"/approvals?id="+id, sandbox.Ada)
-	contains(t, page.Body, "An assistant in your browser", "Made in the browser", ">acme<")
+	contains(t, page.Body, "An assistant in your browser", "Create the task “Made in the browser”", ">Engineering<", ">acme<")
 	person.press(page, "Approve")
 	contains(t, tab.call("create_task", webMCPTask.with("approvalId", id)).Body, "task_id")
 	contains(t, tab.call("create_task", webMCPTask.with("approvalId", id)).Body, "already used")

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/colineapp/coline-gateway/internal/secret"
+	"github.com/colineapp/coline-gateway/internal/store"
 )
 
 // Filter selects the grants that match every field that is set. The zero value selects all.
@@ -71,4 +72,22 @@ func (s *Store) eachSelected(ctx context.Context, filter Filter, visit func([]li
 		grants, _, err := s.readListed(ctx, refs)
 		return sift(grants, err)
 	})
+}
+
+// AccessOf returns the access of the grant that a person's client used last, or [store.ErrNotFound].
+func (s *Store) AccessOf(ctx context.Context, personID, clientID string) (*Access, error) {
+	grants, err := s.grantsOf(ctx, personID)
+	i := slices.IndexFunc(grants, func(g listedGrant) bool { return g.redeemed() && g.terms().ClientID == clientID })
+	if i < 0 {
+		return nil, cmp.Or(err, store.ErrNotFound)
+	}
+	return s.accessOf(grants[i]), nil
+}
+
+func (s *Store) accessOf(g listedGrant) *Access {
+	terms := g.terms()
+	return &Access{
+		GrantID: g.grant, AgentID: g.agent, PersonID: g.personID(), ClientID: terms.ClientID, ClientName: terms.ClientName,
+		RedirectURI: terms.RedirectURI, Scopes: terms.Scopes, ReadOnly: terms.ReadOnly, grants: s, sealed: []byte(g.record[fieldColineAccess]),
+	}
 }

@@ -63,10 +63,25 @@ func (s *Server) describeAction(ctx context.Context, found approval.Approval, pa
 	if page.Arguments, err = action.Arguments(); err != nil {
 		return err
 	}
-	if page.Summary, err = approval.Summarize(action); err != nil {
+	if page.Summary, err = s.summarize(ctx, action); err != nil {
 		return err
 	}
 	return s.approvals.SetHeadline(ctx, found, page.Headline)
+}
+
+// summarize reads as the person, with the grant of the app that asked.
+func (s *Server) summarize(ctx context.Context, action approval.Action) (approval.Summary, error) {
+	if action.Summary != nil {
+		return *action.Summary, nil
+	}
+	access, err := s.grants.AccessOf(ctx, action.PersonID, action.ClientID)
+	if errors.Is(err, store.ErrNotFound) {
+		return approval.Summarize(action)
+	}
+	if err != nil {
+		return approval.Summary{}, err
+	}
+	return s.approvals.Summarize(ctx, s.coline.As(action.PersonID, access), action)
 }
 
 // findApproval also names the app that asked. It cancels an approval that the end of its connection
@@ -140,5 +155,6 @@ func (s *Server) decideApproval(r *http.Request, person session, d decision) err
 func (s *Server) auditApproval(ctx context.Context, a approval.Approval, clientName string, outcome audit.Outcome, reason string) {
 	s.audit.Write(ctx, audit.Entry{
 		Event: audit.Approval, Person: a.PersonID, ClientID: a.ClientID, ClientName: clientName, Tool: a.Tool, Outcome: outcome, Reason: reason,
+		Workspace: a.Target.Workspace, Area: a.Target.Area, Action: a.Target.Action, Items: a.Target.Items,
 	})
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/colineapp/coline-gateway/internal/grant"
 	"github.com/colineapp/coline-gateway/internal/oauth/pages"
+	"github.com/colineapp/coline-gateway/internal/telemetry/audit"
 )
 
 // tagLength is how much of a connection's id tells it from another of the same name.
@@ -23,7 +24,12 @@ func (s *Server) connections(w http.ResponseWriter, r *http.Request) error {
 	}
 	connections, listErr := s.grants.Connections(r.Context(), person.PersonID)
 	subscriptions, subscriptionsErr := s.subscriptionsByConnection(r.Context(), person.PersonID)
-	if err := errors.Join(listErr, subscriptionsErr); err != nil {
+	clientIDs := make([]string, len(connections))
+	for i, c := range connections {
+		clientIDs[i] = c.ClientID
+	}
+	changes, changesErr := audit.Changes{Store: s.valkey}.Latest(r.Context(), person.PersonID, clientIDs)
+	if err := errors.Join(listErr, subscriptionsErr, changesErr); err != nil {
 		return err
 	}
 	// An order by last use would move the cards between one look and the next.
@@ -36,8 +42,8 @@ func (s *Server) connections(w http.ResponseWriter, r *http.Request) error {
 		about := decision{Connection: c.AgentID, AppName: app.Title()}
 		page.Apps = append(page.Apps, pages.Connection{
 			App: app, Disconnect: visit.decisionForm(pathDisconnect, about), Switch: visit.decisionForm(pathAccess, about),
-			Connected: c.Connected, LastUsed: c.LastUsed, ReadOnly: c.ReadOnly, Access: s.accessOf(c.Terms),
-			Subscriptions: subscriptions[c.AgentID],
+			Connected: c.Connected, LastUsed: c.LastUsed, ReadOnly: c.ReadOnly, Access: s.accessOf(c.Terms, person),
+			Changes: changes[c.ClientID], Subscriptions: subscriptions[c.AgentID],
 		})
 	}
 	return visit.write(w, page)

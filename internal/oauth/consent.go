@@ -10,6 +10,7 @@ import (
 	"github.com/colineapp/coline-gateway/internal/grant/oautherr"
 	"github.com/colineapp/coline-gateway/internal/oauth/mcpclient"
 	"github.com/colineapp/coline-gateway/internal/oauth/pages"
+	"github.com/colineapp/coline-gateway/internal/policy"
 	"github.com/colineapp/coline-gateway/internal/telemetry/audit"
 	"github.com/colineapp/coline-gateway/upstream"
 )
@@ -19,8 +20,13 @@ func describeApp(terms grant.Terms) pages.App {
 	return pages.App{Name: terms.ClientName, Publisher: mcpclient.Publisher(terms.ClientID), Host: destination.Host, OnDevice: destination.OnDevice}
 }
 
-func (s *Server) accessOf(terms grant.Terms) pages.Access {
-	return pages.AccessOf(terms.Scopes, func(upstream.Operation) (bool, bool) { return true, false })
+// accessOf goes by the general rules and the client's, and by the person's once they are known.
+func (s *Server) accessOf(terms grant.Terms, person session) pages.Access {
+	rules := s.policy.Of(policy.Identity{ClientID: terms.ClientID, RedirectURI: terms.RedirectURI, PersonID: person.PersonID, Email: person.Email})
+	return pages.AccessOf(func(op upstream.Operation) (allowed, asks bool) {
+		access := rules.Operation(op, terms.Scopes)
+		return access != policy.Hidden && s.serves(op), access == policy.NeedsApproval
+	})
 }
 
 func (s *Server) askConsent(w http.ResponseWriter, r *http.Request, a authorization) error {
@@ -29,7 +35,7 @@ func (s *Server) askConsent(w http.ResponseWriter, r *http.Request, a authorizat
 		return err
 	}
 	terms := a.terms()
-	return pages.Write(w, http.StatusOK, pages.Consent{App: describeApp(terms), Form: form, RedirectURI: a.RedirectURI, Access: s.accessOf(terms)})
+	return pages.Write(w, http.StatusOK, pages.Consent{App: describeApp(terms), Form: form, RedirectURI: a.RedirectURI, Access: s.accessOf(terms, session{})})
 }
 
 func (s *Server) consent(w http.ResponseWriter, r *http.Request) error {

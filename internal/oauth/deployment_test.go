@@ -22,9 +22,12 @@ import (
 	"github.com/colineapp/coline-gateway/internal/grant"
 	"github.com/colineapp/coline-gateway/internal/httpx/outbound"
 	"github.com/colineapp/coline-gateway/internal/oauth"
+	"github.com/colineapp/coline-gateway/internal/policy"
 	"github.com/colineapp/coline-gateway/internal/policy/approval"
 	"github.com/colineapp/coline-gateway/internal/secret"
 	"github.com/colineapp/coline-gateway/internal/store/ratelimit"
+	"github.com/colineapp/coline-gateway/mcpadapter/catalog"
+	"github.com/colineapp/coline-gateway/mcpadapter/tools"
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
@@ -149,9 +152,12 @@ func (d *deployment) newReplica(written config.Config) (*replica, error) {
 	guarded, err := outbound.New(cfg.Outbound)
 	must(d.t, err)
 	d.t.Cleanup(guarded.Close)
-	approvals := &approval.Store{Valkey: valkey, Keys: keys, PublicURL: cfg.PublicURL, Now: d.now}
+	approvals := &approval.Store{Valkey: valkey, Keys: keys, PublicURL: cfg.PublicURL, Now: d.now, Summarize: tools.Summarizer{Store: valkey}.Summarize}
+	rules, err := policy.New(cfg.Policy, catalog.BuiltIn(), approvals)
+	must(d.t, err)
 	server, err := oauth.New(oauth.Options{
 		Config: cfg, Store: valkey, Keys: keys, Grants: grants, Coline: coline, Outbound: guarded, Log: d.log, Now: d.now,
+		Policy: rules, Serves: func(upstream.Operation) bool { return true },
 		Approvals: approvals, Events: eventstore.New(valkey, keys),
 		Limiter: ratelimit.ByAddress{Store: valkey, ClientAddress: claimedAddress, Requests: cfg.Limits.Address},
 	})

@@ -16,6 +16,7 @@ import (
 	"github.com/colineapp/coline-gateway/internal/httpx/outbound"
 	"github.com/colineapp/coline-gateway/internal/oauth/jose"
 	"github.com/colineapp/coline-gateway/internal/oauth/mcpclient"
+	"github.com/colineapp/coline-gateway/internal/policy"
 	"github.com/colineapp/coline-gateway/internal/policy/approval"
 	"github.com/colineapp/coline-gateway/internal/secret"
 	"github.com/colineapp/coline-gateway/internal/store"
@@ -51,12 +52,15 @@ type Options struct {
 	Keys      *secret.Keyring
 	Grants    *grant.Store
 	Approvals *approval.Store
-	Events    *eventstore.Store
-	Coline    *upstream.Client
-	Outbound  *outbound.Client
-	Limiter   ratelimit.ByAddress
-	Log       *zap.Logger
-	Now       func() time.Time
+	Policy    *policy.Policy
+	// Serves reports whether Coline has the routes for an operation.
+	Serves   func(upstream.Operation) bool
+	Events   *eventstore.Store
+	Coline   *upstream.Client
+	Outbound *outbound.Client
+	Limiter  ratelimit.ByAddress
+	Log      *zap.Logger
+	Now      func() time.Time
 }
 
 // Server holds nothing that another replica needs.
@@ -69,6 +73,8 @@ type Server struct {
 	keys      *secret.Keyring
 	grants    *grant.Store
 	approvals *approval.Store
+	policy    *policy.Policy
+	serves    func(upstream.Operation) bool
 	events    *eventstore.Store
 	coline    *upstream.Client
 	limiter   ratelimit.ByAddress
@@ -100,6 +106,8 @@ func New(o Options) (*Server, error) {
 		keys:         o.Keys,
 		grants:       o.Grants,
 		approvals:    o.Approvals,
+		policy:       o.Policy,
+		serves:       o.Serves,
 		events:       o.Events,
 		coline:       o.Coline,
 		limiter:      o.Limiter,

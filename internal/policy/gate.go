@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -8,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -106,6 +108,12 @@ func (g *guard) action(ctx context.Context, arguments jsontext.Value) (approval.
 		}
 		arguments = input.In(slug)
 	}
+	named, _ := toolkit.ReadArguments(arguments) // a tool need not name a workspace
+	action.Target = approval.Target{
+		Workspace: cmp.Or(g.Workspace, named.Workspace), Area: string(g.Tool.Area()), Action: string(g.Tool.Action()),
+		// What is typed in place of an id could be anything, and content has spaces.
+		Items: slices.DeleteFunc(g.Tool.ItemsNamed(arguments), func(typed string) bool { return strings.ContainsFunc(typed, unicode.IsSpace) }),
+	}
 	action.Input = arguments.Clone()
 	err := action.Input.Format(jsontext.ReorderRawObjects(true))
 	return action, err
@@ -113,6 +121,13 @@ func (g *guard) action(ctx context.Context, arguments jsontext.Value) (approval.
 
 func (g *guard) approvalFor(ctx context.Context, action approval.Action, id string) (approval.Approval, error) {
 	if id == "" {
+		if action.ClientID == approval.BrowserClientID { // the page will not have the browser's sign-in at Coline
+			summary, err := g.rules.policy.approvals.Summarize(ctx, g.coline, action)
+			if err != nil {
+				return approval.Approval{}, err
+			}
+			action.Summary = &summary
+		}
 		asked, err := g.rules.policy.approvals.Ask(ctx, action)
 		if errors.Is(err, approval.ErrTooMany) {
 			err = toolkit.Refuse("This person already has %d approvals open. Nothing ran. Finish those first, or wait five minutes for them to expire.", approval.MaxOpen)

@@ -13,8 +13,10 @@ import (
 
 	"github.com/colineapp/coline-gateway/internal/fanout"
 	"github.com/colineapp/coline-gateway/internal/policy/approval"
+	"github.com/colineapp/coline-gateway/internal/store"
 	"github.com/colineapp/coline-gateway/internal/text/words"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
+	"github.com/colineapp/coline-gateway/upstream"
 )
 
 const (
@@ -96,9 +98,15 @@ func (a arguments) texts(name string) (list []string) {
 	return list
 }
 
-// Summarize words an action for the person who is asked to approve it. It reads what the action names
-// through the call, which is the person's, and marks nothing as read by their assistant.
-func Summarize(ctx context.Context, call *toolkit.Call, action approval.Action) (approval.Summary, error) {
+// Summarizer words actions for the person who is asked to approve them.
+type Summarizer struct {
+	Store *store.Store
+}
+
+// Summarize reads what an action names through the person's session. It runs no tool, since a tool
+// would record that the assistant has read the item.
+func (s Summarizer) Summarize(ctx context.Context, coline *upstream.Session, action approval.Action) (approval.Summary, error) {
+	call := &toolkit.Call{Caller: toolkit.Caller{Coline: coline, ClientID: action.ClientID}, Store: s.Store}
 	summary, err := approval.Summarize(action)
 	tool, given := builtInTool(action.Tool), arguments{}
 	if err == nil {

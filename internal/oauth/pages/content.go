@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/colineapp/coline-gateway/internal/policy/approval"
+	"github.com/colineapp/coline-gateway/internal/telemetry/audit"
 )
 
 // App is an MCP client as a person sees it.
@@ -73,14 +74,8 @@ type Connection struct {
 	Connected, LastUsed time.Time
 	ReadOnly            bool
 	Access              Access
-	Changes             []Change
+	Changes             []audit.Change
 	Subscriptions       []Subscription
-}
-
-// Change is something that an app did.
-type Change struct {
-	What, Workspace, URL string
-	At                   time.Time
 }
 
 // Subscription is an event that an app is sent. Only the callback's host is shown, since its URL may

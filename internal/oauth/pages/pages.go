@@ -18,7 +18,7 @@ var (
 
 	templates = template.Must(template.New("").Funcs(template.FuncMap{
 		"style":   func() template.CSS { return template.CSS(style) },
-		"visible": visible, "date": date, "relative": relative, "span": span,
+		"visible": visible, "date": date, "relative": relative, "span": span, "change": changeInWords,
 	}).ParseFS(files, "*.html"))
 
 	styleHash = sha256.Sum256([]byte(style))

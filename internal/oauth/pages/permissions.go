@@ -3,7 +3,6 @@ package pages
 import (
 	"strings"
 
-	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
@@ -25,13 +24,11 @@ type Rules func(upstream.Operation) (allowed, asks bool)
 // ability is a verb and its object, true of an app that can do any of the operations.
 type ability struct {
 	verb, object string
-	// scope gives it at /mcp. Without one, it is only in the catalog.
-	scope      scope.Set
-	operations []upstream.Operation
+	operations   []upstream.Operation
 }
 
-func can(verb, object string, needs scope.Set, do upstream.Verb, kinds ...upstream.Kind) ability {
-	a := ability{verb: verb, object: object, scope: needs}
+func can(verb, object string, do upstream.Verb, kinds ...upstream.Kind) ability {
+	a := ability{verb: verb, object: object}
 	for _, kind := range kinds {
 		a.operations = append(a.operations, do.On(kind))
 		if do == upstream.Get {
@@ -41,82 +38,80 @@ func can(verb, object string, needs scope.Set, do upstream.Verb, kinds ...upstre
 	return a
 }
 
-const catalogOnly = scope.None
-
 var areas = []struct {
 	name      string
 	abilities []ability
 }{
 	{"Workspaces", []ability{
-		can("see", "workspaces and teammates", scope.WorkspaceRead, upstream.Get, upstream.KindWorkspace, upstream.KindMember),
+		can("see", "workspaces and teammates", upstream.Get, upstream.KindWorkspace, upstream.KindMember),
 	}},
 	{"Mail", []ability{
-		can("read", "your mail", scope.MailRead, upstream.Get, upstream.KindMail),
-		can("organize", "your mail", scope.MailWrite, upstream.Update, upstream.KindMail),
-		can("send", "mail as you", scope.MailWrite, upstream.Send, upstream.KindMail),
+		can("read", "your mail", upstream.Get, upstream.KindMail),
+		can("organize", "your mail", upstream.Update, upstream.KindMail),
+		can("send", "mail as you", upstream.Send, upstream.KindMail),
 	}},
 	{"Messages", []ability{
-		can("read", "your channels and direct messages", scope.MessagesRead, upstream.Get, upstream.KindMessage),
-		can("post", "as you", scope.MessagesWrite, upstream.Send, upstream.KindMessage),
-		can("edit", "messages", catalogOnly, upstream.Update, upstream.KindMessage),
-		can("react to", "messages", catalogOnly, upstream.Create, upstream.KindReaction),
-		can("pin", "messages", catalogOnly, upstream.Create, upstream.KindPin),
-		can("delete", "messages", catalogOnly, upstream.Delete, upstream.KindMessage),
+		can("read", "your channels and direct messages", upstream.Get, upstream.KindMessage),
+		can("post", "as you", upstream.Send, upstream.KindMessage),
+		can("edit", "messages", upstream.Update, upstream.KindMessage),
+		can("react to", "messages", upstream.Create, upstream.KindReaction),
+		can("pin", "messages", upstream.Create, upstream.KindPin),
+		can("delete", "messages", upstream.Delete, upstream.KindMessage),
 	}},
 	{"Tasks", []ability{
-		can("read", "tasks", scope.TaskboardsRead, upstream.Get, upstream.KindTask),
-		can("create", "tasks", scope.TaskboardsWrite, upstream.Create, upstream.KindTask),
-		can("change", "tasks", scope.TaskboardsWrite, upstream.Update, upstream.KindTask),
-		can("delete", "tasks", scope.TaskboardsWrite, upstream.Delete, upstream.KindTask),
+		can("read", "tasks", upstream.Get, upstream.KindTask),
+		can("create", "tasks", upstream.Create, upstream.KindTask),
+		can("change", "tasks", upstream.Update, upstream.KindTask),
+		can("delete", "tasks", upstream.Delete, upstream.KindTask),
 	}},
 	{"Calendar", []ability{
-		can("see", "events", scope.CalendarRead, upstream.Get, upstream.KindEvent),
-		can("schedule", "events", scope.CalendarWrite, upstream.Create, upstream.KindEvent),
-		can("change", "events", scope.CalendarWrite, upstream.Update, upstream.KindEvent),
-		can("answer", "events", scope.CalendarWrite, upstream.Update, upstream.KindResponse),
-		can("delete", "events", catalogOnly, upstream.Delete, upstream.KindEvent),
+		can("see", "events", upstream.Get, upstream.KindEvent),
+		can("schedule", "events", upstream.Create, upstream.KindEvent),
+		can("change", "events", upstream.Update, upstream.KindEvent),
+		can("answer", "events", upstream.Update, upstream.KindResponse),
+		can("delete", "events", upstream.Delete, upstream.KindEvent),
 	}},
 	{"Docs", []ability{
-		can("read", "docs", scope.FilesRead, upstream.Get, upstream.KindDoc),
-		can("create", "docs", scope.FilesWrite, upstream.Create, upstream.KindDoc),
-		can("edit", "docs", catalogOnly, upstream.Update, upstream.KindDoc),
-		can("delete", "docs", catalogOnly, upstream.Delete, upstream.KindDoc),
+		can("read", "docs", upstream.Get, upstream.KindDoc),
+		can("create", "docs", upstream.Create, upstream.KindDoc),
+		can("edit", "docs", upstream.Update, upstream.KindDoc),
+		can("delete", "docs", upstream.Delete, upstream.KindDoc),
 	}},
 	{"Notes", []ability{
-		can("read", "notes", scope.FilesRead, upstream.Get, upstream.KindNote),
-		can("create", "notes", scope.FilesWrite, upstream.Create, upstream.KindNote),
-		can("edit", "notes", scope.FilesWrite, upstream.Update, upstream.KindNote),
-		can("delete", "notes", catalogOnly, upstream.Delete, upstream.KindNote),
+		can("read", "notes", upstream.Get, upstream.KindNote),
+		can("create", "notes", upstream.Create, upstream.KindNote),
+		can("edit", "notes", upstream.Update, upstream.KindNote),
+		can("delete", "notes", upstream.Delete, upstream.KindNote),
 	}},
 	{"Sheets", []ability{
-		can("read", "sheets", scope.FilesRead, upstream.Get, upstream.KindSheet, upstream.KindSheetRow),
-		can("add rows to", "sheets", catalogOnly, upstream.Create, upstream.KindSheetRow),
+		can("read", "sheets", upstream.Get, upstream.KindSheet, upstream.KindSheetRow),
+		can("add rows to", "sheets", upstream.Create, upstream.KindSheetRow),
 	}},
 	{"Drive", []ability{
-		can("see", "files", scope.FilesRead, upstream.Get, upstream.KindFile),
-		can("upload", "files", catalogOnly, upstream.Create, upstream.KindFile),
-		can("move", "files", catalogOnly, upstream.Update, upstream.KindFile),
-		can("trash", "files", catalogOnly, upstream.Delete, upstream.KindFile),
+		can("see", "files", upstream.Get, upstream.KindFile),
+		can("upload", "files", upstream.Create, upstream.KindFile),
+		can("move", "files", upstream.Update, upstream.KindFile),
+		can("trash", "files", upstream.Delete, upstream.KindFile),
 	}},
 	{"Code", []ability{
-		can("search", "repositories", catalogOnly, upstream.Get, upstream.KindRepository, upstream.KindSourceCode),
-		can("see", "coding sessions", catalogOnly, upstream.Get, upstream.KindCodeSession),
-		can("start", "coding sessions", catalogOnly, upstream.Create, upstream.KindCodeSession),
+		can("search", "repositories", upstream.Get, upstream.KindRepository, upstream.KindSourceCode),
+		can("see", "coding sessions", upstream.Get, upstream.KindCodeSession),
+		can("start", "coding sessions", upstream.Create, upstream.KindCodeSession),
 	}},
 	{"All tools", []ability{
-		can("read", "through installed apps and the rest of Coline's API", catalogOnly, upstream.Get, upstream.KindAppTool),
-		can("make changes", "through installed apps and the rest of Coline's API", catalogOnly, upstream.Update, upstream.KindAppTool),
+		can("read", "through installed apps and the rest of Coline's API", upstream.Get, upstream.KindAppTool),
+		can("make changes", "through installed apps and the rest of Coline's API", upstream.Update, upstream.KindAppTool),
 	}},
 }
 
-// AccessOf words what both the scopes and the rules allow.
-func AccessOf(granted scope.Set, rules Rules) Access {
+// AccessOf words what the rules allow.
+func AccessOf(rules Rules) Access {
 	profile := []Permission{{"Profile", "See your name and email address"}}
 	access := Access{Full: profile, Reading: profile}
 	for _, area := range areas {
 		var full, reading []ability
 		for _, a := range area.abilities {
-			held, reads := a.under(granted, rules)
+			held, reads := a.under(rules)
 			switch {
 			case held.verb == "":
 			case reads:
@@ -131,14 +126,8 @@ func AccessOf(granted scope.Set, rules Rules) Access {
 }
 
 // under returns the ability as an app has it, or the zero value.
-func (a ability) under(granted scope.Set, rules Rules) (held ability, reads bool) {
-	reads, inCatalog := a.operations[0].Action() == upstream.ActionRead, scope.ToolsWrite
-	if reads {
-		inCatalog = scope.ToolsRead
-	}
-	if granted&(a.scope|inCatalog) == scope.None {
-		return ability{}, reads
-	}
+func (a ability) under(rules Rules) (held ability, reads bool) {
+	reads = a.operations[0].Action() == upstream.ActionRead
 	for _, operation := range a.operations {
 		switch allowed, asks := rules(operation); {
 		case allowed && !asks:

@@ -16,6 +16,7 @@ import (
 
 	"github.com/colineapp/coline-gateway/internal/secret"
 	"github.com/colineapp/coline-gateway/internal/store"
+	"github.com/colineapp/coline-gateway/upstream"
 )
 
 const (
@@ -67,6 +68,17 @@ type Action struct {
 	Workspace   string `json:"workspace"`
 	// Input is an object with its members in order, so that equal inputs are equal bytes.
 	Input jsontext.Value `json:"input"`
+	// Summary is set where there will be no credential to read with when the person looks.
+	Summary *Summary `json:"summary,omitempty"`
+	Target  Target   `json:"-"`
+}
+
+// Target is what the audit log says of an action. It outlasts the action's input.
+type Target struct {
+	Workspace string   `json:"workspace,omitempty"`
+	Area      string   `json:"area,omitempty"`
+	Action    string   `json:"action,omitempty"`
+	Items     []string `json:"items,omitempty"`
 }
 
 // Digest identifies the client, tool, workspace and input.
@@ -83,6 +95,7 @@ type Approval struct {
 	ClientID, Tool, Digest string
 	// Headline names the action once its input is gone.
 	Headline string
+	Target   Target
 	PersonID string
 }
 
@@ -97,6 +110,8 @@ type Store struct {
 	Keys      *secret.Keyring
 	PublicURL string
 	Now       func() time.Time
+	// Summarize words an action, reading what it names through the person's session.
+	Summarize func(context.Context, *upstream.Session, Action) (Summary, error)
 }
 
 // IsID reports whether text has the form of an id that [Store.Ask] gives.
@@ -140,7 +155,7 @@ end
 if redis.call('HLEN', KEYS[1]) >= tonumber(ARGV[5]) then return false end
 redis.call('HSET', KEYS[1], digest, expires .. ' ' .. id)
 redis.call('EXPIRE', KEYS[1], ARGV[6])
-redis.call('HSET', KEYS[2], 'state', 'pending', 'expires', expires, 'digest', digest, 'client', ARGV[8], 'tool', ARGV[9], 'headline', ARGV[11])
+redis.call('HSET', KEYS[2], 'state', 'pending', 'expires', expires, 'digest', digest, 'client', ARGV[8], 'tool', ARGV[9], 'headline', ARGV[11], 'target', ARGV[12])
 redis.call('EXPIRE', KEYS[2], ARGV[7])
 redis.call('SET', KEYS[3], ARGV[10], 'EX', ARGV[6])
 return id`)
@@ -148,13 +163,14 @@ return id`)
 // Ask opens an approval for an action, or returns the one that is open for it already.
 func (s *Store) Ask(ctx context.Context, action Action) (Approval, error) {
 	id, now := idPrefix+secret.New(), s.Now()
-	sealed, err := s.Keys.SealJSON(action, sealPurpose(id))
-	if err != nil {
+	sealed, actionErr := s.Keys.SealJSON(action, sealPurpose(id))
+	target, targetErr := s.Keys.SealJSON(action.Target, targetPurpose(id))
+	if err := errors.Join(actionErr, targetErr); err != nil {
 		return Approval{}, err
 	}
-	id, err = store.Text(s.Valkey.Run(ctx, askScript, s.keys(action.PersonID, id), []string{
+	id, err := store.Text(s.Valkey.Run(ctx, askScript, s.keys(action.PersonID, id), []string{
 		store.Unix(now), action.Digest(), id, store.Unix(now.Add(Lifetime)), strconv.Itoa(MaxOpen), store.Seconds(Lifetime), store.Seconds(memory),
-		action.ClientID, action.Tool, string(sealed), s.sealHeadline(id, action.Title),
+		action.ClientID, action.Tool, string(sealed), s.sealHeadline(id, action.Title), string(target),
 	}))
 	if errors.Is(err, store.ErrNotFound) {
 		return Approval{}, ErrTooMany
@@ -178,7 +194,9 @@ func (s *Store) Find(ctx context.Context, personID, id string) (Approval, error)
 		ID: id, State: State(fields["state"]), Expires: store.ParseUnix(fields["expires"]).UTC(),
 		ClientID: fields["client"], Tool: fields["tool"], Digest: fields["digest"], PersonID: personID,
 	}
-	headline, _ := s.Keys.Open([]byte(fields["headline"]), headlinePurpose(id)) // an earlier release stored none
+	// An earlier release stored neither.
+	headline, _ := s.Keys.Open([]byte(fields["headline"]), headlinePurpose(id))
+	_ = s.Keys.OpenJSON([]byte(fields["target"]), targetPurpose(id), &found.Target)
 	found.Headline = cmp.Or(string(headline), found.Tool)
 	if found.State.IsOpen() && !s.Now().Before(found.Expires) {
 		found.State = Expired
@@ -273,6 +291,10 @@ func (s *Store) SetHeadline(ctx context.Context, a Approval, headline string) er
 
 func (s *Store) sealHeadline(id, headline string) string {
 	return string(s.Keys.Seal([]byte(headline), headlinePurpose(id)))
+}
+
+func targetPurpose(id string) string {
+	return sealPurpose(id) + ":target"
 }
 
 func headlinePurpose(id string) string {

@@ -33,8 +33,8 @@ type Field struct {
 	Label string `json:"label"`
 	Value string `json:"value"`
 	// Before is the value that it replaces, where that is known. Removed means that nothing does.
-	Before string `json:"before,omitempty"`
-	Removed bool `json:"removed,omitzero"`
+	Before  string `json:"before,omitempty"`
+	Removed bool   `json:"removed,omitzero"`
 	// IsJSON tells the number 1 from the text "1".
 	IsJSON bool `json:"is_json,omitzero"`
 }
