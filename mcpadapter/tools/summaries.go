@@ -36,12 +36,12 @@ const (
 	replacesText   = "New text replaces all of the old."
 	leavesTheRest  = "The rest of it stays as it is."
 	tellsAttendees = "Its attendees may be told."
-	sendsMail      = "Coline may send it without asking you again, and mail cannot be recalled."
+	mailIsFinal      = "Coline may send it without asking you again, and mail cannot be recalled."
 )
 
 var wordings = map[string]wording{
-	"send_mail":            {"Send mail to {to}", sendsMail},
-	"reply_to_mail":        {"Reply to the mail {thread_id}", sendsMail + " It goes to the last sender, unless others are named below."},
+	"send_mail":            {"Send mail to {to}", mailIsFinal},
+	"reply_to_mail":        {"Reply to the mail {thread_id}", mailIsFinal + " It goes to the last sender, unless others are named below."},
 	"organize_mail_thread": {"Organize the mail {thread_id}", ""},
 	"create_task":          {"Create the task {title}", ""},
 	"update_task":          {"Change the task {task_id}", leavesTheRest},
@@ -171,13 +171,13 @@ func nameInHeadline(names []string, given arguments, found []foundItem) string {
 			return cmp.Or(found[i].short, found[i].Name)
 		}
 		if text := given.text(name); text != "" {
-			return quoted(text)
+			return inQuotes(text)
 		}
 	}
 	return "Coline"
 }
 
-func quoted(title string) string {
+func inQuotes(title string) string {
 	return "“" + cmp.Or(title, untitled) + "”"
 }
 
@@ -197,9 +197,9 @@ func (l lookup) all(ctx context.Context) []foundItem {
 	found := make([]foundItem, len(references))
 	for i, r := range references {
 		if found[i] = results[i].Result; results[i].Err != nil {
-			found[i] = foundItem{Item: approval.Item{Name: r.typed, Unread: true}}
+			found[i] = unread(r.typed)
 		}
 		found[i].argument, found[i].Label = r.argument, r.label
 	}
-	return found
+	return append(l.manyTasks(ctx), found...)
 }

@@ -36,7 +36,7 @@ const (
 // fieldsInWords gives the arguments that name no item, each beside the value that it would replace.
 func fieldsInWords(tool *toolkit.Tool, given arguments, found []foundItem) (fields []approval.Field) {
 	var current map[string]string
-	if i := slices.IndexFunc(found, func(item foundItem) bool { return item.current != nil }); i >= 0 && tool.Input.Properties["clear"] != nil && given["task_ids"] == nil {
+	if i := slices.IndexFunc(found, func(item foundItem) bool { return item.current != nil }); i >= 0 && tool.Input.Properties["clear"] != nil {
 		current = found[i].current
 	}
 	for _, name := range tool.Input.PropertyOrder {

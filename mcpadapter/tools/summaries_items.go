@@ -17,6 +17,8 @@ import (
 // maxExcerpt bounds what a summary quotes of text that is already in Coline.
 const maxExcerpt = 500
 
+const manyTasksArgument = "task_ids"
+
 var errNoSuchItem = errors.New("no such item")
 
 // lookup reads the items that a call names, through the resolvers that the tools themselves use.
@@ -39,9 +41,13 @@ func named(name, url string) foundItem {
 	return foundItem{Item: approval.Item{Name: name, URL: url}}
 }
 
+func unread(typed string) foundItem {
+	return foundItem{Item: approval.Item{Name: typed, Unread: true}}
+}
+
 func titled(title, url string) foundItem {
 	item := named(cmp.Or(title, untitled), url)
-	item.short = quoted(title)
+	item.short = inQuotes(title)
 	return item
 }
 
@@ -55,7 +61,6 @@ type finder struct {
 var finders = []finder{
 	{"id", "Item", lookup.fetched},
 	{"task_id", "Task", lookup.task},
-	{"task_ids", "Task", lookup.task},
 	{"related_task_id", "Other task", lookup.otherTask},
 	{"relation_id", "Link", lookup.relation},
 	{"board_id", "Board", lookup.board},
@@ -119,23 +124,39 @@ func (l lookup) fetched(ctx context.Context, typed string) (foundItem, error) {
 }
 
 func (l lookup) task(ctx context.Context, typed string) (foundItem, error) {
-	boardID, task, err := l.readTask(ctx, l.given.text("board_id"), typed)
+	tasks, err := findTasks(ctx, l.call, l.workspace, "", l.given.text("board_id"), typed)
 	if err != nil {
 		return foundItem{}, err
 	}
-	row := onBoard{toolkit.InWorkspace{Workspace: l.workspace}, boardID}.rows(ctx, l.call, []upstream.Task{task.Task})[0]
-	item := named(strings.TrimSpace(row.Identifier+" "+quoted(row.Title)), row.URL)
+	return l.describeTask(ctx, tasks[0]), nil
+}
+
+// manyTasks reads each board once. Like update_tasks, it finds all or none.
+func (l lookup) manyTasks(ctx context.Context) []foundItem {
+	typed := l.given.texts(manyTasksArgument)
+	if typed == nil {
+		return nil
+	}
+	tasks, err := findTasks(ctx, l.call, l.workspace, "", "", typed...)
+	found := convert(tasks, func(t foundTask) foundItem { return l.describeTask(ctx, t) })
+	if err != nil {
+		found = convert(typed, unread)
+	}
+	for i := range found {
+		found[i].argument, found[i].Label, found[i].current = manyTasksArgument, "Task", nil
+	}
+	return found
+}
+
+func (l lookup) describeTask(ctx context.Context, task foundTask) foundItem {
+	row := task.rows(ctx, l.call, []upstream.Task{task.Task})[0]
+	item := named(strings.TrimSpace(row.Identifier+" "+inQuotes(row.Title)), row.URL)
 	item.current = map[string]string{
 		"title": row.Title, "status_id": row.Status, "priority": inWords(row.Priority), "due_date": timeInWords(row.DueDate),
 		"labels": strings.Join(row.Labels, "\n"), "assignee_emails": strings.Join(row.AssigneeEmails, "\n"),
 		"description": words.Shorten(task.Description, maxExcerpt),
 	}
-	return item, nil
-}
-
-func (l lookup) readTask(ctx context.Context, board, typed string) (string, upstream.TaskDetail, error) {
-	task, err := l.call.Coline.Task(ctx, l.workspace, board, typed)
-	return board, task, err
+	return item
 }
 
 // otherTask may be on another board than the one that the call names.
@@ -145,19 +166,21 @@ func (l lookup) otherTask(ctx context.Context, typed string) (foundItem, error) 
 }
 
 func (l lookup) relation(ctx context.Context, id string) (foundItem, error) {
-	boardID, task, err := l.readTask(ctx, l.given.text("board_id"), l.given.text("task_id"))
+	tasks, err := findTasks(ctx, l.call, l.workspace, "", l.given.text("board_id"), l.given.text("task_id"))
 	if err != nil {
 		return foundItem{}, err
 	}
-	relations, err := l.call.Coline.TaskRelations(ctx, l.workspace, boardID, task.ID)
+	relations, err := l.call.Coline.TaskRelations(ctx, l.workspace, tasks[0].BoardID, tasks[0].ID)
 	found, err := pick(relations, err, func(r upstream.TaskRelation) bool { return r.ID == id })
-	return named(inWords(found.Type)+" "+found.Related.Identifier+" "+quoted(found.Related.Title), ""), err
+	return named(inWords(found.Type)+" "+found.Related.Identifier+" "+inQuotes(found.Related.Title), ""), err
 }
 
 func (l lookup) board(ctx context.Context, typed string) (foundItem, error) {
-	boards, err := l.call.Coline.Boards(l.workspace).Read(ctx)
-	found, err := pick(boards, err, func(b upstream.Board) bool { return b.ID == typed })
-	return named(found.Name, l.link(upstream.BoardLink, found.ID)), err
+	found, err := findBoard(ctx, l.call, l.workspace, typed)
+	if err != nil {
+		return foundItem{}, err
+	}
+	return named(found.Name, l.link(upstream.BoardLink, found.ID)), nil
 }
 
 // statusName leaves a status that was given by name as it is.
@@ -261,7 +284,7 @@ func (l lookup) message(ctx context.Context, typed string) (foundItem, error) {
 		return foundItem{}, err
 	}
 	place := l.conversationName(message.place.conversation)
-	item := named(quoted(words.Shorten(message.Plaintext, maxExcerpt))+" in "+place, message.link(l.call).URL)
+	item := named(inQuotes(words.Shorten(message.Plaintext, maxExcerpt))+" in "+place, message.link(l.call).URL)
 	item.short = place
 	return item, nil
 }

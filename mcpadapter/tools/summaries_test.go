@@ -21,7 +21,7 @@ func TestEveryToolCanBeWordedForItsApproval(t *testing.T) {
 				}
 			}
 			for name := range tool.Input.Properties {
-				found := slices.ContainsFunc(finders, func(f finder) bool { return f.argument == name })
+				found := name == manyTasksArgument || slices.ContainsFunc(finders, func(f finder) bool { return f.argument == name })
 				if isID := strings.HasSuffix(strings.TrimSuffix(name, "s"), "_id"); isID && !found && name != "status_id" && !slices.Contains(unshownFields, name) {
 					t.Errorf("%s's %s would be shown as an id; add it to finders", tool.Name, name)
 				}
