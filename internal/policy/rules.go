@@ -149,17 +149,6 @@ func (r *Rules) MayAsk(s *Subject) bool {
 	})
 }
 
-// Action returns the most that the gateway's own tools let the caller do with an action in an area.
-func (r *Rules) Action(area upstream.Area, action upstream.Action) Access {
-	most := Hidden
-	for _, tool := range r.policy.builtIn {
-		if tool.Area() == area && tool.Action() == action {
-			most = min(most, r.Decide(Subject{Tool: tool}.Prepare()).Access)
-		}
-	}
-	return most
-}
-
 // unattended is the subject of a read that no tool makes.
 var unattended = &Subject{Tool: &toolkit.Tool{Spec: toolkit.Spec{Hints: toolkit.Reads}}}
 

@@ -36,7 +36,7 @@ const (
 	replacesText   = "New text replaces all of the old."
 	leavesTheRest  = "The rest of it stays as it is."
 	tellsAttendees = "Its attendees may be told."
-	mailIsFinal      = "Coline may send it without asking you again, and mail cannot be recalled."
+	mailIsFinal    = "Coline may send it without asking you again, and mail cannot be recalled."
 )
 
 var wordings = map[string]wording{

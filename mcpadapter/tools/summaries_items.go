@@ -62,7 +62,7 @@ var finders = []finder{
 	{"id", "Item", lookup.fetched},
 	{"task_id", "Task", lookup.task},
 	{"related_task_id", "Other task", lookup.otherTask},
-	{"relation_id", "Link", lookup.relation},
+	{"relation_id", "Other task", lookup.relation},
 	{"board_id", "Board", lookup.board},
 	{"event_id", "Event", lookup.event},
 	{"doc_id", "Doc", lookup.doc},
@@ -171,8 +171,9 @@ func (l lookup) relation(ctx context.Context, id string) (foundItem, error) {
 		return foundItem{}, err
 	}
 	relations, err := l.call.Coline.TaskRelations(ctx, l.workspace, tasks[0].BoardID, tasks[0].ID)
-	found, err := pick(relations, err, func(r upstream.TaskRelation) bool { return r.ID == id })
-	return named(inWords(found.Type)+" "+found.Related.Identifier+" "+inQuotes(found.Related.Title), ""), err
+	linked := slices.Concat(relations.Blockers, relations.Blocking, relations.Related, relations.DuplicateOf, relations.DuplicatedBy)
+	found, err := pick(linked, err, func(r upstream.RelatedTask) bool { return r.RelationID == id })
+	return named(found.Identifier+" "+inQuotes(found.Title), l.link(upstream.TaskLink, found.BoardID, found.ID)), err
 }
 
 func (l lookup) board(ctx context.Context, typed string) (foundItem, error) {
