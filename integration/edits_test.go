@@ -241,3 +241,19 @@ func TestAReplyTakesWhatReadingGave(t *testing.T) {
 	lastMessage("received", "a@example.org, b@example.org")
 	ada.refused("reply_to_mail", reply, "unusable address")
 }
+
+func TestAShortDescriptionIsNotOverwrittenUnseen(t *testing.T) {
+	t.Parallel()
+	s := newStack(t, setup{})
+	ada, adasOtherClient := s.connect(sandbox.Ada), s.connect(sandbox.Ada)
+	for kind, item := range map[string]args{
+		"task":  inAcme.with("board_id", sandbox.EngineeringBoard, "task_id", sandbox.LoginBugTask),
+		"event": inAcme.with("event_id", sandbox.DentistEvent),
+	} {
+		ada.call("get_"+kind, item)
+		adasOtherClient.call("update_"+kind, item.with("description", "A newer line"))
+		ada.refused("update_"+kind, item.with("description", "Mine"), "has changed since you read it", "A newer line")
+		ada.call("update_"+kind, item.with("description", "A newer line, and mine"))
+		contains(t, ada.call("update_"+kind, item.with("description", "Mine")), "Mine")
+	}
+}

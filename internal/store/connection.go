@@ -120,6 +120,7 @@ func (s *Store) dial() (*connection, error) {
 
 // Close ends the connections. Later commands fail with [ErrUnavailable].
 func (s *Store) Close() {
+	s.Local.Close()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.closed.Store(true)

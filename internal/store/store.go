@@ -11,6 +11,8 @@ import (
 
 	"github.com/valkey-io/valkey-go"
 	"golang.org/x/sync/singleflight"
+
+	"github.com/colineapp/coline-gateway/internal/cache"
 )
 
 // formatVersion is part of every key. A change to what a key holds needs a new one and a migration.
@@ -29,8 +31,13 @@ func unavailable(cause error) error {
 	return fmt.Errorf("%w: %w", ErrUnavailable, cause)
 }
 
+const localCapacity = 4 << 20
+
 // Store reaches one Valkey deployment: a single node, Sentinel or Cluster.
 type Store struct {
+	// Local is this process's own, for hints that are not worth a round trip. Weights are in bytes.
+	Local cache.Cache[string, string]
+
 	options valkey.ClientOption
 	prefix  string
 
@@ -46,7 +53,7 @@ func New(settings Settings) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Store{options: options, prefix: settings.KeyPrefix + ":" + formatVersion + ":"}, nil
+	return &Store{Local: cache.New[string, string](localCapacity), options: options, prefix: settings.KeyPrefix + ":" + formatVersion + ":"}, nil
 }
 
 // Key names a key. Keys with the same tag share a cluster slot, so one script may use them together.

@@ -21,8 +21,8 @@ import (
 
 const (
 	readMemory = 7 * 24 * time.Hour
-	// shortFieldLength is in characters. A description or message this short is not remembered, which
-	// keeps a plain read at one Valkey round trip.
+	// shortFieldLength is in characters. A description or message this short is never cut, and Valkey is
+	// not told that it was read, which keeps a plain read at one round trip.
 	shortFieldLength = 2000
 	// fragmentLength is how many bytes in a row two texts share only if one quotes the other.
 	fragmentLength = 24
@@ -39,7 +39,7 @@ func (t itemText) isLongerThan(characters int) bool {
 	return len(words.First(t.text, characters)) < len(t.text)
 }
 
-func (t itemText) isRemembered() bool {
+func (t itemText) isRecordedInValkey() bool {
 	return t.kind == noteItem || t.kind == docItem || t.isLongerThan(shortFieldLength)
 }
 
@@ -57,7 +57,11 @@ func markRead(ctx context.Context, call *toolkit.Call, texts ...itemText) {
 	var keys []string
 	digests := map[string]string{}
 	for _, t := range texts {
-		if t.isRemembered() {
+		if t.isDescription() {
+			name, digest := t.localRecord(call)
+			call.WhenGiven(func() { call.Store.Local.Set(name, digest, len(name)+len(digest), readMemory) })
+		}
+		if t.isRecordedInValkey() {
 			key, digest := t.record(call)
 			keys, digests[key] = append(keys, key), digest
 		}
@@ -112,11 +116,16 @@ func (t itemText) lastRead(ctx context.Context, call *toolkit.Call) (lastRead, e
 // checkReplace refuses a replacement that would lose text which the caller has not seen. t is the
 // item as just read under its lock, and field is the argument that holds the replacement.
 func (t itemText) checkReplace(ctx context.Context, call *toolkit.Call, field, replacement string) error {
-	if replacement == t.text || t.text == "" && !t.isRemembered() {
+	if replacement == t.text {
 		return nil
 	}
+	if t.isDescription() && !t.isRecordedInValkey() {
+		if err := t.checkShortDescription(ctx, call, field, replacement); err != nil {
+			return err
+		}
+	}
 	var read lastRead
-	if t.isRemembered() {
+	if t.isRecordedInValkey() {
 		var err error
 		if read, err = t.lastRead(ctx, call); err != nil {
 			return err
@@ -138,7 +147,7 @@ func (t itemText) mayBeWrittenFromPart(replacement string) bool {
 	switch {
 	case strings.Contains(replacement, t.text):
 		return false
-	case t.isRemembered():
+	case t.isRecordedInValkey():
 		return !fitsOnePage(t.text) || quotes(replacement, t.text)
 	}
 	return holdsCutCopy(replacement, t.text)
