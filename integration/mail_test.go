@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/colineapp/coline-gateway/integration/sandbox"
+	"github.com/colineapp/coline-gateway/internal/toolkit/fit"
 )
 
 var (
@@ -160,7 +161,13 @@ func TestMailWaitsForApproval(t *testing.T) {
 		pages = append(pages, ada.call("read_mail_thread", onRenewalMail.with("cursor", cursor)))
 		cursor = decode[mailListResult](t, pages[len(pages)-1]).NextCursor
 	}
-	equal(t, "pages and letters", []int{len(pages), strings.Count(fmt.Sprint(pages), "é")}, []int{5, 30_000})
+	equal(t, "letters", strings.Count(fmt.Sprint(pages), "é"), 30_000)
+	for i, page := range pages {
+		equal(t, "the page fits", fit.Fits([]byte(page)), true)
+		if i > 0 && i < len(pages)-1 {
+			equal(t, "a page in the long body is full", fit.Tokens(page) > fit.RoomTokens*9/10, true)
+		}
+	}
 	lacks(t, fmt.Sprint(pages), "No seats.")
 
 	forgotten := result[mailSendResult](ada, "send_mail", mailToCustomer)
