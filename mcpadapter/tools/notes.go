@@ -166,7 +166,7 @@ var updateNote = toolkit.Define(toolkit.Spec{
 	// With the same body, a formatted note is only renamed, unless that is meant to clear it.
 	writesBody := in.replacesBody() && (!current.Formatted || wanted.Body != note.Body || wanted.Body == "")
 	switch stale := checkVersion(noteItem, in.Version, noteVersion(note.NoteText)); {
-	case wanted == note.NoteText && !(writesBody && current.Formatted): // as when a call is repeated
+	case wanted == note.NoteText && (!writesBody || !current.Formatted): // as when a call is repeated
 	case stale != nil:
 		err = stale
 	case !writesBody:

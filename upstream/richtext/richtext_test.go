@@ -210,10 +210,11 @@ func TestRandomEditsChangeNothingElse(t *testing.T) {
 		old := within[i : i+g.IntN(min(len(within)-i, 8)+1)]
 		start := from + len(strings.Join(within[:i], ""))
 		end := start + len(strings.Join(old, ""))
-		var replacement string
+		var written strings.Builder
 		for _, token := range append(slices.Clone(old), "") {
-			replacement += g.pick("", "", "", "", "", g.word(), "\n") + g.pick(token, token, token, token, "")
+			written.WriteString(g.pick("", "", "", "", "", g.word(), "\n") + g.pick(token, token, token, token, ""))
 		}
+		replacement := written.String()
 
 		got, err := opened.Replace(start, end, replacement)
 		if errors.Is(err, richtext.ErrStructure) {
