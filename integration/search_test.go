@@ -167,7 +167,7 @@ func TestSearchKeepsOddHitsAndTheirIDsStayInPlace(t *testing.T) {
 		}
 		ada.refused("fetch", args{"id": page.Results[2].ID}, "FILE_NOT_FOUND")
 		ada.refused("fetch", args{"id": page.Results[3].ID}, "is not an id")
-		for _, id := range []string{sandbox.MeetingNote, "note:acme", "note::1", "note:..:1", "mail:acme:1", "note:acme:%zz", "event:acme:1"} {
+		for _, id := range []string{sandbox.MeetingNote, "note:acme", "note::1", "note:..:1", "mail:acme:1", "note:acme:%zz", "meeting:acme:1"} {
 			ada.refused("fetch", args{"id": id}, "is not an id")
 		}
 	})
@@ -199,7 +199,11 @@ func TestFetchCallsATaskMissingOnlyWhenItIs(t *testing.T) {
 		ada.call("list_boards", inAcme)
 	}
 	cacheBoards(70)
-	equal(t, "requests", len(s.tap.during(func() { ada.refused("fetch", it, "may exist", "find_task") })), 61)
+	var unfinished searchedItem
+	unseen := args{"id": "task:acme:" + sandbox.OfferTask + "0"}
+	equal(t, "requests", len(s.tap.during(func() { unfinished = result[searchedItem](ada, "fetch", unseen) })), 50)
+	equal(t, "unopened", unfinished.Unopened, true)
+	ada.refused("fetch", unseen.with("cursor", unfinished.NextCursor), "none of the boards")
 	cacheBoards(1)
 	s.tap.off()
 	equal(t, "the task on a board newer than the cache", result[searchedItem](ada, "fetch", it), found)
@@ -221,7 +225,7 @@ func TestSearchAndDocToolsCostWhatTheySay(t *testing.T) {
 		{"fetch", longDoc.with("cursor", result[searchedItem](ada, "fetch", longDoc).NextCursor), 1, 1},
 		{"fetch", args{"id": "file:acme:" + sandbox.BrandPDF}, 1, 1},
 		{"fetch", args{"id": "note:acme:" + sandbox.MeetingNote}, 1, 1},
-		{"fetch", args{"id": "task:acme:" + sandbox.OfferTask}, 1, 3}, // boards not yet asked when it is found are spared
+		{"fetch", args{"id": "task:acme:" + sandbox.OfferTask}, 1, 1},
 		{"fetch", args{"id": "message:acme:" + sandbox.ThreadReply}, 1, 1},
 		{"fetch", args{"id": "mail:acme:" + sandbox.RenewalThread + ":" + sandbox.AdaMailbox}, 1, 1},
 		{"create_doc", inAcme.with("content", "Text"), 1, 1},

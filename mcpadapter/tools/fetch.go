@@ -3,18 +3,17 @@ package tools
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"strings"
 
 	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/internal/text/suggest"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
-	"github.com/colineapp/coline-gateway/upstream"
 )
 
 type fetchInput struct {
-	ID        string `json:"id" jsonschema:"From search, create_doc or create_note."`
-	Cursor    string `json:"cursor,omitzero" jsonschema:"next_cursor of the previous page."`
-	Workspace string `json:"workspace,omitzero" jsonschema:"Not needed: the id carries it."`
+	ID        string `json:"id" jsonschema:"An id from search, a link, or a task's key."`
+	Cursor    string `json:"cursor,omitzero"`
+	Workspace string `json:"workspace,omitzero" jsonschema:"Only to place a key."`
 }
 
 type fetchedItem struct {
@@ -37,6 +36,7 @@ type fetchedItem struct {
 type itemMetadata struct {
 	Workspace      string `json:"workspace"`
 	NoteID         string `json:"note_id,omitzero"`
+	EventID        string `json:"event_id,omitzero"`
 	BoardID        string `json:"board_id,omitzero"`
 	TaskID         string `json:"task_id,omitzero"`
 	ConversationID string `json:"conversation_id,omitzero"`
@@ -48,21 +48,23 @@ type itemMetadata struct {
 var fetchItem = toolkit.Define(toolkit.Spec{
 	Name:  "fetch",
 	Title: "Fetch",
-	Description: "The full text of a search result: a doc, note, sheet, task, message thread or mail thread. " +
+	Description: "The full text of a doc, note, sheet, task, event, message thread or mail thread. " +
 		"If next_cursor is set, more text follows. A note's or doc's last page has its version.",
 	Scope:  scope.WorkspaceRead,
 	Hints:  toolkit.Reads,
 	Listed: toolkit.AtMCP,
 	Calls:  1,
-	MoreCalls: fmt.Sprintf("For a file that search found: one more, to learn its type. "+
-		"For a task: one for each board tried, up to %d. For a message whose thread Coline refuses: one more.", maxBoardsTried),
+	MoreCalls: "For a file that search found: one more, to learn its type. For a task not seen before: one for each board tried. " +
+		"For a message whose thread Coline refuses: one more.",
 	Does:  openingAny,
 	Spans: true,
 }, func(ctx context.Context, call *toolkit.Call, in fetchInput) (fetchedItem, error) {
-	ref, ok := parseItemRef(in.ID)
-	if !ok {
-		return fetchedItem{}, toolkit.Refuse("id: %s is not an id from search, which looks like file:acme:123. Search first, and pass a result's id exactly as given.",
-			suggest.Quote(in.ID))
+	ref, err := in.ref(ctx, call)
+	if err != nil {
+		return fetchedItem{}, err
+	}
+	if boards, hunting := strings.CutPrefix(in.Cursor, huntCursor); hunting {
+		in.Cursor, ref.boardsLeft = "", boards
 	}
 	cursor, err := parseTextCursor(in.Cursor, ref)
 	if err != nil {
@@ -73,8 +75,14 @@ var fetchItem = toolkit.Define(toolkit.Spec{
 	if err != nil {
 		return fetchedItem{}, err
 	}
+	if _, searched := sourceKinds[ref.kind]; searched || ref.kind == otherItem {
+		item.URL = cmp.Or(searchLinks(call).linkTo(ctx, ref), item.URL)
+	}
 	item.ID, item.Metadata.Workspace = ref.String(), ref.workspace
 	item.Title = cmp.Or(item.Title, untitled)
+	if item.NextCursor != "" { // it goes on with the hunt for a task
+		return item, nil
+	}
 	item.Text, item.NextCursor, err = cursor.page(item.Text, found)
 	if item.NextCursor != "" {
 		item.Version = "" // it vouches that the whole text was read
@@ -83,6 +91,26 @@ var fetchItem = toolkit.Define(toolkit.Spec{
 	}
 	return item, err
 })
+
+// ref reads the argument id.
+func (in fetchInput) ref(ctx context.Context, call *toolkit.Call) (itemRef, error) {
+	ref, ok, err := readReference(ctx, call, "id", in.ID)
+	switch {
+	case err != nil || ok && ref.workspace != "" && ref.isWhole():
+		return ref, err
+	case ok && in.Workspace == "" && ref.workspace == "":
+		return ref, toolkit.Refuse("workspace: is needed, because the link does not name one.")
+	case !ok && !mayBeKey(in.ID):
+		return ref, toolkit.Refuse("id: %s is not an id from search, which looks like file:acme:123, nor a link or a task's key. "+
+			"Search first, and pass a result's id exactly as given.", suggest.Quote(in.ID))
+	}
+	slug, err := toolkit.WorkspaceSlug(ctx, call.Coline, in.Workspace)
+	if err != nil || ok {
+		ref.workspace = cmp.Or(ref.workspace, slug)
+		return ref, err
+	}
+	return refToKey(ctx, call, in.ID, slug)
+}
 
 // open reads an item with all of its text, and adds to r what it had to look up.
 func (r *itemRef) open(ctx context.Context, call *toolkit.Call) (fetchedItem, error) {
@@ -107,12 +135,15 @@ func (r *itemRef) open(ctx context.Context, call *toolkit.Call) (fetchedItem, er
 		return r.openThread(ctx, call)
 	case mailItem:
 		return r.openMail(ctx, call)
+	case eventItem:
+		return r.openEvent(ctx, call)
+	case boardItem:
+		return r.openBoard(ctx, call)
+	case conversationItem:
+		return r.openConversation(ctx, call)
+	default:
+		return r.unopened(call), nil
 	}
-	return fetchedItem{
-		Type: r.within, Title: "An item of the kind " + r.within, Unopened: true,
-		Text: "Coline's API has no way to open this item. Its title and snippet in search are all that can be read here; the person can open it in Coline.",
-		URL:  call.Coline.Link(upstream.WorkspaceLink, r.workspace),
-	}, nil
 }
 
 func (k itemKind) allow(call *toolkit.Call, field string) error {

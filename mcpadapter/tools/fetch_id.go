@@ -54,6 +54,8 @@ type itemRef struct {
 	workspace, id string
 	// within is a mail thread's account, a task's board if it is known, or Coline's name for another kind.
 	within string
+	// boardsLeft is not written. It holds the boards on which a task is still to be sought.
+	boardsLeft string
 }
 
 func (r itemRef) String() string {
@@ -72,7 +74,7 @@ func parseItemRef(written string) (itemRef, bool) {
 			return itemRef{}, false
 		}
 	}
-	ref := itemRef{itemKind(strings.ToLower(parts[0])), parts[1], parts[2], parts[3]}
+	ref := itemRef{kind: itemKind(strings.ToLower(parts[0])), workspace: parts[1], id: parts[2], within: parts[3]}
 	return ref, ref.isWhole()
 }
 

@@ -10,13 +10,11 @@ import (
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
-const maxBoardsTried = toolkit.MaxReads
-
 // huntCursor begins a cursor of fetch that holds the boards on which a task is still to be sought.
 const huntCursor = "boards."
 
 func (r *itemRef) openTask(ctx context.Context, call *toolkit.Call) (fetchedItem, error) {
-	found, err := placesIn(call, r.workspace).hunt(ctx, huntQuery{id: r.id, hint: r.within, shortcut: func() {
+	found, err := placesIn(call, r.workspace).hunt(ctx, huntQuery{id: r.id, hint: r.within, rest: r.boardsLeft, shortcut: func() {
 		if query := call.Coline.QueryThatFound(r.id); query != "" {
 			call.Coline.PlaceTasks(ctx, r.workspace, query)
 		}

@@ -27,12 +27,16 @@ func (r *itemRef) openThread(ctx context.Context, call *toolkit.Call) (fetchedIt
 	if place.conversation.IsChannelOrDM() {
 		item.Metadata.ConversationID = root.ContainerID
 	}
-	authors := place.authors(ctx, call, messages)
-	item.Text = strings.Join(convert(messages, func(m upstream.Message) string {
+	item.Text = place.transcript(ctx, call, messages)
+	return item, nil
+}
+
+func (p messagePlace) transcript(ctx context.Context, call *toolkit.Call, messages []upstream.Message) string {
+	authors := p.authors(ctx, call, messages)
+	return strings.Join(convert(messages, func(m upstream.Message) string {
 		author := writtenContact(upstream.MailContact{Name: authors[m.AuthorID].Name(), Email: authors[m.AuthorID].Email})
 		return cmp.Or(author, "Unknown author") + ", " + m.CreatedAt.UTC().Format(time.RFC3339) + "\n" + quoted(m.Text())
 	}), "\n\n")
-	return item, nil
 }
 
 func (r *itemRef) openMail(ctx context.Context, call *toolkit.Call) (fetchedItem, error) {

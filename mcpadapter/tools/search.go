@@ -21,11 +21,11 @@ const (
 )
 
 type searchInput struct {
-	Query     string     `json:"query" jsonschema:"Keywords."`
-	Workspace string     `json:"workspace,omitzero" jsonschema:"A slug. Default: all of the person's workspaces."`
-	Types     []itemKind `json:"types,omitzero" enum:"file,task,message,mail" jsonschema:"Docs and notes are files. Default: all."`
+	Query     string     `json:"query" jsonschema:"Keywords, or a task's key."`
+	Workspace string     `json:"workspace,omitzero" jsonschema:"Default: all."`
+	Types     []itemKind `json:"types,omitzero" enum:"file,doc,note,task,message,mail" jsonschema:"doc and note mean file."`
 	Limit     int        `json:"limit,omitzero" min:"1" max:"50" jsonschema:"Default about 20."`
-	Cursor    string     `json:"cursor,omitzero" max:"100000" jsonschema:"next_cursor of the previous page."`
+	Cursor    string     `json:"cursor,omitzero" max:"100000"`
 }
 
 type searchResults struct {
@@ -47,6 +47,14 @@ var searchItems = toolkit.Define(toolkit.Spec{
 	Does:        slices.Concat(openingAny, listingFiles),
 	Spans:       true,
 }, func(ctx context.Context, call *toolkit.Call, in searchInput) (searchResults, error) {
+	for i, kind := range in.Types {
+		if kind == docItem || kind == noteItem { // a hit does not say which kind of file it is
+			in.Types[i] = fileItem
+		}
+	}
+	if words.Query(in.Query) == "" {
+		return searchResults{}, toolkit.Refuse("query: has nothing but invisible characters.")
+	}
 	if err := in.refuseBarredTypes(ctx, call); err != nil {
 		return searchResults{}, err
 	}
@@ -58,17 +66,22 @@ var searchItems = toolkit.Define(toolkit.Spec{
 	// Each workspace is asked for its share of the page and all that it gives is returned, so Coline's
 	// own cursors say exactly where to go on.
 	asked := progress.take(min(maxWorkspacesPerPage, cmp.Or(in.Limit, maxWorkspacesPerPage)))
-	query.Limit = cmp.Or(in.Limit, max(defaultHits, leastDefaultShare*len(asked))) / max(len(asked), 1)
+	var note toolkit.Note
+	keyed := in.keyedResults(ctx, call, asked, &note)
+	query.Limit = max(1, (cmp.Or(in.Limit, max(defaultHits, leastDefaultShare*len(asked)))-len(keyed))/max(len(asked), 1))
 	pages := fanout.Each(asked, func(at searchPlace) (upstream.SearchPage, error) {
 		query := query
 		query.Cursor = at.Cursor
 		return call.Coline.Search(ctx, at.Workspace, query)
 	})
-	if err := fanout.ErrIfAllFailed(pages); err != nil && !progress.hasHope() {
+	if err := fanout.ErrIfAllFailed(pages); err != nil && !progress.hasHope() && len(keyed) == 0 {
 		return searchResults{}, in.explain(err)
 	}
-	var note toolkit.Note
 	results := in.mergeHits(ctx, call, asked, pages, &note)
+	searchLinks(call).keepLinksOf(ctx, results)
+	results = slices.Insert(slices.DeleteFunc(results, func(r searchResult) bool {
+		return slices.ContainsFunc(keyed, func(k searchResult) bool { return k.ref == r.ref })
+	}), 0, keyed...)
 	progress.advance(asked, pages, &note)
 	next, err := progress.cursor()
 	return searchResults{results, listEnd{Complete: next == "" && note == "", NextCursor: next, Note: note}}, err
@@ -89,16 +102,11 @@ func (in searchInput) progress(ctx context.Context, call *toolkit.Call, query up
 		return nil, err
 	}
 	progress := &searchProgress{Search: fingerprint(words.Searchable(query.Words), fmt.Sprint(query.Kinds), workspace)}
-	switch {
-	case in.Cursor != "":
-		err = progress.resume(in.Cursor)
-	case workspace != "":
-		progress.Waiting = []searchPlace{{Workspace: workspace}}
-	default:
-		var all []upstream.Workspace
-		all, err = call.Coline.Workspaces().Read(ctx) // a cached list could lack one that was just joined
-		progress.Waiting = convert(all, func(w upstream.Workspace) searchPlace { return searchPlace{Workspace: w.Slug} })
+	if in.Cursor != "" {
+		return progress, progress.resume(in.Cursor)
 	}
+	slugs, err := slugsOrAll(ctx, call, workspace)
+	progress.Waiting = convert(slugs, func(slug string) searchPlace { return searchPlace{Workspace: slug} })
 	return progress, err
 }
 

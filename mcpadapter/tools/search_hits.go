@@ -29,7 +29,9 @@ type searchResult struct {
 	Snippet string `json:"snippet,omitzero"`
 	URL     string `json:"url"`
 
-	score float64
+	ref            itemRef
+	score          float64
+	linkedByColine bool
 }
 
 // mergeHits returns the hits that the caller may see, the best first, each item once.
@@ -52,7 +54,7 @@ func (in searchInput) mergeHits(ctx context.Context, call *toolkit.Call, asked [
 			}
 			result := searchResult{
 				ID: ref.String(), Title: cmp.Or(hit.Title, titleFrom(hit.Snippet), untitled),
-				URL: cmp.Or(call.Coline.Absolute(hit.URL), ref.hitLink(call)), score: hit.Score,
+				URL: cmp.Or(call.Coline.Absolute(hit.URL), ref.hitLink(call)), ref: ref, score: hit.Score, linkedByColine: ref.id != "" && call.Coline.Absolute(hit.URL) != "",
 			}
 			if snippet := shortened(hit.Snippet, snippetLength); snippet != result.Title {
 				result.Snippet = snippet
@@ -80,12 +82,16 @@ func refToHit(workspace string, hit upstream.SearchHit) itemRef {
 	return ref
 }
 
-// hitLink is the nearest page to a hit that came without a link. Those of tasks and messages need
-// more than a hit says.
+// hitLink is for a hit that came without a link. It leads to the workspace if the item's own page needs more
+// than a hit says.
 func (r itemRef) hitLink(call *toolkit.Call) string {
 	switch r.kind {
 	case fileItem:
 		return call.Coline.Link(upstream.FileLink, r.workspace, r.id)
+	case taskItem:
+		return call.Coline.Link(upstream.TaskLink, r.workspace, r.within, r.id)
+	case messageItem:
+		return call.Coline.Link(upstream.MessageLink, r.workspace, "", r.id)
 	case mailItem:
 		return call.Coline.Link(upstream.MailThreadLink, r.workspace, r.within, r.id)
 	}

@@ -10,6 +10,7 @@ import (
 const maxLinksRemembered = 2000
 
 // linkMemory holds the links that Coline's search gave one person, since their form is not published.
+// A link may spell out a title, so it is stored sealed.
 type linkMemory struct {
 	memory
 	call *toolkit.Call
@@ -19,6 +20,40 @@ func searchLinks(call *toolkit.Call) linkMemory {
 	return linkMemory{newMemory(call.Store, secret.ID(call.Coline.PersonID()), "links", maxLinksRemembered), call}
 }
 
+func (m linkMemory) purpose(ref itemRef) string {
+	return "link " + m.call.Coline.PersonID() + " " + ref.String()
+}
+
+// keepLinksOf remembers the results whose links are Coline's own.
+func (m linkMemory) keepLinksOf(ctx context.Context, results []searchResult) {
+	var pairs []string
+	items := map[string]int{}
+	for _, result := range results {
+		items[result.URL]++
+	}
+	for _, result := range results {
+		if !result.linkedByColine {
+			continue
+		}
+		pairs = append(pairs, result.ID, string(m.call.Keys.Seal([]byte(result.URL), m.purpose(result.ref))))
+		if items[result.URL] == 1 {
+			pairs = append(pairs, fingerprint(result.URL), result.ID)
+		} else {
+			pairs = append(pairs, fingerprint(result.URL), "") // a page that several hits share names none of them
+		}
+	}
+	m.keep(ctx, pairs...)
+}
+
 func (m linkMemory) itemAt(ctx context.Context, link string) (itemRef, bool) {
 	return parseItemRef(m.recall(ctx, fingerprint(m.call.Coline.Absolute(link)))[0])
+}
+
+// linkTo is empty if no search gave one.
+func (m linkMemory) linkTo(ctx context.Context, ref itemRef) string {
+	if ref.kind == taskItem {
+		ref.within = "" // a hit names no board
+	}
+	link, _ := m.call.Keys.Open([]byte(m.recall(ctx, ref.String())[0]), m.purpose(ref))
+	return string(link)
 }

@@ -3,6 +3,7 @@ package tools
 import (
 	"math/rand/v2"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -12,7 +13,9 @@ import (
 
 	"github.com/colineapp/coline-gateway/config"
 	"github.com/colineapp/coline-gateway/integration/sandbox"
+	"github.com/colineapp/coline-gateway/integration/valkeytest"
 	"github.com/colineapp/coline-gateway/internal/scope"
+	"github.com/colineapp/coline-gateway/internal/secret"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 	"github.com/colineapp/coline-gateway/internal/toolkit/inflight"
 	"github.com/colineapp/coline-gateway/upstream"
@@ -29,7 +32,11 @@ func TestSearchAndFetchEnforceTheScopeOfEachKind(t *testing.T) {
 	}
 	defer client.Close()
 	ada := client.As(sandbox.AdaID, upstream.FixedToken(coline.IssueToken(sandbox.Ada)))
-	runner := &toolkit.Runner{Log: zap.NewNop(), Gate: inflight.NewGate(100)}
+	keys, err := secret.NewKeyring(secret.New())
+	if err != nil {
+		t.Fatal(err)
+	}
+	runner := &toolkit.Runner{Store: valkeytest.Open(t, valkeytest.URL(t)), Keys: keys, Log: zap.NewNop(), Gate: inflight.NewGate(100)}
 	run := func(tool *toolkit.Tool, scopes scope.Set, input any) string {
 		arguments, _ := json.Marshal(input)
 		result, failure := runner.Run(t.Context(), tool, toolkit.Caller{Coline: ada, Scopes: scopes}, arguments)
@@ -114,8 +121,9 @@ func TestPagesOfTextFitTogether(t *testing.T) {
 			}
 			parts = append(parts, part)
 		}
-		wantPages := max(1, (length+textPageSize-1)/textPageSize)
-		if strings.Join(parts, "") != string(runes) || len(parts) != wantPages || fitsOnePage(string(runes)) != (wantPages == 1) {
+		tooLong := slices.ContainsFunc(parts, func(part string) bool { return !fitsOnePage(part) || utf8.RuneCountInString(part) > textPageSize })
+		tooShort := len(parts) > 1 && fitsOnePage(parts[0]+string([]rune(parts[1])[:1]))
+		if strings.Join(parts, "") != string(runes) || tooLong || tooShort || fitsOnePage(string(runes)) != (len(parts) == 1) {
 			t.Errorf("length %d came in %d pages, or changed", length, len(parts))
 		}
 	}

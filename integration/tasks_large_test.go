@@ -1,0 +1,229 @@
+package integration
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/colineapp/coline-gateway/integration/sandbox"
+)
+
+var large = setup{Sandbox: sandbox.Options{Size: sandbox.Large}}
+
+// costing runs an action, and fails if it takes more of Ada's quota at Coline than given.
+func (s *stack) costing(what string, reads, writes int, action func()) {
+	s.t.Helper()
+	before := s.coline.Usage(sandbox.Ada)
+	action()
+	after := s.coline.Usage(sandbox.Ada)
+	spentReads, spentWrites := after.Reads-before.Reads, after.Writes-before.Writes
+	if s.t.Logf("%s: %d reads, %d writes", what, spentReads, spentWrites); spentReads > reads || spentWrites > writes {
+		s.t.Errorf("%s: want at most %d reads and %d writes", what, reads, writes)
+	}
+}
+
+func tasksWhere(s *stack, wanted func(sandbox.Task) bool) []sandbox.Task {
+	return slices.DeleteFunc(s.coline.View(sandbox.Acme, sandbox.Ada).Tasks(), func(t sandbox.Task) bool { return !wanted(t) })
+}
+
+func taskWithID(s *stack, id string) sandbox.Task {
+	return tasksWhere(s, func(t sandbox.Task) bool { return t.ID == id })[0]
+}
+
+func isAdas(t sandbox.Task) bool { return slices.Contains(t.Assignees, sandbox.Ada) }
+
+func sortedIDs[T any](items []T, id func(T) string) (ids []string) {
+	for _, item := range items {
+		ids = append(ids, id(item))
+	}
+	slices.Sort(ids)
+	return ids
+}
+
+func sameTasks(t testing.TB, what string, got []task, want []sandbox.Task) {
+	t.Helper()
+	if len(want) == 0 {
+		t.Fatalf("%s: the sandbox has none", what)
+	}
+	equal(t, what, sortedIDs(got, func(t task) string { return t.ID }), sortedIDs(want, func(t sandbox.Task) string { return t.ID }))
+}
+
+// everyPage follows a list's cursor, and returns the last page with the tasks of all.
+func everyPage(s *stack, a *assistant, tool string, arguments args) (all taskList, pages int) {
+	s.t.Helper()
+	for {
+		var page taskList
+		before := s.coline.Usage(sandbox.Ada).Reads
+		page = result[taskList](a, tool, arguments.with("cursor", all.NextCursor))
+		if reads := s.coline.Usage(sandbox.Ada).Reads - before; reads > 50 || page.Complete && page.NextCursor != "" {
+			s.t.Errorf("a page of %s took %d reads; complete %v with cursor %q", tool, reads, page.Complete, page.NextCursor)
+		}
+		page.Tasks, page.Matches = append(all.Tasks, page.Tasks...), append(all.Matches, page.Matches...)
+		if all, pages = page, pages+1; page.NextCursor == "" || pages == 100 {
+			return all, pages
+		}
+	}
+}
+
+func TestEverydayTaskRequestsOnALargeWorkspace(t *testing.T) {
+	t.Parallel()
+	bothWays(t, large, func(t *testing.T, s *stack) {
+		ada := s.connect(sandbox.Ada)
+		far := taskWithID(s, sandbox.FarTask)
+
+		s.costing("find_task by words, cold", 40, 2, func() {
+			found := result[taskList](ada, "find_task", inAcme.with("reference", `"Lighthouse  certificate"`))
+			sameTasks(t, "the task on the last board", found.Matches, []sandbox.Task{far})
+			equal(t, "complete", found.Complete, true)
+		})
+		s.costing("find_task by words, again", 2, 1, func() {
+			contains(t, ada.call("find_task", inAcme.with("reference", "lighthouse")), far.Key)
+		})
+		s.costing("get_task by a known key", 2, 0, func() {
+			equal(t, "the key", result[taskResult](ada, "get_task", inAcme.with("task_id", strings.ToLower(far.Key))).Task.Identifier, far.Key)
+		})
+
+		var mine taskList
+		s.costing("what is on my plate", 40, 0, func() { mine = result[taskList](ada, "list_my_tasks", nil) })
+		sameTasks(t, "my open tasks", mine.Tasks, tasksWhere(s, func(t sandbox.Task) bool { return isAdas(t) && !t.Completed }))
+		equal(t, "complete", mine.Complete, true)
+		equal(t, "soonest due first", slices.IsSortedFunc(mine.Tasks, func(a, b task) int {
+			return strings.Compare(a.DueDate+"never", b.DueDate+"never")
+		}), true)
+		paged, _ := everyPage(s, ada, "list_my_tasks", inAcme.with("limit", 17, "assignee_email", "me"))
+		equal(t, "the pages together", paged.Tasks, mine.Tasks)
+		sameTasks(t, "overdue", result[taskList](ada, "list_my_tasks", inAcme.with("filter", "overdue")).Tasks,
+			tasksWhere(s, func(t sandbox.Task) bool {
+				return isAdas(t) && !t.Completed && !t.Due.IsZero() && t.Due.Before(time.Now())
+			}))
+
+		// Nothing has shown these yet: each is the newest open task of its board, and so the likeliest to be past a cap.
+		var keys []string
+		for _, board := range s.coline.View(sandbox.Acme, sandbox.Ada).Boards()[10:15] {
+			open := tasksWhere(s, func(t sandbox.Task) bool { return t.BoardID == board.ID && !t.Completed && !isAdas(t) })
+			keys = append(keys, sortedIDs(open[len(open)-3:], func(t sandbox.Task) string { return t.Key })...)
+		}
+		s.costing("close these 15", 30, 15, func() {
+			contains(t, ada.call("update_tasks", inAcme.with("task_ids", keys, "status_id", "done")), `"complete":true`)
+		})
+		equal(t, "closed", len(tasksWhere(s, func(t sandbox.Task) bool { return t.Completed && slices.Contains(keys, t.Key) })), 15)
+		s.costing("label the same 15", 30, 15, func() { ada.call("update_tasks", inAcme.with("task_ids", keys, "add_labels", []string{"swept"})) })
+		equal(t, "labelled", len(tasksWhere(s, func(t sandbox.Task) bool { return slices.Contains(t.Labels, "swept") })), 15)
+
+		commented := result[map[string]map[string]any](ada, "get_task", inAcme.with("task_id", taskWithID(s, sandbox.CommentedTask).Key))
+		contains(t, ada.call("read_conversation", inAcme.with("thread_id", commented["task"]["thread_id"])),
+			s.coline.View(sandbox.Acme, sandbox.Ada).Thread(taskWithID(s, sandbox.CommentedTask).ThreadID)[0].ID)
+
+		checkLongBoards(s, ada)
+	})
+}
+
+func checkLongBoards(s *stack, ada *assistant) {
+	t := s.t
+	boards := s.coline.View(sandbox.Acme, sandbox.Ada).Boards()
+	slices.SortFunc(boards, func(a, b sandbox.Board) int { return b.Tasks - a.Tasks })
+	longest, long := boards[0], boards[slices.IndexFunc(boards, func(b sandbox.Board) bool { return b.Tasks < 200 })]
+	onLong := func(wanted func(sandbox.Task) bool) []sandbox.Task {
+		return tasksWhere(s, func(t sandbox.Task) bool { return t.BoardID == long.ID && wanted(t) })
+	}
+	nextWeek := time.Now().UTC().AddDate(0, 0, 7).Truncate(24 * time.Hour)
+	for _, c := range []struct {
+		arguments args
+		wanted    func(sandbox.Task) bool
+	}{
+		{args{}, func(sandbox.Task) bool { return true }},
+		{args{"filter": "open", "priority": "high"}, func(t sandbox.Task) bool { return !t.Completed && t.Priority == "high" }},
+		{args{"label": "CAFE"}, func(t sandbox.Task) bool { return slices.Contains(t.Labels, "café") }},
+		{args{"due_before": nextWeek.Format(time.DateOnly)}, func(t sandbox.Task) bool { return !t.Due.IsZero() && t.Due.Before(nextWeek) }},
+		{args{"query": "“zurich”"}, func(t sandbox.Task) bool { return strings.Contains(t.Title+t.Description, "Zürich") }},
+	} {
+		list, _ := everyPage(s, ada, "list_tasks", c.arguments.with("workspace", sandbox.Acme, "board_id", long.Name))
+		sameTasks(t, fmt.Sprint("a long board with ", c.arguments), list.Tasks, onLong(c.wanted))
+		equal(t, "complete", list.Complete, true)
+	}
+
+	// One status of this board is over the cap by itself.
+	list, _ := everyPage(s, ada, "list_tasks", inAcme.with("board_id", longest.Prefix, "limit", 1000))
+	ids := sortedIDs(list.Tasks, func(t task) string { return t.ID })
+	t.Logf("%d of the longest board's %d tasks were listed", len(ids), longest.Tasks)
+	equal(t, "complete, repeats, and nearly all", []bool{list.Complete, len(slices.Compact(ids)) < len(list.Tasks), len(ids)*100 >= longest.Tasks*95}, []bool{false, false, true})
+	contains(t, list.Note, "may have left out more")
+}
+
+func TestEightFetchesOfTaskHitsShareOneScan(t *testing.T) {
+	t.Parallel()
+	bothWays(t, setup{Sandbox: sandbox.Options{Size: sandbox.Large, Boards: 45}, Replicas: 2}, func(t *testing.T, s *stack) {
+		token := s.signIn(sandbox.Ada)
+		ada := s.connect(sandbox.Ada)
+		word := strings.Fields(tasksWhere(s, func(t sandbox.Task) bool { return !strings.HasPrefix(t.Key, "ENG") })[50].Title)[0]
+		hits := result[searchPage](ada, "search", inAcme.with("query", word, "types", []string{"task"}, "limit", 8)).Results
+		equal(t, "hits", len(hits), 8)
+		s.costing("eight fetches at once", 70, 0, func() {
+			var running sync.WaitGroup
+			for i, hit := range hits {
+				running.Go(func() {
+					contains(t, s.rpc(token, toolCall(i, "fetch", args{"id": hit.ID})).Body, `"type":"task"`, `"board_id"`)
+				})
+			}
+			running.Wait()
+		})
+		s.costing("the same on another replica", 17, 0, func() {
+			for i, hit := range hits {
+				contains(t, s.replicas[1].rpc(token, toolCall(i, "fetch", args{"id": hit.URL})).Body, `"type":"task"`, `"board_id"`)
+			}
+		})
+	})
+}
+
+func TestThreeHundredBoardsAreReadFiftyAtATime(t *testing.T) {
+	t.Parallel()
+	s := newStack(t, setup{Sandbox: sandbox.Options{Size: sandbox.Huge, Members: 300, Unkind: true}})
+	ada, far := s.connect(sandbox.Ada), taskWithID(s, sandbox.FarTask)
+
+	s.costing("find_task by words, where Coline resolves titles", 3, 2, func() {
+		contains(t, ada.call("find_task", inAcme.with("reference", "naming debate")), sandbox.CommentedTask, `"complete":true`)
+	})
+	s.tap.on(http.MethodPost, "/tasks/resolve", answering(http.StatusBadRequest, "application/json", `{"error":{"code":"VALIDATION_ERROR"}}`))
+	first := result[taskList](ada, "find_task", inAcme.with("reference", "lighthouse certificate"))
+	contains(t, first.Note, "Not read yet", far.Title)
+	found, _ := everyPage(s, ada, "find_task", inAcme.with("reference", "lighthouse certificate"))
+	sameTasks(t, "the task on the last board", found.Matches, []sandbox.Task{far})
+	equal(t, "complete", found.Complete, true)
+
+	var fetched searchedItem
+	for pages := 0; pages == 0 || fetched.Unopened && pages < 10; pages++ {
+		s.costing("a page of fetch", 50, 0, func() {
+			fetched = result[searchedItem](ada, "fetch", args{"id": "task:acme:" + sandbox.RichTask, "cursor": fetched.NextCursor})
+		})
+	}
+	contains(t, fetched.Title, "Match the mock-up")
+
+	want := tasksWhere(s, func(t sandbox.Task) bool { return isAdas(t) && !t.Completed })
+	mine, _ := everyPage(s, ada, "list_my_tasks", args{"limit": 1000})
+	sameTasks(t, "my open tasks", mine.Tasks, want)
+	equal(t, "complete", mine.Complete, true)
+	again := result[taskList](ada, "list_my_tasks", args{"limit": 1000})
+	equal(t, "memory orders the scan, but does not complete it", []bool{len(again.Tasks) > 100, again.Complete}, []bool{true, false})
+}
+
+func TestManyPeopleReadALongMemberListOnceEach(t *testing.T) {
+	t.Parallel()
+	const people = 12
+	s := newStack(t, setup{Sandbox: sandbox.Options{Size: sandbox.Large, Boards: 4}})
+	var tokens []string
+	for i := range people {
+		tokens = append(tokens, s.signIn(sandbox.MemberEmail(5+i)))
+	}
+	seen := s.tap.during(func() {
+		for round := range 5 {
+			for _, token := range tokens {
+				contains(t, s.rpc(token, toolCall(round, "find_people", inAcme.with("query", "muller chloe"))).Body, sandbox.Chloe)
+			}
+		}
+	})
+	equal(t, "reads of the members", len(seen), people)
+}

@@ -1,0 +1,82 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/colineapp/coline-gateway/internal/fanout"
+	"github.com/colineapp/coline-gateway/internal/text/suggest"
+	"github.com/colineapp/coline-gateway/internal/toolkit"
+)
+
+// keyedTask is a task that a key names in some workspace.
+type keyedTask struct {
+	ref itemRef
+	boardTask
+}
+
+// tasksWithKey looks a key up in each of the workspaces. Its error says why one may have been missed.
+func tasksWithKey(ctx context.Context, call *toolkit.Call, workspaces []string, key string) (found []keyedTask, doubt error) {
+	for i, outcome := range fanout.Each(workspaces, func(workspace string) ([]*taskLookup, error) {
+		keys, err := keysNamed(ctx, call, workspace, key)
+		lookups := convert(keys, func(key taskKey) *taskLookup { return &taskLookup{taskKey: key} })
+		placesIn(call, workspace).lookUp(ctx, lookups)
+		return lookups, err
+	}) {
+		doubt = cmp.Or(doubt, outcome.Err)
+		for _, l := range outcome.Result {
+			switch {
+			case l.isFound():
+				found = append(found, keyedTask{itemRef{kind: taskItem, workspace: workspaces[i], id: l.task.ID, within: l.board.ID}, boardTask{l.board, l.task}})
+			case errors.Is(l.err, errPastTheCap):
+				doubt = cmp.Or(doubt, toolkit.Refuse("%s", taskName{typed: key}.problem(l.err)))
+			case !errors.Is(l.err, errNoSuchTask):
+				doubt = cmp.Or(doubt, l.err)
+			}
+		}
+	}
+	return found, doubt
+}
+
+// refToKey is for fetch, which takes a key only if it names one task.
+func refToKey(ctx context.Context, call *toolkit.Call, key, workspace string) (itemRef, error) {
+	if err := taskItem.allow(call, "id"); err != nil {
+		return itemRef{}, err
+	}
+	slugs, err := slugsOrAll(ctx, call, workspace)
+	if err != nil {
+		return itemRef{}, err
+	}
+	switch found, doubt := tasksWithKey(ctx, call, slugs, key); len(found) {
+	case 1:
+		return found[0].ref, nil
+	case 0:
+		return itemRef{}, cmp.Or(doubt, toolkit.Refuse("id: %s is not an id from search, nor the key of a task that this person can see.", suggest.Quote(key)))
+	default:
+		return itemRef{}, toolkit.Refuse("id: several tasks have the key %s. Pass one of: %s.", suggest.Quote(key),
+			convert(found[:min(len(found), maxNamesShown)], func(t keyedTask) string { return t.ref.String() }))
+	}
+}
+
+// keyedResults are the tasks whose key the query is, which Coline's search is not known to find.
+func (in searchInput) keyedResults(ctx context.Context, call *toolkit.Call, asked []searchPlace, note *toolkit.Note) []searchResult {
+	if !mayBeKey(in.Query) || len(in.Types) > 0 && !slices.Contains(in.Types, taskItem) || taskItem.allow(call, "types") != nil {
+		return nil
+	}
+	var slugs []string
+	for _, at := range asked {
+		if at.Cursor == "" && !at.Failed && taskItem.barred(ctx, call, at.Workspace) == nil {
+			slugs = append(slugs, at.Workspace)
+		}
+	}
+	found, doubt := tasksWithKey(ctx, call, slugs, in.Query)
+	if doubt != nil {
+		note.Add("A task with this key may be missing. %s", toolkit.Explain(doubt).Message)
+	}
+	return convert(found, func(t keyedTask) searchResult {
+		ref := itemRef{kind: taskItem, workspace: t.ref.workspace, id: t.ID}
+		return searchResult{ID: ref.String(), Title: excerpt(keyAndTitle(&t.Task)), Snippet: shortened(t.Description, snippetLength), URL: t.ref.hitLink(call), ref: ref}
+	})
+}
