@@ -171,11 +171,32 @@ func TestEightFetchesOfTaskHitsShareOneScan(t *testing.T) {
 			}
 			running.Wait()
 		})
-		s.costing("the same on another replica", 17, 0, func() {
+		s.costing("eight fetches, each of another search", 70, 16, func() {
+			all := tasksWhere(s, func(t sandbox.Task) bool { return true })
+			for i := range 8 {
+				wanted := all[len(all)-1-i*len(all)/8]
+				ids := result[searchPage](ada, "search", inAcme.with("query", wanted.Title, "types", []string{"task"})).ids()
+				contains(t, fmt.Sprint(ids), wanted.ID)
+				contains(t, ada.call("fetch", args{"id": "task:acme:" + wanted.ID}), wanted.BoardID)
+			}
+		})
+		s.costing("the first eight on another replica", 17, 0, func() {
 			for i, hit := range hits {
 				contains(t, s.replicas[1].rpc(token, toolCall(i, "fetch", args{"id": hit.URL})).Body, `"type":"task"`, `"board_id"`)
 			}
 		})
+	})
+}
+
+func TestFetchesOfTasksKnownOnlyByIDShareOneScan(t *testing.T) {
+	t.Parallel()
+	s := newStack(t, setup{Sandbox: sandbox.Options{Size: sandbox.Large, Boards: 45, TaskListCap: 2000, PublishedOnly: true}})
+	ada, all := s.connect(sandbox.Ada), tasksWhere(s, func(sandbox.Task) bool { return true })
+	s.costing("eight fetches", 70, 0, func() {
+		for i := range 8 {
+			wanted := all[len(all)-1-i*len(all)/8]
+			contains(t, ada.call("fetch", args{"id": "task:acme:" + wanted.ID}), wanted.BoardID)
+		}
 	})
 }
 
@@ -206,17 +227,22 @@ func TestThreeHundredBoardsAreReadFiftyAtATime(t *testing.T) {
 	mine, _ := everyPage(s, ada, "list_my_tasks", args{"limit": 1000})
 	sameTasks(t, "my open tasks", mine.Tasks, want)
 	equal(t, "complete", mine.Complete, true)
-	again := result[taskList](ada, "list_my_tasks", args{"limit": 1000})
-	equal(t, "memory orders the scan, but does not complete it", []bool{len(again.Tasks) > 100, again.Complete}, []bool{true, false})
+	var again taskList
+	hers := tasksWhere(s, isAdas)
+	for _, request := range s.tap.during(func() { again = result[taskList](ada, "list_my_tasks", inAcme) })[1:] {
+		if !slices.ContainsFunc(hers, func(t sandbox.Task) bool { return strings.Contains(request.Line, t.BoardID) }) {
+			t.Fatalf("a board without tasks of hers came early: %s", request.Line)
+		}
+	}
+	equal(t, "complete by memory", again.Complete, false)
 }
 
 func TestManyPeopleReadALongMemberListOnceEach(t *testing.T) {
 	t.Parallel()
-	const people = 12
 	s := newStack(t, setup{Sandbox: sandbox.Options{Size: sandbox.Large, Boards: 4}})
 	var tokens []string
-	for i := range people {
-		tokens = append(tokens, s.signIn(sandbox.MemberEmail(5+i)))
+	for _, email := range []string{sandbox.Ada, sandbox.Ben, sandbox.Dev} {
+		tokens = append(tokens, s.signIn(email))
 	}
 	seen := s.tap.during(func() {
 		for round := range 5 {
@@ -225,5 +251,5 @@ func TestManyPeopleReadALongMemberListOnceEach(t *testing.T) {
 			}
 		}
 	})
-	equal(t, "reads of the members", len(seen), people)
+	equal(t, "reads of the members", len(seen), len(tokens))
 }

@@ -93,7 +93,7 @@ func TestAFormattedDescriptionIsNotErasedUnasked(t *testing.T) {
 	equal(t, "the description", taskWithID(s, sandbox.AnnouncementTask).Description, "New")
 	ada.call("update_task", inAcme.with("task_id", "ENG-1", "description", "Plain paragraphs may be replaced"))
 
-	long := result[taskResult](s.connect(sandbox.Ben), "create_task", onEngineering.with("title", "Long", "description", strings.Repeat("Word. ", 600))).Task
+	long := result[taskResult](s.connect(sandbox.Ben), "create_task", onEngineering.with("title", "Long", "description", strings.Repeat("Wording ", 2600))).Task
 	replace := inAcme.with("task_id", long.ID, "description", "Short")
 	ada.refused("update_task", replace, "have not read all")
 	ada.call("get_task", inAcme.with("task_id", long.ID))

@@ -47,10 +47,10 @@ type SearchHit struct {
 // Search looks through one workspace.
 func (s *Session) Search(ctx context.Context, workspace string, query SearchQuery) (SearchPage, error) {
 	page, err := fetch(ctx, s, routeSearch.at(workspace).sending(query))
-	words := strings.Clone(query.Words)
+	found := FoundBy{Words: strings.Clone(query.Words), AmongFew: page.NextCursor == "" && len(page.Hits) <= maxResolved}
 	for _, hit := range page.Hits {
 		if hit.Kind == TaskSource {
-			s.client.directories.Set(s.hitKey(strings.Clone(hit.SourceID)), words, 0, hitLife)
+			s.client.directories.Set(s.hitKey(strings.Clone(hit.SourceID)), found, 0, hitLife)
 		}
 	}
 	return page, err
@@ -63,11 +63,18 @@ func (s *Session) hitKey(taskID string) directoryKey {
 	return directoryKey{route: routeSearch.Route, personID: s.personID, ids: taskID}
 }
 
-// QueryThatFound returns the words of the person's own recent search that had a task among its hits, or "".
-func (s *Session) QueryThatFound(taskID string) string {
+// FoundBy is a search that had a task among its hits.
+type FoundBy struct {
+	Words string
+	// AmongFew means that [Session.PlaceTasks] could place all of its hits.
+	AmongFew bool
+}
+
+// SearchThatFound returns the person's own recent search for a task, or a zero one.
+func (s *Session) SearchThatFound(taskID string) FoundBy {
 	remembered, _ := s.client.directories.Get(s.hitKey(taskID))
-	words, _ := remembered.(string)
-	return words
+	found, _ := remembered.(FoundBy)
+	return found
 }
 
 // RefusesKinds reports whether Coline refused a search for the kinds that it named.

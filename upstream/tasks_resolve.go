@@ -26,9 +26,10 @@ type resolveReply struct {
 }
 
 type resolvedTask struct {
-	ID      string `json:"id"`
-	TaskID  string `json:"taskId" coline:"optional"`
-	BoardID string `json:"taskboardId"`
+	ID         string `json:"id"`
+	TaskID     string `json:"taskId" coline:"optional"`
+	BoardID    string `json:"taskboardId"`
+	Identifier string `json:"identifier" coline:"optional"`
 }
 
 // PlaceTasks asks Coline on which boards the tasks with some title words are, for [Session.BoardOfTask].
@@ -45,7 +46,9 @@ func (s *Session) PlaceTasks(ctx context.Context, workspace, words string) {
 	}
 	for _, match := range data.Matches {
 		if id := cmp.Or(match.TaskID, match.ID); id != "" && match.BoardID != "" {
-			notePlaces(s.client, workspace, match.BoardID, false, []Task{{ID: id}}, func(t *Task) *Task { return t })
+			task := Task{ID: id, Identifier: match.Identifier}
+			task.foldFlatFields()
+			notePlaces(s.client, workspace, match.BoardID, false, []Task{task}, func(t *Task) *Task { return t })
 		}
 	}
 }

@@ -14,9 +14,10 @@ import (
 const huntCursor = "boards."
 
 func (r *itemRef) openTask(ctx context.Context, call *toolkit.Call) (fetchedItem, error) {
-	found, err := placesIn(call, r.workspace).hunt(ctx, huntQuery{id: r.id, hint: r.within, rest: r.boardsLeft, shortcut: func() {
-		if query := call.Coline.QueryThatFound(r.id); query != "" {
-			call.Coline.PlaceTasks(ctx, r.workspace, query)
+	found, err := placesIn(call, r.workspace).hunt(ctx, huntQuery{id: r.id, hint: r.within, rest: r.boardsLeft, shortcut: func(boards int) {
+		// It costs a write, so it must either be likely to work or be the only way to finish in one call.
+		if search := call.Coline.SearchThatFound(r.id); search.AmongFew && boards > fewBoards || search.Words != "" && boards > call.ReadsLeft() {
+			call.Coline.PlaceTasks(ctx, r.workspace, search.Words)
 		}
 	}})
 	switch {

@@ -87,7 +87,11 @@ var findTask = toolkit.Define(toolkit.Spec{
 })
 
 func (in findTaskInput) result(ctx context.Context, call *toolkit.Call, found []boardTask, keys int, end listEnd) taskMatches {
-	rows := boardTaskRows(ctx, call, in.Workspace, found[:min(len(found), cmp.Or(in.Limit, max(defaultMatches, keys)))])
+	shown := found[:min(len(found), cmp.Or(in.Limit, max(defaultMatches, keys)))]
+	for i := range shown {
+		_ = call.Coline.NameTask(ctx, in.Workspace, shown[i].board.ID, &shown[i].Task) // a match is worth having without its key
+	}
+	rows := boardTaskRows(ctx, call, in.Workspace, shown)
 	if rows = rows[:fit.Fill(fit.NewRoom(fit.RoomTokens), rows)]; len(rows) < len(found) {
 		end.leaveOut("%d tasks match. Raise limit or give more of the title.", len(found))
 	}

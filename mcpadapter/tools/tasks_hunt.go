@@ -58,8 +58,8 @@ type huntQuery struct {
 	id string
 	// hint is a board to try first, and rest what an earlier hunt left.
 	hint, rest string
-	// shortcut may place the task, when there are more boards than the call can read.
-	shortcut func()
+	// shortcut may place the task before so many boards are read.
+	shortcut func(boards int)
 }
 
 // hunt fails with errNoSuchTask once every board is ruled out.
@@ -95,13 +95,13 @@ func (p taskPlaces) hunt(ctx context.Context, query huntQuery) (hunted, error) {
 	if err != nil {
 		return hunted{}, err
 	}
-	if query.shortcut != nil && query.rest == "" && len(boards) > p.call.ReadsLeft() {
-		query.shortcut()
+	if query.shortcut != nil && query.rest == "" {
+		query.shortcut(len(boards))
 		if found, err := askOnce(p.call.Coline.BoardOfTask(p.workspace, id)); found.boardID != "" || err != nil {
 			return found, err
 		}
 	}
-	h := taskHunt{taskPlaces: p, id: id, word: words.Longest(p.call.Coline.QueryThatFound(id))}
+	h := taskHunt{taskPlaces: p, id: id, word: words.Longest(p.call.Coline.SearchThatFound(id).Words)}
 	h.plan(ctx, slices.DeleteFunc(boards, func(b *upstream.Board) bool { return tried[b.ID] }))
 	found, err := h.run(ctx)
 	p.keep(ctx, h.learnt...)

@@ -120,7 +120,7 @@ func (s *Sources) searchDocs() *toolkit.Tool {
 		if err != nil {
 			return searchResult{}, err
 		}
-		keywords := strings.FieldsFunc(strings.ToLower(in.Query), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+		keywords := strings.FieldsFunc(strings.ToLower(words.Query(in.Query)), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 		keywords = keywords[:min(len(keywords), maxQueryWords)]
 		var pages []*page
 		if len(keywords) > 0 {
