@@ -15,6 +15,8 @@ type TaskFilter struct {
 	Words, StatusID, AssigneeID string
 	// Limit is how many tasks are enough. Zero asks for all.
 	Limit int
+	// Eager tries a limit over the published one at once, to settle that before many lists need it.
+	Eager bool
 }
 
 // tasksReply holds a [Task] or a [TaskDetail] for each task.
@@ -76,8 +78,13 @@ func (l *TaskList[T]) read(ctx context.Context, filter TaskFilter) ([]T, error) 
 		return data.Tasks, err
 	}
 	limit, mayRaise := known.limit(wanted)
+	if mayRaise && filter.Eager {
+		limit = wanted
+	}
 	tasks, err := get(limit)
 	switch {
+	case err == nil && limit > publishedLimit:
+		known.learn(takesAnyLimit)
 	case HasStatus(err, http.StatusBadRequest) && limit > publishedLimit:
 		if tasks, err = get(publishedLimit); err == nil {
 			known.learn(takesPublishedLimit)

@@ -99,7 +99,7 @@ func (c *Catalog) search(ctx context.Context, call *toolkit.Call, in searchInput
 	if !mayWrite {
 		result.Note.Add("Tools that write are left out, because this connection lacks tools.write.")
 	}
-	found := slices.DeleteFunc(matching(rules, []*shelf{c.settledShelf(ctx), apps}, in.Query), func(e *entry) bool {
+	found := slices.DeleteFunc(matching(rules, []*shelf{c.settledShelf(ctx), apps}, words.Query(in.Query)), func(e *entry) bool {
 		return in.Area != "" && e.area != in.Area || !mayWrite && !e.tool.Hints.ReadOnly
 	})
 	result.Total = len(found)

@@ -179,6 +179,9 @@ func (h *taskHunt) nextWave() (wave []huntStep, listAll bool) {
 	size, spare := min(likely, fanout.Width, h.call.ReadsLeft()), h.call.ReadsLeft()-likely
 	if spare > 0 && h.queue[0].prospect == unlisted {
 		size = min(size, spare) // each of these may need a second read
+		if h.learnt == nil {
+			size = 1 // it shows the others what limit Coline takes
+		}
 	}
 	wave, h.queue = slices.Clone(h.queue[:size]), h.queue[size:]
 	return wave, spare > 0 || spare < 0 && h.word == ""
@@ -192,7 +195,7 @@ type huntOutcome struct {
 }
 
 func (h *taskHunt) try(ctx context.Context, step huntStep, listAll bool) (outcome huntOutcome, err error) {
-	filter, ifFull := upstream.TaskFilter{}, capped
+	filter, ifFull := upstream.TaskFilter{Eager: h.learnt == nil}, capped
 	switch {
 	case step.prospect == unlisted && listAll:
 	case step.prospect <= capped && h.word != "":
