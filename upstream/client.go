@@ -13,6 +13,7 @@ import (
 
 	"github.com/colineapp/coline-gateway/config"
 	"github.com/colineapp/coline-gateway/internal/cache"
+	"github.com/colineapp/coline-gateway/internal/secret"
 )
 
 // Client reaches one Coline. It touches the network only when called.
@@ -22,7 +23,10 @@ type Client struct {
 	transport   transport
 	endpoints   map[*Route]endpoint
 	links       map[*LinkKind]pattern
+	linkKeys    *secret.Keyring
 	directories directoryCache
+	// reading holds a channel for each directory that a person is reading, which closes at the end.
+	reading sync.Map
 	// largeReplies holds a token for each large reply that is being read.
 	largeReplies chan struct{}
 	signIn       oauth2.Config
@@ -43,7 +47,8 @@ func New(cfg config.Config) (*Client, error) {
 	}
 	endpoints, routeErr := compileRoutes(cfg.APIPrefix, cfg.Routes)
 	links, linkErr := compileLinks(cfg.SiteURL, cfg.Links)
-	if err := errors.Join(routeErr, linkErr); err != nil {
+	linkKeys, keyErr := secret.NewKeyring(cfg.SecretKey, cfg.PreviousSecretKeys...)
+	if err := errors.Join(routeErr, linkErr, keyErr); err != nil {
 		return nil, err
 	}
 	return &Client{
@@ -52,6 +57,7 @@ func New(cfg config.Config) (*Client, error) {
 		transport:    newTransport(origin, site),
 		endpoints:    endpoints,
 		links:        links,
+		linkKeys:     linkKeys,
 		directories:  cache.New[directoryKey, any](maxCachedEntries),
 		noSchedule:   cache.New[string, struct{}](maxCachedEntries),
 		largeReplies: make(chan struct{}, maxLargeReplies),

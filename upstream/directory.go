@@ -114,6 +114,22 @@ func (d Directory[Item]) Consult(ctx context.Context, suffices func([]Item) bool
 	return d.Read(ctx)
 }
 
+// takeTurn lets one of a person's calls read a directory that they all lack, while the others wait for the copy.
+func (d Directory[Item]) takeTurn(ctx context.Context) (end func()) {
+	if _, _, ok := d.cached(); ok || d.key.personID == "" {
+		return func() {}
+	}
+	mine := make(chan struct{})
+	if other, reading := d.session.client.reading.LoadOrStore(d.key, mine); reading {
+		select {
+		case <-other.(chan struct{}):
+		case <-ctx.Done():
+		}
+		return func() {}
+	}
+	return func() { d.session.client.reading.Delete(d.key); close(mine) }
+}
+
 // ConsultFor is [Directory.Consult] for a caller that can do without what it looks up, such as the name of
 // someone who has left. What lacking returns causes a fresh read, unless a recent one lacked it too.
 func (d Directory[Item]) ConsultFor(ctx context.Context, lacking func([]Item) []string) ([]Item, error) {

@@ -96,7 +96,9 @@ func (s *Session) people(ctx context.Context, workspace string, ids, mayBeNew []
 	for _, id := range ids {
 		found[id] = Person{}
 	}
-	_, err := s.Members(workspace).ConsultFor(ctx, func(members []Person) []string {
+	members := s.Members(workspace)
+	defer members.takeTurn(ctx)()
+	_, err := members.ConsultFor(ctx, func(members []Person) []string {
 		for _, member := range members {
 			if _, wanted := found[member.ID]; wanted {
 				found[member.ID] = member

@@ -10,7 +10,6 @@ import (
 const maxLinksRemembered = 2000
 
 // linkMemory holds the links that Coline's search gave one person, since their form is not published.
-// A link may spell out a title, so it is stored sealed.
 type linkMemory struct {
 	memory
 	call *toolkit.Call
@@ -18,10 +17,6 @@ type linkMemory struct {
 
 func searchLinks(call *toolkit.Call) linkMemory {
 	return linkMemory{newMemory(call.Store, secret.ID(call.Coline.PersonID()), "links", maxLinksRemembered), call}
-}
-
-func (m linkMemory) purpose(ref itemRef) string {
-	return "link " + m.call.Coline.PersonID() + " " + ref.String()
 }
 
 // keepLinksOf remembers the results whose links are Coline's own.
@@ -35,7 +30,7 @@ func (m linkMemory) keepLinksOf(ctx context.Context, results []searchResult) {
 		if !result.linkedByColine {
 			continue
 		}
-		pairs = append(pairs, result.ID, string(m.call.Keys.Seal([]byte(result.URL), m.purpose(result.ref))))
+		pairs = append(pairs, result.ID, m.call.Coline.SealLink(result.URL, result.ID))
 		if items[result.URL] == 1 {
 			pairs = append(pairs, fingerprint(result.URL), result.ID)
 		} else {
@@ -54,6 +49,5 @@ func (m linkMemory) linkTo(ctx context.Context, ref itemRef) string {
 	if ref.kind == taskItem {
 		ref.within = "" // a hit names no board
 	}
-	link, _ := m.call.Keys.Open([]byte(m.recall(ctx, ref.String())[0]), m.purpose(ref))
-	return string(link)
+	return m.call.Coline.OpenLink(m.recall(ctx, ref.String())[0], ref.String())
 }

@@ -15,7 +15,6 @@ import (
 	"github.com/colineapp/coline-gateway/integration/sandbox"
 	"github.com/colineapp/coline-gateway/integration/valkeytest"
 	"github.com/colineapp/coline-gateway/internal/scope"
-	"github.com/colineapp/coline-gateway/internal/secret"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 	"github.com/colineapp/coline-gateway/internal/toolkit/inflight"
 	"github.com/colineapp/coline-gateway/upstream"
@@ -32,11 +31,7 @@ func TestSearchAndFetchEnforceTheScopeOfEachKind(t *testing.T) {
 	}
 	defer client.Close()
 	ada := client.As(sandbox.AdaID, upstream.FixedToken(coline.IssueToken(sandbox.Ada)))
-	keys, err := secret.NewKeyring(secret.New())
-	if err != nil {
-		t.Fatal(err)
-	}
-	runner := &toolkit.Runner{Store: valkeytest.Open(t, valkeytest.URL(t)), Keys: keys, Log: zap.NewNop(), Gate: inflight.NewGate(100)}
+	runner := &toolkit.Runner{Store: valkeytest.Open(t, valkeytest.URL(t)), Log: zap.NewNop(), Gate: inflight.NewGate(100)}
 	run := func(tool *toolkit.Tool, scopes scope.Set, input any) string {
 		arguments, _ := json.Marshal(input)
 		result, failure := runner.Run(t.Context(), tool, toolkit.Caller{Coline: ada, Scopes: scopes}, arguments)

@@ -37,7 +37,7 @@ func (t *foundTask) readWhole(ctx context.Context, call *toolkit.Call) error {
 func (t *foundTask) reread(ctx context.Context, call *toolkit.Call) error {
 	detail, err := call.Coline.Task(ctx, t.Workspace, t.BoardID, t.ID)
 	if err == nil {
-		detail.ID, detail.Identifier = t.ID, cmp.Or(detail.Identifier, t.Identifier)
+		detail.ID, detail.Identifier = cmp.Or(detail.ID, t.ID), cmp.Or(detail.Identifier, t.Identifier)
 		t.TaskDetail, t.whole = detail, true
 	}
 	return err
@@ -49,7 +49,11 @@ func (t *foundTask) link(call *toolkit.Call) string {
 
 // withTask calls use with the task that the arguments name. Given the ids of both task and board, it reads nothing.
 func withTask[Result any](ctx context.Context, call *toolkit.Call, on onTask, use func(foundTask) (Result, error)) (result Result, err error) {
-	if _, isRef := parseItemRef(on.TaskID); on.BoardID != "" && !isRef && !isLink(on.TaskID) && !mayBeKey(on.TaskID) {
+	keys, err := keysNamed(ctx, call, on.Workspace, on.TaskID)
+	if err != nil {
+		return result, err
+	}
+	if _, isRef := parseItemRef(on.TaskID); on.BoardID != "" && !isRef && !isLink(on.TaskID) && keys == nil {
 		return withBoard(ctx, call, onBoard{on.InWorkspace, on.BoardID}, func(board onBoard) (Result, error) {
 			return use(foundTask{onBoard: board, TaskDetail: upstream.TaskDetail{Task: upstream.Task{ID: on.TaskID}}})
 		})
