@@ -22,7 +22,7 @@ func init() {
 			// Without these two, a misspelt subcommand would print the help and succeed.
 			parent.Args = cobra.NoArgs
 			parent.RunE = func(*cobra.Command, []string) error { return parent.Help() }
-			parent.AddCommand(doctorCommand(), keygenCommand(), versionCommand(), connectionsCommand(), disconnectCommand(), subscriptionsCommand(), deliveriesCommand())
+			parent.AddCommand(doctorCommand(), keygenCommand(), versionCommand(), connectionsCommand(), disconnectCommand(), subscriptionsCommand(), deliveriesCommand(), policyCommand())
 		},
 	})
 }
