@@ -388,7 +388,7 @@ func TestCalendarToolsCostWhatTheyState(t *testing.T) {
 	ada := s.connect(sandbox.Ada)
 	event := ada.schedule("attendees", []string{sandbox.Ben}).Event // caches the members
 	size := 0
-	for _, tool := range tools.All() {
+	for _, tool := range tools.AtMCP() {
 		arguments := map[string]args{
 			"list_events":      inAcme.with("start", "2031-03-01", "end", "2031-03-31", "calendars", "workspace"),
 			"get_event":        event.it(),

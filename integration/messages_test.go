@@ -152,7 +152,7 @@ func TestMessagesAndMailCost(t *testing.T) {
 	plain["read_conversation"] = chatIn("deploys")
 	plain["send_message"] = chatIn("general").with("text", "@Ben hello")
 	size := 0
-	for _, tool := range tools.All() {
+	for _, tool := range tools.AtMCP() {
 		if arguments, ours := plain[tool.Name]; ours {
 			equal(t, "calls of "+tool.Name, calls(tool.Name, arguments), tool.Calls)
 			equal(t, tool.Name+" is assumed", tool.Assumed, strings.Contains(tool.Name, "mail"))

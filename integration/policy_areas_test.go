@@ -206,7 +206,7 @@ func TestAnAllowedToolWorksAndTheDriveIsNoWayIntoDocs(t *testing.T) {
 		ada.fails("get_file", args{"file_id": sandbox.LongDoc}, "docs.read")
 		ada.fails("trash_file", args{"file_id": sandbox.LongDoc}, "docs.delete")
 		ada.refused(executeRead, executing("api_list_time_entries", nil), "turned it off") // it could give what get_task does
-		ben.fails("update_task", task.with("priority", "high"), "tasks.read")
 	}), nil)
+	lacks(t, ben.run("update_task", task.with("priority", "high")), "login", "Safari")
 	ada.run("trash_file", args{"file_id": sandbox.BrandPDF})
 }

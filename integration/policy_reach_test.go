@@ -21,7 +21,7 @@ func TestRulesOnOlderToolsAndOnWorkspacesReachTheToolsThatSpanThem(t *testing.T)
 	seen := s.tap.during(func() {
 		contains(t, ada.call("catch_up", inAcme), `"complete":false`, "restricts read_conversation")
 		contains(t, ada.call("list_my_tasks", args{"filter": "all"}), `"workspace":"acme"`, `"complete":false`, "tasks.read in the workspace side-project")
-		contains(t, ada.call("list_events", args{"start": "2031-01-06T00:00:00Z", "end": "2031-01-07T00:00:00Z"}), `"complete":false`, "calendar.read in the workspace side-project")
+		contains(t, ada.call("list_events", args{"workspace": sandbox.Acme, "start": "2031-01-06T00:00:00Z", "end": "2031-01-07T00:00:00Z"}), `"complete":false`, "calendar.read in the workspace side-project")
 		ada.refused("find_time", args{"workspace": sandbox.SideProject, "duration_minutes": 30, "start": "2031-01-06T00:00:00Z", "end": "2031-01-07T00:00:00Z", "time_zone": "UTC"}, "turned it off")
 
 		askApproval(ada, "edit_note", inAcme.with("note_id", sandbox.MeetingNote, "append", "More"))
@@ -37,7 +37,10 @@ func TestRulesOnOlderToolsAndOnWorkspacesReachTheToolsThatSpanThem(t *testing.T)
 
 func TestOneAuditLogHoldsEveryKindOfEvent(t *testing.T) {
 	t.Parallel()
-	s := newEventStack(t, setup{Limits: "writes 2", Settings: "policy {\nrequire_approval delete_task\n}"}, "")
+	s := newEventStack(t, setup{Limits: "writes 2"}, "")
+	s.setup.Settings += "\npolicy {\nrequire_approval delete_task\n}"
+	s.writeCaddyfiles()
+	s.reload()
 	token, ada := s.signIn(sandbox.Ada), s.connect(sandbox.Ada)
 	s.subscribe(token, "/hook", "task.created")
 	decideApproval(t, askApproval(ada, "delete_task", policyTask), "Deny")

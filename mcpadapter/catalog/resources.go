@@ -21,7 +21,7 @@ var guide string
 func (c *Catalog) Resources() []toolkit.Resource {
 	const workspace = "coline://workspaces/{workspaceSlug}"
 	named := func(name string) *toolkit.Tool {
-		all := tools.All()
+		all := tools.AtMCP()
 		return all[slices.IndexFunc(all, func(tool *toolkit.Tool) bool { return tool.Name == name })]
 	}
 	resources := []toolkit.Resource{{

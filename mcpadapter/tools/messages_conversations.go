@@ -36,7 +36,7 @@ type conversationRow struct {
 	URL            string   `json:"url"`
 }
 
-var listConversations = define(toolkit.Spec{
+var _ = define(toolkit.Spec{
 	Name:        "list_conversations",
 	Title:       "List conversations",
 	Description: "The channels and DMs that the person is in, with unread counts where Coline gives them.",

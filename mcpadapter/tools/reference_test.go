@@ -45,10 +45,10 @@ func toolReference() string {
 	for _, area := range tools.Areas() {
 		catalogOnly = append(catalogOnly, slices.DeleteFunc(slices.Clone(area.Tools), func(tool *toolkit.Tool) bool { return tool.Listed&toolkit.AtMCP != 0 })...)
 	}
-	writeSummary(&page, tools.All())
+	writeSummary(&page, tools.AtMCP())
 	page.WriteString("\nThese are only in [the catalog](catalog.md) at `/agent`, where `tools.read` covers every read and `tools.write` every tool.\n\n")
 	writeSummary(&page, catalogOnly)
-	for _, tool := range slices.Concat(tools.All(), catalogOnly) {
+	for _, tool := range slices.Concat(tools.AtMCP(), catalogOnly) {
 		fmt.Fprintf(&page, "\n## %s\n\n%s\n\n", tool.Name, tool.Description)
 		if len(tool.Input.Properties) > 0 {
 			page.WriteString("| Argument | Type | Meaning |\n|---|---|---|\n")

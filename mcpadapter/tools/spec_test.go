@@ -58,7 +58,7 @@ const added = `
 	find_time             calendar.read     RI`
 
 func TestEveryScopeAndHintIsTheSpecifications(t *testing.T) {
-	rows, all := strings.Split(strings.TrimSpace(specified), "\n"), tools.All()
+	rows, all := strings.Split(strings.TrimSpace(specified), "\n"), tools.AtMCP()
 	if len(rows) != 31 {
 		t.Fatalf("%d rows, want 31", len(rows))
 	}
@@ -86,7 +86,7 @@ func TestEveryScopeAndHintIsTheSpecifications(t *testing.T) {
 func TestTheToolsFitAModelsBudget(t *testing.T) {
 	const budget = 28_000
 	total := 0
-	for _, tool := range tools.All() {
+	for _, tool := range tools.AtMCP() {
 		input, err := json.Marshal(tool.Input)
 		if err != nil {
 			t.Fatal(err)
@@ -111,7 +111,7 @@ func TestSchemasArePlainEnoughForEveryClient(t *testing.T) {
 			check(path+"[]", s.Items)
 		}
 	}
-	for _, tool := range tools.All() {
+	for _, tool := range tools.AtMCP() {
 		check(tool.Name+" input", tool.Input)
 		check(tool.Name+" output", tool.Output)
 		if tool.Input.Type != "object" || tool.Output.Type != "object" {
