@@ -134,7 +134,7 @@ func (s Summarizer) Summarize(ctx context.Context, coline *upstream.Session, act
 	switch {
 	case tool.Hints.ReadOnly:
 		said.effect = "The app gets to read this. Nothing is changed."
-	case action.Tool == updateEvent.Name && given["cancel"].Kind() == 't':
+	case action.Tool == "update_event" && given["cancel"].Kind() == 't':
 		said = cancellation
 	}
 	summary.Description, summary.Effect, summary.Fields = "", said.effect, fieldsInWords(tool, given, found)
