@@ -87,7 +87,7 @@ func TestAreaToolsDoWhatTheirDefinitionsSay(t *testing.T) {
 	inBothModes(t, func(t *testing.T, s *stack) {
 		ada := s.areaUser(sandbox.Ada)
 		untried := areaTools()
-		for _, tool := range tools.All() {
+		for _, tool := range tools.AtMCP() {
 			delete(untried, tool.Name)
 		}
 		use := func(name string, input args, parts ...string) (result areaResult) {

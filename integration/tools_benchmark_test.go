@@ -176,7 +176,7 @@ func BenchmarkEveryTool(b *testing.B) {
 					}
 				}
 				post, body := s.rpc, toolCall(1, use.name, input)
-				if !slices.Contains(tools.All(), tool) {
+				if !slices.Contains(tools.AtMCP(), tool) {
 					post, body = s.agentRPC, toolCall(1, areaExecutor(use.name), executing(use.name, input))
 				}
 

@@ -61,8 +61,6 @@ type Spec struct {
 	// Assumed marks a tool that cannot work without a route that Coline has not published.
 	// A test holds it to the routes that the tool's code reaches.
 	Assumed bool
-	// Overlaps names the tools whose work this one can do, and whose rules it therefore takes on.
-	Overlaps []string
 }
 
 // Tool is the one definition from which every interface and the tool reference are made.

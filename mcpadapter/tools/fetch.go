@@ -45,12 +45,11 @@ type itemMetadata struct {
 	UpdatedAt      string `json:"updated_at,omitzero"`
 }
 
-var fetchItem = toolkit.Define(toolkit.Spec{
+var fetchItem = define(toolkit.Spec{
 	Name:  "fetch",
 	Title: "Fetch",
 	Description: "The full text of a doc, note, sheet, task, event, message thread or mail thread. " +
 		"If next_cursor is set, more text follows. A note's or doc's last page has its version.",
-	Scope:  scope.WorkspaceRead,
 	Hints:  toolkit.Reads,
 	Listed: toolkit.AtMCP,
 	Calls:  1,

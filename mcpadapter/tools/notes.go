@@ -4,7 +4,6 @@ import (
 	"context"
 	"net/http"
 
-	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/internal/text/words"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 	"github.com/colineapp/coline-gateway/upstream"
@@ -58,11 +57,10 @@ type listedNote struct {
 	URL       string `json:"url"`
 }
 
-var listNotes = toolkit.Define(toolkit.Spec{
+var _ = define(toolkit.Spec{
 	Name:        "list_notes",
 	Title:       "List notes",
 	Description: "Browse the notes that the person can see, with their titles and first words. To read one in full, pass its id to fetch.",
-	Scope:       scope.FilesRead,
 	Hints:       toolkit.Reads,
 	Calls:       1,
 }, func(ctx context.Context, call *toolkit.Call, in listWritingsInput) (noteList, error) {
@@ -105,11 +103,10 @@ type createdNote struct {
 	repeated
 }
 
-var createNote = toolkit.Define(toolkit.Spec{
+var _ = define(toolkit.Spec{
 	Name:        "create_note",
 	Title:       "Create note",
 	Description: "Write a new note.",
-	Scope:       scope.FilesWrite,
 	Hints:       toolkit.Hints{},
 	Listed:      toolkit.AtMCP,
 	Calls:       1,
@@ -143,11 +140,10 @@ type updateNoteInput struct {
 	Clear             clearList `json:"clear,omitzero" enum:"title,body" jsonschema:"Fields to empty."`
 }
 
-var updateNote = toolkit.Define(toolkit.Spec{
+var _ = define(toolkit.Spec{
 	Name:        "update_note",
 	Title:       "Update note",
 	Description: "Replace a note's whole body, its title or both. Fetch it first and keep what should stay, or use edit_note. A field left out or empty stays as it is.",
-	Scope:       scope.FilesWrite,
 	Hints:       toolkit.Hints{Destructive: true, Idempotent: true},
 	Listed:      toolkit.AtMCP,
 	Calls:       2,
@@ -246,14 +242,12 @@ func (in updateNoteInput) applyTo(note upstream.NoteText) upstream.NoteText {
 	return note
 }
 
-var deleteNote = toolkit.Define(toolkit.Spec{
+var _ = define(toolkit.Spec{
 	Name:        "delete_note",
 	Title:       "Delete note",
 	Description: "Delete a note, for everyone. It may not be restorable; trash_file moves it to the trash instead.",
-	Scope:       scope.FilesWrite,
 	Hints:       toolkit.Hints{Destructive: true, Idempotent: true},
 	Calls:       2,
-	Overlaps:    []string{"trash_file"},
 }, func(ctx context.Context, call *toolkit.Call, in onNote) (deletedWriting, error) {
 	note, err := in.read(ctx, call)
 	if err == nil {

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/internal/text/suggest"
 	"github.com/colineapp/coline-gateway/internal/text/words"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
@@ -35,11 +34,11 @@ type taskMatches struct {
 	listEnd
 }
 
-var findTask = toolkit.Define(toolkit.Spec{
+var _ = define(toolkit.Spec{
 	Name:        "find_task",
 	Title:       "Find task",
 	Description: "Find tasks on any board. If complete is false, one may exist that is not shown.",
-	Scope:       scope.TaskboardsRead,
+	Does:        toolkit.Does(upstream.List, upstream.KindTask),
 	Hints:       toolkit.Reads,
 	Listed:      toolkit.AtMCP | toolkit.AtAgent,
 	Calls:       1,
