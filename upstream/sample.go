@@ -42,7 +42,9 @@ func (s *Session) Sampler(workspace string) *Sampler {
 // SampleOrder is the table's, in which a list precedes its items. Search goes last, to look for a
 // title that has been seen. The routes of sign-in are left out.
 func SampleOrder() []*Route {
-	routes := slices.DeleteFunc(Routes(), func(route *Route) bool { return route.Kind == KindSignIn || route == routeSearch.Route })
+	// A route that is declared beside its call may have been added before the table, whose lists it needs.
+	start := slices.Index(routeTable, routeAuthorize.Route)
+	routes := slices.DeleteFunc(slices.Concat(routeTable[start:], routeTable[:start]), func(route *Route) bool { return route.Kind == KindSignIn || route == routeSearch.Route })
 	return append(routes, routeSearch.Route)
 }
 
