@@ -86,7 +86,7 @@ func (p taskPlaces) hunt(ctx context.Context, query huntQuery) (hunted, error) {
 			return found, err
 		}
 	}
-	all, err := p.call.Coline.Boards(p.workspace).Read(ctx)
+	all, err := p.call.Coline.Boards(p.workspace).Recent(ctx)
 	if err != nil {
 		return hunted{}, err
 	}
@@ -109,9 +109,22 @@ func (p taskPlaces) hunt(ctx context.Context, query huntQuery) (hunted, error) {
 		return found, nil
 	}
 	if err == nil && len(h.queue) == 0 {
-		err = errNoSuchTask
+		return p.askNewBoards(ctx, id, all)
 	}
 	return hunted{rest: sets.write(convert(h.queue, func(s huntStep) *upstream.Board { return s.board }))}, err
+}
+
+// askNewBoards covers the boards that a cached list lacked.
+func (p taskPlaces) askNewBoards(ctx context.Context, id string, known []upstream.Board) (hunted, error) {
+	boards, err := p.call.Coline.Boards(p.workspace).Read(ctx)
+	for _, b := range boards {
+		if upstream.BoardWithID(known, b.ID) == nil {
+			if found, err := p.ask(ctx, b.ID, id); found.boardID != "" || err != nil {
+				return found, err
+			}
+		}
+	}
+	return hunted{}, cmp.Or(err, errNoSuchTask)
 }
 
 // ask gives no board if the task is not there.
