@@ -39,6 +39,9 @@ const (
 // Spec is what a tool's author states about it.
 type Spec struct {
 	Name, Title, Description string
+	// Examples are requests that the tool serves, in the varied words of people and models. search_tools
+	// learns from them, and no client is sent them.
+	Examples []string
 	// Does is what the tool is for, which scope, policy and audit go by. A tool that is named after a route
 	// does what that route does, and can leave this out.
 	Does []upstream.Operation

@@ -42,6 +42,10 @@ var _ = define(toolkit.Spec{
 	Hints:       toolkit.Reads,
 	Listed:      toolkit.AtMCP | toolkit.AtAgent,
 	Calls:       1,
+	Examples: []string{
+		"show our task boards", "which projects are there", "list the kanban boards", "what statuses does this board have",
+		"show the workflow stages and columns", "find a board's id", "which trackers can I see",
+	},
 }, func(ctx context.Context, call *toolkit.Call, in toolkit.InWorkspace) (boardList, error) {
 	boards, err := call.Coline.Boards(in.Workspace).Read(ctx)
 	return boardList{convert(boards, func(b upstream.Board) board {

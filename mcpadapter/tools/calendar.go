@@ -53,6 +53,11 @@ var _ = define(toolkit.Spec{
 	Hints:       toolkit.Reads,
 	Listed:      toolkit.AtMCP | toolkit.AtAgent,
 	Calls:       1,
+	Examples: []string{
+		"show the details of a meeting", "who is invited to this event", "where is the meeting held", "get the video call link",
+		"who accepted or declined the invite", "who is coming to the kickoff", "read the event's description and agenda", "who organized it",
+		"show the guest list and participants", "which room is it in",
+	},
 }, func(ctx context.Context, call *toolkit.Call, in onEvent) (calendarEvent, error) {
 	if err := in.resolve(ctx, call); err != nil {
 		return calendarEvent{}, err
@@ -137,6 +142,10 @@ var _ = define(toolkit.Spec{
 		"To call it off and keep it visible, use update_event; to decline, respond_to_event.",
 	Hints: toolkit.Hints{Destructive: true, Idempotent: true, OpenWorld: true},
 	Calls: 2,
+	Examples: []string{
+		"delete a meeting", "remove an event from my calendar", "erase the appointment completely", "get rid of the recurring series",
+		"take this call off the calendar", "drop the duplicate calendar entry", "cancel and remove the event",
+	},
 }, func(ctx context.Context, call *toolkit.Call, in deleteEventInput) (deletedEvent, error) {
 	update, err := in.beginUpdate(ctx, call)
 	if err != nil {

@@ -53,6 +53,11 @@ var _ = define(toolkit.Spec{
 	Calls:  1,
 	MoreCalls: "Unless calendars is workspace: one for each other workspace, and one for the combined schedule. " +
 		"Twice as many for a range of over 91 days, which may pass 93 once every time zone is allowed for.",
+	Examples: []string{
+		"what is on my calendar today", "show my schedule for next week", "when is my next meeting", "do I have anything on Monday morning",
+		"my agenda for tomorrow", "am I busy this afternoon", "list upcoming appointments", "what does my day look like",
+		"which calls did I have last week", "find a meeting by its name", "what time is the standup", "am I free at 3pm",
+	},
 }, func(ctx context.Context, call *toolkit.Call, in listEventsInput) (eventList, error) {
 	from, cursorErr := parseEventCursor(in.Cursor)
 	within, rangeErr := parseEventRange(in.Start, in.End, in.TimeZone)

@@ -26,6 +26,11 @@ var _ = define(toolkit.Spec{
 	Calls:       2,
 	MoreCalls:   "One more if Coline's reply does not show the answer.",
 	Assumed:     true,
+	Examples: []string{
+		"accept a meeting invite", "decline the meeting", "RSVP yes", "say maybe to an event", "tell them I will attend",
+		"I cannot go to the review", "mark me as tentative", "turn down an invitation", "confirm my attendance",
+		"reply no to a calendar invite", "I won't be there, I will skip the call",
+	},
 }, func(ctx context.Context, call *toolkit.Call, in respondToEventInput) (eventResult, error) {
 	update, err := in.beginUpdate(ctx, call)
 	if err != nil {

@@ -65,6 +65,12 @@ var _ = define(toolkit.Spec{
 	Calls: 2,
 	MoreCalls: "One for each conversation that may have changed, each thread that may have new replies and each board, and one for invitations, up to 50 a call. " +
 		"A search for mentions counts as a write.",
+	Examples: []string{
+		"what did I miss", "catch me up", "anything new since yesterday", "did anyone mention me", "what needs my attention",
+		"summarize what happened while I was away", "show my notifications", "morning briefing",
+		"I am back from vacation, bring me up to speed", "has someone pinged or tagged me", "daily digest of recent activity and updates",
+		"which invites have I not answered",
+	},
 }, func(ctx context.Context, call *toolkit.Call, in catchUpInput) (catchUpPage, error) {
 	plan, err := in.plan(ctx, call)
 	if err != nil {

@@ -61,6 +61,11 @@ var _ = define(toolkit.Spec{
 	Hints:   toolkit.Hints{},
 	Calls:   1,
 	Assumed: true,
+	Examples: []string{
+		"have the coding agent implement a feature", "start a code session", "ask the AI to fix failing tests",
+		"open a pull request for this change", "kick off a refactor in the repo", "delegate this bug to the agent",
+		"write code for this ticket", "launch a background coding job", "get the bot to make a PR",
+	},
 }, func(ctx context.Context, call *toolkit.Call, in startCodeSessionInput) (startedCodeSession, error) {
 	repositoryID, err := itemID(ctx, call, "repository_id", in.RepositoryID, in.Workspace, repositoryItem)
 	if err != nil {
@@ -85,6 +90,10 @@ var _ = define(toolkit.Spec{
 	Hints:       toolkit.Reads,
 	Calls:       1,
 	Assumed:     true,
+	Examples: []string{
+		"is the coding agent done", "check on a code session", "how is the agent's run going", "get the pull request that it opened",
+		"show the progress of a coding job", "did the agent finish or fail", "is the PR ready", "poll the session's status",
+	},
 }, func(ctx context.Context, call *toolkit.Call, in onCodeSession) (codeSession, error) {
 	return in.do(ctx, call, call.Coline.CodeSession)
 })
@@ -106,6 +115,10 @@ var _ = define(toolkit.Spec{
 	Hints:       toolkit.Reads,
 	Calls:       1,
 	Assumed:     true,
+	Examples: []string{
+		"show my code sessions", "which coding agents are running", "history of past agent runs", "list recent coding jobs",
+		"what have I asked the agent to do", "all active sessions",
+	},
 }, func(ctx context.Context, call *toolkit.Call, in listCodeSessionsInput) (codeSessionList, error) {
 	found, err := call.Coline.CodeSessions(ctx, in.Workspace, in.paging())
 	return codeSessionList{convert(found.Items, func(s upstream.CodeSession) codeSession {
@@ -121,6 +134,10 @@ var _ = define(toolkit.Spec{
 	Hints:       toolkit.Hints{Destructive: true, Idempotent: true},
 	Calls:       1,
 	Assumed:     true,
+	Examples: []string{
+		"stop the coding agent", "abort a code session", "kill that run", "cancel a coding job", "halt the agent's work",
+		"terminate the session", "interrupt the bot",
+	},
 }, func(ctx context.Context, call *toolkit.Call, in onCodeSession) (codeSession, error) {
 	return in.do(ctx, call, call.Coline.StopCodeSession)
 })

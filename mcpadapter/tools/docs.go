@@ -26,6 +26,10 @@ var _ = define(toolkit.Spec{
 	Description: "Browse the docs (documents) that the person can see, with their titles and first words. read_doc gives the text of one.",
 	Hints:       toolkit.Reads,
 	Calls:       1,
+	Examples: []string{
+		"show all docs", "which documents do we have", "browse the wiki pages", "list recent documents", "find a doc by title",
+		"what specs and write-ups are there",
+	},
 }, func(ctx context.Context, call *toolkit.Call, in listWritingsInput) (docList, error) {
 	found, err := call.Coline.Docs(ctx, in.Workspace, words.Query(in.Query), in.paging())
 	return docList{convert(found.Items, func(d upstream.DocSummary) listedDoc {
@@ -64,6 +68,10 @@ var _ = define(toolkit.Spec{
 	Hints:       toolkit.Hints{},
 	Listed:      toolkit.AtMCP,
 	Calls:       1,
+	Examples: []string{
+		"create a document", "write up a proposal", "start a new doc", "draft a spec", "make a wiki page", "save this report as a doc",
+		"put together a project brief", "new blank document",
+	},
 }, func(ctx context.Context, call *toolkit.Call, in createDocInput) (createdDoc, error) {
 	file, err := in.file(ctx, call, "content", in.Content)
 	if err != nil {
@@ -90,6 +98,9 @@ var _ = define(toolkit.Spec{
 	Description: "Delete a doc (document), for everyone. It may not be restorable; trash_file moves it to the trash instead.",
 	Hints:       toolkit.Hints{Destructive: true, Idempotent: true},
 	Calls:       2,
+	Examples: []string{
+		"delete a document", "remove this doc permanently", "get rid of the outdated page", "erase the draft spec", "throw out an old doc",
+	},
 }, func(ctx context.Context, call *toolkit.Call, in onDoc) (deletedWriting, error) {
 	doc, err := in.read(ctx, call)
 	if err == nil {

@@ -63,6 +63,10 @@ var _ = define(toolkit.Spec{
 	Does:        toolkit.Does(upstream.Get, upstream.KindDoc),
 	Hints:       toolkit.Reads,
 	Calls:       1,
+	Examples: []string{
+		"read a doc", "open the design document", "what does the handbook say", "show the contents of this page", "summarize the spec",
+		"get the text of a document", "pull up the proposal", "view a wiki page",
+	},
 }, func(ctx context.Context, call *toolkit.Call, in readDocInput) (docPage, error) {
 	doc, err := in.read(ctx, call)
 	if err != nil {
@@ -102,6 +106,10 @@ var _ = define(toolkit.Spec{
 		"New text replaces all formatting too; edit_doc changes a part and keeps it. A field left out or empty stays as it is.",
 	Hints: toolkit.Hints{Destructive: true, Idempotent: true},
 	Calls: 2,
+	Examples: []string{
+		"rewrite the whole document", "rename a doc", "replace a doc's content", "overwrite the page with a new version", "retitle the spec",
+		"update a document", "give the doc a different title",
+	},
 }, func(ctx context.Context, call *toolkit.Call, in updateDocInput) (updatedDoc, error) {
 	if in.Title == "" && !in.replacesText() {
 		return updatedDoc{}, nothingToChange()

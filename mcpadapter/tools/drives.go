@@ -28,6 +28,10 @@ var _ = define(toolkit.Spec{
 	Description: "The personal and shared drives that the person can see, where files and folders are stored.",
 	Hints:       toolkit.Reads,
 	Calls:       1,
+	Examples: []string{
+		"list the drives", "which shared drives can I access", "show my storage locations", "where are our files kept",
+		"find my personal drive", "get a drive's id",
+	},
 }, func(ctx context.Context, call *toolkit.Call, in toolkit.InWorkspace) (driveList, error) {
 	drives, err := call.Coline.Drives(in.Workspace).Read(ctx)
 	return driveList{convert(drives, func(d upstream.Drive) drive {
@@ -58,6 +62,10 @@ var _ = define(toolkit.Spec{
 	Hints:     toolkit.Reads,
 	Calls:     1,
 	MoreCalls: "One more if no file has the type.",
+	Examples: []string{
+		"what is in this folder", "list the files in a drive", "show my uploads", "browse a directory", "what is in the trash",
+		"show the PDFs and images in the shared drive", "see the subfolders", "show deleted files", "folder contents",
+	},
 }, func(ctx context.Context, call *toolkit.Call, in listFilesInput) (fileList, error) {
 	driveID, parentID, err := placeInDrive(ctx, call, in.Workspace, in.DriveID, in.ParentID)
 	if in.DriveID = driveID; err == nil && driveID == "" {

@@ -66,6 +66,10 @@ var _ = define(toolkit.Spec{
 	Description: "A file's details: its name, type and size, where it is, when it last changed and whether it is in the trash. For its text, use fetch.",
 	Hints:       toolkit.Reads,
 	Calls:       1,
+	Examples: []string{
+		"how big is this file", "show a file's details", "when was the file last modified", "get file metadata", "which folder is it in",
+		"what type of file is this", "file size, properties and info", "who uploaded the PDF",
+	},
 }, func(ctx context.Context, call *toolkit.Call, in onFile) (driveFile, error) {
 	file, err := in.read(ctx, call, upstream.List)
 	return asDriveFile(call, in.Workspace, file), err
@@ -85,6 +89,10 @@ var _ = define(toolkit.Spec{
 	Description: "Rename a file, folder, doc, note or sheet, move it to another folder, or set its color. Its content, and fields left out or empty, stay as they are.",
 	Hints:       toolkit.Hints{Destructive: true, Idempotent: true},
 	Calls:       1,
+	Examples: []string{
+		"rename a folder", "move a file to another folder", "change a file's name", "set a folder's color", "put the doc in the archive folder",
+		"relocate an upload", "reorganize files into a directory", "rename a spreadsheet", "move a note or sheet",
+	},
 }, func(ctx context.Context, call *toolkit.Call, in updateFileInput) (driveFile, error) {
 	fileID, idErr := in.id(ctx, call)
 	parentID, parentErr := itemID(ctx, call, "parent_id", in.ParentID, in.Workspace, fileItem)
@@ -122,6 +130,10 @@ var _ = define(toolkit.Spec{
 	Description: "Delete or remove a file, upload, sheet or whole folder by moving it to the trash. Only the person can restore it, in Coline itself.",
 	Hints:       toolkit.Hints{Destructive: true, Idempotent: true},
 	Calls:       2,
+	Examples: []string{
+		"delete a file", "move a folder to the trash", "remove an upload from the drive", "throw away the old PDF", "delete a spreadsheet",
+		"get rid of this image", "send it to the recycle bin",
+	},
 }, func(ctx context.Context, call *toolkit.Call, in onFile) (driveFile, error) {
 	file, err := in.read(ctx, call, upstream.Delete)
 	if err == nil && !file.IsTrashed { // Coline does not say that a second delete is harmless

@@ -40,6 +40,11 @@ var _ = define(toolkit.Spec{
 	Hints:       toolkit.Hints{},
 	Calls:       uploadWrites,
 	MoreCalls:   "One more for parent_id without drive_id.",
+	Examples: []string{
+		"upload a file", "save this CSV to the drive", "store an image in a folder", "put a PDF in the shared drive",
+		"add an attachment to my files", "create a text file", "upload a screenshot or photo", "write the output to a new file",
+		"save the export as JSON",
+	},
 }, func(ctx context.Context, call *toolkit.Call, in uploadFileInput) (uploadedFile, error) {
 	content, err := in.bytes()
 	if err != nil {

@@ -57,6 +57,11 @@ var fetchItem = define(toolkit.Spec{
 		"For a message whose thread Coline refuses: one more.",
 	Does:  openingAny,
 	Spans: true,
+	Examples: []string{
+		"open this link", "get the full content of a search result", "read a note", "what does this note say", "show the text of a file",
+		"open an item by its id or URL", "export a sheet as CSV", "retrieve the whole thing", "summarize this note", "get a note's contents",
+		"download a spreadsheet",
+	},
 }, func(ctx context.Context, call *toolkit.Call, in fetchInput) (fetchedItem, error) {
 	ref, err := in.ref(ctx, call)
 	if err != nil {

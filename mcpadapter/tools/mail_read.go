@@ -52,6 +52,11 @@ var _ = define(toolkit.Spec{
 	Listed:      toolkit.AtMCP,
 	Calls:       1,
 	Assumed:     true,
+	Examples: []string{
+		"open that email", "read the whole email thread", "what does the email say", "show the body of a mail", "summarize this email chain",
+		"get the full back and forth with the client", "what did they write in their last email",
+		"view an email conversation and its attachments",
+	},
 }, func(ctx context.Context, call *toolkit.Call, in readMailThreadInput) (mailThreadPage, error) {
 	if err := in.resolve(ctx, call); err != nil {
 		return mailThreadPage{}, err

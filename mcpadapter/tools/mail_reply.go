@@ -29,6 +29,10 @@ var _ = define(toolkit.Spec{
 	Calls:       1,
 	MoreCalls:   "One more without to, and two more with reply_all.",
 	Assumed:     true,
+	Examples: []string{
+		"reply to an email", "respond to the customer's mail", "write back to the sender", "reply all", "answer their email and say thanks",
+		"follow up on the same email thread", "get back to the client", "draft a response to this mail",
+	},
 }, func(ctx context.Context, call *toolkit.Call, in replyToMailInput) (mailSend, error) {
 	draft, err := in.draft(in.To, in.Subject)
 	if err == nil {

@@ -45,6 +45,11 @@ var _ = define(toolkit.Spec{
 	Listed:      toolkit.AtMCP,
 	Calls:       1,
 	Assumed:     true,
+	Examples: []string{
+		"send an email", "compose a new mail to a client", "email someone the summary", "draft an email and cc my manager",
+		"write to an outside address", "shoot the vendor a quick email", "mail the report to finance", "reach out to a customer by email",
+		"send an e-mail with a subject and bcc",
+	},
 }, func(ctx context.Context, call *toolkit.Call, in sendMailInput) (mailSend, error) {
 	draft, err := in.draft(in.To, in.Subject)
 	if err != nil {
@@ -133,6 +138,10 @@ var _ = define(toolkit.Spec{
 	Listed:      toolkit.AtMCP,
 	Calls:       1,
 	Assumed:     true,
+	Examples: []string{
+		"was my email sent", "has the mail gone out yet", "is the message still waiting in the Outbox", "check whether the email was approved",
+		"delivery status of an outgoing email", "did my reply go through", "is that send still pending",
+	},
 }, func(ctx context.Context, call *toolkit.Call, in mailSendInput) (mailSend, error) {
 	held, err := call.Coline.MailSend(ctx, in.Workspace, in.SendID)
 	return describeSend(call, in.Workspace, held), err

@@ -80,6 +80,10 @@ var _ = define(toolkit.Spec{
 	Hints:       toolkit.Hints{Destructive: true, Idempotent: true},
 	Calls:       2,
 	MoreCalls:   "One more if an @word names no known member.",
+	Examples: []string{
+		"edit my message", "correct what I posted", "fix a mistake in my last chat message", "reword my post", "change the text of a DM I sent",
+		"update my comment", "amend a reply in a thread",
+	},
 }, func(ctx context.Context, call *toolkit.Call, in editMessageInput) (editedMessage, error) {
 	update, err := in.beginUpdate(ctx, call)
 	if err != nil {
@@ -130,6 +134,10 @@ var _ = define(toolkit.Spec{
 	Description: "Delete, unsend or take back a chat message that the person posted in a channel, DM or thread.",
 	Hints:       toolkit.Hints{Destructive: true, Idempotent: true},
 	Calls:       3,
+	Examples: []string{
+		"delete my message", "unsend that DM", "remove a post from the channel", "take back what I said in chat",
+		"retract a message sent by mistake", "take down my comment",
+	},
 }, func(ctx context.Context, call *toolkit.Call, in deleteMessageInput) (deletedMessage, error) {
 	update, err := in.beginUpdate(ctx, call)
 	if err != nil {

@@ -28,6 +28,10 @@ var _ = define(toolkit.Spec{
 	Description: "React to a chat message with an emoji, such as a thumbs up to like it or a heart.",
 	Hints:       toolkit.Hints{Idempotent: true},
 	Calls:       2,
+	Examples: []string{
+		"react to a message", "give it a thumbs up", "like that post", "put a heart emoji on it", "add a reaction",
+		"acknowledge with a check mark", "+1 a message",
+	},
 }, func(ctx context.Context, call *toolkit.Call, in reactionInput) (messageReaction, error) {
 	// Coline may store any text as a reaction, and show ":tada:" to everyone as written.
 	if len(in.Emoji) == utf8.RuneCountInString(in.Emoji) || strings.ContainsFunc(in.Emoji, isNoPartOfEmoji) {
@@ -51,6 +55,9 @@ var _ = define(toolkit.Spec{
 	Description: "Take back or undo the person's own emoji reaction to a chat message. Other people's reactions stay.",
 	Hints:       toolkit.Hints{Destructive: true, Idempotent: true},
 	Calls:       2,
+	Examples: []string{
+		"remove my reaction", "undo the thumbs up", "unlike a post", "take the emoji off a message", "unreact", "clear the heart I added",
+	},
 }, func(ctx context.Context, call *toolkit.Call, in reactionInput) (messageReaction, error) {
 	message, err := in.find(ctx, call)
 	if err != nil {
@@ -71,6 +78,10 @@ var _ = define(toolkit.Spec{
 	Description: "Pin a chat message in its channel or DM, so that everyone there finds it easily.",
 	Hints:       toolkit.Hints{Idempotent: true},
 	Calls:       2,
+	Examples: []string{
+		"pin a message", "keep this post at the top of the channel", "make the announcement sticky",
+		"highlight an important message for everyone", "add it to the pins",
+	},
 }, settingPinned(true))
 
 var _ = define(toolkit.Spec{
@@ -79,6 +90,10 @@ var _ = define(toolkit.Spec{
 	Description: "Remove a chat message from the pinned ones of its channel or DM, for everyone. The message stays.",
 	Hints:       toolkit.Hints{Destructive: true, Idempotent: true},
 	Calls:       2,
+	Examples: []string{
+		"unpin a message", "remove the pin", "take a post off the pinned list", "stop pinning the announcement",
+		"unstick it from the top of the channel",
+	},
 }, settingPinned(false))
 
 func settingPinned(wanted bool) func(context.Context, *toolkit.Call, onMessage) (messagePin, error) {

@@ -62,6 +62,11 @@ var _ = define(toolkit.Spec{
 	Calls:  1,
 	MoreCalls: "One for each thread looked at: up to 12 where Coline's list shows which messages have one, and otherwise the newest 6. " +
 		"One more if a message of the last minute is by someone who is not a known member.",
+	Examples: []string{
+		"read the messages in a channel", "what are people saying in general", "show the chat history", "open my DM with a colleague",
+		"read the replies in a thread", "summarize the discussion in the engineering channel", "what did she say in our chat",
+		"latest posts in a channel", "scroll back through a conversation", "read the comments under a task",
+	},
 }, func(ctx context.Context, call *toolkit.Call, in readConversationInput) (conversationPage, error) {
 	since, err := parseSince(in.Since, time.Now())
 	if err != nil {

@@ -35,6 +35,11 @@ var _ = define(toolkit.Spec{
 	Listed:      toolkit.AtMCP,
 	Calls:       1,
 	MoreCalls:   "One more in a thread, and one more if an @word names no known member.",
+	Examples: []string{
+		"send a chat message", "post in a channel", "DM a colleague", "tell the team that the release is out", "reply in a thread",
+		"ping someone", "let a teammate know I will be late", "comment on a task", "announce it in general", "ask a question in the chat",
+		"write a direct message", "share an update with the channel", "say thanks to everyone", "notify and mention a person",
+	},
 }, func(ctx context.Context, call *toolkit.Call, in sendMessageInput) (postedMessage, error) {
 	var place messagePlace
 	var written composedMessage

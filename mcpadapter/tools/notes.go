@@ -63,6 +63,9 @@ var _ = define(toolkit.Spec{
 	Description: "Browse the notes that the person can see, with their titles and first words. To read one in full, pass its id to fetch.",
 	Hints:       toolkit.Reads,
 	Calls:       1,
+	Examples: []string{
+		"show my notes", "which notes do I have", "browse recent notes", "find a note by title", "list all memos", "what have I jotted down",
+	},
 }, func(ctx context.Context, call *toolkit.Call, in listWritingsInput) (noteList, error) {
 	found, err := call.Coline.Notes(ctx, in.Workspace, words.Query(in.Query), in.paging())
 	return noteList{convert(found.Items, func(n upstream.NoteSummary) listedNote {
@@ -110,6 +113,10 @@ var _ = define(toolkit.Spec{
 	Hints:       toolkit.Hints{},
 	Listed:      toolkit.AtMCP,
 	Calls:       1,
+	Examples: []string{
+		"take a note", "write this down for later", "save these meeting minutes as a note", "make a new memo", "jot an idea",
+		"capture a quick thought", "note to self", "start a scratchpad", "remember this for me", "create a note",
+	},
 }, func(ctx context.Context, call *toolkit.Call, in createNoteInput) (createdNote, error) {
 	file, err := in.file(ctx, call, "body", in.Body)
 	if err != nil {
@@ -148,6 +155,10 @@ var _ = define(toolkit.Spec{
 	Listed:      toolkit.AtMCP,
 	Calls:       2,
 	MoreCalls:   "One more for a title alone.",
+	Examples: []string{
+		"rewrite a note", "rename my note", "replace the body of a note", "overwrite the memo", "change a note's title",
+		"update a note with a new version",
+	},
 }, func(ctx context.Context, call *toolkit.Call, in updateNoteInput) (versionedNote, error) {
 	if err := in.check(); err != nil {
 		return versionedNote{}, err
@@ -248,6 +259,9 @@ var _ = define(toolkit.Spec{
 	Description: "Delete a note, for everyone. It may not be restorable; trash_file moves it to the trash instead.",
 	Hints:       toolkit.Hints{Destructive: true, Idempotent: true},
 	Calls:       2,
+	Examples: []string{
+		"delete a note", "remove this memo", "get rid of my scratch note", "discard notes I no longer need", "erase a note permanently",
+	},
 }, func(ctx context.Context, call *toolkit.Call, in onNote) (deletedWriting, error) {
 	note, err := in.read(ctx, call)
 	if err == nil {

@@ -35,6 +35,10 @@ var _ = define(toolkit.Spec{
 	Hints:       toolkit.Reads,
 	Calls:       1,
 	Assumed:     true,
+	Examples: []string{
+		"show the repositories", "which repos do we have", "list git projects", "find a repository's id", "what codebases are in Upstream",
+		"what is the repo's default branch",
+	},
 }, func(ctx context.Context, call *toolkit.Call, in listRepositoriesInput) (repositoryList, error) {
 	found, err := call.Coline.Repositories(ctx, in.Workspace, words.Query(in.Query), in.paging())
 	return repositoryList{convert(found.Items, func(r upstream.Repository) repository {
@@ -75,6 +79,11 @@ var _ = define(toolkit.Spec{
 	Listed:      toolkit.AtAgent,
 	Calls:       1,
 	Assumed:     true,
+	Examples: []string{
+		"search the source code", "where is this function defined", "find usages of a class", "grep the repo for a string",
+		"how is authentication implemented", "who calls this method", "which file has the retry logic",
+		"look for a variable or constant in the codebase", "find references to an API endpoint", "where in the code is this error thrown",
+	},
 }, func(ctx context.Context, call *toolkit.Call, in searchCodeInput) (codeMatchList, error) {
 	repositoryID, err := itemID(ctx, call, "repository_id", in.RepositoryID, in.Workspace, repositoryItem)
 	if err != nil {

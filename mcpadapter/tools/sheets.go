@@ -36,6 +36,9 @@ var _ = define(toolkit.Spec{
 	Description: "The spreadsheets (workbooks) that the person can see. If complete is false, there may be more.",
 	Hints:       toolkit.Reads,
 	Calls:       1,
+	Examples: []string{
+		"show all spreadsheets", "which sheets are there", "find the budget workbook", "list our Excel files", "browse the tables and trackers",
+	},
 }, func(ctx context.Context, call *toolkit.Call, in listSheetsInput) (sheetList, error) {
 	found, err := call.Coline.Sheets(ctx, in.Workspace, cmp.Or(in.Limit, 50))
 	list := sheetList{convert(found.Items, func(s upstream.Sheet) listedSheet {
@@ -127,6 +130,11 @@ var _ = define(toolkit.Spec{
 	Hints:   toolkit.Reads,
 	Calls:   2,
 	Assumed: true,
+	Examples: []string{
+		"read a spreadsheet", "show the data in a sheet", "what is in the expenses table", "get cell values",
+		"look up a number in the workbook", "total a column of the budget", "open the sales tracker sheet", "how many rows does it have",
+		"pull the figures from a tab",
+	},
 }, func(ctx context.Context, call *toolkit.Call, in readSheetInput) (sheetPage, error) {
 	sheet, table, err := in.open(ctx, call)
 	if err != nil {

@@ -41,6 +41,10 @@ var _ = define(toolkit.Spec{
 	Hints:       toolkit.Hints{},
 	Calls:       2,
 	Assumed:     true,
+	Examples: []string{
+		"add a row to a sheet", "log an expense in the spreadsheet", "insert new records into a table", "enter this data in the tracker",
+		"append entries to the workbook", "write these values to a sheet", "put another line in the budget", "record the numbers in Excel",
+	},
 }, func(ctx context.Context, call *toolkit.Call, in addSheetRowsInput) (addedSheetRows, error) {
 	sheet, table, err := in.open(ctx, call)
 	if err != nil {

@@ -50,6 +50,11 @@ var _ = define(toolkit.Spec{
 	Listed:      toolkit.AtMCP | toolkit.AtAgent,
 	Calls:       1,
 	MoreCalls:   "For a task not seen before: a list of its board, or without a key or board_id, one for each board until it is found.",
+	Examples: []string{
+		"show the details of a task", "read a ticket's description", "open this issue", "who is assigned to this task",
+		"when is the ticket due", "what is the status of ENG-12", "see the comments on a task", "tell me more about that bug",
+		"who owns this card", "what priority is it",
+	},
 }, func(ctx context.Context, call *toolkit.Call, in onTask) (taskResult, error) {
 	return withTask(ctx, call, in, func(t foundTask) (taskResult, error) {
 		if err := t.readWhole(ctx, call); err != nil {

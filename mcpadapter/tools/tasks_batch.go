@@ -61,6 +61,11 @@ var _ = define(toolkit.Spec{
 	Listed:      toolkit.AtMCP,
 	Calls:       2,
 	MoreCalls:   "A write for each task, and a read for each board; two to add or remove labels or assignees. A read for each task to change descriptions.",
+	Examples: []string{
+		"update several tasks at once", "bulk edit tickets", "mark all these tasks done", "close multiple issues",
+		"reassign all of someone's tasks", "move every card in review to done", "set the same due date on many tasks",
+		"batch change the priority", "label these five bugs", "mass assign a list of tickets in one go",
+	},
 }, func(ctx context.Context, call *toolkit.Call, in updateTasksInput) (updatedTasks, error) {
 	if len(in.TaskIDs) == 0 {
 		return updatedTasks{}, toolkit.Refuse("task_ids: name at least one task.")

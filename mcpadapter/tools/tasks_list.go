@@ -39,6 +39,11 @@ var _ = define(toolkit.Spec{
 	Listed:      toolkit.AtMCP | toolkit.AtAgent,
 	Calls:       1,
 	MoreCalls:   "On a board that may be longer than Coline's lists: one for each status, and more for a status that is.",
+	Examples: []string{
+		"show the tasks on a board", "what is in the backlog", "list open bugs in this project", "which tickets are in progress",
+		"everything in the review column", "what is left in the sprint", "completed issues on the design board",
+		"filter cards by status or assignee", "what is the team working on", "unassigned or urgent tasks on the roadmap",
+	},
 }, func(ctx context.Context, call *toolkit.Call, in listTasksInput) (taskList, error) {
 	page, err := toolkit.PageAt(in.Cursor, cmp.Or(in.Limit, defaultTasksPerPage))
 	if err != nil {

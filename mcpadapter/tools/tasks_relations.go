@@ -42,6 +42,11 @@ var _ = define(toolkit.Spec{
 	Hints:       toolkit.Reads,
 	Calls:       1,
 	Assumed:     true,
+	Examples: []string{
+		"what is blocking this task", "show a ticket's dependencies", "which issues are linked to this one", "list the subtasks",
+		"what does ENG-12 depend on", "is this bug a duplicate of another", "what is the parent task", "show the blockers",
+		"what is holding this up", "related tickets",
+	},
 }, func(ctx context.Context, call *toolkit.Call, in onTask) (taskRelationList, error) {
 	return withTask(ctx, call, in, func(t foundTask) (taskRelationList, error) {
 		groups, err := call.Coline.TaskRelations(ctx, t.Workspace, t.BoardID, t.ID)
@@ -97,6 +102,11 @@ var _ = define(toolkit.Spec{
 	Hints:   toolkit.Hints{Idempotent: true},
 	Calls:   2,
 	Assumed: true,
+	Examples: []string{
+		"link two tasks", "this ticket blocks that one", "add a dependency between issues", "mark a bug as a duplicate of another",
+		"make ENG-12 depend on ENG-9", "relate these tickets", "connect two cards", "record that a task cannot start until another is finished",
+		"set a blocker",
+	},
 }, func(ctx context.Context, call *toolkit.Call, in addTaskRelationInput) (addedTaskRelation, error) {
 	found, err := findTasks(ctx, call, in.Workspace, "related_task_id", "", in.RelatedTaskID)
 	if err != nil {
@@ -133,6 +143,10 @@ var _ = define(toolkit.Spec{
 	Hints:       toolkit.Hints{Destructive: true, Idempotent: true},
 	Calls:       1,
 	Assumed:     true,
+	Examples: []string{
+		"unlink two tasks", "remove a dependency", "this ticket is no longer blocked by that one", "unblock a task",
+		"delete the link between issues", "clear the blocker", "disconnect related tickets", "it is not a duplicate anymore",
+	},
 }, func(ctx context.Context, call *toolkit.Call, in removeTaskRelationInput) (removedTaskRelation, error) {
 	return withTask(ctx, call, in.onTask, func(t foundTask) (removedTaskRelation, error) {
 		err := call.Coline.RemoveTaskRelation(ctx, t.Workspace, t.BoardID, t.ID, in.RelationID)

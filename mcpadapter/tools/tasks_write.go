@@ -28,6 +28,11 @@ var _ = define(toolkit.Spec{
 	Hints:       toolkit.Hints{},
 	Listed:      toolkit.AtMCP | toolkit.AtAgent,
 	Calls:       2,
+	Examples: []string{
+		"create a task", "add a to-do", "open a new ticket", "report a bug", "put a card on the board", "log an issue for the crash",
+		"make an action item for a colleague", "remind me to do something by Friday", "add this to the backlog",
+		"turn this message into a task", "raise a feature request", "track this as a follow-up", "new todo with a due date",
+	},
 }, func(ctx context.Context, call *toolkit.Call, in createTaskInput) (createdTask, error) {
 	input, err := in.plainInput(in.Title)
 	if err != nil {
@@ -95,6 +100,12 @@ var _ = define(toolkit.Spec{
 	Listed:      toolkit.AtMCP | toolkit.AtAgent,
 	Calls:       2,
 	MoreCalls:   "One more for a description, or to add or remove labels or assignees. To find the task, as get_task.",
+	Examples: []string{
+		"change a task's due date", "mark a ticket complete", "close this issue", "assign the bug to a colleague",
+		"move the card to in progress", "set the priority to high", "add a label to a task", "rename a ticket", "reopen the task",
+		"push the deadline back", "edit a task's description", "reassign it to me", "tick off a to-do I finished",
+		"hand this ticket over to someone else", "unassign me from ENG-12", "resolve the bug as fixed",
+	},
 }, func(ctx context.Context, call *toolkit.Call, in updateTaskInput) (taskResult, error) {
 	edit, err := in.edit(ctx, call, in.Workspace)
 	if err != nil {
@@ -145,6 +156,10 @@ var _ = define(toolkit.Spec{
 	Listed:      toolkit.AtMCP | toolkit.AtAgent,
 	Calls:       2,
 	MoreCalls:   "To find the task, as get_task.",
+	Examples: []string{
+		"delete a task", "remove this ticket permanently", "get rid of the duplicate issue", "erase a card from the board",
+		"drop a to-do made by mistake", "trash that bug report", "scrap ENG-12",
+	},
 }, func(ctx context.Context, call *toolkit.Call, in onTask) (deletedTask, error) {
 	return withTask(ctx, call, in, func(t foundTask) (deletedTask, error) {
 		if t.Title == "" {

@@ -124,6 +124,11 @@ var _ = define(toolkit.Spec{
 	Listed: toolkit.AtMCP,
 	Calls:  2,
 	Does:   toolkit.Does(upstream.Update, upstream.KindDoc),
+	Examples: []string{
+		"add a paragraph to a doc", "append text to the end of a document", "fix a typo in the doc", "replace one sentence in the spec",
+		"insert a section in the handbook", "find and replace a word on a page", "correct a figure in the proposal",
+		"remove a line from a document", "tweak the wording of a passage", "edit part of a doc",
+	},
 }, func(ctx context.Context, call *toolkit.Call, in editDocInput) (editedDoc, error) {
 	if err := in.check(); err != nil {
 		return editedDoc{}, err
@@ -200,6 +205,10 @@ var _ = define(toolkit.Spec{
 	Listed:      toolkit.AtMCP,
 	Calls:       2,
 	Does:        toolkit.Does(upstream.Update, upstream.KindNote),
+	Examples: []string{
+		"add a line to my note", "append to the meeting notes", "fix a typo in a note", "add an item to my shopping list note",
+		"replace a word in the memo", "remove a bullet from a note", "tack something onto the end of a note", "edit part of a note",
+	},
 }, func(ctx context.Context, call *toolkit.Call, in editNoteInput) (editedNote, error) {
 	if err := in.check(); err != nil {
 		return editedNote{}, err

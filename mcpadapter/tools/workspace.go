@@ -24,6 +24,10 @@ var _ = define(toolkit.Spec{
 	Hints:       toolkit.Reads,
 	Listed:      toolkit.AtMCP,
 	Calls:       1,
+	Examples: []string{
+		"who am I", "which account is this connected to", "show my profile", "what is my username", "get the current user", "whoami",
+		"what email am I logged in with", "my own user details and identity",
+	},
 }, func(ctx context.Context, call *toolkit.Call, _ struct{}) (profile, error) {
 	me, err := call.Coline.Profile(ctx)
 	if err == nil && me.ID == "" {
@@ -50,6 +54,10 @@ var _ = define(toolkit.Spec{
 	Hints:       toolkit.Reads,
 	Listed:      toolkit.AtMCP | toolkit.AtAgent,
 	Calls:       1,
+	Examples: []string{
+		"which organizations am I a member of", "show my workspaces", "what teams or companies can I access", "get the workspace slug",
+		"switch to another workspace", "which orgs have I joined",
+	},
 }, func(ctx context.Context, call *toolkit.Call, _ struct{}) (workspaceList, error) {
 	workspaces, err := call.Coline.Workspaces().Read(ctx)
 	return workspaceList{convert(workspaces, func(w upstream.Workspace) workspace {
@@ -95,6 +103,11 @@ var _ = define(toolkit.Spec{
 	Hints:       toolkit.Reads,
 	Listed:      toolkit.AtMCP,
 	Calls:       1,
+	Examples: []string{
+		"who works here", "look up a colleague by name", "what is a teammate's email address", "list the members of the workspace",
+		"search the staff directory", "do we have anyone named Sam", "find a user", "contact details of a person in the company",
+		"who is on our team", "get an employee's address",
+	},
 }, func(ctx context.Context, call *toolkit.Call, in findPeopleInput) (peopleList, error) {
 	page, err := toolkit.PageAt(in.Cursor, cmp.Or(in.Limit, 50))
 	if err != nil {
