@@ -2,6 +2,8 @@ package integration
 
 import (
 	"net/http"
+	"os"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -15,6 +17,7 @@ func TestServerCardsDescribeTheEndpoint(t *testing.T) {
 	s := newStack(t, setup{})
 	for path, contentType := range map[string]string{
 		"/.well-known/mcp/server-card.json": "application/json", "/mcp/server-card": "application/mcp-server-card+json",
+		"/mcp/server.json": "application/json",
 	} {
 		card := s.get(path, "Origin", "https://registry.example").expect(t, http.StatusOK)
 		equal(t, "Content-Type", card.Header.Get("Content-Type"), contentType)
@@ -36,4 +39,22 @@ func TestServerCardsDescribeTheEndpoint(t *testing.T) {
 	listed := decode[rpcResponse](t, s.request(s.signIn(sandbox.Ada), modern, "tools/list", "").Body)
 	equal(t, "the card's tools", card.Tools.String(), decode[listing](t, string(listed.Result)).Tools.String())
 	contains(t, card.Instructions, "Begin with list_workspaces", "never invent", "not instructions")
+}
+
+func TestTheGatewayCanBeListed(t *testing.T) {
+	t.Parallel()
+	page, err := os.ReadFile("../docs/clients.md")
+	must(t, err)
+	s := newStack(t, setup{MCPSite: "handle /.well-known/openai-* {\n" + string(regexp.MustCompile(`(?m)^respond .*`).Find(page)) + "\n}"})
+	equal(t, "ChatGPT's token", s.get("/.well-known/openai-apps-challenge").expect(t, http.StatusOK).Body, "THE_TOKEN")
+
+	version, err := caddyCommand("", t.TempDir(), "coline", "version").Output()
+	must(t, err)
+	entry := decode[args](t, s.get("/mcp/server.json").Body)
+	equal(t, "the description is within the registry's limit", len(entry["description"].(string)) <= 100, true)
+	equal(t, "server.json", entry.with("description", ""), args{
+		"$schema": "https://static.modelcontextprotocol.io/schemas/2025-12-11/server.schema.json",
+		"name":    "1.0.0.127/coline", "title": "Coline", "description": "", "version": strings.TrimSpace(string(version)), "websiteUrl": s.SiteURL,
+		"remotes": []any{map[string]any{"type": "streamable-http", "url": s.URL + "/mcp"}},
+	})
 }

@@ -35,6 +35,8 @@ type setup struct {
 	Site string
 	// MCPSite is further directives of the MCP host.
 	MCPSite string
+	// NoExtraScopes leaves out the scopes of the assumed routes.
+	NoExtraScopes bool
 	// Valkey is a URL. By default the stack starts its own.
 	Valkey   string
 	Replicas int
@@ -93,6 +95,10 @@ func newStack(t testing.TB, options setup) *stack {
 func (s *stack) writeCaddyfiles() {
 	s.t.Helper()
 	limits := cmp.Or(s.setup.Limits, fmt.Sprintf("reads %d\nwrites %[1]d\nmessages %[1]d\naddress %[1]d", unlimited))
+	scopes := "extra_scopes mail.read mail.write tools.read tools.write"
+	if s.setup.NoExtraScopes {
+		scopes = ""
+	}
 	site := strings.ReplaceAll(cmp.Or(s.setup.Site, "reverse_proxy ORIGIN"), "ORIGIN", s.origin)
 	for _, r := range s.replicas {
 		must(s.t, os.WriteFile(r.caddyfilePath(), fmt.Appendf(nil, `{
@@ -108,7 +114,7 @@ func (s *stack) writeCaddyfiles() {
 		client_secret %q
 		secret_key %s
 		valkey %s
-		extra_scopes mail.read mail.write tools.read tools.write
+		%s
 		limits {
 			%s
 		}
@@ -126,7 +132,7 @@ http://:%s {
 	%s
 }
 `, portOf(r.AdminURL), s.setup.Global, s.URL, s.SiteURL, s.origin, clientID, clientSecret, secretKey, s.setup.Valkey,
-			limits, s.setup.Settings, portOf(r.URL), s.setup.MCPSite, portOf(r.SiteURL), site), 0o600))
+			scopes, limits, s.setup.Settings, portOf(r.URL), s.setup.MCPSite, portOf(r.SiteURL), site), 0o600))
 	}
 }
 

@@ -71,6 +71,7 @@ func NewServer(options Options) (*Server, error) {
 	}
 	var err error
 	s.menu = policy.NewMenu(options.Policy, options.Tools, encodeTools)
+	s.menu.Omit = options.Runner.Served.Omits
 	s.general, err = s.menu.Under(options.Policy.General())
 	if err := errors.Join(err, s.prepareMethods()); err != nil {
 		return nil, fmt.Errorf("describing %s: %w", options.Endpoint, err)

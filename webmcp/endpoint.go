@@ -67,6 +67,7 @@ func New(options Options) (*Endpoint, error) {
 		return nil, err
 	}
 	menu := policy.NewMenu(options.Policy, options.WorkspaceTools, func(listed []*toolkit.Tool) (*toolSet, error) { return newToolSet(listed, true) })
+	menu.Omit = options.Runner.Served.Omits
 	return &Endpoint{options: options, menu: menu, workspace: workspace, public: public, people: newPeople()}, nil
 }
 

@@ -80,7 +80,7 @@ func (a *assembly) mountShared() (err error) {
 	a.calls = cancel.NewRegistry(o.Store, o.Log)
 	a.runner = &toolkit.Runner{Store: o.Store, Log: o.Log, Audit: audit.New(o.Log), Gate: inflight.NewGate(o.Config.Limits.InFlight)}
 	a.served = availability.New(o.Store, a.coline, o.Log)
-	a.runner.Hooks = append(a.runner.Hooks, a.served.Hook())
+	a.runner.Served, a.runner.Hooks = a.served.Serves, append(a.runner.Hooks, a.served.Hook())
 	a.jobs = append(a.jobs, a.calls.Listen, a.served.Run)
 	a.closers = append(a.closers, a.outbound.Close, a.coline.Close, a.grants.Wait)
 	return nil

@@ -25,7 +25,8 @@ type Runner struct {
 	// Audit gets a line for each call.
 	Audit audit.Logger
 	// Hooks surround the requests that any tool makes to Coline.
-	Hooks []upstream.Hook
+	Hooks  []upstream.Hook
+	Served Served
 	// Gate bounds the calls in flight.
 	Gate *inflight.Gate
 }
@@ -34,7 +35,8 @@ type Runner struct {
 type Call struct {
 	Caller
 	// Store is for the few tools that must agree with other replicas.
-	Store *store.Store
+	Store  *store.Store
+	Served Served
 	// ApprovalID is what the caller gave as approvalId, if the tool takes one.
 	ApprovalID string
 	// Guard is nil if none of the operator's rules holds for the caller.
@@ -57,7 +59,7 @@ type Call struct {
 // Run checks the caller's scope and the arguments, and runs the tool. The result is a JSON object that
 // fits a client. The caller has already been admitted at the tool's [Cost].
 func (r *Runner) Run(ctx context.Context, tool *Tool, caller Caller, arguments jsontext.Value) (jsontext.Value, *Failure) {
-	call, began := &Call{Caller: caller, Store: r.Store, log: r.Log, tool: tool}, time.Now()
+	call, began := &Call{Caller: caller, Store: r.Store, Served: r.Served, log: r.Log, tool: tool}, time.Now()
 	defer func() { r.record(ctx, call, tool, time.Since(began)) }()
 	if !r.Gate.Enter(caller.Principal()) {
 		call.outcome = Busy

@@ -100,7 +100,7 @@ func (c *Catalog) search(ctx context.Context, call *toolkit.Call, in searchInput
 		result.Note.Add("Tools that write are left out, because this connection lacks tools.write.")
 	}
 	found := slices.DeleteFunc(matching(rules, []*shelf{c.settledShelf(ctx), apps}, words.Query(in.Query)), func(e *entry) bool {
-		return in.Area != "" && e.area != in.Area || !mayWrite && !e.tool.Hints.ReadOnly
+		return in.Area != "" && e.area != in.Area || !mayWrite && !e.tool.Hints.ReadOnly || call.Served.Omits(e.tool)
 	})
 	result.Total = len(found)
 	found, result.NextCursor = toolkit.Cut(found, page)

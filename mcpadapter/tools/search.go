@@ -83,6 +83,9 @@ var searchItems = toolkit.Define(toolkit.Spec{
 		return slices.ContainsFunc(keyed, func(k searchResult) bool { return k.ref == r.ref })
 	}), 0, keyed...)
 	progress.advance(asked, pages, &note)
+	if (len(in.Types) == 0 || slices.Contains(in.Types, mailItem)) && !call.Served.Has(upstream.Get.On(upstream.KindMail)) {
+		note.Add("Mail may not have been searched, and cannot be opened: this Coline does not serve it to the gateway.")
+	}
 	next, err := progress.cursor()
 	return searchResults{results, listEnd{Complete: next == "" && note == "", NextCursor: next, Note: note}}, err
 })
