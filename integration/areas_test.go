@@ -117,6 +117,7 @@ func TestAreaToolsDoWhatTheirDefinitionsSay(t *testing.T) {
 		use("read_sheet", sheet, `"columns":["Item","Owner","Cost"]`, `"cells":["Tea","","5"]`)
 
 		task := args{"board_id": sandbox.EngineeringBoard, "task_id": sandbox.LoginBugTask}
+		ada.run("list_boards", nil)
 		relation := use("add_task_relation", task.with("type", "Blocked by", "related_task_id", "COL-42"), `"type":"blocked_by"`)
 		use("list_task_relations", task, `"identifier":"COL-42"`, sandbox.LaunchBoard)
 		use("remove_task_relation", task.with("relation_id", relation.RelationID), `"removed":true`)

@@ -44,6 +44,9 @@ func newDesk(t *testing.T, valkeyURL string, limits map[string]int) *desk {
 	must(t, err)
 	d := &desk{t: t, now: time.Unix(1_800_000_000, 0)}
 	d.approvals = &approval.Store{Valkey: valkeytest.Open(t, valkeyURL), Keys: keys, Now: func() time.Time { return d.now }}
+	d.approvals.Summarize = func(context.Context, *upstream.Session, approval.Action) (approval.Summary, error) {
+		return approval.Summary{}, nil
+	}
 	tools := []*toolkit.Tool{toolkit.Define(toolkit.Spec{Name: "shred"}, func(context.Context, *toolkit.Call, shredInput) (struct{}, error) {
 		d.runs++
 		return struct{}{}, nil

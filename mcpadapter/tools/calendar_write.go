@@ -112,7 +112,7 @@ type updateEventInput struct {
 	Clear           clearList `json:"clear,omitzero" enum:"description,location,attendees,recurrence_rule,cancel" jsonschema:"Fields to empty."`
 }
 
-var updateEvent = define(toolkit.Spec{
+var _ = define(toolkit.Spec{
 	Name:  "update_event",
 	Title: "Update event",
 	Description: "Change, reschedule or cancel an event. Fields left out or empty stay as they are. attendees replaces the whole list; " +
