@@ -59,7 +59,7 @@ func TestADeadReceiverHoldsUpNoOtherForLong(t *testing.T) {
 		}
 		return http.StatusOK
 	})
-	s.queueEvents(dead, 0, eventstore.Roomy+1)
+	s.queueEvents(dead, 0, eventstore.BacklogDepth+1)
 	s.rest()
 	s.announceInGeneral(s.say(sandbox.Ben, inGeneral, "hello"))
 	s.rest()

@@ -3,6 +3,7 @@ package upstream
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -25,8 +26,38 @@ type Item struct {
 // Preview reads the item that a write changes, and works out what the write will make of it.
 func (w Write) Preview(ctx context.Context, s *Session) (before, after Item, err error) {
 	if w.BoardID == "" {
-		event, err := s.Event(ctx, w.Workspace, w.ItemID)
-		edited := Event{EventBasics: event.EventBasics}
+		before.Event = new(Event)
+		*before.Event, err = s.Event(ctx, w.Workspace, w.ItemID)
+	} else {
+		before.Task = new(TaskDetail)
+		*before.Task, err = s.Task(ctx, w.Workspace, w.BoardID, w.ItemID)
+	}
+	after, applyErr := w.applyTo(before)
+	return before, after, errors.Join(err, applyErr)
+}
+
+// writtenFields gives the name that events have for each field of a request.
+var writtenFields = map[string]string{
+	"title": "title", "description": "description", "statusId": "status", "status": "status", "priority": "priority", "dueDate": "due_date",
+	"labels": "labels", "assigneeUserIds": "assignees", "startsAt": "time", "endsAt": "time", "isAllDay": "time", "timeZone": "time", "recurrenceRule": "time",
+}
+
+// Requested is [Write.Preview] without the read: only the fields that it names mean anything.
+func (w Write) Requested() (after Item, fields []string, err error) {
+	var given map[string]jsontext.Value
+	if err := json.Unmarshal(w.fields, &given); err != nil {
+		return Item{}, nil, err
+	}
+	for name := range given {
+		fields = append(fields, writtenFields[name])
+	}
+	after, err = w.applyTo(Item{Task: &TaskDetail{}, Event: &Event{}})
+	return after, fields, err
+}
+
+func (w Write) applyTo(item Item) (Item, error) {
+	if w.BoardID == "" {
+		edited := Event{EventBasics: item.Event.EventBasics}
 		var given struct {
 			Recurrence jsontext.Value `json:"recurrenceRule"`
 		}
@@ -34,12 +65,11 @@ func (w Write) Preview(ctx context.Context, s *Session) (before, after Item, err
 		if json.Unmarshal(w.fields, &given) == nil && given.Recurrence != nil {
 			edited.Recurrence = Recurrence{}
 		}
-		return Item{Event: &event}, Item{Event: &edited}, errors.Join(err, json.Unmarshal(w.fields, &edited.EventBasics))
+		return Item{Event: &edited}, json.Unmarshal(w.fields, &edited.EventBasics)
 	}
-	task, err := s.Task(ctx, w.Workspace, w.BoardID, w.ItemID)
-	edited := task
-	edited.Labels, edited.FlatStatusID, edited.FlatAssigneeIDs = append([]string(nil), task.Labels...), "", nil
-	err = errors.Join(err, json.Unmarshal(w.fields, &edited))
+	edited := *item.Task
+	edited.Labels, edited.FlatStatusID, edited.FlatAssigneeIDs = slices.Clone(edited.Labels), "", nil
+	err := json.Unmarshal(w.fields, &edited)
 	if edited.FlatStatusID != "" {
 		edited.Status = TaskStatus{}
 	}
@@ -47,7 +77,7 @@ func (w Write) Preview(ctx context.Context, s *Session) (before, after Item, err
 		edited.Assignees = nil
 	}
 	edited.foldFlatFields()
-	return Item{Task: &task}, Item{Task: &edited}, err
+	return Item{Task: &edited}, err
 }
 
 // Writes lists the tasks and events that a request creates or updates.

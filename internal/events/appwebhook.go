@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"time"
 
 	"go.uber.org/zap"
 
@@ -14,7 +15,10 @@ import (
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
-const maxAppWebhookSize = 1 << 20
+const (
+	maxAppWebhookSize = 1 << 20
+	lateWebhook = 2 * time.Minute
+)
 
 // ServeAppWebhook takes Coline's word that something has changed. It only makes watches look sooner:
 // nothing in it reaches a subscriber.
@@ -54,10 +58,22 @@ func (s *Service) hear(ctx context.Context, event upstream.AppEvent) error {
 	if event.Subject == upstream.AboutDeparture {
 		return s.endForDeparture(ctx, eventstore.WatchID(event.ItemID, event.WorkspaceID), event.At)
 	}
-	trigger, ok := watch.TriggerFor(event)
+	hint, ok := watch.HintOf(event.Change)
 	if !ok {
 		return nil
 	}
-	defer s.watches.Poke()
-	return s.state.Trigger(ctx, event.WorkspaceID, event.ID, trigger, s.now())
+	if repeated, err := s.state.HasWebhook(ctx, event.ID); repeated || err != nil {
+		return err
+	}
+	// A late retry about a reply that polling has found would have it sent again.
+	if hint.Webhook = true; event.Subject == upstream.AboutMessage && s.now().Sub(event.At) > lateWebhook {
+		if place, err := s.state.Place(ctx, hint.Item); place.Source != "" || err != nil {
+			return err
+		}
+	}
+	if err := s.announce(ctx, event.WorkspaceID, hint); err != nil {
+		return err
+	}
+	// The mark comes last, so that a webhook which failed halfway is not taken for a repeat.
+	return s.state.MarkWebhook(ctx, event.ID)
 }

@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// receiverPatience is how long a watch waits for a queue that is not moving.
-	receiverPatience = 2 * time.Minute
+	// receiverTimeout is how long a watch waits for a queue that is not moving.
+	receiverTimeout = 2 * time.Minute
 	// crowdingPause is how soon a watch looks again at a queue that it waits for.
 	crowdingPause = 2 * time.Second
 )
@@ -27,7 +27,7 @@ func (t *turn) measureQueues(ctx context.Context) error {
 		sub := t.Subscriptions[i]
 		// A queue stands still if its receiver keeps failing, if it is long overdue, or if it holds only far-off retries.
 		moves := cmp.Or(queue.FailingSince, when.Latest(queue.FirstDue, sub.LastDelivery))
-		if queue.Depth > eventstore.Roomy && t.now().Sub(moves).Abs() < receiverPatience {
+		if queue.Depth > eventstore.BacklogDepth && t.now().Sub(moves).Abs() < receiverTimeout {
 			t.crowded = append(t.crowded, sub)
 		}
 	}
@@ -35,6 +35,6 @@ func (t *turn) measureQueues(ctx context.Context) error {
 }
 
 // waitsForRoom reports whether a source serves a crowded subscription.
-func (p *plan) waitsForRoom(source watch.Source) bool {
-	return slices.ContainsFunc(p.crowded, func(sub *eventstore.Subscription) bool { return wants(sub, source) })
+func (t *turn) waitsForRoom(source watch.Source) bool {
+	return slices.ContainsFunc(t.crowded, func(sub *eventstore.Subscription) bool { return wants(sub, source) })
 }

@@ -10,6 +10,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/colineapp/coline-gateway/internal/events/eventstore"
+	"github.com/colineapp/coline-gateway/internal/events/schedule"
 	"github.com/colineapp/coline-gateway/internal/events/watch"
 	"github.com/colineapp/coline-gateway/internal/events/webhook"
 	"github.com/colineapp/coline-gateway/internal/secret"
@@ -74,6 +75,7 @@ type round struct {
 	target  eventstore.Target
 	settled eventstore.Settlement
 	reader  *upstream.Session // made at the first check of access
+	held    bool              // the receiver has asked for a pause
 }
 
 // drain attempts some of a subscription's due deliveries, oldest first, and returns when the next is due.
@@ -91,7 +93,7 @@ func (s *Service) drain(ctx context.Context, id string) (time.Time, error) {
 	}
 	began := time.Now()
 	for i := range deliveries {
-		if err = r.attempt(ctx, &deliveries[i]); err != nil || ctx.Err() != nil || time.Since(began) > drainTime {
+		if err = r.attempt(ctx, &deliveries[i]); err != nil || ctx.Err() != nil || r.held || time.Since(began) > drainTime {
 			break
 		}
 	}
@@ -127,6 +129,9 @@ func (r *round) attempt(ctx context.Context, d *eventstore.Delivery) error {
 	}
 	r.settled.Failed(string(result.Reason), r.now())
 	metrics.Deliveries.WithLabelValues("failed").Inc()
+	if r.held = result.RetryAfter > 0; r.held {
+		r.settled.Hold(r.now().Add(result.RetryAfter))
+	}
 	if result.Outcome == webhook.TooLarge {
 		r.drop(d, "its receiver answered 413")
 	} else {
@@ -147,11 +152,11 @@ func ended(err error) error {
 func (r *round) stillVisible(ctx context.Context, d *eventstore.Delivery) (bool, error) {
 	watchID := r.sub.WatchID()
 	if r.reader == nil {
-		_, access, err := r.keepStanding(ctx, []*eventstore.Subscription{r.sub})
+		_, access, err := r.keepLive(ctx, []*eventstore.Subscription{r.sub})
 		if access == nil {
 			return false, ended(err)
 		}
-		r.reader = r.Service.reader(ctx, access, watchID, true)
+		r.reader = r.Service.reader(access, watchID, schedule.Hints)
 	}
 	limited, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
@@ -165,7 +170,7 @@ func (r *round) stillVisible(ctx context.Context, d *eventstore.Delivery) (bool,
 		return true, nil
 	case !until.IsZero():
 		r.settled.Postpone(d, until)
-	case upstream.LeftWorkspace(err):
+	case hasLeft(limited, r.reader, r.sub.WorkspaceID, err):
 		return false, ended(r.endForDeparture(ctx, watchID, r.now()))
 	case watch.Hidden(err):
 		r.drop(d, "the subscriber can no longer see its item")

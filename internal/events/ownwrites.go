@@ -14,8 +14,8 @@ import (
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
-// previewPatience is how long a write waits for the read before it.
-const previewPatience = 5 * time.Second
+// previewTimeout is how long a write waits for the read before it.
+const previewTimeout = 5 * time.Second
 
 // WriteHook tells a person's watch what they are about to change, before the change can be seen.
 func (s *Service) WriteHook() upstream.Hook {
@@ -51,7 +51,7 @@ func (s *Service) noteWrite(ctx context.Context, coline *upstream.Session, write
 	watchID, id := subs[i].WatchID(), rand.Text()
 
 	if write.ItemID != "" {
-		limited, cancel := context.WithTimeout(ctx, patienceWithin(ctx, previewPatience))
+		limited, cancel := context.WithTimeout(ctx, timeoutWithin(ctx, previewTimeout))
 		before, after, err := write.Preview(limited, coline)
 		cancel()
 		if err != nil {

@@ -1,47 +1,33 @@
 package events
 
 import (
-	"maps"
-	"math"
+	"crypto/rand"
 	"slices"
 	"time"
 
 	"github.com/colineapp/coline-gateway/internal/events/eventstore"
+	"github.com/colineapp/coline-gateway/internal/events/schedule"
 	"github.com/colineapp/coline-gateway/internal/events/watch"
 	"github.com/colineapp/coline-gateway/internal/text/when"
 )
 
 const (
-	// hiddenSlowdown spaces out the visits to a listed source that Coline will not show, such as a
-	// channel that the person has not joined.
-	hiddenSlowdown = 10
-	// foreignFor is how long webhooks about a source that is not the person's are ignored.
-	foreignFor = 10 * time.Minute
+	// clockSlack allows for Coline's clock being a little behind the gateway's.
+	clockSlack = 5 * time.Second
+	// A write whose outcome is still unknown after writeTimeout has long been made or lost.
+	writeTimeout = 10 * time.Minute
+	// noteLife is for the note of a task that no list shows again.
+	noteLife = 7 * 24 * time.Hour
 )
 
-// plan decides, for one turn of a watch, which source to visit next. It does no reading itself.
+// plan keeps a watch's sources, hints and notes in line with its subscriptions and with what visits find.
+// It does no reading, and collects in unsaved what has to be stored.
 type plan struct {
 	*eventstore.Watch
-	interval time.Duration
+	shared   eventstore.Shared
+	personID string
 	began    time.Time
-
-	// triggered holds the ids of each source's triggers.
-	triggered map[watch.Source][]string
-	// hurried sources are due now, on the routine budget.
-	hurried, visited map[watch.Source]bool
-	// Until these, urgent reads and routine ones have no budget.
-	urgentBlocked, routineBlocked time.Time
-	// pinned sources are needed whatever a directory says.
-	pinned map[watch.Source]bool
-	// crowded subscriptions have queues that their sources wait for.
-	crowded []*eventstore.Subscription
-}
-
-func newPlan(w *eventstore.Watch, interval time.Duration, now time.Time) *plan {
-	return &plan{
-		Watch: w, interval: interval, began: now, triggered: map[watch.Source][]string{},
-		hurried: map[watch.Source]bool{}, visited: map[watch.Source]bool{}, pinned: map[watch.Source]bool{},
-	}
+	unsaved  eventstore.Advance
 }
 
 // startingPoints are the sources at which a subscription's watching begins.
@@ -59,237 +45,236 @@ func wants(sub *eventstore.Subscription, source watch.Source) bool {
 	return slices.Contains(startingPoints(sub), source.Root())
 }
 
-// wanting lists the subscriptions that a source serves, oldest first.
-func (p *plan) wanting(source watch.Source) (subs []*eventstore.Subscription) {
-	for _, sub := range p.Subscriptions {
+// need is what the subscriptions together want of a source.
+type need struct {
+	interest watch.Interest
+	// since is when the oldest of them began, and serial that of the newest.
+	since  time.Time
+	serial int64
+	// pinned means that one begins at the source, which is then needed whatever a directory says.
+	pinned bool
+}
+
+func (p *plan) need(source watch.Source) (n need) {
+	for _, sub := range slices.Backward(p.Subscriptions) {
 		if wants(sub, source) {
-			subs = append(subs, sub)
+			n.interest, n.since, n.serial = max(n.interest, watch.Named(sub.Event).InterestIn(source)), sub.Since, max(n.serial, sub.Serial)
+			n.pinned = n.pinned || sub.Source != "" || !source.IsShared()
 		}
 	}
-	return subs
+	return n
 }
 
-// foreign reports whether a source is kept only so that its triggers can be ignored.
-func (p *plan) foreign(source watch.Source) bool {
-	progress := p.Plan[source]
-	return progress.Hidden && progress.Unlisted && !p.pinned[source]
+// from is the moment before which nothing in a source is news.
+func (p *plan) from(source watch.Source) time.Time {
+	if progress := p.Plan[source]; source.IsShared() && progress != nil {
+		return when.Latest(progress.From, p.need(source).since)
+	}
+	return p.need(source).since
 }
 
-// tidy brings the plan into line with the subscriptions, and sorts the triggers by source.
-func (p *plan) tidy() (advance eventstore.Advance) {
+// awaitsBaseline reports whether a subscription has begun since a source was last read, and needs it read.
+func (p *plan) awaitsBaseline(source watch.Source, n need) bool {
+	return n.serial > p.Plan[source].Covers && (source.NeedsBaseline() || source.IsDirectory())
+}
+
+// unwanted reports whether a source should leave the plan.
+func (p *plan) unwanted(source watch.Source) bool {
+	n, progress := p.need(source), p.Plan[source]
+	return n.interest == watch.NoInterest || progress.Hidden && progress.Unlisted && !n.pinned
+}
+
+// membership is the interest under which the watch should be in a source's audience.
+func (p *plan) membership(source watch.Source) watch.Interest {
+	if !source.IsShared() || p.Plan[source].Hidden {
+		return watch.NoInterest
+	}
+	return p.need(source).interest
+}
+
+// edit returns a source's progress, which will be stored.
+func (p *plan) edit(source watch.Source) *watch.Progress {
+	if !slices.Contains(p.unsaved.Sources, source) {
+		p.unsaved.Sources = append(p.unsaved.Sources, source)
+	}
+	return p.Plan[source]
+}
+
+func (p *plan) setHint(id string, hint watch.Hint) {
+	p.Hints[id], p.unsaved.Hints = hint, append(p.unsaved.Hints, id)
+}
+
+func (p *plan) dropHints(drop func(watch.Hint) bool) {
+	for id, hint := range p.Hints {
+		if drop(hint) {
+			delete(p.Hints, id)
+			p.unsaved.Hints = append(p.unsaved.Hints, id)
+		}
+	}
+}
+
+func (p *plan) hintsOn(source watch.Source) (hints []watch.Hint) {
+	for _, hint := range p.Hints {
+		if hint.Source == source {
+			hints = append(hints, hint)
+		}
+	}
+	slices.SortFunc(hints, func(a, b watch.Hint) int { return a.Queued.Compare(b.Queued) })
+	return hints
+}
+
+// tidy adds the sources at which subscriptions begin, and drops the hints and notes that serve none.
+func (p *plan) tidy() {
 	for _, sub := range p.Subscriptions {
 		for _, source := range startingPoints(sub) {
-			p.pinned[source] = true
 			if p.Plan[source] == nil {
 				p.Plan[source] = &watch.Progress{}
+				p.edit(source)
 			}
 		}
 	}
-	for source, progress := range p.Plan {
-		if len(p.wanting(source)) == 0 || p.foreign(source) && p.began.Sub(progress.Visited) > foreignFor {
-			delete(p.Plan, source)
-			advance.Sources = append(advance.Sources, source)
-		}
-	}
-	for id, trigger := range p.Triggers {
-		switch source := trigger.Source; {
-		case source == watch.Boards: // the task may be on any of them
-			for planned := range p.Plan {
-				p.hurried[planned] = p.hurried[planned] || planned.Root() == source
-			}
-			advance.Triggers = append(advance.Triggers, id)
-		case source == watch.Channels, len(p.wanting(source)) == 0, p.Plan[source] != nil && p.foreign(source):
-			advance.Triggers = append(advance.Triggers, id)
-		default:
-			p.triggered[source] = append(p.triggered[source], id)
-			if p.Plan[source] == nil {
-				p.hurried[source.Root()] = true
+	if len(p.hintsOn(watch.Boards)) > 0 { // a task that may be on any board: each is polled by whose turn it is
+		for source, progress := range p.Plan {
+			if source.Root() == watch.Boards && p.shared.Polls[source].MyTurn && !progress.ReadSoon {
+				p.edit(source).ReadSoon = true
 			}
 		}
 	}
+	p.dropHints(func(hint watch.Hint) bool { return !p.isUseful(hint) })
 	for id, note := range p.Notes {
-		if (p.Plan[note.Source] == nil || p.foreign(note.Source)) && p.began.Sub(note.Begun) > writePatience {
-			advance.Notes = append(advance.Notes, id)
+		if age := p.began.Sub(note.Begun); age > noteLife || p.Plan[note.Source] == nil && age > writeTimeout {
+			p.unsaved.Notes = append(p.unsaved.Notes, id)
 		}
 	}
-	return advance
 }
 
-// urgent reports whether a source should be read without waiting for its time.
-func (p *plan) urgent(source watch.Source) bool {
-	progress := p.Plan[source]
-	if progress.Fault != "" || progress.Hidden {
+// isUseful reports whether acting on a hint could find an event, for this watch or for those it scouts for.
+func (p *plan) isUseful(hint watch.Hint) bool {
+	source, named := hint.Source, hint.Names(p.personID)
+	switch source {
+	case watch.Boards:
 		return false
+	case watch.Channels: // a message that may be in any conversation
+		return hint.Target() != "" && slices.ContainsFunc(p.Subscriptions, func(sub *eventstore.Subscription) bool { return startingPoints(sub)[0].HoldsMessages() })
 	}
-	fresh := func(id string) bool { return progress.SetAside[p.Triggers[id].Item].Since.IsZero() }
-	return slices.ContainsFunc(p.triggered[source], fresh) || p.awaitsBaseline(source)
-}
-
-// awaitsBaseline reports whether a subscription can tell no change in a source until that is next read.
-func (p *plan) awaitsBaseline(source watch.Source) bool {
-	return source.NeedsBaseline() && slices.ContainsFunc(p.Subscriptions, func(sub *eventstore.Subscription) bool {
-		return sub.Serial > p.Plan[source].Covers && wants(sub, source)
-	})
-}
-
-// due is when a source's next routine visit is.
-func (p *plan) due(source watch.Source) time.Time {
-	progress := p.Plan[source]
+	interest, progress := p.need(source).interest, p.Plan[source]
 	switch {
-	case progress.Visited.IsZero(), p.hurried[source] && progress.Fault == "" && !progress.Hidden:
-		return p.began
-	case progress.Hidden && !p.pinned[source] && len(p.triggered[source]) == 0:
-		return progress.Visited.Add(hiddenSlowdown * p.interval)
+	case interest == watch.NoInterest, hint.People != nil && !named && !hint.Matches(interest):
+		return false
+	case hint.People != nil && source.HoldsMessages() && !hint.At.IsZero() && hint.At.Before(p.from(source)):
+		return false
+	case progress == nil: // its directory must be read, unless that has been since the source was made
+		directory := p.Plan[source.Root()]
+		return directory != nil && (named || hint.Existed.IsZero() || !directory.Visited.After(hint.Existed))
 	}
-	return progress.Visited.Add(p.interval)
+	return !progress.Hidden || named || p.need(source).pinned
 }
 
-// claim grows while a source waits, and faster if it was lately active, so that none waits for ever.
-func (p *plan) claim(source watch.Source) float64 {
-	progress := p.Plan[source]
-	waited := p.began.Sub(progress.Visited).Seconds() + 1
-	switch quiet := p.began.Sub(progress.Active); {
-	case p.hurried[source]:
-		return math.MaxFloat32
-	case quiet < 15*time.Minute:
-		return 16 * waited
-	case quiet < 24*time.Hour, source == source.Root():
-		return 4 * waited
+// pushed reports whether webhooks are trusted to bring every kind of change in a source.
+func (p *plan) pushed(source watch.Source) bool {
+	trusted := func(created bool) bool {
+		return p.shared.Webhooks[watch.KindOfChange(source, p.Plan[source].Listing, created)].Trusted(p.began)
 	}
-	return waited
+	return source != watch.Calendar && trusted(true) && trusted(false)
 }
 
-// pick returns "" when nothing more is to be visited in this turn.
-func (p *plan) pick() (best watch.Source, urgent bool) {
-	most := math.Inf(-1)
-	for source := range p.Plan {
-		if p.visited[source] || p.foreign(source) || p.waitsForRoom(source) {
-			continue
+// sources describes the plan to the scheduler.
+func (p *plan) sources(held func(watch.Source) bool) []schedule.Source {
+	hinted := map[watch.Source]time.Time{}
+	for _, hint := range p.Hints {
+		source := hint.Source
+		if p.Plan[source] == nil {
+			source = source.Root()
+		} else if source.IsDirectory() || !p.Plan[source].Failing[hint.Target()].Since.IsZero() {
+			continue // it waits to be placed, or for its retry
 		}
-		isUrgent := p.urgentBlocked.IsZero() && p.urgent(source)
-		if !isUrgent && (urgent || !p.routineBlocked.IsZero() || p.due(source).After(p.began)) {
-			continue
-		}
-		if claim := p.claim(source); claim > most || isUrgent && !urgent {
-			best, urgent, most = source, isUrgent, claim
+		if queued := when.Latest(hint.Queued, p.need(source).since); hinted[source].IsZero() || queued.Before(hinted[source]) {
+			hinted[source] = queued
 		}
 	}
-	return best, urgent
+	sources := make([]schedule.Source, 0, len(p.Plan))
+	for source, progress := range p.Plan {
+		n := p.need(source)
+		sources = append(sources, schedule.Source{
+			Name: source, Progress: progress, Poll: p.shared.Polls[source], Since: n.since, Hinted: hinted[source],
+			Baseline: p.awaitsBaseline(source, n), Pinned: n.pinned, Pushed: p.pushed(source), Held: held(source),
+		})
+	}
+	return sources
 }
 
-// nextTurn is when a source is next due and has a budget, or a subscription expires.
-func (p *plan) nextTurn() time.Time {
-	var times []time.Time
-	for _, sub := range p.Subscriptions {
-		times = append(times, sub.Expires)
-	}
-	for source := range p.Plan {
-		if p.foreign(source) {
-			continue
-		}
-		if p.waitsForRoom(source) {
-			times = append(times, p.began.Add(crowdingPause))
-			continue
-		}
-		times = append(times, when.Latest(p.due(source), p.routineBlocked))
-		if p.urgent(source) {
-			times = append(times, when.Latest(p.began, p.urgentBlocked))
-		}
-	}
-	return slices.MinFunc(times, time.Time.Compare)
-}
-
-// recordReading notes a visit that read all that it could.
-func (p *plan) recordReading(v *watch.Visit, subs []*eventstore.Subscription, advance *eventstore.Advance) {
-	progress := p.Plan[v.Source]
-	progress.Visited, progress.Covers, progress.Fault, progress.Cut, progress.Hidden = p.began, subs[len(subs)-1].Serial, "", v.Cut, false
-	progress.Active = when.Latest(progress.Active, v.Latest)
-	if len(v.Changes) > 0 {
+// recordResult notes what a visit found, however it ended.
+func (p *plan) recordResult(source watch.Source, result *watch.Result) {
+	progress := p.edit(source)
+	progress.Failing, progress.Latest = result.Failing, when.Latest(progress.Latest, result.Latest)
+	if progress.Active = when.Latest(progress.Active, result.Latest); len(result.Changes) > 0 {
 		progress.Active = p.began
 	}
-	delete(p.hurried, v.Source)
-	for id, note := range p.Notes {
-		unread := slices.Contains(v.Items, note.Item) || !v.SetAside[note.Item].Since.IsZero()
-		if note.Source == v.Source && !unread && (note.Applied || p.began.Sub(note.Begun) > writePatience) {
-			advance.Notes = append(advance.Notes, id)
-		}
+	if result.Finished {
+		progress.Visited, progress.Covers, progress.Cut, progress.Cost = p.began, p.need(source).serial, result.Cut, result.Cost
+		progress.Hidden, progress.ReadSoon, progress.Tried = false, false, time.Time{}
+	} else if result.Started {
+		progress.ReadSoon, progress.Cost = true, max(progress.Cost, result.Cost)
 	}
-	if v.Source == v.Source.Root() {
-		p.recordDirectory(v.Source, v.Listed, advance)
-		progress.From = p.began.Add(-clockSlack)
+	if !source.IsDirectory() {
+		p.dropHints(func(hint watch.Hint) bool {
+			return hint.Source == source && !slices.Contains(result.Unread, hint.Target()) && (hint.Target() != "" || result.Started)
+		})
+	} else if result.Finished {
+		p.recordDirectory(source, result.Listed)
+	}
+	for id, note := range p.Notes {
+		used := result.Compared[note.Item]
+		if result.Compared == nil {
+			used = result.Finished && !slices.Contains(result.Unread, note.Item) && result.Failing[note.Item].Since.IsZero()
+		}
+		if note.Source == source && used && (note.Applied || p.began.Sub(note.Begun) > writeTimeout) {
+			p.unsaved.Notes = append(p.unsaved.Notes, id)
+		}
 	}
 }
 
 // recordDirectory adds the sources that a directory lists. One that it no longer lists is visited until
 // Coline hides it, so that a list with a gap loses nothing.
-func (p *plan) recordDirectory(directory watch.Source, sources []watch.Source, advance *eventstore.Advance) {
-	listed := make(map[watch.Source]bool, len(sources))
-	for _, source := range sources {
-		listed[source] = true
-		if progress := p.Plan[source]; progress == nil || progress.Unlisted {
-			if progress == nil || p.foreign(source) {
-				// What it held before the person could see it is no news to them.
-				p.Plan[source] = &watch.Progress{From: p.Plan[directory].From}
-			}
-			p.Plan[source].Unlisted = false
-			advance.Sources = append(advance.Sources, source)
+func (p *plan) recordDirectory(directory watch.Source, listed map[watch.Source]watch.Listing) {
+	for source, listing := range listed {
+		if p.Plan[source] == nil {
+			// What it held before the person could see it is no news to them.
+			p.Plan[source] = &watch.Progress{From: p.Plan[directory].From, Unlisted: true}
 		}
-	}
-	for source := range p.triggered {
-		if source.Root() == directory && p.Plan[source] == nil {
-			p.Plan[source] = &watch.Progress{Visited: p.began, Hidden: true}
-			p.spendTriggers(source, nil, advance)
+		progress := p.Plan[source]
+		if p.stampIsNews(source, listing) {
+			p.setHint(rand.Text(), watch.Hint{Source: source, Queued: p.began})
+		}
+		if progress.Unlisted || progress.Private != listing.Private || !progress.Stamp.Equal(listing.Stamp) {
+			p.edit(source).Listing, progress.Unlisted = listing, false
 		}
 	}
 	for source, progress := range p.Plan {
-		if source != directory && source.Root() == directory && !listed[source] && !progress.Unlisted {
-			progress.Unlisted = true
-			advance.Sources = append(advance.Sources, source)
+		if _, named := listed[source]; !named && source.IsShared() && source.Root() == directory && !progress.Unlisted {
+			p.edit(source).Unlisted, progress.ReadSoon = true, true
 		}
 	}
+	p.dropHints(func(hint watch.Hint) bool { return hint.Source.Root() == directory && hint.Source.IsShared() && p.Plan[hint.Source] == nil })
+	p.Plan[directory].From = p.began.Add(-clockSlack)
+}
+
+// stampIsNews reports whether a directory shows a change to a source that nothing else has.
+func (p *plan) stampIsNews(source watch.Source, listing watch.Listing) bool {
+	progress := p.Plan[source]
+	moved := !progress.Stamp.IsZero() && listing.Stamp.After(progress.Stamp) && !listing.Stamp.Equal(progress.Latest)
+	polled := when.Latest(progress.Visited, p.shared.Polls[source].At).Sub(listing.Stamp) > clockSlack
+	pushed := p.pushed(source) && !p.shared.Webhooks[watch.KindOfChange(source, listing, true)].Lack(listing.Stamp)
+	return moved && !polled && !pushed && !progress.Hidden
 }
 
 // recordHidden notes that Coline would not show a source.
-func (p *plan) recordHidden(source watch.Source, advance *eventstore.Advance) {
-	progress := p.Plan[source]
+func (p *plan) recordHidden(source watch.Source) {
+	progress := p.edit(source)
 	// One refusal may be a slip, and must not cost what happened before it.
 	if progress.Hidden || progress.Covers == 0 {
 		progress.From = p.began.Add(-clockSlack)
 	}
-	progress.Visited, progress.Fault, progress.Hidden = p.began, "", true
-	p.spendTriggers(source, nil, advance)
-}
-
-// spendTriggers drops a source's triggers, but for those of the items that are left to look up.
-func (p *plan) spendTriggers(source watch.Source, left []string, advance *eventstore.Advance) {
-	p.triggered[source] = slices.DeleteFunc(p.triggered[source], func(id string) bool {
-		spent := !slices.Contains(left, p.Triggers[id].Item)
-		if spent {
-			advance.Triggers = append(advance.Triggers, id)
-		}
-		return spent
-	})
-}
-
-// degradation says why a subscription may be missing events, or is empty.
-func (p *plan) degradation(sub *eventstore.Subscription) string {
-	for _, source := range slices.Sorted(maps.Keys(p.Plan)) {
-		switch progress := p.Plan[source]; {
-		case !wants(sub, source):
-		case progress.Fault != "":
-			return "Coline could not be read (" + progress.Fault + "). Events will be late."
-		case progress.Hidden && slices.Contains(startingPoints(sub), source):
-			return "Coline no longer shows the subscriber what is watched."
-		case source == watch.Calendar && sub.Serial > progress.Covers: // events have no times of change to go by
-			return "The calendar has not been read yet. Changes before then will be missed."
-		case progress.Hidden:
-		case progress.Cut:
-			return source.ExplainCut()
-		case len(progress.SetAside) > 0:
-			return "Coline fails to show some items of " + string(source) + ". Their events will be late."
-		case p.waitsForRoom(source):
-			return "A receiver is working through a backlog. Events will be late."
-		}
-	}
-	return ""
+	progress.Visited, progress.Fault, progress.Hidden, progress.ReadSoon = p.began, "", true, false
+	p.dropHints(func(hint watch.Hint) bool { return hint.Source == source || hint.Source.Root() == source && p.Plan[hint.Source] == nil })
 }

@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"slices"
 	"time"
 
+	"github.com/colineapp/coline-gateway/internal/events/schedule"
 	"github.com/colineapp/coline-gateway/internal/grant"
 	"github.com/colineapp/coline-gateway/upstream"
 )
@@ -22,33 +24,31 @@ func (overBudgetError) Error() string {
 	return "the background reads for this minute are used up"
 }
 
-// metered spends the budget where every request to Coline must pass: in getting its token.
-type metered struct {
-	upstream.Credential
-	spend func(context.Context) error
-}
-
-func (m metered) Token(ctx context.Context) (string, error) {
-	if err := m.spend(ctx); err != nil {
-		return "", err
-	}
-	return m.Credential.Token(ctx)
-}
-
 // reader is a session for background reads. They share one budget for a person and workspace, and stop
 // while Coline's own runs low.
-func (s *Service) reader(ctx context.Context, access *grant.Access, watchID string, urgent bool) *upstream.Session {
-	return s.coline.As(access.PersonID, metered{access, func(ctx context.Context) error {
-		retry, err := s.state.SpendRead(ctx, watchID, urgent, s.settings.BackgroundReads, s.now())
+func (s *Service) reader(access *grant.Access, watchID string, lane schedule.Lane) *upstream.Session {
+	spend := func(ctx context.Context, _ *upstream.Session, _ upstream.Request) (func(upstream.Outcome), error) {
+		retry, err := s.state.SpendRead(ctx, watchID, lane, s.settings.BackgroundReads, s.now())
 		if !retry.IsZero() {
-			return overBudgetError{retry}
+			return nil, overBudgetError{retry}
 		}
-		return err
-	}}).Observing(func(header http.Header) {
+		return nil, err
+	}
+	return s.coline.As(access.PersonID, access).Observing(func(header http.Header) {
 		if resetIn, low := upstream.BudgetRunsLow(header); low {
-			s.pauseReads(ctx, watchID, resetIn)
+			s.pauseReads(context.Background(), watchID, resetIn)
 		}
-	})
+	}).With(upstream.Hook{Begin: spend})
+}
+
+// hasLeft takes Coline's word that the person is not in a workspace only if their list of workspaces agrees,
+// since it ends their subscriptions.
+func hasLeft(ctx context.Context, coline *upstream.Session, workspaceID string, refusal error) bool {
+	if !upstream.LeftWorkspace(refusal) {
+		return false
+	}
+	theirs, err := coline.Workspaces().Read(ctx)
+	return err == nil && !slices.ContainsFunc(theirs, func(w upstream.Workspace) bool { return w.ID == workspaceID })
 }
 
 func (s *Service) pauseReads(ctx context.Context, watchID string, pause time.Duration) time.Time {

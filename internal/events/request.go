@@ -40,18 +40,18 @@ type Request struct {
 	} `json:"delivery"`
 }
 
-// wish is a request in canonical form, but for its workspace.
-type wish struct {
+// subscriptionRequest is a request in canonical form, but for its workspace.
+type subscriptionRequest struct {
 	event     *watch.Definition
 	arguments watch.Arguments
 	url, host string
 }
 
-func (w wish) subscriptionID(access *grant.Access, workspaceID string) string {
+func (w subscriptionRequest) subscriptionID(access *grant.Access, workspaceID string) string {
 	return "sub_" + secret.ID(access.AgentID, w.event.Name, workspaceID, w.arguments.Filter(), w.url)
 }
 
-func (r Request) read() (w wish, err error) {
+func (r Request) read() (w subscriptionRequest, err error) {
 	if w.event, err = r.event(); err != nil {
 		return w, err
 	}

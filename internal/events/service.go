@@ -97,14 +97,14 @@ func (s *Service) Deliver(ctx context.Context) {
 func (s *Service) EndDisconnected(ctx context.Context, personID string) error {
 	subs, err := s.state.OfPerson(ctx, personID)
 	if err == nil {
-		_, _, err = s.keepStanding(ctx, subs)
+		_, _, err = s.keepLive(ctx, subs)
 	}
 	return err
 }
 
-// keepStanding ends those of one person's subscriptions that have lapsed or lost their app. It returns
+// keepLive ends those of one person's subscriptions that have lapsed or lost their app. It returns
 // the rest, and an access with which to read for them.
-func (s *Service) keepStanding(ctx context.Context, subs []*eventstore.Subscription) (kept []*eventstore.Subscription, access *grant.Access, err error) {
+func (s *Service) keepLive(ctx context.Context, subs []*eventstore.Subscription) (kept []*eventstore.Subscription, access *grant.Access, err error) {
 	if len(subs) == 0 {
 		return nil, nil, nil
 	}

@@ -23,13 +23,10 @@ import (
 const (
 	// secretOverlap is how long a replaced secret goes on signing.
 	secretOverlap = 24 * time.Hour
-	// firstTurnPatience is how long subscribing waits for the watch to note how things stand.
-	firstTurnPatience = 10 * time.Second
+	// firstTurnTimeout is how long subscribing waits for the watch to note how things stand.
+	firstTurnTimeout = 10 * time.Second
 	firstTurnPoll     = 20 * time.Millisecond
 )
-
-// threadsOutOfReach is told to a subscriber but not stored: every subscription to messages would look as if it failed.
-const threadsOutOfReach = "Replies in threads can be late, and those in older threads are missed: this gateway gets no app webhooks from Coline."
 
 // Subscribe makes or refreshes a subscription. What the client got wrong is a [*Error].
 func (s *Service) Subscribe(ctx context.Context, access *grant.Access, request Request) (*eventstore.Subscription, error) {
@@ -74,11 +71,7 @@ func (s *Service) Subscribe(ctx context.Context, access *grant.Access, request R
 		return nil, err
 	}
 	s.watches.Poke()
-	sub, err := s.awaitFirstTurn(ctx, id)
-	if err == nil && w.event.IsAboutMessages() && s.settings.AppWebhookSecret == "" {
-		sub.Degraded = strings.TrimSpace(sub.Degraded + " " + threadsOutOfReach)
-	}
-	return sub, err
+	return s.awaitFirstTurn(ctx, id)
 }
 
 var errNotYourWorkspace = refuse(Forbidden, Detail{}, "workspace: this person is not a member of it. Pass a slug from list_workspaces.")
@@ -99,7 +92,7 @@ func findWorkspace(ctx context.Context, coline *upstream.Session, typed string) 
 	return workspace, cmp.Or(err, errNotYourWorkspace)
 }
 
-func (w wish) explainCheck(err error) error {
+func (w subscriptionRequest) explainCheck(err error) error {
 	failure, fromColine := errors.AsType[*upstream.Error](err)
 	switch {
 	case upstream.LeftWorkspace(err):
@@ -144,6 +137,9 @@ func (s *Service) save(ctx context.Context, id string, terms eventstore.Terms, t
 			target.Previous, target.PreviousUntil = former.Secret, now.Add(secretOverlap)
 		}
 	}
+	if err := s.state.SetWorkspacePlace(ctx, terms); err != nil {
+		return err
+	}
 	err = s.state.Save(ctx, id, terms, target, now)
 	if errors.Is(err, eventstore.ErrTooMany) {
 		return refuse(Exhausted, Detail{Limit: "subscriptions", Max: eventstore.MaxSubscriptions},
@@ -155,17 +151,17 @@ func (s *Service) save(ctx context.Context, id string, terms eventstore.Terms, t
 	return err
 }
 
-// patienceWithin shortens a wait so that it leaves a request half of its time.
-func patienceWithin(ctx context.Context, patience time.Duration) time.Duration {
+// timeoutWithin shortens a wait so that it leaves a request half of its time.
+func timeoutWithin(ctx context.Context, wait time.Duration) time.Duration {
 	if deadline, ok := ctx.Deadline(); ok {
-		return min(patience, time.Until(deadline)/2)
+		return min(wait, time.Until(deadline)/2)
 	}
-	return patience
+	return wait
 }
 
 // awaitFirstTurn holds the answer until a change made right after it would be noticed.
 func (s *Service) awaitFirstTurn(ctx context.Context, id string) (*eventstore.Subscription, error) {
-	for giveUp := time.Now().Add(patienceWithin(ctx, firstTurnPatience)); ; time.Sleep(firstTurnPoll) {
+	for giveUp := time.Now().Add(timeoutWithin(ctx, firstTurnTimeout)); ; time.Sleep(firstTurnPoll) {
 		switch sub, err := s.state.Subscription(ctx, id); {
 		case err != nil:
 			return nil, err

@@ -1,231 +1,249 @@
 package events
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"go.uber.org/zap"
 
 	"github.com/colineapp/coline-gateway/internal/events/eventstore"
+	"github.com/colineapp/coline-gateway/internal/events/schedule"
 	"github.com/colineapp/coline-gateway/internal/events/watch"
 	"github.com/colineapp/coline-gateway/internal/grant"
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
 const (
-	// clockSlack allows for Coline's clock being a little behind the gateway's.
-	clockSlack = 5 * time.Second
-	// A write whose outcome is still unknown after writePatience has long been made or lost.
-	writePatience = 10 * time.Minute
-	// maxUnplaced triggers wait for a budget. More would leave none for reading their conversations.
-	maxUnplaced = 20
+	// turnTime is how long a hint that comes during a turn waits behind polls.
+	turnTime = time.Second
+	// maxPlacings in a turn leave a budget for reading what has been placed.
+	maxPlacings = 4
 )
 
-// turn is one replica's work on one watch: it visits each source that is due, as far as the budget goes.
+// errLeft means that the person is no longer in the workspace.
+var errLeft = errors.New("the person has left the workspace")
+
+// turn is one replica's work on one watch: it does each job that is due, as far as the budget goes.
 type turn struct {
 	*Service
-	*plan
+	plan
 	access    *grant.Access
 	workspace upstream.Workspace
+
+	// blocked holds, for each lane that has run out of reads, until when.
+	blocked map[schedule.Lane]time.Time
+	// crowded subscriptions have queues that their sources wait for.
+	crowded []*eventstore.Subscription
 }
 
 // takeTurn returns when the watch is next due.
-func (s *Service) takeTurn(ctx context.Context, id string) (time.Time, error) {
-	w, err := s.state.Watch(ctx, id)
-	if err != nil {
+func (s *Service) takeTurn(ctx context.Context, id string) (next time.Time, err error) {
+	t := turn{Service: s, plan: plan{began: s.now()}, blocked: map[schedule.Lane]time.Time{}}
+	if t.Watch, err = s.state.Watch(ctx, id); err != nil {
 		return time.Time{}, err
 	}
-	t := turn{Service: s}
-	if w.Subscriptions, t.access, err = s.keepStanding(ctx, w.Subscriptions); err != nil {
+	if t.Subscriptions, t.access, err = s.keepLive(ctx, t.Subscriptions); err != nil {
+		return time.Time{}, err
+	}
+	if t.shared, err = s.state.Shared(ctx, t.Watch, t.began); err != nil {
 		return time.Time{}, err
 	}
 	if t.access == nil {
+		if err := t.save(ctx); err != nil { // it leaves every audience
+			return time.Time{}, err
+		}
 		return time.Time{}, s.state.Forget(ctx, id)
 	}
-	newest := w.Subscriptions[len(w.Subscriptions)-1]
-	t.workspace = upstream.Workspace{ID: newest.WorkspaceID, Slug: newest.WorkspaceSlug}
-	t.plan = newPlan(w, time.Duration(s.settings.PollInterval), s.now())
+	if s.settings.AppWebhookSecret == "" {
+		clear(t.shared.Webhooks)
+	}
+	newest := t.Subscriptions[len(t.Subscriptions)-1]
+	t.workspace, t.personID = upstream.Workspace{ID: newest.WorkspaceID, Slug: newest.WorkspaceSlug}, newest.PersonID
 
-	switch err := t.run(ctx); {
-	case upstream.LeftWorkspace(err):
+	switch next, err = t.run(ctx); {
+	case errors.Is(err, errLeft):
 		return time.Time{}, s.endForDeparture(ctx, id, t.began)
-	case errors.Is(err, upstream.ErrSignedOut), errors.Is(err, eventstore.ErrOvertaken):
-		return s.now(), nil // another grant may still stand
-	case err != nil:
-		return time.Time{}, err
+	case errors.Is(err, upstream.ErrSignedOut), errors.Is(err, eventstore.ErrConflict):
+		return s.now(), nil // another grant may still be live
 	}
-	return t.nextTurn(), nil
+	return next, err
 }
 
-func (t *turn) run(ctx context.Context) error {
-	if err := t.placeTriggers(ctx); err != nil {
-		return err
+func (t *turn) run(ctx context.Context) (next time.Time, err error) {
+	started := time.Now()
+	t.tidy()
+	placeAgain, err := t.placeHints(ctx)
+	if err != nil {
+		return next, err
 	}
-	if err := t.state.Advance(ctx, t.Watch, t.tidy()); err != nil {
-		return err
+	if err := errors.Join(t.save(ctx), t.measureQueues(ctx)); err != nil {
+		return next, err
 	}
-	if err := t.measureQueues(ctx); err != nil {
-		return err
+	type task struct {
+		source watch.Source
+		lane   schedule.Lane
 	}
-	for {
-		source, urgent := t.pick()
-		if source == "" {
-			return t.finish(ctx)
+	for done := map[task]bool{}; ; {
+		input := t.scheduleInput()
+		jobs := schedule.Plan(input)
+		i := slices.IndexFunc(jobs, func(job schedule.Job) bool {
+			return !job.Due.After(t.began) && t.blocked[job.Lane].IsZero() && !done[task{job.Source, job.Lane}]
+		})
+		if overtime := time.Since(started) > turnTime && len(done) > 0; i < 0 || overtime {
+			return t.nextTurn(jobs, placeAgain), t.finish(ctx, input, i < 0)
 		}
-		if err := t.visit(ctx, source, urgent); err != nil {
-			return err
+		done[task{jobs[i].Source, jobs[i].Lane}] = true
+		if err := t.visit(ctx, jobs[i]); err != nil {
+			return next, err
 		}
 	}
 }
 
-// endsTurn reports whether a read's error concerns more than its source.
-func endsTurn(ctx context.Context, err error) bool {
-	return err != nil && ctx.Err() != nil || upstream.LeftWorkspace(err) || errors.Is(err, upstream.ErrSignedOut)
+func (t *turn) scheduleInput() schedule.Watch {
+	return schedule.Watch{
+		ID: t.ID, Now: t.began, Interval: time.Duration(t.settings.PollInterval), Budget: t.settings.BackgroundReads, HintReads: t.shared.HintReads,
+		Sources: t.sources(func(source watch.Source) bool { return t.waitsForRoom(source) || !t.isServed(source) }),
+	}
 }
 
-// placeTriggers finds the conversations of messages that Coline announced by id alone.
-func (t *turn) placeTriggers(ctx context.Context) error {
-	if !slices.ContainsFunc(t.Subscriptions, func(sub *eventstore.Subscription) bool { return watch.Named(sub.Event).IsAboutMessages() }) {
-		return nil
+// isServed is false while Coline is known not to serve the routes that a source needs.
+func (t *turn) isServed(source watch.Source) bool {
+	return t.serves == nil || t.serves(source.Operation())
+}
+
+// nextTurn is within an interval, so that a watch notices in time that it is its turn to poll.
+func (t *turn) nextTurn(jobs []schedule.Job, placeAgain time.Time) time.Time {
+	times := []time.Time{t.began.Add(time.Duration(t.settings.PollInterval))}
+	for _, sub := range t.Subscriptions {
+		times = append(times, sub.Expires)
 	}
+	for _, job := range jobs {
+		times = append(times, slices.MaxFunc([]time.Time{job.Due, t.blocked[job.Lane], t.began}, time.Time.Compare))
+	}
+	if len(t.crowded) > 0 {
+		times = append(times, t.began.Add(crowdingPause))
+	}
+	if !placeAgain.IsZero() {
+		times = append(times, placeAgain)
+	}
+	return slices.MinFunc(times, time.Time.Compare)
+}
+
+// endsTurn returns a read's error if it concerns more than its source.
+func (t *turn) endsTurn(ctx context.Context, coline *upstream.Session, err error) error {
 	limited, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
-	waiting := 0
-	for id, trigger := range t.Triggers {
-		if trigger.Source != watch.Channels {
-			continue
-		}
-		source, err := watch.Place(limited, t.reader(ctx, t.access, t.ID, true), t.workspace.ID, trigger.Item)
-		if endsTurn(ctx, err) {
-			return err
-		}
-		switch { // any other is left to polling
-		case err == nil:
-			t.Triggers[id] = watch.Trigger{Source: source, Item: trigger.Item}
-		case !t.postponement(ctx, t.ID, err).IsZero() && waiting < maxUnplaced:
-			waiting++
-			delete(t.Triggers, id) // it stays stored, for a later turn
-		}
+	switch {
+	case err != nil && ctx.Err() != nil, errors.Is(err, upstream.ErrSignedOut):
+		return err
+	case hasLeft(limited, coline, t.workspace.ID, err):
+		return errLeft
 	}
 	return nil
 }
 
-func (t *turn) visit(ctx context.Context, source watch.Source, urgent bool) error {
-	progress, subs := t.Plan[source], t.wanting(source)
-	seen, err := t.state.Seen(ctx, t.ID, source)
-	if err != nil {
-		return err
-	}
-	v := watch.Visit{
-		Coline: t.reader(ctx, t.access, t.ID, urgent), Workspace: t.workspace, Source: source, From: subs[0].Since, Now: t.began, Seen: seen,
-		Announced: map[string]time.Time{}, SetAside: progress.SetAside,
-		Interval: t.interval, Baseline: t.awaitsBaseline(source), Urgent: urgent, SpareReads: t.spareReads(),
-		Notes: func(ctx context.Context) ([]watch.Note, error) { return t.notesOn(ctx, source) },
-	}
-	if source != source.Root() && progress.From.After(v.From) {
-		v.From = progress.From
-	}
-	for _, id := range t.triggered[source] {
-		trigger := t.Triggers[id]
-		v.Items, v.Announced[trigger.Item] = append(v.Items, trigger.Item), trigger.At
-	}
+// placeHints finds the conversations of messages that hints name by id alone. It returns when to go on, if
+// some wait for that.
+func (t *turn) placeHints(ctx context.Context) (again time.Time, err error) {
 	limited, cancel := context.WithTimeout(ctx, readTimeout)
-	readErr := v.Run(limited)
-	cancel()
-	if endsTurn(ctx, readErr) {
-		return readErr
+	defer cancel()
+	tried, placed := 0, 0
+	for id, hint := range t.Hints {
+		if hint.Source != watch.Channels {
+			continue
+		}
+		if tried++; tried > maxPlacings {
+			if placed > 0 {
+				again = t.began
+			}
+			break
+		}
+		coline := t.reader(t.access, t.ID, schedule.Hints)
+		found, err := watch.Place(limited, coline, t.workspace.ID, hint)
+		if err := t.endsTurn(ctx, coline, err); err != nil {
+			return again, err
+		}
+		if again = t.postponement(ctx, t.ID, err); !again.IsZero() {
+			break
+		}
+		if err == nil || watch.Hidden(err) || t.began.Sub(hint.Queued) > watch.SightingLife {
+			if placed++; err != nil || !found.Source.IsShared() { // it is hidden, or a comment on something else
+				found = watch.Hint{Source: watch.Channels}
+			}
+			found.Existed = time.Time{}
+			t.setHint(id, found)
+		}
 	}
+	t.dropHints(func(hint watch.Hint) bool { return !t.isUseful(hint) })
+	return again, nil
+}
 
-	// Once its events are queued the watch must advance, or they would be found again.
-	ctx = context.WithoutCancel(ctx)
-	if err := t.report(ctx, &v, subs, progress.Covers); err != nil {
+// save brings the watch's memberships into line with its plan, and stores that. A source is in the stored
+// plan for as long as the watch may be in its audience.
+func (t *turn) save(ctx context.Context) error {
+	var changed []watch.Source
+	for source, progress := range t.Plan {
+		if interest := t.membership(source); interest != progress.Joined || interest != watch.NoInterest && t.shared.Polls[source].Readers == 0 || t.unwanted(source) {
+			changed = append(changed, source)
+		}
+	}
+	if err := t.advance(ctx); err != nil {
 		return err
 	}
-	advance := eventstore.Advance{Sources: []watch.Source{source}}
-	if !bytes.Equal(v.Seen, seen) {
-		advance.Seen = map[watch.Source][]byte{source: v.Seen}
-	}
-	t.visited[source], progress.SetAside = true, v.SetAside
-	t.spendTriggers(source, v.Items, &advance)
-	switch until := t.postponement(ctx, t.ID, readErr); {
-	case !until.IsZero() && urgent:
-		t.urgentBlocked, t.visited[source] = until, false
-	case !until.IsZero():
-		t.routineBlocked, t.visited[source] = until, false
-	case errors.Is(readErr, watch.ErrUnfinished):
-	case readErr == nil:
-		t.recordReading(&v, subs, &advance)
-	case watch.Hidden(readErr):
-		t.recordHidden(source, &advance)
-	default:
-		if progress.Fault == "" {
-			t.log.Warn("a watch cannot read from Coline", zap.String("watch", t.ID), zap.String("source", string(source)), zap.Error(readErr))
+	for _, source := range changed {
+		progress := t.edit(source)
+		if progress.Joined == watch.NoInterest && !progress.Hidden {
+			progress.ReadSoon = true // it has had no hints so far
 		}
-		progress.Visited, progress.Fault = t.began, faultOf(readErr)
-	}
-	return t.state.Advance(ctx, t.Watch, advance)
-}
-
-// spareReads is each source's part of the routine budget that one read of them all leaves. App webhooks
-// name what those reads would find, and need the budget to look it up.
-func (t *turn) spareReads() int {
-	if t.settings.AppWebhookSecret != "" {
-		return 0
-	}
-	perRound := int(float64(eventstore.Share(t.settings.BackgroundReads)) * min(t.interval.Minutes(), 1))
-	return max(perRound/len(t.Plan)-1, 0)
-}
-
-func faultOf(err error) string {
-	if failure, ok := errors.AsType[*upstream.Error](err); ok {
-		return failure.Route.Name + ": " + string(failure.Fault)
-	}
-	return "a fault in the gateway"
-}
-
-// notesOn counts a write as applied only if it was before the turn began, and so before Coline was read.
-func (t *turn) notesOn(ctx context.Context, source watch.Source) (notes []watch.Note, err error) {
-	current, err := t.state.Notes(ctx, t.ID)
-	for id, note := range current {
-		if note.Source == source {
-			note.Applied = t.Notes[id].Applied
-			notes = append(notes, note)
+		if err := t.recordTurn(ctx, source, eventstore.Turn{}); err != nil {
+			return err
+		}
+		if t.unwanted(source) {
+			delete(t.Plan, source)
 		}
 	}
-	return notes, err
+	return t.advance(ctx)
 }
 
-// report queues a visit's changes for the subscriptions that were there when each happened. covered is
-// the serial of the newest one that was there at the source's last reading.
-func (t *turn) report(ctx context.Context, v *watch.Visit, subs []*eventstore.Subscription, covered int64) error {
-	slices.SortStableFunc(v.Changes, func(a, b watch.Change) int { return a.At.Compare(b.At) })
-	for _, sub := range subs {
-		var changes []watch.Change
-		for _, change := range v.Changes {
-			wanted := change.Event.Name == sub.Event && (sub.Filter == "" || sub.Filter == change.Filter)
-			if wanted && (change.At.After(sub.Since) || change.Compared && sub.Serial <= covered) {
-				changes = append(changes, change)
-			}
-		}
-		if len(changes) > 0 {
-			if err := t.enqueue(ctx, sub, v.Source, changes); err != nil {
-				return err
-			}
-		}
-	}
-	if len(v.Changes) == 0 {
+func (t *turn) advance(ctx context.Context) error {
+	defer func() { t.unsaved = eventstore.Advance{} }()
+	return t.state.Advance(ctx, t.Watch, t.unsaved)
+}
+
+func (t *turn) recordTurn(ctx context.Context, source watch.Source, record eventstore.Turn) (err error) {
+	if !source.IsShared() {
 		return nil
 	}
-	return t.measureQueues(ctx)
+	progress := t.edit(source)
+	record.Interest, record.Proven = t.membership(source), progress.Covers > 0
+	if t.shared.Polls[source], err = t.state.RecordTurn(ctx, t.ID, source, record, t.now()); err != nil {
+		return err
+	}
+	if progress.Joined = record.Interest; record.Polled.IsZero() || !source.HoldsMessages() {
+		return nil
+	}
+	return t.state.SetSourcePlace(ctx, eventstore.Place{WorkspaceID: t.workspace.ID, Source: source})
 }
 
-func (t *turn) finish(ctx context.Context) error {
+// finish stores each subscription's status. A new one has its first only when nothing more could be read.
+func (t *turn) finish(ctx context.Context, input schedule.Watch, idle bool) error {
+	statusOf, settled := schedule.Assess(input), true
 	for _, sub := range t.Subscriptions {
-		if degraded := t.degradation(sub); !sub.Watched || degraded != sub.Degraded {
-			if err := t.state.MarkWatched(ctx, sub.ID, degraded); err != nil {
+		for _, source := range startingPoints(sub) {
+			settled = settled && !(source.IsDirectory() && t.Plan[source].Covers < sub.Serial)
+		}
+		status := statusOf(func(source watch.Source) bool { return wants(sub, source) }, sub.Serial)
+		switch {
+		case !t.isServed(startingPoints(sub)[0]):
+			status = schedule.Status{Degraded: "This Coline does not serve what " + sub.Event + " needs. The subscription is paused until it does."}
+		case len(t.Hints) >= eventstore.MaxHints:
+			status.Degraded = strings.TrimSpace(status.Degraded + " More is changing than can be read. Thread replies can be missed.")
+		}
+		if sub.Watched && status != sub.Status.Status || !sub.Watched && idle {
+			if err := t.state.MarkWatched(ctx, sub.ID, status); err != nil {
 				return err
 			}
 		}
@@ -233,5 +251,8 @@ func (t *turn) finish(ctx context.Context) error {
 			t.log.Error("a subscription was not resealed; is its key in previous_secret_keys?", logField(sub), zap.Error(err))
 		}
 	}
-	return nil
+	if t.shared.Settled || !settled {
+		return nil
+	}
+	return errors.Join(t.state.SetWorkspacePlace(ctx, t.Subscriptions[len(t.Subscriptions)-1].Terms), t.state.MarkSettled(ctx, t.Watch))
 }

@@ -7,8 +7,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 )
 
-// scrapePatience leaves most of Prometheus's default ten seconds for the rest of a scrape.
-const scrapePatience = 2 * time.Second
+// scrapeTimeout leaves most of Prometheus's default ten seconds for the rest of a scrape.
+const scrapeTimeout = 2 * time.Second
 
 func gauge(name, help string) *prometheus.Desc {
 	return prometheus.NewDesc("coline_event_queue_"+name, help, nil, nil)
@@ -21,9 +21,12 @@ var (
 	queueAge     = gauge("oldest_age_seconds", "Longest that a delivery has waited since it became due.")
 	queueFailing = gauge("failing", "Queues whose receiver failed its last attempt.")
 	failureAge   = gauge("oldest_failure_age_seconds", "Longest that a receiver with queued deliveries has been failing.")
+
+	degradedCount = prometheus.NewDesc("coline_event_subscriptions_degraded", "Subscriptions whose events can be missed or late.", nil, nil)
+	degradedDelay = prometheus.NewDesc("coline_event_expected_delay_seconds", "Longest expected delay of a subscription, or 0 if none is over twice poll_interval.", nil, nil)
 )
 
-// QueueCollector measures the event queues when it is scraped.
+// QueueCollector measures the event queues, and how subscriptions are degraded, when it is scraped.
 type QueueCollector struct {
 	Events *Store
 	Now    func() time.Time
@@ -31,7 +34,7 @@ type QueueCollector struct {
 
 // Describe touches no network.
 func (QueueCollector) Describe(to chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{queueUp, queueCut, queueDepth, queueAge, queueFailing, failureAge} {
+	for _, desc := range []*prometheus.Desc{queueUp, queueCut, queueDepth, queueAge, queueFailing, failureAge, degradedCount, degradedDelay} {
 		to <- desc
 	}
 }
@@ -41,10 +44,11 @@ func (c QueueCollector) Collect(to chan<- prometheus.Metric) {
 	report := func(desc *prometheus.Desc, value float64) {
 		to <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value)
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), scrapePatience)
+	ctx, cancel := context.WithTimeout(context.Background(), scrapeTimeout)
 	defer cancel()
 	queues, cut, err := c.Events.backlog(ctx)
-	if err != nil {
+	degraded, delay, degradedErr := c.Events.degraded(ctx)
+	if err != nil || degradedErr != nil {
 		report(queueUp, 0)
 		return
 	}
@@ -70,6 +74,8 @@ func (c QueueCollector) Collect(to chan<- prometheus.Metric) {
 	report(queueAge, age)
 	report(queueFailing, failing)
 	report(failureAge, failingAge)
+	report(degradedCount, degraded)
+	report(degradedDelay, delay)
 }
 
 var _ prometheus.Collector = QueueCollector{}

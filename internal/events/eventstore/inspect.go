@@ -2,6 +2,7 @@ package eventstore
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"strconv"
@@ -126,4 +127,17 @@ func (s *Store) measure(ctx context.Context, ids []string) ([]Queue, error) {
 		}
 	}
 	return queues, nil
+}
+
+var degradedScript = valkey.NewLuaScript(`return {tostring(redis.call('ZCARD', KEYS[1])), redis.call('ZRANGE', KEYS[1], -1, -1, 'WITHSCORES')[2] or '0'}`)
+
+// degraded counts the subscriptions that are, and gives the longest of their delays in seconds.
+func (s *Store) degraded(ctx context.Context) (count, delay float64, err error) {
+	words, err := store.Strings(s.valkey.Run(ctx, degradedScript, []string{s.degradedKey()}, nil))
+	if err != nil {
+		return 0, 0, err
+	}
+	count, countErr := strconv.ParseFloat(words[0], 64)
+	delay, delayErr := strconv.ParseFloat(words[1], 64)
+	return count, delay / 1000, errors.Join(countErr, delayErr)
 }

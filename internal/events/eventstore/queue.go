@@ -16,8 +16,8 @@ import (
 const (
 	// MaxQueued is the most deliveries that wait for one subscription, unless one read found more.
 	MaxQueued = 1000
-	// Roomy is the depth up to which a queue takes all that one read found.
-	Roomy     = MaxQueued / 2
+	// BacklogDepth is the depth up to which a queue takes all that one read found.
+	BacklogDepth     = MaxQueued / 2
 	batchSize = "32"
 )
 
@@ -63,7 +63,7 @@ return dropped`)
 // Enqueue adds deliveries that are due at once, in their order, and returns how many found the queue
 // full. One that is already waiting is not added again.
 func (s *Store) Enqueue(ctx context.Context, id string, deliveries []Delivery, now time.Time) (dropped int64, err error) {
-	args := []string{id, store.Micros(now), strconv.Itoa(MaxQueued), strconv.Itoa(Roomy)}
+	args := []string{id, store.Micros(now), strconv.Itoa(MaxQueued), strconv.Itoa(BacklogDepth)}
 	for i, delivery := range deliveries {
 		delivery.Queued = now
 		sealed, err := s.keys.SealJSON(&delivery, deliveryPurpose(delivery.EventID))
@@ -78,6 +78,7 @@ func (s *Store) Enqueue(ctx context.Context, id string, deliveries []Delivery, n
 var dueScript = valkey.NewLuaScript(`
 local reply = redis.call('HMGET', KEYS[1], 'terms', 'target')
 if not reply[1] then return {} end
+if tonumber(redis.call('HGET', KEYS[1], 'not_before') or 0) > tonumber(ARGV[1]) then return reply end
 for _, id in ipairs(redis.call('ZRANGEBYSCORE', KEYS[2], '-inf', ARGV[1], 'LIMIT', 0, ARGV[2])) do
 	local stored = redis.call('HMGET', KEYS[3], id, id .. ':failures')
 	reply[#reply + 1] = id
@@ -120,6 +121,11 @@ func (s *Settlement) Failed(reason string, now time.Time) {
 	s.steps = append(s.steps, "failed", "", store.Micros(now), reason)
 }
 
+// Hold keeps all deliveries, and those still to come, from a receiver that has asked for a pause.
+func (s *Settlement) Hold(until time.Time) {
+	s.steps = append(s.steps, "hold", "", store.Micros(until), "")
+}
+
 // Postpone keeps a delivery, with its count of failures, for later.
 func (s *Settlement) Postpone(d *Delivery, until time.Time) {
 	s.steps = append(s.steps, "postpone", d.EventID, store.Micros(until), strconv.Itoa(d.Failures))
@@ -137,6 +143,8 @@ for i = 1, #ARGV, 4 do
 	if step == 'failed' then
 		redis.call('HSET', KEYS[1], 'error', detail)
 		redis.call('HSETNX', KEYS[1], 'failing_since', time)
+	elseif step == 'hold' then
+		redis.call('HSET', KEYS[1], 'not_before', time)
 	elseif step == 'postpone' then
 		if redis.call('ZSCORE', KEYS[2], id) then
 			redis.call('ZADD', KEYS[2], time, id)
@@ -149,11 +157,13 @@ for i = 1, #ARGV, 4 do
 			redis.call('HINCRBY', KEYS[1], 'dropped', 1)
 		else
 			redis.call('HSET', KEYS[1], 'delivered', time, 'lag', detail)
-			redis.call('HDEL', KEYS[1], 'error', 'failing_since')
+			redis.call('HDEL', KEYS[1], 'error', 'failing_since', 'not_before')
 		end
 	end
 end
-return redis.call('ZRANGE', KEYS[2], 0, 0, 'WITHSCORES')[2] or ''`)
+local first, held = redis.call('ZRANGE', KEYS[2], 0, 0, 'WITHSCORES')[2], redis.call('HGET', KEYS[1], 'not_before')
+if first and held and tonumber(held) > tonumber(first) then return held end
+return first or ''`)
 
 // Settle stores a settlement, and returns when the next delivery is due, or the zero time.
 func (s *Store) Settle(ctx context.Context, id string, settlement Settlement) (time.Time, error) {

@@ -1,5 +1,5 @@
-// Package eventstore keeps subscriptions, their queues and their watches in Valkey. docs/events.md
-// describes the keys.
+// Package eventstore keeps subscriptions, their queues, their watches and what those share in Valkey.
+// docs/stored-keys.md describes the keys.
 package eventstore
 
 import (

@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/valkey-io/valkey-go"
 
+	"github.com/colineapp/coline-gateway/internal/events/schedule"
 	"github.com/colineapp/coline-gateway/internal/secret"
 	"github.com/colineapp/coline-gateway/internal/store"
 )
@@ -22,7 +23,7 @@ const MaxSubscriptions = 100
 // ErrTooMany means that the person already has [MaxSubscriptions].
 var ErrTooMany = errors.New("too many subscriptions")
 
-// Subscription is one agent's wish to be sent one event at one URL.
+// Subscription is one app's request to be sent one event at one URL.
 type Subscription struct {
 	ID string
 	Terms
@@ -52,8 +53,7 @@ type Terms struct {
 type Status struct {
 	// Watched is set once its watch has had a first turn.
 	Watched bool
-	// Degraded says why events may be missing or late, and is empty when all is well.
-	Degraded     string
+	schedule.Status
 	LastDelivery time.Time
 	// Lag is how long after its event the last delivery came.
 	Lag          time.Duration
@@ -86,6 +86,7 @@ func (t Terms) WatchID() string {
 
 func (s *Store) subscriptionKey(id string) string { return s.key("subscription", id) }
 func (s *Store) personKey(personID string) string { return s.key("person", secret.ID(personID)) }
+func (s *Store) degradedKey() string { return s.key("degraded") }
 func targetPurpose(id string) string              { return "subscription:" + id + ":target" }
 
 var saveScript = valkey.NewLuaScript(`
@@ -98,6 +99,7 @@ redis.call('HSET', KEYS[1], 'terms', ARGV[3], 'target', ARGV[4])
 redis.call('SADD', KEYS[2], id)
 redis.call('SADD', KEYS[3], id)
 redis.call('SADD', KEYS[4], watch)
+redis.call('SREM', KEYS[7], watch)
 redis.call('ZADD', KEYS[5], 'LT', ARGV[5], watch)
 return 1`)
 
@@ -110,7 +112,8 @@ func (s *Store) Save(ctx context.Context, id string, terms Terms, target Target,
 	}
 	watch := terms.WatchID()
 	saved, err := store.Bool(s.valkey.Run(ctx, saveScript, []string{
-		s.subscriptionKey(id), s.personKey(terms.PersonID), s.watchKey(watch, "subscriptions"), s.workspaceKeyOf(watch), s.DueWatches(), s.key("serial"),
+		s.subscriptionKey(id), s.personKey(terms.PersonID), s.watchKey(watch, "subscriptions"), s.workspaceKey(watch), s.DueWatches(), s.key("serial"),
+		s.workspaceKey(watch, "settled"),
 	}, []string{id, watch, string(encoded), string(sealed), store.Micros(now), strconv.Itoa(MaxSubscriptions)}))
 	if err == nil && !saved {
 		return ErrTooMany
@@ -192,7 +195,8 @@ func readSubscription(id string, fields map[string]string) (*Subscription, error
 	}
 	degraded, watched := fields["degraded"]
 	sub := &Subscription{ID: id, Serial: number("serial"), sealedTarget: fields["target"], Status: Status{
-		Watched: watched, Degraded: degraded, LastDelivery: store.ParseMicros(fields["delivered"]), Lag: time.Duration(number("lag")) * time.Millisecond,
+		Watched: watched, Status: schedule.Status{Degraded: degraded, Delay: time.Duration(number("delay")) * time.Millisecond},
+		LastDelivery: store.ParseMicros(fields["delivered"]), Lag: time.Duration(number("lag")) * time.Millisecond,
 		LastError: fields["error"], FailingSince: store.ParseMicros(fields["failing_since"]), Dropped: int(number("dropped")),
 	}}
 	if err := json.Unmarshal([]byte(fields["terms"]), &sub.Terms); err != nil {
@@ -202,12 +206,14 @@ func readSubscription(id string, fields map[string]string) (*Subscription, error
 }
 
 var markScript = valkey.NewLuaScript(`
-if redis.call('EXISTS', KEYS[1]) == 1 then redis.call('HSET', KEYS[1], 'degraded', ARGV[1]) end
+if redis.call('EXISTS', KEYS[1]) == 0 then return 0 end
+redis.call('HSET', KEYS[1], 'degraded', ARGV[2], 'delay', ARGV[3])
+if ARGV[2] == '' then redis.call('ZREM', KEYS[2], ARGV[1]) else redis.call('ZADD', KEYS[2], ARGV[3], ARGV[1]) end
 return 1`)
 
 // MarkWatched records that a subscription's watch has had a turn, and what was wrong, if anything.
-func (s *Store) MarkWatched(ctx context.Context, id, degraded string) error {
-	return s.run(ctx, markScript, []string{s.subscriptionKey(id)}, degraded)
+func (s *Store) MarkWatched(ctx context.Context, id string, status schedule.Status) error {
+	return s.run(ctx, markScript, []string{s.subscriptionKey(id), s.degradedKey()}, id, status.Degraded, strconv.FormatInt(status.Delay.Milliseconds(), 10))
 }
 
 var endScript = valkey.NewLuaScript(`
@@ -216,6 +222,7 @@ redis.call('DEL', KEYS[1], KEYS[2], KEYS[3])
 redis.call('SREM', KEYS[4], ARGV[1])
 redis.call('SREM', KEYS[5], ARGV[1])
 redis.call('ZREM', KEYS[6], ARGV[1])
+redis.call('ZREM', KEYS[8], ARGV[1])
 redis.call('ZADD', KEYS[7], 'LT', 0, ARGV[2])
 return queued`)
 
@@ -224,5 +231,6 @@ return queued`)
 func (s *Store) End(ctx context.Context, sub *Subscription) (int64, error) {
 	watch := sub.WatchID()
 	return store.Int(s.valkey.Run(ctx, endScript,
-		append(s.queueKeys(sub.ID), s.personKey(sub.PersonID), s.watchKey(watch, "subscriptions"), s.DueQueues(), s.DueWatches()), []string{sub.ID, watch}))
+		append(s.queueKeys(sub.ID), s.personKey(sub.PersonID), s.watchKey(watch, "subscriptions"), s.DueQueues(), s.DueWatches(), s.degradedKey()),
+		[]string{sub.ID, watch}))
 }

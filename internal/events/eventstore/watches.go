@@ -4,10 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/valkey-io/valkey-go"
@@ -17,24 +15,16 @@ import (
 	"github.com/colineapp/coline-gateway/internal/store"
 )
 
-const (
-	// Past maxTriggers a watch leaves further changes to polling.
-	maxTriggers  = 1000
-	triggerChunk = 200
-	// repeatWindow is how long a webhook of Coline's is remembered.
-	repeatWindow = time.Hour
-)
-
-// ErrOvertaken means that another replica advanced the watch meanwhile.
-var ErrOvertaken = errors.New("another replica has taken over the watch")
+// ErrConflict means that another replica advanced the watch meanwhile.
+var ErrConflict = errors.New("another replica has taken over the watch")
 
 // Watch is the polling that all of one person's subscriptions in one workspace share.
 type Watch struct {
 	ID            string
 	Subscriptions []*Subscription
 	Plan          map[watch.Source]*watch.Progress
-	// Triggers and Notes are by their ids.
-	Triggers map[string]watch.Trigger
+	// Hints and Notes are by their ids.
+	Hints map[string]watch.Hint
 	Notes    map[string]watch.Note
 	// Version counts the advances.
 	Version int64
@@ -47,13 +37,17 @@ func WatchID(personID, workspaceID string) string {
 
 func (s *Store) watchKey(id, part string) string { return s.key("watch", id, part) }
 
-func (s *Store) workspaceKeyOf(watchID string) string {
+// workspaceKey takes the id of any watch on the workspace.
+func (s *Store) workspaceKey(watchID string, parts ...string) string {
 	workspace, _, _ := strings.Cut(watchID, ".")
-	return s.key("workspace", workspace)
+	return s.key(append([]string{"workspace", workspace}, parts...)...)
 }
 
+// hintsKey has the name under which format version 1 keeps webhooks, which are hints too.
+func (s *Store) hintsKey(watchID string) string { return s.watchKey(watchID, "triggers") }
+
 func (s *Store) stateKeys(id string) []string {
-	return []string{s.watchKey(id, "plan"), s.watchKey(id, "seen"), s.watchKey(id, "triggers"), s.watchKey(id, "notes")}
+	return []string{s.watchKey(id, "plan"), s.watchKey(id, "seen"), s.hintsKey(id), s.watchKey(id, "notes")}
 }
 
 // OfWatch lists a watch's subscriptions, oldest first.
@@ -67,14 +61,14 @@ func (s *Store) Watch(ctx context.Context, id string) (*Watch, error) {
 	if err != nil {
 		return nil, err
 	}
-	stored, err := s.valkey.Hashes(ctx, s.watchKey(id, "plan"), s.watchKey(id, "triggers"), s.watchKey(id, "notes"))
+	stored, err := s.valkey.Hashes(ctx, s.watchKey(id, "plan"), s.hintsKey(id), s.watchKey(id, "notes"))
 	if err != nil {
 		return nil, err
 	}
 	w := &Watch{ID: id, Subscriptions: subs}
 	w.Version, _ = strconv.ParseInt(stored[0]["version"], 10, 64) // a new watch has none
 	delete(stored[0], "version")
-	return w, errors.Join(decodeFields(stored[0], &w.Plan), decodeFields(stored[1], &w.Triggers), decodeFields(stored[2], &w.Notes))
+	return w, errors.Join(decodeFields(stored[0], &w.Plan), decodeFields(stored[1], &w.Hints), decodeFields(stored[2], &w.Notes))
 }
 
 func decodeFields[Name ~string, Value any](fields map[string]string, into *map[Name]Value) error {
@@ -89,18 +83,15 @@ func decodeFields[Name ~string, Value any](fields map[string]string, into *map[N
 	return nil
 }
 
-// Seen is what a watch last saw of a source, or nil.
-func (s *Store) Seen(ctx context.Context, id string, source watch.Source) ([]byte, error) {
-	reply, err := s.valkey.Do(ctx, func(b valkey.Builder) valkey.Completed {
-		return b.Hget().Key(s.watchKey(id, "seen")).Field(string(source)).Build()
-	})
-	if errors.Is(err, store.ErrNotFound) {
-		return nil, nil
-	}
+var memoryScript = valkey.NewLuaScript(`return {redis.call('HGET', KEYS[1], ARGV[1]) or '', redis.call('GET', KEYS[2]) or ''}`)
+
+// Memory is what was last seen of a source by a watch, and of its threads by anyone.
+func (s *Store) Memory(ctx context.Context, w *Watch, source watch.Source) (watch.Memory, error) {
+	words, err := store.Strings(s.valkey.Run(ctx, memoryScript, []string{s.watchKey(w.ID, "seen"), s.sourceKey(w.ID, source, "threads")}, []string{string(source)}))
 	if err != nil {
-		return nil, err
+		return watch.Memory{}, err
 	}
-	return reply.AsBytes()
+	return watch.Memory{Seen: []byte(words[0]), Followed: []byte(words[1]), Failing: w.Plan[source].Failing}, nil
 }
 
 // Advance is what to store of a watch's progress.
@@ -108,8 +99,8 @@ type Advance struct {
 	// Sources have changed in the watch's plan. One that has left it is forgotten.
 	Sources []watch.Source
 	Seen    map[watch.Source][]byte
-	// Triggers and Notes have served their purpose.
-	Triggers, Notes []string
+	// Hints have changed, or have left the watch's. Notes have served their purpose.
+	Hints, Notes []string
 }
 
 var advanceScript = valkey.NewLuaScript(`
@@ -122,7 +113,7 @@ return redis.call('HINCRBY', KEYS[1], 'version', 1)`)
 
 // Advance stores all of an advance or none of it.
 func (s *Store) Advance(ctx context.Context, w *Watch, advance Advance) error {
-	const plan, seen, triggers, notes = "1", "2", "3", "4"
+	const plan, seen, hints, notes = "1", "2", "3", "4"
 	args := []string{strconv.FormatInt(w.Version, 10)}
 	for source, state := range advance.Seen {
 		args = append(args, seen, string(source), string(state))
@@ -138,9 +129,15 @@ func (s *Store) Advance(ctx context.Context, w *Watch, advance Advance) error {
 		}
 		args = append(args, plan, string(source), string(encoded))
 	}
-	for _, id := range advance.Triggers {
-		args = append(args, triggers, id, "")
-		delete(w.Triggers, id)
+	for _, id := range advance.Hints {
+		var encoded []byte
+		if hint, kept := w.Hints[id]; kept {
+			var err error
+			if encoded, err = json.Marshal(hint); err != nil {
+				return err
+			}
+		}
+		args = append(args, hints, id, string(encoded))
 	}
 	for _, id := range advance.Notes {
 		args = append(args, notes, id, "")
@@ -151,7 +148,7 @@ func (s *Store) Advance(ctx context.Context, w *Watch, advance Advance) error {
 	}
 	err := s.run(ctx, advanceScript, s.stateKeys(w.ID), args...)
 	if errors.Is(err, store.ErrNotFound) {
-		return ErrOvertaken
+		return ErrConflict
 	}
 	w.Version++
 	return err
@@ -160,45 +157,16 @@ func (s *Store) Advance(ctx context.Context, w *Watch, advance Advance) error {
 var forgetScript = valkey.NewLuaScript(`
 if redis.call('EXISTS', KEYS[5]) == 0 then
 	redis.call('DEL', KEYS[1], KEYS[2], KEYS[3], KEYS[4])
+	redis.call('SREM', KEYS[7], ARGV[1])
 	redis.call('SREM', KEYS[6], ARGV[1])
+	if redis.call('EXISTS', KEYS[6]) == 0 then redis.call('DEL', KEYS[8], KEYS[9], KEYS[10]) end
 end
 return 1`)
 
-// Forget deletes a watch, unless it has a subscription.
+// Forget deletes a watch, unless it has a subscription. It must have left its sources' audiences.
 func (s *Store) Forget(ctx context.Context, id string) error {
-	return s.run(ctx, forgetScript, append(s.stateKeys(id), s.watchKey(id, "subscriptions"), s.workspaceKeyOf(id)), id)
-}
-
-var triggerScript = valkey.NewLuaScript(`
-for i = 2, #KEYS do
-	if redis.call('HLEN', KEYS[i]) < tonumber(ARGV[4]) then redis.call('HSET', KEYS[i], ARGV[1], ARGV[2]) end
-	redis.call('ZADD', KEYS[1], 'LT', ARGV[3], ARGV[i + 3])
-end
-return 1`)
-
-// Trigger hands a webhook's news to every watch on a workspace, unless they have had it already.
-func (s *Store) Trigger(ctx context.Context, workspaceID, webhookID string, trigger watch.Trigger, now time.Time) error {
-	id := secret.ID(webhookID)
-	mark := s.key("webhook", id)
-	if repeated, err := s.valkey.Has(ctx, mark); repeated || err != nil {
-		return err
-	}
-	watches, listErr := s.valkey.Members(ctx, s.key("workspace", secret.ID(workspaceID)))
-	encoded, encodeErr := json.Marshal(trigger)
-	if err := errors.Join(listErr, encodeErr); err != nil || len(watches) == 0 {
-		return err
-	}
-	for chunk := range slices.Chunk(watches, triggerChunk) {
-		keys := []string{s.DueWatches()}
-		for _, watchID := range chunk {
-			keys = append(keys, s.watchKey(watchID, "triggers"))
-		}
-		if err := s.run(ctx, triggerScript, keys, append([]string{id, string(encoded), store.Micros(now), strconv.Itoa(maxTriggers)}, chunk...)...); err != nil {
-			return err
-		}
-	}
-	// The mark comes last, so that a webhook which failed halfway is not taken for a repeat.
-	return s.valkey.Set(ctx, mark, "1", repeatWindow)
+	return s.run(ctx, forgetScript, append(s.stateKeys(id), s.watchKey(id, "subscriptions"), s.workspaceKey(id), s.workspaceKey(id, "settled"),
+		s.workspaceKey(id, "polls"), s.workspaceKey(id, "sources"), s.workspaceKey(id, "webhooks")), id)
 }
 
 var noteScript = valkey.NewLuaScript(`

@@ -19,14 +19,14 @@ const (
 	// range follows it and takes three reads, so it is read farSlowdown times less often.
 	daysBack, daysAhead, farDays = 2, 91, 3 * 93
 	farSlowdown                  = 10
-	// farPatience is how long the watch's other sources wait for the far range.
-	farPatience = 10 * time.Second
+	// farTimeout is how long the watch's other sources wait for the far range.
+	farTimeout = 10 * time.Second
 	// An event is remembered this long after it has left the ranges, in case it is moved back in.
 	memory = 30 * day
 )
 
 var calendar = family{
-	reader: "get_event", needsBaseline: true, check: checkCalendar, read: remembering((*Visit).readCalendar),
+	reader: "get_event", needsBaseline: true, check: checkCalendar, read: remembering((*visit).readCalendar),
 	recheck: func(ctx context.Context, coline *upstream.Session, workspace, _, eventID string) error {
 		_, err := coline.Event(ctx, workspace, eventID)
 		return err
@@ -47,7 +47,7 @@ type calendarState struct {
 }
 
 type seenEvent struct {
-	Print   Print `json:"print"`
+	FieldHashes   FieldHashes `json:"print"`
 	Invited bool  `json:"invited,omitzero"`
 	// Last is the start of its last listed occurrence, or its own start if no list holds it.
 	Last time.Time `json:"last"`
@@ -56,8 +56,8 @@ type seenEvent struct {
 	Far     bool `json:"far,omitzero"`
 }
 
-// eventPrint is the same for a series and for each of its regular occurrences.
-func eventPrint(event *upstream.EventBasics) Print {
+// eventHashes is the same for a series and for each of its regular occurrences.
+func eventHashes(event *upstream.EventBasics) FieldHashes {
 	times := fmt.Sprint(event.StartsAt.Unix(), event.EndsAt.Unix(), event.IsAllDay)
 	if rule := event.Recurrence; rule.Repeats() {
 		zone, _ := when.StoredZone(event.TimeZone)
@@ -72,7 +72,7 @@ func eventPrint(event *upstream.EventBasics) Print {
 		times = fmt.Sprint(start.Format(layout), length, event.IsAllDay, zone, rule.Frequency, max(rule.Interval, 1),
 			slices.Sorted(slices.Values(rule.ByDay)), rule.Count, moment(rule.Until).Unix())
 	}
-	return Print{"title": hash(event.Title), "status": hash(event.Status), "time": hash(times)}
+	return FieldHashes{"title": hash(event.Title), "status": hash(event.Status), "time": hash(times)}
 }
 
 // summarize gives what there is to remember of each event in a list, and when each first occurs. For a
@@ -82,14 +82,14 @@ func summarize(occurrences []upstream.Occurrence, before map[string]seenEvent) (
 	votes, most := map[[4]string]int{}, map[string]int{}
 	for i := range occurrences {
 		o := &occurrences[i]
-		event, hashes := events[o.ID], eventPrint(&o.EventBasics)
-		if event.Print == nil || o.StartsAt.Before(first[o.ID]) {
+		event, hashes := events[o.ID], eventHashes(&o.EventBasics)
+		if event.Hashes == nil || o.StartsAt.Before(first[o.ID]) {
 			first[o.ID] = o.StartsAt
 		}
 		vote := [4]string{o.ID, hashes["title"], hashes["status"], hashes["time"]}
 		votes[vote]++
-		if count := votes[vote]; count > most[o.ID] || count == most[o.ID] && maps.Equal(hashes, before[o.ID].Print) {
-			most[o.ID], event.Print = count, hashes
+		if count := votes[vote]; count > most[o.ID] || count == most[o.ID] && maps.Equal(hashes, before[o.ID].Hashes) {
+			most[o.ID], event.Hashes = count, hashes
 		}
 		event.Invited, event.Last = event.Invited || o.MyResponse != "", when.Latest(event.Last, o.StartsAt)
 		events[o.ID] = event
@@ -103,7 +103,7 @@ func checkCalendar(ctx context.Context, coline *upstream.Session, workspace, _ s
 	return "", err
 }
 
-func (v *Visit) readCalendar(ctx context.Context, state *calendarState) error {
+func (v *visit) readCalendar(ctx context.Context, state *calendarState) error {
 	if state.Events == nil {
 		state.Events = map[string]seenEvent{}
 	}
@@ -113,13 +113,14 @@ func (v *Visit) readCalendar(ctx context.Context, state *calendarState) error {
 	if err != nil {
 		return err
 	}
+	v.Started = true
 	own, err := v.ownWrites(ctx)
 	if err != nil {
 		return err
 	}
 	near, first := summarize(occurrences, state.Events)
 	maps.DeleteFunc(state.Events, func(id string, seen seenEvent) bool {
-		return near[id].Print == nil && seen.Last.Before(start.Add(-memory))
+		return near[id].Hashes == nil && seen.Last.Before(start.Add(-memory))
 	})
 	wasNear := func(seen seenEvent) bool { return !seen.Outside && !seen.Last.Before(start) }
 	if err := v.compareEvents(ctx, state, near, first, own, wasNear); err != nil {
@@ -129,34 +130,34 @@ func (v *Visit) readCalendar(ctx context.Context, state *calendarState) error {
 
 	// The note of an own write is spent by this visit, which must therefore see what the write did.
 	unseenWrite := func(id string) bool {
-		writes, seen := own[id], state.Events[id].Print
-		return len(writes) > 0 && near[id].Print == nil && !v.wanted[id] &&
+		writes, seen := own[id], state.Events[id].Hashes
+		return len(writes) > 0 && near[id].Hashes == nil && !v.wanted[id] &&
 			(seen != nil || writes.creation() != nil) && !maps.Equal(seen, writes[len(writes)-1].After)
 	}
 	for id := range own {
 		if unseenWrite(id) {
-			v.Items = append(v.Items, id)
+			v.Unread = append(v.Unread, id)
 		}
 	}
-	// These come after the list, since most that webhooks name are other people's private events.
-	err = v.lookUp(maxLookups, func(id string) bool { return state.Events[id].Print != nil && !unseenWrite(id) }, func(id string) error {
+	// These come after the list, since most that hints name are other people's private events.
+	err = v.lookUp(func(id string) bool { return state.Events[id].Hashes != nil && !unseenWrite(id) }, func(id string) error {
 		return v.examineEvent(ctx, state, id, near[id], own[id])
 	})
 	if err == nil && (v.Baseline || v.Now.Sub(state.FarRead) >= farSlowdown*v.Interval) {
 		err = v.readFar(ctx, state, end, near)
 	} else {
-		for id := range v.SetAside { // a setback in the far range stands until that is next read
-			v.wanted[id] = v.wanted[id] || near[id].Print == nil
+		for id := range v.Failing { // a retry in the far range stands until that is next read
+			v.wanted[id] = v.wanted[id] || near[id].Hashes == nil
 		}
 	}
-	v.Cut = state.FarFailed
+	v.Cut, v.Finished = state.FarFailed, err == nil
 	return err
 }
 
 // readFar compares the events from start on that the near range lacks.
-func (v *Visit) readFar(ctx context.Context, state *calendarState, start time.Time, near map[string]seenEvent) error {
+func (v *visit) readFar(ctx context.Context, state *calendarState, start time.Time, near map[string]seenEvent) error {
 	end := start.Add(farDays * day)
-	limited, cancel := context.WithTimeout(ctx, farPatience)
+	limited, cancel := context.WithTimeout(ctx, farTimeout)
 	defer cancel()
 	occurrences, err := v.Coline.Occurrences(limited, v.Workspace.ID, start, end)
 	if failedAtColine(err) {
@@ -170,7 +171,7 @@ func (v *Visit) readFar(ctx context.Context, state *calendarState, start time.Ti
 	if err != nil {
 		return err
 	}
-	far, first := summarize(slices.DeleteFunc(occurrences, func(o upstream.Occurrence) bool { return near[o.ID].Print != nil }), state.Events)
+	far, first := summarize(slices.DeleteFunc(occurrences, func(o upstream.Occurrence) bool { return near[o.ID].Hashes != nil }), state.Events)
 	for id, event := range far {
 		event.Outside, event.Far = true, true
 		far[id] = event
@@ -192,14 +193,14 @@ func failedAtColine(err error) bool {
 }
 
 // compareEvents examines the events of a range that may have changed, and those that have left it.
-func (v *Visit) compareEvents(
+func (v *visit) compareEvents(
 	ctx context.Context, state *calendarState, listed map[string]seenEvent, first map[string]time.Time, own map[string]ownWrites, wasListed func(seenEvent) bool,
 ) error {
 	var suspects []string
 	for id, current := range listed {
 		seen, known := state.Events[id]
 		// An event that the ranges have only now reached was there all along.
-		if !known && first[id].Before(state.End) || known && (len(own[id].byOthers(seen.Print, current.Print)) > 0 || current.Invited && !seen.Invited) {
+		if !known && first[id].Before(state.End) || known && (len(own[id].byOthers(seen.Hashes, current.Hashes)) > 0 || current.Invited && !seen.Invited) {
 			suspects = append(suspects, id)
 		} else {
 			state.Events[id] = current
@@ -221,11 +222,11 @@ func (v *Visit) compareEvents(
 }
 
 // examineEvent reads an event that may have changed. current is zero if the list lacks it.
-func (v *Visit) examineEvent(ctx context.Context, state *calendarState, id string, current seenEvent, own ownWrites) error {
+func (v *visit) examineEvent(ctx context.Context, state *calendarState, id string, current seenEvent, own ownWrites) error {
 	event, err := v.Coline.Event(ctx, v.Workspace.ID, id)
 	if Hidden(err) {
 		delete(state.Events, id)
-		if current.Print != nil {
+		if current.Hashes != nil {
 			state.Events[id] = current // or it would be read again at every visit
 		}
 		return nil
@@ -235,36 +236,37 @@ func (v *Visit) examineEvent(ctx context.Context, state *calendarState, id strin
 	}
 	var made time.Time
 	seen, known := state.Events[id]
-	if current.Print == nil {
-		if !known {
-			made = v.Announced[id] // no list has held it, so only its webhook tells how old it is
+	if current.Hashes == nil {
+		if !known && v.hintOn(id).Created {
+			made = v.hintOn(id).At // no list has held it, so only its hint tells how old it is
 		}
 		current = seenEvent{
-			Print: eventPrint(&event.EventBasics), Invited: event.MyAttendance.Response != "", Last: when.Latest(event.StartsAt, v.Now), Outside: true, Far: len(own) > 0,
+			Hashes: eventHashes(&event.EventBasics), Invited: event.MyAttendance.Response != "", Last: when.Latest(event.StartsAt, v.Now), Outside: true, Far: len(own) > 0,
 		}
 	}
 	report := func(definition *Definition, changed []string) {
 		state.Changes++
 		v.Changes = append(v.Changes, Change{
-			Event: definition, Key: fmt.Sprint(id, state.Changes, current.Print), Item: id, At: made, Compared: made.IsZero(), Data: v.describeEvent(&event, changed),
+			Event: definition, Key: fmt.Sprint(id, state.Changes, current.Hashes), Item: id, At: made, SinceLastVisit: made.IsZero(), Data: v.describeEvent(&event, changed),
 		})
 	}
 	me := v.Coline.PersonID()
 	switch {
 	case !known && own.creation() != nil:
-		seen.Print = own.creation()
+		seen.Hashes = own.creation()
+	case !known && current.Outside && !current.Far && !v.hintOn(id).Created: // a change to one that no list has held
 	case !known && (event.CreatorID == me || event.CreatorID == "" && event.OrganizerID == me):
 	case !known && (len(own) == 0 || event.OrganizerID != me), known && !seen.Invited && event.MyAttendance.Response == upstream.Unanswered:
 		report(EventCreated, nil)
 	}
-	if changed := own.byOthers(seen.Print, current.Print); len(changed) > 0 {
+	if changed := own.byOthers(seen.Hashes, current.Hashes); len(changed) > 0 {
 		report(EventUpdated, changed)
 	}
 	state.Events[id] = current
 	return nil
 }
 
-func (v *Visit) describeEvent(event *upstream.Event, changed []string) eventPayload {
+func (v *visit) describeEvent(event *upstream.Event, changed []string) eventPayload {
 	zone, _ := when.StoredZone(event.TimeZone)
 	payload := eventPayload{
 		Workspace: v.Workspace.Slug, EventID: event.ID, Title: short(event.Title),

@@ -19,8 +19,8 @@ type family struct {
 
 	check   func(ctx context.Context, coline *upstream.Session, workspace, filter string) (Source, error)
 	recheck func(ctx context.Context, coline *upstream.Session, workspace, sourceID, item string) error
-	// list reads a root that is a directory, and read any other source.
-	list, read func(*Visit, context.Context) error
+	// list reads a directory, and read any other source.
+	list, read func(*visit, context.Context) error
 }
 
 var families = map[Source]*family{Channels: &conversations, DMs: &conversations, Boards: &boards, Calendar: &calendar, Mail: &mail}
@@ -34,7 +34,7 @@ func (s Source) NeedsBaseline() bool {
 	return s.family().needsBaseline
 }
 
-// ExplainCut says what a subscriber may miss after a visit that was [Visit.Cut].
+// ExplainCut says what a subscriber may miss after a visit that was [Result.Cut].
 func (s Source) ExplainCut() string {
 	return s.family().cut(s)
 }
@@ -52,8 +52,7 @@ func (d *Definition) Check(ctx context.Context, coline *upstream.Session, worksp
 
 // Recheck reads the item of a [Change] again, to learn whether the person can still see it.
 func Recheck(ctx context.Context, coline *upstream.Session, workspace string, source Source, item string) error {
-	_, id := source.split()
-	return source.family().recheck(ctx, coline, workspace, id, item)
+	return source.family().recheck(ctx, coline, workspace, source.ID(), item)
 }
 
 var errHidden = errors.New("nothing that the person can see has this id")

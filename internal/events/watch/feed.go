@@ -53,7 +53,7 @@ func (f *feed) note(id string, at time.Time) {
 
 // catchUp reads pages, from the newest, until it reaches what it has read before. If it is stopped, the
 // next visit first finishes the burst.
-func (f *feed) catchUp(v *Visit, read func(cursor string) (page, error)) error {
+func (f *feed) catchUp(v *visit, read func(cursor string) (page, error)) error {
 	f.Floor, f.Through = when.Latest(f.Floor, v.From), when.Latest(f.Through, v.From)
 	resumed := f.Cursor != ""
 	for range maxPages {
@@ -64,6 +64,7 @@ func (f *feed) catchUp(v *Visit, read func(cursor string) (page, error)) error {
 		if err != nil {
 			return err
 		}
+		v.Started = !resumed
 		f.Top, v.Latest = when.Latest(f.Top, p.newest), when.Latest(v.Latest, p.newest)
 		if f.Cursor = p.next; p.next != "" && !p.oldest.Before(f.Through) {
 			continue
@@ -72,14 +73,15 @@ func (f *feed) catchUp(v *Visit, read func(cursor string) (page, error)) error {
 		if resumed {
 			return ErrUnfinished // for what has arrived meanwhile
 		}
+		v.Finished = true
 		return nil
 	}
 	return ErrUnfinished
 }
 
 // raiseFloor makes old items no news, unless the visit has left something unread.
-func (f *feed) raiseFloor(v *Visit) {
-	if v.Cut || len(v.SetAside) > 0 {
+func (f *feed) raiseFloor(v *visit) {
+	if v.Cut || len(v.Failing) > 0 {
 		return
 	}
 	// By the hour, so that a quiet feed is not stored anew at each visit.

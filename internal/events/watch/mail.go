@@ -10,7 +10,7 @@ import (
 )
 
 var mail = family{
-	reader: "read_mail_thread", check: checkMailbox, read: remembering((*Visit).readMail),
+	reader: "read_mail_thread", check: checkMailbox, read: remembering((*visit).readMail),
 	recheck: func(ctx context.Context, coline *upstream.Session, workspace, _, item string) error {
 		account, thread, _ := strings.Cut(item, "/")
 		_, err := coline.MailThread(ctx, workspace, account, thread)
@@ -26,7 +26,7 @@ func checkMailbox(ctx context.Context, coline *upstream.Session, workspace, id s
 	return "", among(mailboxes.Accounts, func(a upstream.MailAccount) bool { return a.ID == id })
 }
 
-func (v *Visit) readMail(ctx context.Context, f *feed) error {
+func (v *visit) readMail(ctx context.Context, f *feed) error {
 	mailboxes := sync.OnceValues(func() (upstream.Mailboxes, error) { return v.Coline.Mailboxes(ctx, v.Workspace.ID) })
 	readThread := func(item string) (done bool, err error) {
 		own, err := mailboxes()
@@ -60,7 +60,7 @@ func (v *Visit) readMail(ctx context.Context, f *feed) error {
 	if err != nil {
 		return err
 	}
-	for item := range v.SetAside { // the pages that were read may no longer hold it
+	for item := range v.Failing { // the pages that were read may no longer hold it
 		if !v.wanted[item] {
 			if _, err := readThread(item); err != nil {
 				return err
@@ -72,7 +72,7 @@ func (v *Visit) readMail(ctx context.Context, f *feed) error {
 	return nil
 }
 
-func (v *Visit) reportMail(ctx context.Context, f *feed, item string, own upstream.Mailboxes) error {
+func (v *visit) reportMail(ctx context.Context, f *feed, item string, own upstream.Mailboxes) error {
 	account, thread, _ := strings.Cut(item, "/")
 	detail, err := v.Coline.MailThread(ctx, v.Workspace.ID, account, thread)
 	for _, m := range detail.Messages {

@@ -1,15 +1,20 @@
 package watch
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
 
+	"github.com/colineapp/coline-gateway/internal/text/when"
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
+// SightingLife is how long a message is remembered as seen by its audience, and so how late a poll can find a reply.
+const SightingLife = 3 * day
+
 var conversations = family{
-	reader: "read_conversation", check: checkConversation, list: (*Visit).listConversations, read: remembering((*Visit).readConversation),
+	reader: "read_conversation", check: checkConversation, list: (*visit).listConversations, read: remembering((*visit).readConversation),
 	recheck: func(ctx context.Context, coline *upstream.Session, workspace, _, messageID string) error {
 		_, err := coline.Message(ctx, workspace, messageID)
 		return err
@@ -21,12 +26,7 @@ var conversations = family{
 
 type conversationState struct {
 	feed
-	// Threads are those that are followed, by the ids of their first messages.
-	Threads map[string]followedThread `json:"threads,omitempty"`
-	// ThreadsFrom is when following began. A state that was stored without it has no replies to catch up on.
-	ThreadsFrom time.Time `json:"threads_from,omitzero"`
-	// TookOld means that messages older than threadLife have had their one chance to be followed.
-	TookOld bool `json:"took_old,omitzero"`
+	ownThreads
 }
 
 func checkConversation(ctx context.Context, coline *upstream.Session, workspace, id string) (Source, error) {
@@ -44,86 +44,124 @@ func checkConversation(ctx context.Context, coline *upstream.Session, workspace,
 	return "", errHidden
 }
 
-// Place finds the conversation of a message that a trigger names without one.
-func Place(ctx context.Context, coline *upstream.Session, workspace, messageID string) (Source, error) {
-	m, err := coline.Message(ctx, workspace, messageID)
-	return sourceOf(m.ContainerKind, m.ContainerID), err
+// Place finds the conversation of a message that a hint names without one.
+func Place(ctx context.Context, coline *upstream.Session, workspace string, hint Hint) (Hint, error) {
+	thread, err := readHinted(ctx, coline, workspace, hint)
+	if err == nil {
+		hint.Source, hint.found = sourceOf(thread.Root.ContainerKind, thread.Root.ContainerID), thread
+	}
+	return hint, err
 }
 
-func (v *Visit) directory() upstream.Directory[upstream.Conversation] {
+// readHinted reads a message through the thread route, which alone names a reply's root. Coline may refuse
+// that route a reply's id, or give the reply as a root. Either way it comes back as a thread of its own.
+func readHinted(ctx context.Context, coline *upstream.Session, workspace string, hint Hint) (*upstream.Thread, error) {
+	if hint.found != nil {
+		return hint.found, nil
+	}
+	thread, err := coline.Thread(ctx, workspace, cmp.Or(hint.Thread, hint.Item))
+	if hint.Item != "" && (upstream.RefusesThread(err) || upstream.ItemBroken(err) || err == nil && thread.Root.ContainerID == "") {
+		thread = upstream.Thread{}
+		thread.Root, err = coline.Message(ctx, workspace, hint.Item)
+	}
+	return &thread, err
+}
+
+func (v *visit) directory() upstream.Directory[upstream.Conversation] {
 	if v.Source.Root() == DMs {
 		return v.Coline.DMs(v.Workspace.ID)
 	}
 	return v.Coline.Channels(v.Workspace.ID)
 }
 
-func (v *Visit) listConversations(ctx context.Context) error {
+func (v *visit) listConversations(ctx context.Context) error {
 	listed, err := v.directory().Read(ctx)
 	for _, c := range listed {
 		if c.IsMember == nil || *c.IsMember {
-			v.Listed = append(v.Listed, sourceOf(c.Kind, c.ID))
+			v.Listed[sourceOf(c.Kind, c.ID)] = Listing{
+				Stamp: c.UpdatedAt, Moved: c.UpdatedAt.Sub(c.CreatedAt) > StampTolerance, Private: c.Visibility == upstream.PrivateChannel,
+			}
 		}
 	}
+	v.Started, v.Finished = err == nil, err == nil
 	return err
 }
 
-func (v *Visit) readConversation(ctx context.Context, c *conversationState) error {
-	switch {
-	case v.Seen == nil:
-		c.ThreadsFrom = v.From
-	case c.ThreadsFrom.IsZero():
-		c.ThreadsFrom = v.Now
-	}
-	f := &c.feed
+func (v *visit) readConversation(ctx context.Context, c *conversationState) error {
+	return editJSON(&v.Followed, func(followed *followedThreads) error {
+		defer func() { v.ThreadsDue = followed.nextDue(v.Now, v.Interval) }()
+		c.upgrade(v, followed)
+		v.Unread = slices.DeleteFunc(v.Unread, func(id string) bool { return v.hintOn(id).Item != "" && c.knows(id) })
+		// One read of the list may do for several hints.
+		mayBeListed := slices.DeleteFunc(slices.Clone(v.Unread), func(id string) bool { return v.hintOn(id).Thread != "" || v.hintOn(id).found != nil })
+		if v.List || len(mayBeListed) > 1 {
+			if err := v.listMessages(ctx, &c.feed, followed); err != nil {
+				return err
+			}
+		}
+		err := v.lookUp(func(id string) bool { return v.hintOn(id).Item != "" && c.knows(id) }, func(id string) error {
+			return v.readNamed(ctx, c, followed, v.hintOn(id))
+		})
+		if err == nil {
+			err = v.pollThreads(ctx, followed)
+		}
+		if err == nil && v.Finished && len(v.Unread) == 0 {
+			c.raiseFloor(v)
+			if c.Upgraded.IsZero() {
+				c.forgetUpTo(c.Floor)
+			}
+		}
+		return err
+	})
+}
+
+func (v *visit) listMessages(ctx context.Context, f *feed, followed *followedThreads) error {
 	kind, id := v.Source.split()
-	err := f.catchUp(v, func(cursor string) (page, error) {
+	return f.catchUp(v, func(cursor string) (page, error) {
 		listed, err := v.Coline.Messages(ctx, v.Workspace.ID, upstream.Conversation{Kind: kind, ID: id}, upstream.Paging{Limit: pageSize, Cursor: cursor})
 		messages := listed.Items
 		if err != nil || len(messages) == 0 {
 			return page{}, err
 		}
-		v.follow(c, messages)
+		followed.add(v, messages)
+		v.sight(messages, "")
 		err = v.reportMessages(ctx, f, messages, "", f.Floor)
 		if v.Cut = listed.FromStart; v.Cut {
 			return page{}, err // the newest are out of reach
 		}
 		return page{messages[0].CreatedAt, messages[len(messages)-1].CreatedAt, listed.NextCursor}, err
 	})
-	if err != nil {
-		return err
-	}
-	// What a webhook has named and the list lacks is a reply, in a thread that may not be followed.
-	if err := v.lookUp(len(v.Items), f.knows, func(messageID string) error { return v.readNamed(ctx, f, messageID) }); err != nil {
-		return err
-	}
-	if err := v.readThreads(ctx, c); err != nil {
-		return err
-	}
-	f.raiseFloor(v)
-	f.forgetUpTo(c.lowestFloor())
-	return nil
 }
 
-// readNamed reports a message that a webhook has named, with the others in its thread that one has.
-func (v *Visit) readNamed(ctx context.Context, f *feed, messageID string) error {
-	m, err := v.Coline.Message(ctx, v.Workspace.ID, messageID)
-	if _, id := v.Source.split(); err != nil || m.ContainerID != id {
+// readNamed reports the message that a hint names, with the others in its thread that hints do. Replies
+// that none names are left to become hints, since only the audience's record knows which are new.
+func (v *visit) readNamed(ctx context.Context, c *conversationState, followed *followedThreads, hint Hint) error {
+	thread, err := readHinted(ctx, v.Coline, v.Workspace.ID, hint)
+	if err != nil || thread.Root.ContainerID != v.Source.ID() {
 		return err
 	}
-	// Only the thread route names a reply's root, and Coline may refuse it a reply's id or give the reply as a root.
-	thread, err := v.Coline.Thread(ctx, v.Workspace.ID, messageID)
-	switch {
-	case err == nil && thread.Root.ID != messageID:
-		named := slices.DeleteFunc(thread.Replies, func(reply upstream.Message) bool { return !slices.Contains(v.Items, reply.ID) })
-		return v.reportMessages(ctx, f, append(named, m.Message), thread.Root.ID, f.Floor)
-	case err == nil, upstream.RefusesThread(err), upstream.ItemBroken(err):
-		return v.reportMessages(ctx, f, []upstream.Message{m.Message}, "", f.Floor)
+	root := []upstream.Message{thread.Root.Message}
+	v.sightThread(followed, thread)
+	if thread.Root.ID == hint.Item {
+		v.sight(root, "")
+		return v.reportMessages(ctx, &c.feed, root, "", when.Latest(c.Floor, v.From))
 	}
-	return err
+	named := slices.DeleteFunc(slices.Clone(thread.Replies), func(reply upstream.Message) bool { return !slices.Contains(v.Unread, reply.ID) })
+	return v.reportMessages(ctx, &c.feed, named, thread.Root.ID, when.Latest(c.replyFloor(thread.Root.ID), v.From))
+}
+
+func (v *visit) sight(messages []upstream.Message, threadID string) {
+	for _, m := range messages {
+		if v.Now.Sub(m.CreatedAt) < SightingLife {
+			v.Sightings = append(v.Sightings, Hint{
+				Source: v.Source, Item: m.ID, Thread: threadID, Created: true, At: m.CreatedAt, People: upstream.Mentioned(m.Content), Actor: m.AuthorID,
+			})
+		}
+	}
 }
 
 // reportMessages reports those after a floor that the feed does not know.
-func (v *Visit) reportMessages(ctx context.Context, f *feed, messages []upstream.Message, threadID string, floor time.Time) error {
+func (v *visit) reportMessages(ctx context.Context, f *feed, messages []upstream.Message, threadID string, floor time.Time) error {
 	me := v.Coline.PersonID()
 	var in upstream.Conversation
 	var people map[string]upstream.Person
@@ -131,8 +169,14 @@ func (v *Visit) reportMessages(ctx context.Context, f *feed, messages []upstream
 		if f.knows(m.ID) || !m.CreatedAt.After(floor) {
 			continue
 		}
-		if m.AuthorID == me {
-			f.note(m.ID, m.CreatedAt)
+		// A second hint may follow the first, however old the reply is.
+		knownAsOf := m.CreatedAt
+		if threadID != "" {
+			knownAsOf = when.Latest(knownAsOf, v.Now)
+		}
+		forMe := v.Source.Root() == DMs || slices.Contains(upstream.Mentioned(m.Content), me)
+		if m.AuthorID == me || !forMe && v.Interest < NewItems {
+			f.note(m.ID, knownAsOf)
 			continue
 		}
 		if in.ID == "" {
@@ -152,21 +196,17 @@ func (v *Visit) reportMessages(ctx context.Context, f *feed, messages []upstream
 			Excerpt: excerpt(m.Text()), URL: v.Coline.LinkToMessage(v.Workspace.Slug, in, m.ID),
 		}}
 		v.Changes = append(v.Changes, change)
-		if in.Kind == upstream.DMKind || mentions(m, me) {
+		if forMe {
 			change.Event = MessageMentioned
 			v.Changes = append(v.Changes, change)
 		}
-		f.note(m.ID, m.CreatedAt)
+		f.note(m.ID, knownAsOf)
 	}
 	return nil
 }
 
-func mentions(m upstream.Message, personID string) bool {
-	return slices.ContainsFunc(m.Content, func(p upstream.Part) bool { return p.Type == upstream.MentionPart && p.UserID == personID })
-}
-
 // conversation describes the source, as far as its directory does.
-func (v *Visit) conversation(ctx context.Context) (upstream.Conversation, error) {
+func (v *visit) conversation(ctx context.Context) (upstream.Conversation, error) {
 	kind, id := v.Source.split()
 	c, found, err := v.directory().Find(ctx, func(c upstream.Conversation) bool { return c.ID == id })
 	if !found {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/base64"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -11,8 +12,8 @@ import (
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
-// Print holds a hash of each watched field of a task or an event.
-type Print map[string]string
+// FieldHashes holds a hash of each watched field of a task or an event.
+type FieldHashes map[string]string
 
 // hash ignores white space, which Coline may tidy when it stores a value.
 func hash(values ...string) string {
@@ -27,15 +28,20 @@ func hash(values ...string) string {
 	return base64.RawURLEncoding.EncodeToString(sum[:9])
 }
 
-// Note records a write that the person made through the gateway.
+// anyValue stands in a note for the hash of a field whose new value is not known.
+const anyValue = "*"
+
+// Note records a write that the person made through the gateway or past it.
 type Note struct {
 	Source Source    `json:"source"`
 	Item   string    `json:"item"`
 	Begun  time.Time `json:"begun"`
 	// Before is nil for a creation. Edited is when the item had last been changed, if it ever had.
-	Before Print     `json:"before,omitzero"`
+	Before FieldHashes     `json:"before,omitzero"`
 	Edited time.Time `json:"edited,omitzero"`
-	After  Print     `json:"after"`
+	After  FieldHashes     `json:"after"`
+	// Blind means that the item was not read before the write. After then holds only the fields that it sets.
+	Blind bool `json:"blind,omitzero"`
 	// Applied is set once Coline has confirmed the write.
 	Applied bool `json:"applied,omitzero"`
 }
@@ -52,22 +58,37 @@ func SourceOfWrite(write upstream.Write) Source {
 func (n *Note) Describe(personID string, before, after upstream.Item) {
 	switch {
 	case after.Task != nil:
-		n.Item, n.After = after.Task.ID, taskPrint(after.Task, personID)
+		n.Item, n.After = after.Task.ID, taskHashes(after.Task, personID)
 	case after.Event != nil:
-		n.Item, n.After = after.Event.ID, eventPrint(&after.Event.EventBasics)
+		n.Item, n.After = after.Event.ID, eventHashes(&after.Event.EventBasics)
 	}
 	switch {
 	case before.Task != nil:
-		n.Before, n.Edited = taskPrint(before.Task, personID), editedAt(before.Task)
+		n.Before, n.Edited = taskHashes(before.Task, personID), editedAt(before.Task)
 	case before.Event != nil:
-		n.Before = eventPrint(&before.Event.EventBasics)
+		n.Before = eventHashes(&before.Event.EventBasics)
 	}
+}
+
+// DescribeBlind fills in a note from a write's request alone.
+func (n *Note) DescribeBlind(personID string, write upstream.Write) error {
+	after, fields, err := write.Requested()
+	n.Describe(personID, upstream.Item{}, after)
+	if slices.Contains(fields, "assignees") {
+		fields = append(fields, fieldMine)
+	}
+	maps.DeleteFunc(n.After, func(field, _ string) bool { return !slices.Contains(fields, field) })
+	if n.After["time"] != "" {
+		n.After["time"] = anyValue // it depends on fields that a request may leave out
+	}
+	n.Item, n.Blind = write.ItemID, true
+	return err
 }
 
 // ownWrites are the notes on one item, oldest first.
 type ownWrites []Note
 
-func (v *Visit) ownWrites(ctx context.Context) (map[string]ownWrites, error) {
+func (v *visit) ownWrites(ctx context.Context) (map[string]ownWrites, error) {
 	notes, err := v.Notes(ctx)
 	slices.SortFunc(notes, func(a, b Note) int { return a.Begun.Compare(b.Begun) })
 	byItem := map[string]ownWrites{}
@@ -78,8 +99,8 @@ func (v *Visit) ownWrites(ctx context.Context) (map[string]ownWrites, error) {
 }
 
 // creation returns the item as the person made it, or nil.
-func (w ownWrites) creation() Print {
-	if len(w) > 0 && w[0].Before == nil {
+func (w ownWrites) creation() FieldHashes {
+	if len(w) > 0 && w[0].Before == nil && !w[0].Blind {
 		return w[0].After
 	}
 	return nil
@@ -87,7 +108,7 @@ func (w ownWrites) creation() Print {
 
 // byOthers names the fields whose values are not what the person's own writes alone would have made of
 // those last seen. A write explains only the very step that it took, so it hides no one else's.
-func (w ownWrites) byOthers(seen, current Print) (fields []string) {
+func (w ownWrites) byOthers(seen, current FieldHashes) (fields []string) {
 	for field, value := range current {
 		last, watched := seen[field]
 		if !watched {
@@ -95,16 +116,15 @@ func (w ownWrites) byOthers(seen, current Print) (fields []string) {
 		}
 		possible := []string{last}
 		for _, note := range w {
-			if i := slices.Index(possible, note.Before[field]); i >= 0 {
+			explains := func(before string) bool { return note.Blind || before == note.Before[field] || before == anyValue }
+			if after, sets := note.After[field]; sets && slices.ContainsFunc(possible, explains) {
 				if note.Applied {
-					possible = slices.Delete(possible, i, i+1)
+					possible = slices.DeleteFunc(possible, explains)
 				}
-				if !slices.Contains(possible, note.After[field]) {
-					possible = append(possible, note.After[field])
-				}
+				possible = append(possible, after)
 			}
 		}
-		if !slices.Contains(possible, value) {
+		if !slices.Contains(possible, value) && !slices.Contains(possible, anyValue) {
 			fields = append(fields, field)
 		}
 	}

@@ -1,4 +1,4 @@
-// Package watch defines the events, and finds them by reading a list as the subscriber and comparing it
+// Package watch defines the events, and finds them by reading a source as the subscriber and comparing it
 // with what was there before. What it remembers is ids, times and hashes.
 package watch
 
@@ -12,7 +12,7 @@ import (
 // Source names one list at Coline: a kind, and for some kinds a colon and an id.
 type Source string
 
-// The sources that a workspace has one of. The first three list further sources.
+// The sources that a workspace has one of. The first three are directories, which list further sources.
 const (
 	Channels Source = "channels"
 	DMs      Source = "dms"
@@ -32,6 +32,12 @@ func (s Source) split() (kind, id string) {
 	return kind, id
 }
 
+// ID is that of the channel, DM or board. It is empty for other sources.
+func (s Source) ID() string {
+	_, id := s.split()
+	return id
+}
+
 // Root is the directory that lists the source, or else the source itself.
 func (s Source) Root() Source {
 	switch kind, _ := s.split(); kind {
@@ -45,49 +51,59 @@ func (s Source) Root() Source {
 	return s
 }
 
+// IsDirectory reports whether the source lists other sources.
+func (s Source) IsDirectory() bool {
+	return s == Channels || s == DMs || s == Boards
+}
+
+// IsShared reports whether all who can read the source see the same in it, and so can take turns to poll it.
+func (s Source) IsShared() bool {
+	return s != s.Root()
+}
+
+// HoldsMessages reports whether the source is a conversation or a directory of them.
+func (s Source) HoldsMessages() bool {
+	return s.Root() == Channels || s.Root() == DMs
+}
+
 // Progress is where a watch stands with one source.
 type Progress struct {
 	// From is a moment before which nothing in the source is news. A directory's is its last reading.
-	From    time.Time `json:"from,omitzero"`
+	From time.Time `json:"from,omitzero"`
+	// Visited is when its list was last read to the end or refused, and Tried when a visit last stopped short.
 	Visited time.Time `json:"visited,omitzero"`
-	// Active is when something last happened in it.
+	Tried   time.Time `json:"tried,omitzero"`
+	// Active is when something last happened in it, and Latest the time of the newest item in its list.
 	Active time.Time `json:"active,omitzero"`
+	Latest time.Time `json:"latest,omitzero"`
 	// Covers is the serial of the newest subscription for which it has been read in full.
 	Covers int64 `json:"covers,omitzero"`
+	// Cost is how many reads its list takes, where that is more than one.
+	Cost int `json:"cost,omitzero"`
+	// ReadSoon means that the watch must read it whoever else does.
+	ReadSoon bool `json:"read_soon,omitzero"`
+	// Joined is the interest under which the watch is in the source's audience.
+	Joined Interest `json:"joined,omitzero"`
+
 	// Fault is why the last visit failed, and Cut means that it may have missed part of the list.
 	Fault string `json:"fault,omitzero"`
 	Cut   bool   `json:"cut,omitzero"`
-	// SetAside holds the items that Coline has failed to show.
-	SetAside map[string]Setback `json:"set_aside,omitempty"`
+	// Failing holds the items that Coline has failed to show.
+	Failing map[string]RetryState `json:"set_aside,omitempty"`
 	// Hidden means that Coline would not show it, and Unlisted that its directory does not name it.
 	Hidden   bool `json:"hidden,omitzero"`
 	Unlisted bool `json:"unlisted,omitzero"`
+
+	Listing
 }
 
-// Trigger is Coline's word that an item has changed. Its source is a directory if Coline did not say
-// where the item is.
-type Trigger struct {
-	Source Source `json:"source"`
-	Item   string `json:"item"`
-	// At is when Coline says that it happened. A stored trigger may lack it.
-	At time.Time `json:"at,omitzero"`
-}
+// StampTolerance is how far apart Coline's times of one change may be.
+const StampTolerance = 2 * time.Second
 
-// TriggerFor returns false for an app event that concerns no source.
-func TriggerFor(event upstream.AppEvent) (Trigger, bool) {
-	trigger := Trigger{Item: event.ItemID, At: event.At}
-	switch {
-	case event.Subject == upstream.AboutEvent:
-		trigger.Source = Calendar
-	case event.Subject == upstream.AboutTask && event.ContainerID == "":
-		trigger.Source = Boards
-	case event.Subject == upstream.AboutTask:
-		trigger.Source = sourceOf(boardKind, event.ContainerID)
-	case event.Subject != upstream.AboutMessage:
-	case event.ContainerID == "" || event.ContainerKind == "":
-		trigger.Source = Channels
-	case event.ContainerKind == upstream.ChannelKind || event.ContainerKind == upstream.DMKind:
-		trigger.Source = sourceOf(event.ContainerKind, event.ContainerID)
-	}
-	return trigger, trigger.Source != ""
+// Listing is what a directory says of a source.
+type Listing struct {
+	// Stamp is the source's updatedAt, and Moved means that this is later than its creation.
+	Stamp   time.Time `json:"stamp,omitzero"`
+	Moved   bool      `json:"moved,omitzero"`
+	Private bool      `json:"private,omitzero"`
 }

@@ -3,6 +3,7 @@ package watch
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -18,10 +19,12 @@ const (
 	fieldMine = "mine"
 	// creationTime is how far apart Coline's two stamps may be on a task that nobody has changed.
 	creationTime = time.Second
+	// maxStatuses are read in one visit, so that it fits the least budget and other sources get their turns.
+	maxStatuses = 5
 )
 
 var boards = family{
-	reader: "get_task", needsBaseline: true, check: checkBoard, list: (*Visit).listBoards, read: remembering((*Visit).readBoard),
+	reader: "get_task", needsBaseline: true, check: checkBoard, list: (*visit).listBoards, read: remembering((*visit).readBoard),
 	recheck: func(ctx context.Context, coline *upstream.Session, workspace, boardID, taskID string) error {
 		_, err := coline.Task(ctx, workspace, boardID, taskID)
 		return err
@@ -32,31 +35,45 @@ var boards = family{
 }
 
 type boardState struct {
-	Tasks map[string]Print `json:"tasks,omitempty"`
+	Tasks map[string]FieldHashes `json:"tasks,omitempty"`
 	// Floor is a moment before which a task that first shows now is no news. It stands still while the
 	// list is cut.
 	Floor time.Time `json:"floor,omitzero"`
-	// OnlyMine means that the list was cut, but held every task assigned to the subscriber.
-	OnlyMine bool `json:"only_mine,omitzero"`
+	// Capped means that one list does not hold the board, and Round is set while it is being read in parts.
+	Capped bool        `json:"capped,omitzero"`
+	Round  *boardRound `json:"round,omitzero"`
 	// Changes counts those found, to tell one from the same one made again.
 	Changes int `json:"changes,omitzero"`
 }
 
-func taskPrint(task *upstream.TaskDetail, personID string) Print {
+// boardRound is a reading of a board that has too many statuses for one visit.
+type boardRound struct {
+	Began time.Time `json:"began"`
+	// Read holds the statuses that have been.
+	Read []string `json:"read"`
+	Cut  bool     `json:"cut,omitzero"`
+}
+
+func taskHashes(task *upstream.TaskDetail, personID string) FieldHashes {
 	assignees := make([]string, len(task.Assignees))
 	for i, assignee := range task.Assignees {
 		assignees[i] = assignee.ID
 	}
 	slices.Sort(assignees)
-	return Print{
+	return FieldHashes{
 		"title": hash(task.Title), "description": hash(task.Description), "status": hash(task.Status.ID), "priority": hash(task.Priority),
 		"due_date": hash(strconv.FormatInt(moment(task.DueDate).Unix(), 10)), "labels": hash(slices.Compact(slices.Sorted(slices.Values(task.Labels)))...),
 		"assignees": hash(slices.Compact(slices.Clone(assignees))...), fieldMine: strconv.FormatBool(slices.Contains(assignees, personID)),
 	}
 }
 
-func (p Print) mine() bool {
+func (p FieldHashes) mine() bool {
 	return p[fieldMine] == "true"
+}
+
+// version is the same for everyone who sees a task in the same state.
+func (p FieldHashes) version() string {
+	return hash(p["title"], p["description"], p["status"], p["priority"], p["due_date"], p["labels"], p["assignees"])
 }
 
 // editedAt is zero for a task that is as it was made.
@@ -75,99 +92,166 @@ func checkBoard(ctx context.Context, coline *upstream.Session, workspace, id str
 	return sourceOf(boardKind, id), among(listed, func(b upstream.Board) bool { return b.ID == id })
 }
 
-func (v *Visit) listBoards(ctx context.Context) error {
+func (v *visit) listBoards(ctx context.Context) error {
 	listed, err := v.Coline.Boards(v.Workspace.ID).Read(ctx)
 	for _, board := range listed {
-		v.Listed = append(v.Listed, sourceOf(boardKind, board.ID))
+		v.Listed[sourceOf(boardKind, board.ID)] = Listing{Stamp: moment(board.UpdatedAt)}
 	}
+	v.Started, v.Finished = err == nil, err == nil
 	return err
 }
 
-func (v *Visit) readBoard(ctx context.Context, state *boardState) error {
-	tasks, allMine, err := v.listTasks(ctx)
+func (v *visit) readBoard(ctx context.Context, state *boardState) error {
+	v.Compared = map[string]bool{}
+	v.Unread = slices.DeleteFunc(v.Unread, func(id string) bool {
+		return !slices.ContainsFunc(v.Hints, func(hint Hint) bool { return hint.Item == id && hint.Version != state.Tasks[id].version() })
+	})
+	found := map[string]*upstream.TaskDetail{}
+	var readErr error
+	began := v.Now
+	if state.Round != nil {
+		began = state.Round.Began
+	}
+	// A list says more of a task than the task's own route may, so it is preferred where it is one read too.
+	if v.List || len(v.Unread) > 0 && !state.Capped && state.Round == nil {
+		readErr = v.listTasks(ctx, state, found)
+	}
+	whole := v.Finished && !state.Capped
+	if readErr == nil || errors.Is(readErr, ErrUnfinished) {
+		readErr = cmp.Or(v.lookUp(func(id string) bool { return whole || found[id] != nil }, func(id string) error {
+			task, err := v.Coline.Task(ctx, v.Workspace.ID, v.Source.ID(), id)
+			if err == nil {
+				found[id] = &task
+			}
+			return err
+		}), readErr)
+	}
+	if len(found) == 0 { // a task that an empty list lacks may be back in the next, and is then not new
+		return readErr
+	}
+	if err := v.compareTasks(ctx, state, found); err != nil {
+		return err
+	}
+	if whole {
+		maps.DeleteFunc(state.Tasks, func(id string, _ FieldHashes) bool { return found[id] == nil })
+	}
+	if v.Finished && !v.Cut {
+		state.Floor = when.Latest(state.Floor, slices.MinFunc([]time.Time{v.Latest, began}, time.Time.Compare).Add(-overlap))
+	}
+	return readErr
+}
+
+// listTasks gets round Coline's silent cap as far as its filters allow, and sets Cut if that is not enough.
+func (v *visit) listTasks(ctx context.Context, state *boardState, found map[string]*upstream.TaskDetail) error {
+	keep := func(list *upstream.TaskList[upstream.TaskDetail]) {
+		for i := range list.Items {
+			found[list.Items[i].ID] = &list.Items[i]
+		}
+	}
+	list, err := v.Coline.TaskDetails(ctx, v.Workspace.ID, v.Source.ID(), upstream.TaskFilter{})
 	if err != nil {
 		return err
 	}
-	if v.Cut { // the note of an own write is spent by this visit, which must therefore see what the write did
-		written, err := v.ownWrites(ctx)
+	defer keep(list)
+	round, first := cmp.Or(state.Round, &boardRound{Began: v.Now}), len(list.Items)
+	if v.Started = state.Round == nil; list.MayBeCut {
+		state.Round = round
+		if err := v.readStatuses(ctx, list, round); err != nil {
+			return err
+		}
+	}
+	if round.Cut {
+		mine, err := v.Coline.TaskDetails(ctx, v.Workspace.ID, v.Source.ID(), upstream.TaskFilter{AssigneeID: v.Coline.PersonID()})
 		if err != nil {
 			return err
 		}
-		v.Items = slices.AppendSeq(v.Items, maps.Keys(written))
+		keep(mine)
 	}
-	_, boardID := v.Source.split()
-	lookupErr := v.lookUp(maxLookups, func(id string) bool {
-		return !v.Cut || slices.ContainsFunc(tasks, func(task upstream.TaskDetail) bool { return task.ID == id })
-	}, func(id string) error {
-		task, err := v.Coline.Task(ctx, v.Workspace.ID, boardID, id)
-		if err == nil {
-			tasks = append(tasks, task)
+	state.Round, state.Capped = nil, round.Cut || len(list.Items) > first || len(round.Read) > 0
+	v.Cut, v.Finished = round.Cut, true
+	return nil
+}
+
+// readStatuses extends a list with the next statuses of a round.
+func (v *visit) readStatuses(ctx context.Context, list *upstream.TaskList[upstream.TaskDetail], round *boardRound) error {
+	// A cached copy could lack a new status, and with it that status's tasks.
+	all, err := v.Coline.Boards(v.Workspace.ID).Read(ctx)
+	search := upstream.TaskSearch[upstream.TaskDetail]{Board: upstream.BoardWithID(all, v.Source.ID())}
+	if err != nil || search.Board == nil {
+		return cmp.Or(err, errHidden)
+	}
+	statuses := search.Board.Statuses
+	v.Cost = len(statuses) + 2*max((len(statuses)+maxStatuses-1)/maxStatuses, 1)
+	var part []string
+	if len(statuses) > maxStatuses {
+		search.Wants = func(status upstream.Status) bool {
+			wanted := len(part) < maxStatuses && !slices.Contains(round.Read, status.ID)
+			if wanted {
+				part = append(part, status.ID)
+			}
+			return wanted
 		}
+	}
+	if err := list.Extend(ctx, search); err != nil {
 		return err
-	})
+	}
+	round.Read, round.Cut = append(round.Read, part...), round.Cut || list.MayBeCut
+	if len(part) == maxStatuses && len(round.Read) < len(statuses) {
+		return ErrUnfinished
+	}
+	return nil
+}
+
+func (v *visit) compareTasks(ctx context.Context, state *boardState, found map[string]*upstream.TaskDetail) error {
 	own, err := v.ownWrites(ctx)
 	if err != nil {
 		return err
 	}
-	prints := make(map[string]Print, len(tasks))
-	// A task that a cut or empty list lacks may be back in the next, and is then not new.
-	if v.Cut || len(tasks) == 0 {
-		maps.Copy(prints, state.Tasks)
+	if state.Floor = when.Latest(state.Floor, v.From); state.Tasks == nil {
+		state.Tasks = map[string]FieldHashes{}
 	}
-	var mayBeNews []upstream.Task
-	for i := range tasks {
-		task := &tasks[i]
-		if prints[task.ID] = taskPrint(task, v.Coline.PersonID()); own[task.ID] != nil || !maps.Equal(prints[task.ID], state.Tasks[task.ID]) {
-			mayBeNews = append(mayBeNews, task.Task)
+	for _, id := range slices.Sorted(maps.Keys(found)) {
+		task := found[id]
+		current, updated := taskHashes(task, v.Coline.PersonID()), moment(task.UpdatedAt)
+		v.Latest, v.Compared[id] = when.Latest(v.Latest, updated), true
+		v.compareTask(ctx, state, task, current, own[id])
+
+		sighting := Hint{
+			Source: v.Source, Item: id, Version: current.version(), At: updated, People: []string{},
+			Created: v.Now.Sub(moment(task.CreatedAt)) < SightingLife,
 		}
+		for _, assignee := range task.Assignees {
+			sighting.People = append(sighting.People, assignee.ID)
+		}
+		v.Sightings = append(v.Sightings, sighting)
+		if v.Interest < AllChanges && !current.mine() {
+			current = FieldHashes{fieldMine: current[fieldMine]} // the rest would be most of what is stored
+		}
+		state.Tasks[id] = current
 	}
-	// Events go out without emails rather than not at all: the tasks that were looked up have left Items.
-	_ = v.Coline.NameAssignees(ctx, v.Workspace.ID, mayBeNews)
-	state.Floor = when.Latest(state.Floor, v.From)
-	for i := range tasks {
-		task := &tasks[i]
-		v.Latest = when.Latest(v.Latest, moment(task.UpdatedAt))
-		v.compareTask(state, task, prints[task.ID], own[task.ID])
-	}
-	state.Tasks, state.OnlyMine = prints, v.Cut && allMine
 	state.Changes += len(v.Changes)
-	if !v.Cut {
-		state.Floor = when.Latest(state.Floor, v.Latest.Add(-overlap))
-	}
-	return lookupErr
+	return nil
 }
 
-// listTasks gets round Coline's silent cap as far as its filters allow, and sets Cut if that is not enough.
-func (v *Visit) listTasks(ctx context.Context) (tasks []upstream.TaskDetail, allMine bool, err error) {
-	_, boardID := v.Source.split()
-	list, err := v.Coline.TaskDetails(ctx, v.Workspace.ID, boardID, upstream.TaskFilter{})
-	if err == nil {
-		err = list.Extend(ctx, upstream.TaskSearch[upstream.TaskDetail]{})
-	}
-	if v.Cut = err == nil && list.MayBeCut; !v.Cut {
-		return list.Items, true, err
-	}
-	mine, err := v.Coline.TaskDetails(ctx, v.Workspace.ID, boardID, upstream.TaskFilter{AssigneeID: v.Coline.PersonID()})
-	tasks = slices.Concat(mine.Items, list.Items)
-	slices.SortStableFunc(tasks, func(a, b upstream.TaskDetail) int { return cmp.Compare(a.ID, b.ID) })
-	return slices.CompactFunc(tasks, func(a, b upstream.TaskDetail) bool { return a.ID == b.ID }), !mine.MayBeCut, err
-}
-
-func (v *Visit) compareTask(state *boardState, task *upstream.TaskDetail, current Print, own ownWrites) {
+func (v *visit) compareTask(ctx context.Context, state *boardState, task *upstream.TaskDetail, current FieldHashes, own ownWrites) {
 	seen, known := state.Tasks[task.ID]
 	created, updated := moment(task.CreatedAt), moment(task.UpdatedAt)
-	reported := map[*Definition]bool{}
-	report := func(event *Definition, at time.Time, changed []string) {
-		if reported[event] || !known && !at.After(state.Floor) {
+	var reported []*Definition
+	// A change that no comparison shows is news only by its time.
+	report := func(event *Definition, at time.Time, compared bool, changed []string) {
+		if slices.Contains(reported, event) || !compared && !at.After(state.Floor) || event.InterestIn(v.Source) > v.Interest {
 			return
 		}
-		reported[event] = true
+		reported = append(reported, event)
 		key := task.ID
 		if event != TaskCreated {
 			key = fmt.Sprint(task.ID, state.Changes, current)
 		}
-		_, boardID := v.Source.split()
-		v.Changes = append(v.Changes, Change{Event: event, Key: key, Item: task.ID, Filter: boardID, At: at, Compared: known, Data: v.describeTask(task, changed)})
+		// The event goes out without emails rather than not at all.
+		_ = v.Coline.NameAssignees(ctx, v.Workspace.ID, []upstream.Task{task.Task})
+		v.Changes = append(v.Changes, Change{
+			Event: event, Key: key, Item: task.ID, Filter: v.Source.ID(), At: at, SinceLastVisit: compared, Data: v.describeTask(task, changed),
+		})
 	}
 
 	if !known {
@@ -177,6 +261,8 @@ func (v *Visit) compareTask(state *boardState, task *upstream.TaskDetail, curren
 		switch {
 		case own.creation() != nil:
 			seen, byMe = own.creation(), true
+		case len(own) > 0 && own[0].Blind:
+			seen, own = current, nil
 		case len(own) > 0:
 			seen, edited = own[0].Before, own[0].Edited
 		default:
@@ -186,28 +272,30 @@ func (v *Visit) compareTask(state *boardState, task *upstream.TaskDetail, curren
 			edited = time.Time{}
 		}
 		if !byMe {
-			report(TaskCreated, created, nil)
+			report(TaskCreated, created, false, nil)
 		}
-		if seen.mine() && state.OnlyMine {
-			report(TaskAssigned, edited, nil)
+		if seen.mine() {
+			report(TaskAssigned, edited, false, nil) // the edit may have been another, but an assignment must not be lost
 		}
 		if seen.mine() && !byMe {
-			report(TaskAssigned, created, nil)
+			report(TaskAssigned, created, false, nil)
 		}
-		report(TaskUpdated, edited, nil)
+		report(TaskUpdated, edited, false, nil)
 	}
 
 	changed := own.byOthers(seen, current)
 	if slices.Contains(changed, fieldMine) && current.mine() {
-		report(TaskAssigned, updated, nil)
+		report(TaskAssigned, updated, known, nil)
 	}
 	if changed = slices.DeleteFunc(changed, func(field string) bool { return field == fieldMine }); len(changed) > 0 {
-		report(TaskUpdated, updated, changed)
+		report(TaskUpdated, updated, known, changed)
+	} else if len(seen) < len(current) && len(own) == 0 { // its fields were not kept until now
+		report(TaskUpdated, editedAt(task), false, nil)
 	}
 }
 
-func (v *Visit) describeTask(task *upstream.TaskDetail, changed []string) taskPayload {
-	_, boardID := v.Source.split()
+func (v *visit) describeTask(task *upstream.TaskDetail, changed []string) taskPayload {
+	boardID := v.Source.ID()
 	var assignees []string
 	for _, assignee := range task.Assignees {
 		if assignee.Email != "" {

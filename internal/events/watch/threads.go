@@ -11,29 +11,36 @@ import (
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
-// A conversation's list may leave out replies, and does not say which messages have any. So the threads of
-// its latest messages are followed: read in turn, a few at each visit.
+// A conversation's list may leave out replies, and does not say which messages have any. So its audience
+// follows some threads together, and each reply that is found becomes a hint.
 const (
-	maxThreads     = 20
-	maxThreadReads = 4
+	// The threads of the newest messages always have a place, and so do the likeliest of the rest.
+	newestThreads, olderThreads = 20, 20
 	// A thread is followed for threadLife after its last message.
 	threadLife = 7 * day
 	// headStart keeps a thread that is likely to go on from being pushed out by a run of other messages.
 	headStart = day
-	// A thread is due after a quarter of the time for which it has been quiet, within these bounds.
-	minThreadPause, maxThreadPause = time.Minute, 30 * time.Minute
-	// While there are reads to spare, it is due at every visit for liveFor after its last message.
-	liveFor = time.Hour
+	// A thread is due after half of the time for which it has been quiet. Those that have been quiet for
+	// coldAfter take turns, one in each coldPause.
+	coldAfter, coldPause = time.Hour, 2 * time.Minute
 )
 
+type followedThreads struct {
+	// Threads are by the ids of their first messages.
+	Threads map[string]followedThread `json:"threads,omitempty"`
+	// ColdRead is when a cold thread last had its turn.
+	ColdRead time.Time `json:"cold_read,omitzero"`
+	// TookOld means that messages older than threadLife have had their one chance to be followed.
+	TookOld bool `json:"took_old,omitzero"`
+}
+
 type followedThread struct {
-	// Active is the time of its last message.
+	// Began is the time of its first message, and Active that of its last.
+	Began  time.Time `json:"began"`
 	Active time.Time `json:"active"`
 	// Read is the time of its first message until it has been read.
 	Read time.Time `json:"read"`
-	// No reply before Floor is news.
-	Floor time.Time `json:"floor"`
-	// Likely means that it has replies, or that the person wrote or is mentioned in its first message.
+	// Likely means that it has replies, or that its first message is a subscriber's or mentions someone.
 	Likely bool `json:"likely,omitzero"`
 }
 
@@ -44,94 +51,110 @@ func (t followedThread) rank() time.Time {
 	return t.Active
 }
 
-// lateness reaches 1 when a thread is due.
-func (v *Visit) lateness(t followedThread) float64 {
-	quiet := v.Now.Sub(t.Active)
-	pause := min(max(quiet/4, minThreadPause), maxThreadPause)
-	if quiet < liveFor && v.SpareReads > 0 {
-		pause = min(pause, v.Interval)
+func (t followedThread) coldAt(moment time.Time) bool {
+	return moment.Sub(t.Active) >= coldAfter
+}
+
+func (t followedThread) due(interval time.Duration) time.Time {
+	return t.Read.Add(max(min(t.Read.Sub(t.Active), coldAfter)/2, interval))
+}
+
+func (f *followedThreads) nextDue(now time.Time, interval time.Duration) (next time.Time) {
+	for _, thread := range f.Threads {
+		due := thread.due(interval)
+		if thread.coldAt(when.Latest(due, now)) {
+			due = when.Latest(due, f.ColdRead.Add(coldPause))
+		}
+		if next.IsZero() || due.Before(next) {
+			next = due
+		}
 	}
-	return v.Now.Sub(t.Read).Seconds() / pause.Seconds()
+	return next
 }
 
-// threadItem is a thread's name among the items that are set aside.
-func threadItem(id string) string {
-	return id + "/thread"
-}
-
-// threadsBy lists the ids of the threads' first messages, the greatest first.
-func (c *conversationState) threadsBy(compare func(a, b followedThread) int) []string {
-	return slices.SortedFunc(maps.Keys(c.Threads), func(a, b string) int {
-		return cmp.Or(compare(c.Threads[b], c.Threads[a]), cmp.Compare(a, b))
+// sorted lists the ids of the threads' first messages, the greatest first.
+func (f *followedThreads) sorted(compare func(a, b followedThread) int) []string {
+	return slices.SortedFunc(maps.Keys(f.Threads), func(a, b string) int {
+		return cmp.Or(compare(f.Threads[b], f.Threads[a]), cmp.Compare(a, b))
 	})
 }
 
-// follow adds the threads of listed messages, and keeps the best of all.
-func (v *Visit) follow(c *conversationState, messages []upstream.Message) {
-	if c.Threads == nil {
-		c.Threads = map[string]followedThread{}
+func (f *followedThreads) set(id string, thread followedThread) {
+	if f.Threads == nil {
+		f.Threads = map[string]followedThread{}
 	}
-	// Known holds each reply since the feed's floor that was reported, so a thread that comes back repeats none.
-	me, floor := v.Coline.PersonID(), when.Latest(c.Floor, c.ThreadsFrom)
+	f.Threads[id] = thread
+}
+
+// add follows the threads of listed messages, and drops those that lose their places.
+func (f *followedThreads) add(v *visit, messages []upstream.Message) {
 	for _, m := range messages {
-		if _, followed := c.Threads[m.ID]; !followed && (!c.TookOld || v.Now.Sub(m.CreatedAt) <= threadLife) {
-			c.Threads[m.ID] = followedThread{Active: m.CreatedAt, Read: m.CreatedAt, Floor: floor, Likely: m.AuthorID == me || mentions(m, me)}
+		if _, followed := f.Threads[m.ID]; !followed && (!f.TookOld || v.Now.Sub(m.CreatedAt) <= threadLife) {
+			likely := m.AuthorID == v.Coline.PersonID() || len(upstream.Mentioned(m.Content)) > 0
+			f.set(m.ID, followedThread{Began: m.CreatedAt, Active: m.CreatedAt, Read: m.CreatedAt, Likely: likely})
 		}
 	}
-	c.TookOld = true
+	f.TookOld = true
+	f.trim()
+}
+
+func (f *followedThreads) trim() {
 	// Only a reading shows that a thread has ended.
-	maps.DeleteFunc(c.Threads, func(id string, t followedThread) bool {
-		return t.Read.Sub(t.Active) > threadLife && v.SetAside[threadItem(id)].Since.IsZero()
-	})
-	for i, id := range c.threadsBy(func(a, b followedThread) int { return a.rank().Compare(b.rank()) }) {
-		if i >= maxThreads {
-			delete(c.Threads, id)
-		}
+	maps.DeleteFunc(f.Threads, func(_ string, t followedThread) bool { return t.Read.Sub(t.Active) > threadLife })
+	if len(f.Threads) <= newestThreads+olderThreads {
+		return
+	}
+	older := f.sorted(func(a, b followedThread) int { return a.Began.Compare(b.Began) })[newestThreads:]
+	slices.SortStableFunc(older, func(a, b string) int { return f.Threads[b].rank().Compare(f.Threads[a].rank()) })
+	for _, id := range older[olderThreads:] {
+		delete(f.Threads, id)
 	}
 }
 
-// readThreads reads the threads that are most overdue: as many as there are reads to spare, or else one.
-func (v *Visit) readThreads(ctx context.Context, c *conversationState) error {
-	for i, id := range c.threadsBy(func(a, b followedThread) int { return cmp.Compare(v.lateness(a), v.lateness(b)) }) {
-		item, thread := threadItem(id), c.Threads[id]
-		v.wanted[item] = true // a setback stands until the thread's next turn
-		if v.Urgent || v.lateness(thread) < 1 || i >= min(max(v.SpareReads, 1), maxThreadReads) {
-			continue
+// pollThreads reads the threads that are due: live ones first, and then cold ones.
+func (v *visit) pollThreads(ctx context.Context, f *followedThreads) error {
+	left, coldLeft := v.Threads, v.Now.Sub(f.ColdRead)/coldPause
+	// What has waited longest for its age goes first, and the youngest among equals.
+	lateness := func(t followedThread) float64 {
+		return (v.Now.Sub(t.Read) + time.Second).Seconds() / max(v.Now.Sub(t.Active), time.Second).Seconds()
+	}
+	for _, cold := range []bool{false, true} {
+		for _, id := range f.sorted(func(a, b followedThread) int { return cmp.Compare(lateness(a), lateness(b)) }) {
+			followed, stillFollowed := f.Threads[id]
+			if left == 0 || cold && coldLeft == 0 {
+				break
+			}
+			if !stillFollowed || followed.coldAt(v.Now) != cold || followed.due(v.Interval).After(v.Now) {
+				continue
+			}
+			switch thread, err := v.Coline.Thread(ctx, v.Workspace.ID, id); {
+			case err == nil && thread.Root.ID == id:
+				v.sightThread(f, &thread)
+			case err == nil, upstream.RefusesThread(err): // the message is gone, or is itself a reply
+				followed.Read = v.Now
+				f.set(id, followed)
+			case upstream.ItemBroken(err): // it must neither hold up the others nor be taken to have ended
+				followed.Read, followed.Active = v.Now, when.Latest(followed.Active, v.Now.Add(-threadLife).Add(day))
+				f.set(id, followed)
+			default:
+				return err
+			}
+			if left--; cold {
+				f.ColdRead, coldLeft = v.Now, coldLeft-1
+			}
 		}
-		if _, err := v.readItem(item, func(string) error { return v.readThread(ctx, c, id, &thread) }); err != nil {
-			return err
-		}
-		thread.Read = v.Now
-		c.Threads[id] = thread
 	}
 	return nil
 }
 
-func (v *Visit) readThread(ctx context.Context, c *conversationState, id string, followed *followedThread) error {
-	thread, err := v.Coline.Thread(ctx, v.Workspace.ID, id)
-	if upstream.RefusesThread(err) {
-		return nil // the message is gone, or is itself a reply
-	}
-	if err != nil {
-		return err
-	}
-	if err := v.reportMessages(ctx, &c.feed, thread.Replies, thread.Root.ID, when.Latest(followed.Floor, v.From)); err != nil {
-		return err
-	}
+// sightThread notes what a reading of a thread has shown.
+func (v *visit) sightThread(f *followedThreads, thread *upstream.Thread) {
+	root := thread.Root
+	followed := followedThread{Began: root.CreatedAt, Active: root.CreatedAt, Read: v.Now, Likely: f.Threads[root.ID].Likely}
 	if count := len(thread.Replies); count > 0 {
 		followed.Active, followed.Likely = thread.Replies[count-1].CreatedAt, true
 	}
-	followed.Floor = when.Latest(followed.Floor, v.Now.Add(-maxSkew-overlap))
-	return nil
-}
-
-// lowestFloor is the moment before which no message is news, whether a list or a thread shows it.
-func (c *conversationState) lowestFloor() time.Time {
-	lowest := c.Floor
-	for _, thread := range c.Threads {
-		if thread.Floor.Before(lowest) {
-			lowest = thread.Floor
-		}
-	}
-	return lowest
+	f.set(root.ID, followed)
+	f.trim()
+	v.sight(thread.Replies, root.ID)
 }

@@ -3,6 +3,7 @@ package watch
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"time"
 
@@ -14,50 +15,64 @@ import (
 // overlap is how much older than the newest item another may be when Coline first shows it.
 const overlap = 5 * time.Minute
 
-// maxLookups keeps a visit to a board or the calendar within one minute's budget.
+// maxLookups keeps a visit within one minute's budget.
 const maxLookups = 10
 
-// ErrUnfinished means that a visit stopped at its limit of pages, and the next will go on from there.
+// ErrUnfinished means that a visit stopped at its limit of reads, and the next will go on from there.
 var ErrUnfinished = errors.New("the source has more to read")
 
-// Visit is one reading of a source. The fields above the results are the caller's to set.
-type Visit struct {
+// Request asks for one visit to a source.
+type Request struct {
 	Coline    *upstream.Session
 	Workspace upstream.Workspace
 	Source    Source
+	Interest  Interest
 	// Nothing before From is news.
 	From, Now time.Time
-	// Interval is the time between routine visits.
+	// Interval is the time between polls.
 	Interval time.Duration
+
+	// List asks for the source's list, and Threads for up to this many of its threads that are due. What
+	// Hints name is read in any case.
+	List    bool
+	Threads int
+	Hints   []Hint
 	// Baseline means that a subscription has begun since the last visit, and goes by what this one sees.
 	Baseline bool
-	// Urgent means that a webhook or a new subscription has asked for the visit, so that it reads only
-	// what cannot wait.
-	Urgent bool
-	// SpareReads is how many it can make beyond its list without delaying another source.
-	SpareReads int
-	// Items are those that Coline's webhooks have named, and become those still to be looked up.
-	Items []string
-	// Announced is when those webhooks say that each changed.
-	Announced map[string]time.Time
-	// SetAside holds the items that Coline has failed to show, and becomes those that it still does.
-	SetAside map[string]Setback
 	// Notes gives the person's own writes to the source. It is called after Coline has been read.
 	Notes func(context.Context) ([]Note, error)
-	// Seen is what the last visit left, and becomes what this one leaves.
-	Seen []byte
+}
 
-	// The results. Changes and Seen agree with each other even after an error.
+// Memory is what one visit leaves for the next.
+type Memory struct {
+	// Seen is the person's own. Followed is shared by all who watch a conversation.
+	Seen, Followed []byte
+	// Failing holds the items that Coline has failed to show.
+	Failing map[string]RetryState
+}
+
+// Result is what a visit found. Its parts agree with each other even after an error.
+type Result struct {
+	Memory
 	Changes []Change
+	// Sightings are the items that were seen. Those that are new to the source's audience become its hints.
+	Sightings []Hint
 	// Listed holds the sources in a directory.
-	Listed []Source
-	// Latest is when the newest message or change is from, if Coline says.
-	Latest time.Time
-	// Cut means that Coline may have left out part of the list.
-	Cut bool
+	Listed map[Source]Listing
 
-	// wanted holds the items that this visit had reason to read.
-	wanted map[string]bool
+	// Started means that the list was read from its start, and Finished that it was read to its end.
+	Started, Finished bool
+	// Cost is how many reads the whole list takes, and Cut means that Coline may have left out part of it.
+	Cost int
+	Cut  bool
+	// Latest is when the list's newest item is from, if Coline says.
+	Latest time.Time
+	// Unread holds the targets of hints that are still to be read.
+	Unread []string
+	// Compared holds the items whose notes have been used. If it is nil, a finished list has used all.
+	Compared map[string]bool
+	// ThreadsDue is when a followed thread next is, or zero if none is followed.
+	ThreadsDue time.Time
 }
 
 // Change is one occurrence of an event.
@@ -69,58 +84,84 @@ type Change struct {
 	Item, Filter string
 	// At is zero if Coline does not say when it happened.
 	At time.Time
-	// Compared means that it is known only to have happened since the last visit.
-	Compared bool
-	Data     any
+	// SinceLastVisit means that this is all that is known of when it happened.
+	SinceLastVisit bool
+	Data           any
 }
 
-// Run reads the source.
-func (v *Visit) Run(ctx context.Context) error {
-	family := v.Source.family()
-	if family.list != nil && v.Source == v.Source.Root() {
-		return family.list(v, ctx)
+type visit struct {
+	Request
+	Result
+	// wanted holds the items that this visit had reason to read.
+	wanted map[string]bool
+}
+
+// Visit reads a source, and compares it with what was remembered.
+func Visit(ctx context.Context, request Request, remembered Memory) (Result, error) {
+	v := visit{Request: request, Result: Result{Memory: remembered}, wanted: map[string]bool{}}
+	v.Failing = map[string]RetryState{}
+	maps.Copy(v.Failing, remembered.Failing)
+	for _, hint := range request.Hints {
+		if hint.Target() == "" {
+			v.List = true
+		} else if !slices.Contains(v.Unread, hint.Target()) {
+			v.Unread = append(v.Unread, hint.Target())
+		}
 	}
-	return family.read(v, ctx)
+	read := v.Source.family().read
+	if v.Source.IsDirectory() {
+		read, v.Listed = v.Source.family().list, map[Source]Listing{}
+	}
+	err := read(&v, ctx)
+	if err == nil {
+		maps.DeleteFunc(v.Failing, func(id string, _ RetryState) bool { return !v.wanted[id] })
+	}
+	return v.Result, err
 }
 
 // remembering hands read the state that it left last time, and keeps what it makes of it.
-func remembering[State any](read func(*Visit, context.Context, *State) error) func(*Visit, context.Context) error {
-	return func(v *Visit, ctx context.Context) error {
-		var state State
-		if v.Seen != nil {
-			if err := json.Unmarshal(v.Seen, &state); err != nil {
-				return err
-			}
-		}
-		if v.wanted = map[string]bool{}; v.SetAside == nil {
-			v.SetAside = map[string]Setback{}
-		}
-		readErr := read(v, ctx, &state)
-		if readErr == nil {
-			v.forgetUnwanted()
-		}
-		seen, err := json.Marshal(&state, json.Deterministic(true))
-		v.Seen = seen
-		return errors.Join(readErr, err)
+func remembering[State any](read func(*visit, context.Context, *State) error) func(*visit, context.Context) error {
+	return func(v *visit, ctx context.Context) error {
+		return editJSON(&v.Seen, func(state *State) error { return read(v, ctx, state) })
 	}
 }
 
-// lookUp reads, up to a number, those of Items that are not yet accounted for. Each leaves Items once it is
-// read, so that more of them than one budget allows are not read over and over.
-func (v *Visit) lookUp(most int, accountedFor func(id string) bool, read func(id string) error) error {
-	for {
-		v.Items = slices.DeleteFunc(v.Items, accountedFor)
-		i := slices.IndexFunc(v.Items, func(id string) bool { return !v.wanted[id] })
+func editJSON[State any](encoded *[]byte, edit func(*State) error) (err error) {
+	var state State
+	if len(*encoded) > 0 {
+		if err := json.Unmarshal(*encoded, &state); err != nil {
+			return err
+		}
+	}
+	editErr := edit(&state)
+	*encoded, err = json.Marshal(&state, json.Deterministic(true))
+	return errors.Join(editErr, err)
+}
+
+// hintOn returns the first hint that has a target.
+func (v *visit) hintOn(target string) (hint Hint) {
+	if i := slices.IndexFunc(v.Hints, func(h Hint) bool { return h.Target() == target }); i >= 0 {
+		return v.Hints[i]
+	}
+	return hint
+}
+
+// lookUp reads those of Unread that are not yet accounted for. Each leaves Unread once it is read, so that
+// more of them than one budget allows are not read over and over.
+func (v *visit) lookUp(accountedFor func(id string) bool, read func(id string) error) error {
+	for most := maxLookups; ; {
+		v.Unread = slices.DeleteFunc(v.Unread, accountedFor)
+		i := slices.IndexFunc(v.Unread, func(id string) bool { return !v.wanted[id] })
 		if i < 0 || most == 0 {
 			return nil
 		}
-		id := v.Items[i]
+		id := v.Unread[i]
 		done, err := v.readItem(id, read)
 		if err != nil {
 			return err
 		}
 		if done {
-			v.Items, most = slices.DeleteFunc(v.Items, func(item string) bool { return item == id }), most-1
+			v.Unread, most = slices.DeleteFunc(v.Unread, func(item string) bool { return item == id }), most-1
 		}
 	}
 }

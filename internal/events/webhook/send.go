@@ -10,11 +10,15 @@ import (
 	"maps"
 	"net"
 	"net/http"
+	"strconv"
 	"time"
 )
 
 // maxReplySize is the most that is read of a receiver's answer.
 const maxReplySize = 4 << 10
+
+// maxRetryAfter is the longest pause of [AboutADay].
+const maxRetryAfter = 6 * time.Hour
 
 // Client sends a request. It must bound the time, and should follow no redirect.
 type Client interface {
@@ -61,6 +65,8 @@ type Result struct {
 	// Reason is empty if the message was delivered, and Reply is the start of the answer only then.
 	Reason Reason
 	Reply  []byte
+	// RetryAfter is how long a receiver that failed has asked to be left alone.
+	RetryAfter time.Duration
 }
 
 // Send makes one attempt, signed as of now. It fails only for a message with a bad URL or secret,
@@ -90,9 +96,19 @@ func Send(ctx context.Context, client Client, message Message, now time.Time) (R
 	case status == http.StatusRequestEntityTooLarge:
 		return Result{Outcome: TooLarge, Reason: HTTP4xx}, nil
 	case status >= http.StatusInternalServerError:
-		return Result{Reason: HTTP5xx}, nil
+		return Result{Reason: HTTP5xx, RetryAfter: retryAfter(response.Header, now)}, nil
 	}
-	return Result{Reason: HTTP4xx}, nil
+	return Result{Reason: HTTP4xx, RetryAfter: retryAfter(response.Header, now)}, nil
+}
+
+// retryAfter reads either form of the header: seconds, or a date.
+func retryAfter(header http.Header, now time.Time) time.Duration {
+	value := header.Get("Retry-After")
+	if seconds, err := strconv.ParseUint(value, 10, 32); err == nil {
+		return min(time.Duration(seconds)*time.Second, maxRetryAfter)
+	}
+	date, _ := http.ParseTime(value) // anything else is long ago
+	return min(max(date.Sub(now), 0), maxRetryAfter)
 }
 
 func reasonFor(err error) Reason {

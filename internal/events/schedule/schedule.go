@@ -1,0 +1,191 @@
+// Package schedule decides what a watch reads and when, who gets a hint, and what a subscriber is told of
+// delays. It is pure: it reads no clock, store or network.
+//
+// A watch has three lanes of reads, so that none can starve another. Hints are acted on at once. Polls
+// share what hints leave: each source has a period, which is the poll interval while the budget allows and
+// is stretched, least for DMs and for what was lately active, when it does not. A source that several
+// people can see is polled by each in turn, so it costs each of them only a share. A source whose changes
+// arrive as webhooks, or show in its directory, is only reconciled, slowly. Threads have the third lane.
+package schedule
+
+import (
+	"cmp"
+	"hash/fnv"
+	"slices"
+	"time"
+
+	"github.com/colineapp/coline-gateway/internal/events/watch"
+	"github.com/colineapp/coline-gateway/internal/text/when"
+)
+
+// Watch is all that is known of one person's watch on a workspace.
+type Watch struct {
+	ID       string
+	Now      time.Time
+	Interval time.Duration
+	// Budget is the most reads in a minute, and HintReads how many of the last minute's went to hints.
+	Budget, HintReads int
+	Sources           []Source
+}
+
+// Source is one of a watch's sources.
+type Source struct {
+	Name watch.Source
+	*watch.Progress
+	Poll Poll
+	// Since is when the watch first had a subscription that wants it.
+	Since time.Time
+	// Hinted is when the oldest hint that waits for it was given, or zero.
+	Hinted time.Time
+	// Baseline means that a subscription can tell no change in it until it is next read.
+	Baseline bool
+	// Pinned means that a subscription names it, Pushed that webhooks bring all of its changes, and Held that
+	// it must wait for a receiver.
+	Pinned, Pushed, Held bool
+}
+
+// Poll is how the shared polling of a source stands.
+type Poll struct {
+	// At is when anyone last polled it, and ThreadsDue when one of its threads next is due, if any is followed.
+	At, ThreadsDue time.Time
+	Readers        int
+	// MyTurn means that this watch polls it next.
+	MyTurn bool
+}
+
+// Job is a visit to make.
+type Job struct {
+	Source watch.Source
+	Lane   Lane
+	Due    time.Time
+	// List asks for the source's list, and Threads for up to this many threads.
+	List    bool
+	Threads int
+
+	urgency float64
+}
+
+const (
+	threadsPerJob = 4
+	// The sweep reads one source with the person's own token in each sweepGap intervals, and tries one that
+	// Coline has refused them in each hiddenGap.
+	sweepGap, hiddenGap = 4, 2
+)
+
+// Plan lists each source's next jobs. Of those that are due, the first should be done first.
+func Plan(w Watch) []Job {
+	periods, hidden := w.periods(), 0
+	for _, s := range w.Sources {
+		if s.Hidden {
+			hidden++
+		}
+	}
+	var jobs []Job
+	for _, s := range w.Sources {
+		if s.Held {
+			continue
+		}
+		period := periods[s.Name].poll
+		if s.Hidden {
+			period = w.hiddenPeriod(s, hidden)
+		}
+		jobs = append(jobs, w.pollJob(s, period))
+		if s.Fault != "" {
+			continue
+		}
+		// A directory stands before all that it lists, and the calendar has no times of change to go by.
+		if first := s.Baseline && !s.Name.IsShared() && !s.Hidden; first || !s.Hinted.IsZero() {
+			waited := w.Now.Sub(cmp.Or(s.Hinted, s.Since)) + time.Second
+			jobs = append(jobs, Job{Source: s.Name, Lane: Hints, Due: w.Now, List: first, urgency: waited.Seconds() * w.weight(s)})
+		}
+		if due := s.Poll.ThreadsDue; !due.IsZero() && !s.Pushed && !s.Hidden {
+			due = due.Add(w.standby(s, w.Interval))
+			jobs = append(jobs, Job{Source: s.Name, Lane: Threads, Due: due, Threads: threadsPerJob, urgency: (w.Now.Sub(due) + time.Second).Seconds() * w.weight(s)})
+		}
+	}
+	slices.SortFunc(jobs, func(a, b Job) int {
+		return cmp.Or(cmp.Compare(a.Lane, b.Lane), cmp.Compare(b.urgency, a.urgency), cmp.Compare(a.Source, b.Source))
+	})
+	return jobs
+}
+
+// pollJob's urgency is how many periods the source has waited, so that none waits for ever.
+func (w Watch) pollJob(s Source, period time.Duration) Job {
+	job := Job{Source: s.Name, Lane: Polls, List: true}
+	if s.Pushed && s.Name.IsShared() && s.Name.HoldsMessages() && !s.Visited.IsZero() {
+		job.Threads = 1
+	}
+	tried := when.Latest(s.Visited, s.Tried)
+	switch {
+	case s.Fault != "":
+		// While nobody can read it, its readers must not all keep trying.
+		if period = w.Interval; !s.Poll.MyTurn && !s.Poll.At.After(tried) {
+			period *= time.Duration(min(max(s.Poll.Readers, 1), slowdown))
+		}
+		job.Due = tried.Add(period)
+	case s.Hidden:
+		job.Due = tried.Add(period)
+	case s.ReadSoon || s.Baseline || s.Visited.IsZero():
+		job.Due, period = when.Latest(tried, s.Since), min(period, slowdown*w.Interval)
+		if s.Baseline && s.Tried.IsZero() && s.Name.NeedsBaseline() {
+			job.urgency = 1
+		}
+	default:
+		job.Due = s.polled().Add(period + w.standby(s, period))
+		if period > w.Interval && s.Name.IsShared() { // so that sources which were read together drift apart
+			job.Due = job.Due.Add(-time.Duration(w.chance(s) * float64(min(period-w.Interval, period/5))))
+		}
+		if sweep := w.sweepDue(s, period); sweep.Before(job.Due) {
+			job.Due = sweep
+		}
+		for _, retry := range s.Failing {
+			if due := when.Latest(retry.Retry, tried.Add(w.Interval)); due.Before(job.Due) {
+				job.Due = due
+			}
+		}
+	}
+	job.urgency += w.Now.Sub(job.Due).Seconds()/period.Seconds() + w.weight(s)/1000
+	return job
+}
+
+// polled is when anyone last read the source's list.
+func (s Source) polled() time.Time {
+	return when.Latest(s.Poll.At, s.Visited)
+}
+
+// standby is how long a watch leaves a due source to the one whose turn it is. It differs between watches,
+// so that one of them steps in and not all.
+func (w Watch) standby(s Source, period time.Duration) time.Duration {
+	if s.Poll.MyTurn || s.Poll.Readers < 2 {
+		return 0
+	}
+	return period / 6 * time.Duration(1+w.chance(s)*float64(s.Poll.Readers-1))
+}
+
+// sweepDue is when the person must read a source themselves, for what only they can see in it.
+func (w Watch) sweepDue(s Source, period time.Duration) time.Time {
+	round := max(period, time.Duration(max(len(w.Sources)*sweepGap, slowdown))*w.Interval)
+	return s.Visited.Add(round + time.Duration(fraction(w.ID, s.Name, s.Visited)*float64(round/2)))
+}
+
+func (w Watch) hiddenPeriod(s Source, hidden int) time.Duration {
+	switch {
+	case s.Pinned:
+		return w.Interval
+	case s.Covers > 0: // the refusal may have been a slip
+		return slowdown * w.Interval
+	}
+	return time.Duration(max(hidden*hiddenGap, slowdown)) * w.Interval
+}
+
+// chance is a number below 1 that stays the same until the source is next polled.
+func (w Watch) chance(s Source) float64 {
+	return fraction(w.ID, s.Name, s.polled())
+}
+
+func fraction(watchID string, source watch.Source, at time.Time) float64 {
+	const prime = 65521
+	sum := fnv.New64a()
+	_, _ = sum.Write(at.UTC().AppendFormat([]byte(watchID+string(source)), time.StampMicro)) // a hash takes any bytes
+	return float64(sum.Sum64()%prime) / prime
+}
