@@ -63,12 +63,12 @@ func ReadAppEvent(header http.Header, body []byte, secret string, now time.Time)
 	}
 
 	var envelope struct {
-		Type        string    `json:"type"`
-		DeliveryID  string    `json:"deliveryId"`
+		Type        string         `json:"type"`
+		DeliveryID  string         `json:"deliveryId"`
 		Timestamp   jsontext.Value `json:"timestamp"`
-		WorkspaceID string    `json:"workspaceId"`
+		WorkspaceID string         `json:"workspaceId"`
 		Data        struct {
-			WorkspaceID string `json:"workspaceId"`
+			WorkspaceID   string `json:"workspaceId"`
 			MessageID     string `json:"messageId"`
 			ContainerType string `json:"containerType"`
 			ContainerID   string `json:"containerId"`

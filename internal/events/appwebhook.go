@@ -17,7 +17,7 @@ import (
 
 const (
 	maxAppWebhookSize = 1 << 20
-	lateWebhook = 2 * time.Minute
+	lateWebhook       = 2 * time.Minute
 )
 
 // ServeAppWebhook takes Coline's word that something has changed. It only makes watches look sooner:

@@ -255,7 +255,9 @@ func (p *plan) recordDirectory(directory watch.Source, listed map[watch.Source]w
 			p.edit(source).Unlisted, progress.ReadSoon = true, true
 		}
 	}
-	p.dropHints(func(hint watch.Hint) bool { return hint.Source.Root() == directory && hint.Source.IsShared() && p.Plan[hint.Source] == nil })
+	p.dropHints(func(hint watch.Hint) bool {
+		return hint.Source.Root() == directory && hint.Source.IsShared() && p.Plan[hint.Source] == nil
+	})
 	p.Plan[directory].From = p.began.Add(-clockSlack)
 }
 
@@ -276,5 +278,7 @@ func (p *plan) recordHidden(source watch.Source) {
 		progress.From = p.began.Add(-clockSlack)
 	}
 	progress.Visited, progress.Fault, progress.Hidden, progress.ReadSoon = p.began, "", true, false
-	p.dropHints(func(hint watch.Hint) bool { return hint.Source == source || hint.Source.Root() == source && p.Plan[hint.Source] == nil })
+	p.dropHints(func(hint watch.Hint) bool {
+		return hint.Source == source || hint.Source.Root() == source && p.Plan[hint.Source] == nil
+	})
 }

@@ -10,6 +10,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/colineapp/coline-gateway/config"
+	"github.com/colineapp/coline-gateway/internal/cache"
 	"github.com/colineapp/coline-gateway/internal/events/due"
 	"github.com/colineapp/coline-gateway/internal/events/eventstore"
 	"github.com/colineapp/coline-gateway/internal/events/watch"
@@ -21,10 +22,10 @@ import (
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
-// The most watches and queues that one replica works on at once. A slow receiver holds only its own
-// queue's place.
+// The most watches and queues that one replica works on at once. Each mostly waits for an answer, so these
+// bound only memory: a slow Coline or a slow receiver must not keep others from their turns.
 const (
-	watchWidth = 128
+	watchWidth = 4096
 	queueWidth = 2048
 )
 
@@ -37,8 +38,10 @@ type Options struct {
 	Coline   *upstream.Client
 	Outbound *outbound.Client
 	Policy   *policy.Policy
-	Log      *zap.Logger
-	Now      func() time.Time
+	// Serves is false for what Coline is known not to serve. Subscriptions that need that are paused.
+	Serves func(upstream.Operation) bool
+	Log    *zap.Logger
+	Now    func() time.Time
 }
 
 // Service holds nothing that another replica needs.
@@ -54,15 +57,20 @@ type Service struct {
 	coline          *upstream.Client
 	outbound        *outbound.Client
 	watches, queues *due.Pool
-	log             *zap.Logger
-	now             func() time.Time
+	serves          func(upstream.Operation) bool
+	// passing holds a token for each write on Coline's host that is being followed, and writers whose those are.
+	passing chan struct{}
+	writers cache.Cache[string, string]
+	log     *zap.Logger
+	now     func() time.Time
 }
 
 // New touches no network.
 func New(o Options) *Service {
 	s := &Service{
 		settings: o.Config.Events, valkey: o.Store, state: o.Events, grants: o.Grants, coline: o.Coline,
-		outbound: o.Outbound, log: o.Log, now: o.Now, withheld: map[string]bool{},
+		outbound: o.Outbound, serves: o.Serves, log: o.Log, now: o.Now, withheld: map[string]bool{},
+		passing: make(chan struct{}, maxPassing), writers: cache.New[string, string](maxWriters),
 	}
 	for _, event := range watch.Definitions {
 		s.withheld[event.Name] = !o.Policy.RunsFreely(event.Reader())
@@ -86,6 +94,12 @@ func (s *Service) Offered() []*watch.Definition {
 // Poll looks for events until ctx ends.
 func (s *Service) Poll(ctx context.Context) {
 	s.watches.Run(ctx)
+}
+
+// Wake makes this replica look for due work now, as it must when its clock has been put forward.
+func (s *Service) Wake() {
+	s.watches.Poke()
+	s.queues.Poke()
 }
 
 // Deliver sends queued events until ctx ends and the attempts in flight have been recorded.

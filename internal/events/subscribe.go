@@ -25,7 +25,7 @@ const (
 	secretOverlap = 24 * time.Hour
 	// firstTurnTimeout is how long subscribing waits for the watch to note how things stand.
 	firstTurnTimeout = 10 * time.Second
-	firstTurnPoll     = 20 * time.Millisecond
+	firstTurnPoll    = 20 * time.Millisecond
 )
 
 // Subscribe makes or refreshes a subscription. What the client got wrong is a [*Error].

@@ -17,8 +17,8 @@ const (
 	// MaxQueued is the most deliveries that wait for one subscription, unless one read found more.
 	MaxQueued = 1000
 	// BacklogDepth is the depth up to which a queue takes all that one read found.
-	BacklogDepth     = MaxQueued / 2
-	batchSize = "32"
+	BacklogDepth = MaxQueued / 2
+	batchSize    = "32"
 )
 
 // Delivery is one event on its way to one subscription. It is stored sealed.

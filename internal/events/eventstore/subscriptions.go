@@ -86,7 +86,7 @@ func (t Terms) WatchID() string {
 
 func (s *Store) subscriptionKey(id string) string { return s.key("subscription", id) }
 func (s *Store) personKey(personID string) string { return s.key("person", secret.ID(personID)) }
-func (s *Store) degradedKey() string { return s.key("degraded") }
+func (s *Store) degradedKey() string              { return s.key("degraded") }
 func targetPurpose(id string) string              { return "subscription:" + id + ":target" }
 
 var saveScript = valkey.NewLuaScript(`

@@ -25,7 +25,7 @@ type Watch struct {
 	Plan          map[watch.Source]*watch.Progress
 	// Hints and Notes are by their ids.
 	Hints map[string]watch.Hint
-	Notes    map[string]watch.Note
+	Notes map[string]watch.Note
 	// Version counts the advances.
 	Version int64
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/colineapp/coline-gateway/internal/events/watch"
+	"github.com/colineapp/coline-gateway/upstream"
 )
 
 // Lane is a kind of read that has its own part of the budget.
@@ -176,11 +177,11 @@ func (w Watch) showsChanges(directory Source) (shows bool) {
 		if !s.Name.IsShared() || s.Name.Root() != directory.Name || s.Latest.IsZero() || s.Unlisted {
 			continue
 		}
-		lag := s.Latest.Sub(s.Stamp)
-		if lag > watch.StampTolerance && directory.Visited.Sub(s.Latest) > clockSlack {
+		evidence := upstream.StampOf(s.Created, s.Stamp, upstream.Message{CreatedAt: s.Latest})
+		if evidence == upstream.StampsLag && directory.Visited.Sub(s.Latest) > clockSlack {
 			return false
 		}
-		shows = shows || s.Moved && lag.Abs() <= watch.StampTolerance
+		shows = shows || evidence == upstream.StampsFollow
 	}
 	return shows
 }

@@ -26,7 +26,7 @@ const (
 )
 
 var calendar = family{
-	reader: "get_event", needsBaseline: true, check: checkCalendar, read: remembering((*visit).readCalendar),
+	reader: "get_event", lists: upstream.KindEvent, needsBaseline: true, check: checkCalendar, read: remembering((*visit).readCalendar),
 	recheck: func(ctx context.Context, coline *upstream.Session, workspace, _, eventID string) error {
 		_, err := coline.Event(ctx, workspace, eventID)
 		return err
@@ -47,8 +47,8 @@ type calendarState struct {
 }
 
 type seenEvent struct {
-	FieldHashes   FieldHashes `json:"print"`
-	Invited bool  `json:"invited,omitzero"`
+	FieldHashes FieldHashes `json:"print"`
+	Invited     bool        `json:"invited,omitzero"`
 	// Last is the start of its last listed occurrence, or its own start if no list holds it.
 	Last time.Time `json:"last"`
 	// Outside means that the near range lacks it, and Far that the far one has it, or may after an own write.

@@ -12,6 +12,7 @@ import (
 type family struct {
 	// reader is the tool that gives what its events hold.
 	reader string
+	lists  upstream.Kind
 	// needsBaseline means that changes can be told only by comparing two reads.
 	needsBaseline bool
 	// cut tells a subscriber what is missed when Coline lists a source in part.
@@ -32,6 +33,11 @@ func (s Source) family() *family {
 // NeedsBaseline reports whether the source's first read should follow a subscription at once.
 func (s Source) NeedsBaseline() bool {
 	return s.family().needsBaseline
+}
+
+// Operation is what reading the source does at Coline.
+func (s Source) Operation() upstream.Operation {
+	return upstream.List.On(s.family().lists)
 }
 
 // ExplainCut says what a subscriber may miss after a visit that was [Result.Cut].

@@ -14,7 +14,7 @@ import (
 const SightingLife = 3 * day
 
 var conversations = family{
-	reader: "read_conversation", check: checkConversation, list: (*visit).listConversations, read: remembering((*visit).readConversation),
+	reader: "read_conversation", lists: upstream.KindMessage, check: checkConversation, list: (*visit).listConversations, read: remembering((*visit).readConversation),
 	recheck: func(ctx context.Context, coline *upstream.Session, workspace, _, messageID string) error {
 		_, err := coline.Message(ctx, workspace, messageID)
 		return err
@@ -79,7 +79,7 @@ func (v *visit) listConversations(ctx context.Context) error {
 	for _, c := range listed {
 		if c.IsMember == nil || *c.IsMember {
 			v.Listed[sourceOf(c.Kind, c.ID)] = Listing{
-				Stamp: c.UpdatedAt, Moved: c.UpdatedAt.Sub(c.CreatedAt) > StampTolerance, Private: c.Visibility == upstream.PrivateChannel,
+				Stamp: c.UpdatedAt, Created: c.CreatedAt, Private: c.Visibility == upstream.PrivateChannel,
 			}
 		}
 	}

@@ -37,9 +37,9 @@ type Note struct {
 	Item   string    `json:"item"`
 	Begun  time.Time `json:"begun"`
 	// Before is nil for a creation. Edited is when the item had last been changed, if it ever had.
-	Before FieldHashes     `json:"before,omitzero"`
-	Edited time.Time `json:"edited,omitzero"`
-	After  FieldHashes     `json:"after"`
+	Before FieldHashes `json:"before,omitzero"`
+	Edited time.Time   `json:"edited,omitzero"`
+	After  FieldHashes `json:"after"`
 	// Blind means that the item was not read before the write. After then holds only the fields that it sets.
 	Blind bool `json:"blind,omitzero"`
 	// Applied is set once Coline has confirmed the write.

@@ -9,7 +9,7 @@ import (
 const (
 	// An item that Coline fails to show is tried ever less often, and given up after itemTimeout.
 	maxItemPause = time.Hour
-	itemTimeout = 7 * day
+	itemTimeout  = 7 * day
 )
 
 // RetryState is when Coline first failed to show an item, and when it is next tried.
@@ -41,4 +41,3 @@ func (v *visit) readItem(id string, read func(id string) error) (done bool, err 
 		return false, err
 	}
 }
-

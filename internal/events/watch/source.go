@@ -97,13 +97,10 @@ type Progress struct {
 	Listing
 }
 
-// StampTolerance is how far apart Coline's times of one change may be.
-const StampTolerance = 2 * time.Second
-
 // Listing is what a directory says of a source.
 type Listing struct {
-	// Stamp is the source's updatedAt, and Moved means that this is later than its creation.
+	// Stamp is the source's updatedAt.
 	Stamp   time.Time `json:"stamp,omitzero"`
-	Moved   bool      `json:"moved,omitzero"`
+	Created time.Time `json:"created,omitzero"`
 	Private bool      `json:"private,omitzero"`
 }

@@ -24,7 +24,7 @@ const (
 )
 
 var boards = family{
-	reader: "get_task", needsBaseline: true, check: checkBoard, list: (*visit).listBoards, read: remembering((*visit).readBoard),
+	reader: "get_task", lists: upstream.KindTask, needsBaseline: true, check: checkBoard, list: (*visit).listBoards, read: remembering((*visit).readBoard),
 	recheck: func(ctx context.Context, coline *upstream.Session, workspace, boardID, taskID string) error {
 		_, err := coline.Task(ctx, workspace, boardID, taskID)
 		return err
