@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/http"
 	"regexp"
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -107,4 +108,16 @@ func (c AgentCall) Change(reply []byte) (Change, bool) {
 	return Change{
 		Subject: AboutMessage, Created: true, ItemID: routePostToChannel.CreatedID(reply), ThreadID: post.ThreadID, ContainerKind: match[1], ContainerID: match[2],
 	}, true
+}
+
+// AsSenderOf returns a session with the credential of a request to Coline, and that credential. The session
+// is only for asking who the person is, and is nil if the request has none.
+func (c *Client) AsSenderOf(header http.Header) (*Session, string) {
+	if scheme, token, _ := strings.Cut(header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+		return c.As("", FixedToken(token)), token
+	}
+	if cookie := strings.Join(header.Values("Cookie"), "; "); cookie != "" {
+		return c.Browser(cookie, c.site.Scheme+"://"+c.site.Host).As(""), cookie
+	}
+	return nil, ""
 }

@@ -111,7 +111,7 @@ func (t *turn) scheduleInput() schedule.Watch {
 
 // isServed is false while Coline is known not to serve the routes that a source needs.
 func (t *turn) isServed(source watch.Source) bool {
-	return t.serves(source.Operation())
+	return t.serves == nil || t.serves(source.Operation())
 }
 
 // nextTurn is within an interval, so that a watch notices in time that it is its turn to poll.

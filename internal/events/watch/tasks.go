@@ -95,7 +95,7 @@ func checkBoard(ctx context.Context, coline *upstream.Session, workspace, id str
 func (v *visit) listBoards(ctx context.Context) error {
 	listed, err := v.Coline.Boards(v.Workspace.ID).Read(ctx)
 	for _, board := range listed {
-		v.Listed[sourceOf(boardKind, board.ID)] = Listing{Stamp: moment(board.UpdatedAt)}
+		v.Listed[sourceOf(boardKind, board.ID)] = Listing{}
 	}
 	v.Started, v.Finished = err == nil, err == nil
 	return err
