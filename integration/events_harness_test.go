@@ -136,6 +136,9 @@ type eventStack struct {
 
 	// These are set when the gateway runs in this process.
 	ahead   atomic.Int64
+	// stoppedAt is where the clock stands, but for ahead. It runs if this is zero.
+	stoppedAt time.Time
+	webhooksTaken atomic.Int64
 	logs    *observer.ObservedLogs
 	config  config.Config
 	gateway atomic.Pointer[gateway.Gateway]
@@ -161,8 +164,16 @@ func (s *eventStack) openStore() {
 // newClockedEventStack runs the gateway in this process, on a clock that it shares with the sandbox and
 // that the test can put forward. By default it polls only then.
 func newClockedEventStack(t testing.TB, options setup, settings config.Events) *eventStack {
-	s := &eventStack{receiver: newEventReceiver(t)}
-	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { s.gateway.Load().ServeMCP(w, r) }))
+	return startClockedEventStack(t, options, settings, time.Time{})
+}
+
+func startClockedEventStack(t testing.TB, options setup, settings config.Events, stoppedAt time.Time) *eventStack {
+	s := &eventStack{receiver: newEventReceiver(t), stoppedAt: stoppedAt}
+	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if s.gateway.Load().ServeMCP(w, r); strings.HasPrefix(r.URL.Path, "/coline/") {
+			s.webhooksTaken.Add(1)
+		}
+	}))
 	t.Cleanup(front.Close)
 	through := &tap{}
 	origin := httptest.NewServer(through)
@@ -181,7 +192,7 @@ func newClockedEventStack(t testing.TB, options setup, settings config.Events) *
 	settings.BackgroundReads, settings.AppWebhookSecret = cmp.Or(settings.BackgroundReads, unlimited), appWebhookSecret
 	s.config = config.Config{
 		PublicURL: front.URL, SiteURL: origin.URL, ClientID: clientID, ClientSecret: clientSecret, SecretKey: secretKey, Valkey: options.Valkey,
-		ExtraScopes: []string{"mail.read"}, Limits: config.Limits{Reads: unlimited, Writes: unlimited}, Events: settings,
+		ExtraScopes: []string{"mail.read"}, Limits: config.Limits{Reads: unlimited, Writes: unlimited, Messages: unlimited, Address: unlimited}, Events: settings,
 		Outbound: config.Outbound{AllowRanges: []string{"127.0.0.1/32"}, CAFile: s.receiver.caFile},
 	}
 	s.restart()
@@ -222,7 +233,7 @@ func (s *eventStack) logText() string {
 }
 
 func (s *eventStack) now() time.Time {
-	return time.Now().Add(time.Duration(s.ahead.Load()))
+	return cmp.Or(s.stoppedAt, time.Now()).Add(time.Duration(s.ahead.Load()))
 }
 
 // pass puts the clock forward, and waits until all that is then due has been done.
@@ -250,7 +261,9 @@ return n`
 	eventually(s.t, "the background work is done", func() bool {
 		count, err := client.Do(s.t.Context(), client.B().Eval().Script(busy).Numkeys(4).Key(watches, queues, watches+":held", queues+":held").
 			Arg(fmt.Sprint(s.now().UnixMicro())).Build()).AsInt64()
-		must(s.t, err)
+		if must(s.t, err); count > 0 && s.gateway.Load() != nil {
+			s.gateway.Load().Wake()
+		}
 		return count == 0
 	})
 }

@@ -47,8 +47,8 @@ type calendarState struct {
 }
 
 type seenEvent struct {
-	FieldHashes FieldHashes `json:"print"`
-	Invited     bool        `json:"invited,omitzero"`
+	Hashes  FieldHashes `json:"print"`
+	Invited bool        `json:"invited,omitzero"`
 	// Last is the start of its last listed occurrence, or its own start if no list holds it.
 	Last time.Time `json:"last"`
 	// Outside means that the near range lacks it, and Far that the far one has it, or may after an own write.
