@@ -50,6 +50,8 @@ type eventReceiver struct {
 	mu     sync.Mutex
 	seen   []seenDelivery
 	status func(seenDelivery) int
+	// retryAfter is sent with each status.
+	retryAfter atomic.Pointer[string]
 }
 
 type seenDelivery struct {
@@ -91,6 +93,9 @@ func (r *eventReceiver) ServeHTTP(w http.ResponseWriter, request *http.Request) 
 	r.seen = append(r.seen, d)
 	status := r.status
 	r.mu.Unlock()
+	if value := r.retryAfter.Load(); value != nil {
+		w.Header().Set("Retry-After", *value)
+	}
 	if status != nil {
 		w.WriteHeader(status(d))
 	}
@@ -135,13 +140,13 @@ type eventStack struct {
 	store    *eventstore.Store
 
 	// These are set when the gateway runs in this process.
-	ahead   atomic.Int64
+	ahead atomic.Int64
 	// stoppedAt is where the clock stands, but for ahead. It runs if this is zero.
-	stoppedAt time.Time
+	stoppedAt     time.Time
 	webhooksTaken atomic.Int64
-	logs    *observer.ObservedLogs
-	config  config.Config
-	gateway atomic.Pointer[gateway.Gateway]
+	logs          *observer.ObservedLogs
+	config        config.Config
+	gateway       atomic.Pointer[gateway.Gateway]
 }
 
 // newEventStack runs real Caddy. settings are lines of the events block.
