@@ -13,6 +13,7 @@ func init() {
 	caddy.RegisterModule(MCP{})
 	caddy.RegisterModule(AgentAPI{})
 	caddy.RegisterModule(WebMCP{})
+	caddy.RegisterModule(Hints{})
 }
 
 // handler is what the directives' modules have in common.
@@ -86,9 +87,25 @@ func (m *WebMCP) ServeHTTP(w http.ResponseWriter, r *http.Request, next caddyhtt
 	return m.gateway.ServeWebMCP(w, r, next.ServeHTTP)
 }
 
+// Hints watches the writes that later handlers pass to Coline, so that subscribers get their events at
+// once. It changes no request or reply, and has no settings of its own: they are the coline app's.
+type Hints struct {
+	handler
+}
+
+// CaddyModule returns the Caddy module information.
+func (Hints) CaddyModule() caddy.ModuleInfo {
+	return caddy.ModuleInfo{ID: "http.handlers.coline_hints", New: func() caddy.Module { return new(Hints) }}
+}
+
+func (h *Hints) ServeHTTP(w http.ResponseWriter, r *http.Request, next caddyhttp.Handler) error {
+	return h.gateway.ServeHints(w, r, next.ServeHTTP)
+}
+
 var (
 	_ caddy.Provisioner           = (*handler)(nil)
 	_ caddyhttp.MiddlewareHandler = (*MCP)(nil)
 	_ caddyhttp.MiddlewareHandler = (*AgentAPI)(nil)
 	_ caddyhttp.MiddlewareHandler = (*WebMCP)(nil)
+	_ caddyhttp.MiddlewareHandler = (*Hints)(nil)
 )

@@ -97,6 +97,3 @@ func ReadAppEvent(header http.Header, body []byte, secret string, now time.Time)
 	}
 	return event, nil
 }
-
-// AppWebhookPath is the first of [AppWebhookPaths].
-const AppWebhookPath = "/coline/events"

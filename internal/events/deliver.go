@@ -74,7 +74,7 @@ type round struct {
 	sub     *eventstore.Subscription
 	target  eventstore.Target
 	settled eventstore.Settlement
-	reader  *upstream.Session // made at the first check of access
+	reader  *upstream.Session // made by admit
 	held    bool              // the receiver has asked for a pause
 }
 
@@ -88,6 +88,13 @@ func (s *Service) drain(ctx context.Context, id string) (time.Time, error) {
 		return time.Time{}, s.end(ctx, lapse, sub)
 	}
 	r := round{Service: s, sub: sub}
+	if s.rulesByCaller && len(deliveries) > 0 {
+		if err := r.admit(ctx); errors.Is(err, errEnded) {
+			return time.Time{}, nil
+		} else if err != nil {
+			return time.Time{}, err
+		}
+	}
 	if r.target, err = s.state.Target(sub); err != nil {
 		return time.Time{}, err
 	}
@@ -147,16 +154,25 @@ func ended(err error) error {
 	return err
 }
 
+// admit checks, once in a round, that the subscription's app is connected and that its rules allow the event.
+func (r *round) admit(ctx context.Context) error {
+	if r.reader != nil {
+		return nil
+	}
+	kept, err := r.keepLive(ctx, []*eventstore.Subscription{r.sub})
+	if kept.access == nil {
+		return ended(err)
+	}
+	r.reader = r.Service.reader(kept.access, r.sub.WatchID(), schedule.Hints)
+	return kept.rulesErr
+}
+
 // stillVisible asks Coline whether the subscriber can read the event's item. Unless they can, it settles
 // the delivery or returns an error.
 func (r *round) stillVisible(ctx context.Context, d *eventstore.Delivery) (bool, error) {
 	watchID := r.sub.WatchID()
-	if r.reader == nil {
-		_, access, err := r.keepLive(ctx, []*eventstore.Subscription{r.sub})
-		if access == nil {
-			return false, ended(err)
-		}
-		r.reader = r.Service.reader(access, watchID, schedule.Hints)
+	if err := r.admit(ctx); err != nil {
+		return false, err
 	}
 	limited, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()

@@ -3,16 +3,16 @@ package events
 import "fmt"
 
 // Cause is why a request was refused, as MCP Events tells them apart.
-type Cause int
+type Cause string
 
 // The causes.
 const (
-	Invalid Cause = iota
-	NotFound
-	Forbidden
-	Exhausted
-	Unsupported
-	CallbackFailed
+	Invalid        Cause = "invalid"
+	NotFound       Cause = "no such event"
+	Forbidden      Cause = "forbidden"
+	Exhausted      Cause = "over a limit"
+	Unsupported    Cause = "unsupported"
+	CallbackFailed Cause = "callback failed"
 )
 
 // Error is a refusal, in words for the client.

@@ -38,7 +38,7 @@ func (s *Service) reader(access *grant.Access, watchID string, lane schedule.Lan
 		if resetIn, low := upstream.BudgetRunsLow(header); low {
 			s.pauseReads(context.Background(), watchID, resetIn)
 		}
-	}).With(upstream.Hook{Begin: spend})
+	}).With(upstream.Hook{Begin: spend}).With(s.availability.Hook())
 }
 
 // hasLeft takes Coline's word that the person is not in a workspace only if their list of workspaces agrees,

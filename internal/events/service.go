@@ -1,5 +1,10 @@
-// Package events is MCP Events: it takes subscriptions, runs the watches that find events, and delivers
-// them.
+// Package events is MCP Events: it takes subscriptions, finds their events, and delivers them.
+//
+// What a subscriber is sent was read with their own token, by their watch on the workspace. Finding out that
+// something has changed is apart from that: a hint holds only ids, and makes the watches that it concerns read
+// now. Hints come from writes (writes.go, passing.go), from app webhooks (appwebhook.go), from what any watch
+// is the first to see in a source that others share (hints.go), and from directories (plan.go). Package
+// schedule decides what each turn of a watch reads, and package watch does the reading.
 package events
 
 import (
@@ -19,6 +24,8 @@ import (
 	"github.com/colineapp/coline-gateway/internal/httpx/outbound"
 	"github.com/colineapp/coline-gateway/internal/policy"
 	"github.com/colineapp/coline-gateway/internal/store"
+	"github.com/colineapp/coline-gateway/internal/telemetry/audit"
+	"github.com/colineapp/coline-gateway/internal/toolkit/availability"
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
@@ -31,25 +38,24 @@ const (
 
 // Options are what a [Service] works with. All are required, and Config is resolved.
 type Options struct {
-	Config   config.Config
-	Store    *store.Store
-	Events   *eventstore.Store
-	Grants   *grant.Store
-	Coline   *upstream.Client
-	Outbound *outbound.Client
-	Policy   *policy.Policy
-	// Serves is false for what Coline is known not to serve. Subscriptions that need that are paused.
-	Serves func(upstream.Operation) bool
-	Log    *zap.Logger
-	Now    func() time.Time
+	Config       config.Config
+	Store        *store.Store
+	Events       *eventstore.Store
+	Grants       *grant.Store
+	Coline       *upstream.Client
+	Outbound     *outbound.Client
+	Policy       *policy.Policy
+	Availability *availability.Tracker
+	Log          *zap.Logger
+	Now          func() time.Time
 }
 
 // Service holds nothing that another replica needs.
 type Service struct {
 	settings config.Events
 	retries  webhook.Schedule
-	// withheld names the events that would give what the operator's policy hides or gates.
-	withheld map[string]bool
+	// rulesByCaller means that some clients, people or workspaces have rules of their own, or are shut out.
+	rulesByCaller bool
 
 	valkey          *store.Store
 	state           *eventstore.Store
@@ -57,7 +63,9 @@ type Service struct {
 	coline          *upstream.Client
 	outbound        *outbound.Client
 	watches, queues *due.Pool
-	serves          func(upstream.Operation) bool
+	policy          *policy.Policy
+	availability    *availability.Tracker
+	audit           audit.Logger
 	// passing holds a token for each write on Coline's host that is being followed, and writers whose those are.
 	passing chan struct{}
 	writers cache.Cache[string, string]
@@ -69,11 +77,9 @@ type Service struct {
 func New(o Options) *Service {
 	s := &Service{
 		settings: o.Config.Events, valkey: o.Store, state: o.Events, grants: o.Grants, coline: o.Coline,
-		outbound: o.Outbound, serves: o.Serves, log: o.Log, now: o.Now, withheld: map[string]bool{},
-		passing: make(chan struct{}, maxPassing), writers: cache.New[string, string](maxWriters),
-	}
-	for _, event := range watch.Definitions {
-		s.withheld[event.Name] = !o.Policy.RunsFreely(event.Reader())
+		outbound: o.Outbound, policy: o.Policy, availability: o.Availability, audit: audit.New(o.Log), log: o.Log, now: o.Now,
+		rulesByCaller: len(o.Config.Policy.For)+len(o.Config.AllowClients)+len(o.Config.BlockClients) > 0,
+		passing:       make(chan struct{}, maxPassing), writers: cache.New[string, string](maxWriters),
 	}
 	for _, pause := range s.settings.RetrySchedule {
 		s.retries = append(s.retries, time.Duration(pause))
@@ -84,11 +90,6 @@ func New(o Options) *Service {
 	s.watches = due.NewPool(due.Options{Store: o.Store, Key: s.state.DueWatches(), Width: watchWidth, Work: s.takeTurn, Now: o.Now, Log: o.Log})
 	s.queues = due.NewPool(due.Options{Store: o.Store, Key: s.state.DueQueues(), Width: queueWidth, Work: s.drain, Now: o.Now, Log: o.Log})
 	return s
-}
-
-// Offered lists the events that can be subscribed to.
-func (s *Service) Offered() []*watch.Definition {
-	return slices.DeleteFunc(slices.Clone(watch.Definitions), func(event *watch.Definition) bool { return s.withheld[event.Name] })
 }
 
 // Poll looks for events until ctx ends.
@@ -107,48 +108,6 @@ func (s *Service) Deliver(ctx context.Context) {
 	s.queues.Run(ctx)
 }
 
-// EndDisconnected ends the subscriptions of a person's apps that are no longer connected.
-func (s *Service) EndDisconnected(ctx context.Context, personID string) error {
-	subs, err := s.state.OfPerson(ctx, personID)
-	if err == nil {
-		_, _, err = s.keepLive(ctx, subs)
-	}
-	return err
-}
-
-// keepLive ends those of one person's subscriptions that have lapsed or lost their app. It returns
-// the rest, and an access with which to read for them.
-func (s *Service) keepLive(ctx context.Context, subs []*eventstore.Subscription) (kept []*eventstore.Subscription, access *grant.Access, err error) {
-	if len(subs) == 0 {
-		return nil, nil, nil
-	}
-	standing, err := s.grants.Standing(ctx, subs[0].PersonID)
-	for _, sub := range subs {
-		switch lapse := s.lapse(sub); {
-		case err != nil:
-			return nil, nil, err
-		case standing[sub.AgentID] == nil:
-			err = s.end(ctx, "its app is no longer connected", sub)
-		case lapse != "":
-			err = s.end(ctx, lapse, sub)
-		default:
-			kept, access = append(kept, sub), standing[sub.AgentID]
-		}
-	}
-	return kept, access, err
-}
-
-// lapse says why a subscription must end though its app is connected, or is empty.
-func (s *Service) lapse(sub *eventstore.Subscription) string {
-	switch {
-	case !s.now().Before(sub.Expires):
-		return "it expired"
-	case s.withheld[sub.Event]:
-		return "policy withholds its event"
-	}
-	return ""
-}
-
 // endForDeparture ends the subscriptions that a person had made in a workspace by the time they left it.
 func (s *Service) endForDeparture(ctx context.Context, watchID string, left time.Time) error {
 	subs, err := s.state.OfWatch(ctx, watchID)
@@ -165,8 +124,20 @@ func (s *Service) end(ctx context.Context, reason string, subs ...*eventstore.Su
 			return err
 		}
 		s.log.Info("subscription ended", logField(sub), zap.String("reason", reason), zap.Int64("dropped", queued))
+		s.audit.Write(ctx, auditEntry(audit.Unsubscribe, sub.ID, sub.Terms, audit.OK, reason))
 	}
 	return nil
+}
+
+func auditEntry(kind audit.Event, id string, terms eventstore.Terms, outcome audit.Outcome, reason string) audit.Entry {
+	entry := audit.Entry{
+		Event: kind, Person: terms.PersonID, ClientID: terms.ClientID, ClientName: terms.ClientName, Tool: terms.Event, Workspace: terms.WorkspaceSlug,
+		Items: slices.DeleteFunc([]string{id, terms.Filter}, func(item string) bool { return item == "" }), Outcome: outcome, Reason: reason,
+	}
+	if event := watch.Named(terms.Event); event != nil {
+		entry.Area, entry.Action = string(event.Operation().Area), string(upstream.ActionRead)
+	}
+	return entry
 }
 
 func logField(sub *eventstore.Subscription) zap.Field {

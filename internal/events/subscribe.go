@@ -9,12 +9,11 @@ import (
 	"strings"
 	"time"
 
-	"go.uber.org/zap"
-
 	"github.com/colineapp/coline-gateway/internal/events/eventstore"
 	"github.com/colineapp/coline-gateway/internal/events/watch"
 	"github.com/colineapp/coline-gateway/internal/events/webhook"
 	"github.com/colineapp/coline-gateway/internal/grant"
+	"github.com/colineapp/coline-gateway/internal/telemetry/audit"
 	"github.com/colineapp/coline-gateway/internal/text/suggest"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 	"github.com/colineapp/coline-gateway/upstream"
@@ -31,12 +30,35 @@ const (
 // Subscribe makes or refreshes a subscription. What the client got wrong is a [*Error].
 func (s *Service) Subscribe(ctx context.Context, access *grant.Access, request Request) (*eventstore.Subscription, error) {
 	w, err := request.read()
-	if err != nil {
-		return nil, err
+	terms := eventstore.Terms{
+		PersonID: access.PersonID, AgentID: access.AgentID, ClientID: access.ClientID, ClientName: access.ClientName,
+		WorkspaceSlug: w.arguments.Workspace, Filter: w.arguments.Filter(), Host: w.host,
 	}
-	if s.withheld[w.event.Name] {
-		return nil, refuse(Forbidden, Detail{}, "%s gives what %s does, which the gateway's operator has turned off or put under approval. Do not retry; tell the person.",
-			w.event.Name, w.event.Reader())
+	if w.event != nil {
+		terms.Event = w.event.Name
+	}
+	var sub *eventstore.Subscription
+	if err == nil {
+		sub, err = s.subscribe(ctx, access, request, w, terms)
+	}
+	switch refusal, refused := errors.AsType[*Error](err); {
+	case err == nil:
+		s.audit.Write(ctx, auditEntry(audit.Subscribe, sub.ID, sub.Terms, audit.OK, ""))
+	case errors.Is(err, errWithheld):
+		s.audit.Write(ctx, auditEntry(audit.Subscribe, "", terms, audit.Hidden, withheld))
+	case refused:
+		s.audit.Write(ctx, auditEntry(audit.Subscribe, "", terms, audit.Refused, string(refusal.Cause)))
+	default:
+		s.audit.Write(ctx, auditEntry(audit.Subscribe, "", terms, audit.Failed, ""))
+	}
+	return sub, err
+}
+
+var errWithheld = refuse(Forbidden, Detail{}, "The gateway's operator has turned off reading what this event holds, or put it under approval. Do not retry; tell the person.")
+
+func (s *Service) subscribe(ctx context.Context, access *grant.Access, request Request, w subscriptionRequest, terms eventstore.Terms) (*eventstore.Subscription, error) {
+	if !s.policy.General().Permits(w.event.Operation()) {
+		return nil, errWithheld
 	}
 	lifetime, err := request.lifetime()
 	if err != nil {
@@ -55,15 +77,15 @@ func (s *Service) Subscribe(ctx context.Context, access *grant.Access, request R
 	if err != nil {
 		return nil, err
 	}
-	source, err := w.event.Check(ctx, coline, workspace.ID, w.arguments.Filter())
+	if permitted, err := s.permits(ctx, access, w.event, workspace.ID); !permitted {
+		return nil, cmp.Or(err, errWithheld)
+	}
+	source, err := w.event.Check(ctx, coline.With(s.availability.Hook()), workspace.ID, w.arguments.Filter())
 	if err != nil {
 		return nil, w.explainCheck(err)
 	}
 	id := w.subscriptionID(access, workspace.ID)
-	terms := eventstore.Terms{
-		PersonID: access.PersonID, AgentID: access.AgentID, WorkspaceID: workspace.ID, WorkspaceSlug: workspace.Slug,
-		Event: w.event.Name, Filter: w.arguments.Filter(), Source: string(source), Host: w.host,
-	}
+	terms.WorkspaceID, terms.WorkspaceSlug, terms.Source = workspace.ID, workspace.Slug, string(source)
 	if err := s.verify(ctx, id, terms, target); err != nil {
 		return nil, err
 	}
@@ -144,9 +166,6 @@ func (s *Service) save(ctx context.Context, id string, terms eventstore.Terms, t
 	if errors.Is(err, eventstore.ErrTooMany) {
 		return refuse(Exhausted, Detail{Limit: "subscriptions", Max: eventstore.MaxSubscriptions},
 			"This person has %d subscriptions, which is the most. Unsubscribe from one first.", eventstore.MaxSubscriptions)
-	}
-	if err == nil {
-		s.log.Info("subscribed", zap.String("subscription", id), zap.String("person", terms.PersonID), zap.String("event", terms.Event), zap.Bool("refresh", old != nil))
 	}
 	return err
 }

@@ -45,9 +45,11 @@ func (s *Service) takeTurn(ctx context.Context, id string) (next time.Time, err 
 	if t.Watch, err = s.state.Watch(ctx, id); err != nil {
 		return time.Time{}, err
 	}
-	if t.Subscriptions, t.access, err = s.keepLive(ctx, t.Subscriptions); err != nil {
+	kept, err := s.keepLive(ctx, t.Subscriptions)
+	if err != nil {
 		return time.Time{}, err
 	}
+	t.Subscriptions, t.access = kept.subs, kept.access
 	if t.shared, err = s.state.Shared(ctx, t.Watch, t.began); err != nil {
 		return time.Time{}, err
 	}
@@ -111,7 +113,7 @@ func (t *turn) scheduleInput() schedule.Watch {
 
 // isServed is false while Coline is known not to serve the routes that a source needs.
 func (t *turn) isServed(source watch.Source) bool {
-	return t.serves == nil || t.serves(source.Operation())
+	return t.availability.Serves(source.Operation())
 }
 
 // nextTurn is within an interval, so that a watch notices in time that it is its turn to poll.

@@ -12,7 +12,9 @@ import (
 	"github.com/valkey-io/valkey-go"
 
 	"github.com/colineapp/coline-gateway/internal/events/due"
+	"github.com/colineapp/coline-gateway/internal/events/watch"
 	"github.com/colineapp/coline-gateway/internal/store"
+	"github.com/colineapp/coline-gateway/internal/text/when"
 )
 
 // All lists everyone's subscriptions, in no order.
@@ -30,6 +32,21 @@ func (s *Store) All(ctx context.Context) ([]*Subscription, error) {
 		return err
 	})
 	return slices.Collect(maps.Values(byID)), err
+}
+
+// WebhooksSeen gives, for each kind of change that an app webhook has brought a subscriber, when one last did.
+func WebhooksSeen(ctx context.Context, valkey *store.Store) (map[watch.ChangeKind]time.Time, error) {
+	last := map[watch.ChangeKind]time.Time{}
+	err := valkey.Scan(ctx, valkey.Key(tag, "workspace", "*", "webhooks"), func(keys []string) error {
+		workspaces, err := valkey.Hashes(ctx, keys...)
+		for _, kinds := range workspaces {
+			for kind, record := range kinds {
+				last[watch.ChangeKind(kind)] = when.Latest(last[watch.ChangeKind(kind)], readWebhooks(record).Heard)
+			}
+		}
+		return err
+	})
+	return last, err
 }
 
 // Waiting is what can be told of a queued delivery without opening it.

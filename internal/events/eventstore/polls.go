@@ -60,10 +60,14 @@ func (s *Store) Shared(ctx context.Context, w *Watch, now time.Time) (Shared, er
 		shared.Polls[watch.Source(args[i])] = readPoll(words[i], w.ID)
 	}
 	for field := range slices.Chunk(words[len(args):], 2) {
-		heard, missed, _ := strings.Cut(field[1], " ")
-		shared.Webhooks[watch.ChangeKind(field[0])] = schedule.Webhooks{Heard: store.ParseMicros(heard), Missed: store.ParseMicros(missed)}
+		shared.Webhooks[watch.ChangeKind(field[0])] = readWebhooks(field[1])
 	}
 	return shared, nil
+}
+
+func readWebhooks(record string) schedule.Webhooks {
+	heard, missed, _ := strings.Cut(record, " ")
+	return schedule.Webhooks{Heard: store.ParseMicros(heard), Missed: store.ParseMicros(missed)}
 }
 
 // readPoll takes the four words that turnScript joins.

@@ -26,7 +26,7 @@ const (
 )
 
 var calendar = family{
-	reader: "get_event", lists: upstream.KindEvent, needsBaseline: true, check: checkCalendar, read: remembering((*visit).readCalendar),
+	holds: upstream.KindEvent, needsBaseline: true, check: checkCalendar, read: remembering((*visit).readCalendar),
 	recheck: func(ctx context.Context, coline *upstream.Session, workspace, _, eventID string) error {
 		_, err := coline.Event(ctx, workspace, eventID)
 		return err

@@ -10,9 +10,8 @@ import (
 
 // family holds all that differs between the sources of one root and those of another.
 type family struct {
-	// reader is the tool that gives what its events hold.
-	reader string
-	lists  upstream.Kind
+	// holds is the kind of item that its events give.
+	holds upstream.Kind
 	// needsBaseline means that changes can be told only by comparing two reads.
 	needsBaseline bool
 	// cut tells a subscriber what is missed when Coline lists a source in part.
@@ -35,9 +34,9 @@ func (s Source) NeedsBaseline() bool {
 	return s.family().needsBaseline
 }
 
-// Operation is what reading the source does at Coline.
+// Operation is the read that gives what the source holds.
 func (s Source) Operation() upstream.Operation {
-	return upstream.List.On(s.family().lists)
+	return upstream.Get.On(s.family().holds)
 }
 
 // ExplainCut says what a subscriber may miss after a visit that was [Result.Cut].
@@ -45,9 +44,9 @@ func (s Source) ExplainCut() string {
 	return s.family().cut(s)
 }
 
-// Reader names the tool that gives what the event holds, and whose rules it therefore keeps.
-func (d *Definition) Reader() string {
-	return d.Roots[0].family().reader
+// Operation is the read that gives what the event holds, and whose rules it therefore keeps.
+func (d *Definition) Operation() upstream.Operation {
+	return d.Roots[0].Operation()
 }
 
 // Check asks Coline whether the person can read what a subscription would watch. It returns the one

@@ -85,14 +85,34 @@ func HintOf(change upstream.Change) (Hint, bool) {
 // ChangeKind is a kind of change that Coline's app webhooks may or may not bring.
 type ChangeKind string
 
-// KindOfChange is that of a new item in a source, or else of a changed one.
+// The kinds of change.
+const (
+	PublicMessages  ChangeKind = "messages in public channels"
+	PrivateMessages ChangeKind = "messages in private channels"
+	DirectMessages  ChangeKind = "direct messages"
+	NewTasks        ChangeKind = "new tasks"
+	TaskChanges     ChangeKind = "task changes"
+	NewEvents       ChangeKind = "new calendar events"
+)
+
+// ChangeKinds lists them all.
+var ChangeKinds = []ChangeKind{PublicMessages, PrivateMessages, DirectMessages, NewTasks, TaskChanges, NewEvents}
+
+// KindOfChange is that of a new item in a source, or else of a changed one. Mail has none.
 func KindOfChange(source Source, listing Listing, created bool) ChangeKind {
 	switch root := source.Root(); {
-	case root == Boards && !created:
-		return "task changes"
 	case root == Channels && listing.Private:
-		return "private channels"
-	default:
-		return ChangeKind(root)
+		return PrivateMessages
+	case root == Channels:
+		return PublicMessages
+	case root == DMs:
+		return DirectMessages
+	case root == Boards && created:
+		return NewTasks
+	case root == Boards:
+		return TaskChanges
+	case root == Calendar:
+		return NewEvents
 	}
+	return ""
 }

@@ -10,7 +10,7 @@ import (
 )
 
 var mail = family{
-	reader: "read_mail_thread", lists: upstream.KindMail, check: checkMailbox, read: remembering((*visit).readMail),
+	holds: upstream.KindMail, check: checkMailbox, read: remembering((*visit).readMail),
 	recheck: func(ctx context.Context, coline *upstream.Session, workspace, _, item string) error {
 		account, thread, _ := strings.Cut(item, "/")
 		_, err := coline.MailThread(ctx, workspace, account, thread)

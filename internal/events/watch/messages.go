@@ -14,7 +14,7 @@ import (
 const SightingLife = 3 * day
 
 var conversations = family{
-	reader: "read_conversation", lists: upstream.KindMessage, check: checkConversation, list: (*visit).listConversations, read: remembering((*visit).readConversation),
+	holds: upstream.KindMessage, check: checkConversation, list: (*visit).listConversations, read: remembering((*visit).readConversation),
 	recheck: func(ctx context.Context, coline *upstream.Session, workspace, _, messageID string) error {
 		_, err := coline.Message(ctx, workspace, messageID)
 		return err

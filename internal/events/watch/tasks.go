@@ -24,7 +24,7 @@ const (
 )
 
 var boards = family{
-	reader: "get_task", lists: upstream.KindTask, needsBaseline: true, check: checkBoard, list: (*visit).listBoards, read: remembering((*visit).readBoard),
+	holds: upstream.KindTask, needsBaseline: true, check: checkBoard, list: (*visit).listBoards, read: remembering((*visit).readBoard),
 	recheck: func(ctx context.Context, coline *upstream.Session, workspace, boardID, taskID string) error {
 		_, err := coline.Task(ctx, workspace, boardID, taskID)
 		return err
@@ -95,7 +95,7 @@ func checkBoard(ctx context.Context, coline *upstream.Session, workspace, id str
 func (v *visit) listBoards(ctx context.Context) error {
 	listed, err := v.Coline.Boards(v.Workspace.ID).Read(ctx)
 	for _, board := range listed {
-		v.Listed[sourceOf(boardKind, board.ID)] = Listing{}
+		v.Listed[sourceOf(boardKind, board.ID)] = Listing{Stamp: moment(board.UpdatedAt)}
 	}
 	v.Started, v.Finished = err == nil, err == nil
 	return err
