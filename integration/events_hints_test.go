@@ -272,7 +272,8 @@ func TestWritesAtTheEdgeAreHints(t *testing.T) {
 func TestASubscriptionIsPausedWhileColineDoesNotServeItsRoute(t *testing.T) {
 	t.Parallel()
 	s := newClockedEventStack(t, setup{}, config.Events{})
-	s.subscribe(s.signIn(sandbox.Ada), "/", "mail.received")
+	token := s.signIn(sandbox.Ada)
+	s.subscribe(token, "/", "mail.received")
 	s.tap.onEvery(func(w http.ResponseWriter, r *http.Request) bool {
 		isMail := strings.Contains(r.URL.Path, "/mail/")
 		if isMail {
@@ -283,8 +284,10 @@ func TestASubscriptionIsPausedWhileColineDoesNotServeItsRoute(t *testing.T) {
 	s.coline.ReceiveMail(sandbox.AdaMailbox, sandbox.Customer, "meanwhile", "hello")
 	s.poll()
 	s.poll()
-	contains(t, s.subscriptions(sandbox.AdaID)[0].Degraded, "serve")
+	contains(t, s.subscriptions(sandbox.AdaID)[0].Degraded, "paused")
 	s.tap.off()
-	eventually(t, "the mail arrives", func() bool { s.pass(10 * time.Minute); return len(s.receiver.with("meanwhile")) == 1 })
+	lacks(t, string(s.eventRPC(token, "events/list", args{}).Result), "mail.received")
+	s.pass(21 * time.Minute)
+	equal(t, "events", s.delivered("/"), []string{"mail.received"})
 	equal(t, "degraded", s.subscriptions(sandbox.AdaID)[0].Degraded, "")
 }

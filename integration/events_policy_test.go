@@ -1,7 +1,9 @@
 package integration
 
 import (
+	"fmt"
 	"net/http"
+	"net/url"
 	"slices"
 	"testing"
 	"time"
@@ -70,4 +72,57 @@ func TestARuleEndsASubscriptionThatHasNothingQueued(t *testing.T) {
 	s.restart()
 	equal(t, "reads", len(s.tap.during(s.poll)), 0)
 	equal(t, "subscriptions", len(s.subscriptions(sandbox.AdaID)), 0)
+}
+
+func TestEventsFollowTheCallersRulesAndAreAudited(t *testing.T) {
+	t.Parallel()
+	s := newClockedEventStack(t, setup{}, config.Events{})
+	ada, ben := s.signIn(sandbox.Ada), s.signIn(sandbox.Ben)
+	s.subscribe(ada, "/ada", "message.created", "task.created")
+	s.subscribe(ben, "/ben", "message.created", "task.created")
+	s.config.Policy.For = []config.PolicyFor{
+		{People: []string{sandbox.Ben}, Rules: config.Rules{Hide: []string{"messages.*"}}},
+		{Workspaces: []string{sandbox.Acme}, Rules: config.Rules{Hide: []string{"tasks.read"}}},
+	}
+	s.restart()
+	s.say(sandbox.Chloe, inGeneral, "hello")
+	s.addTask(sandbox.Chloe, sandbox.LaunchBoard, args{"title": "hello"})
+	s.poll()
+	equal(t, "Ada's and Ben's events", [][]string{s.delivered("/ada"), s.delivered("/ben")}, [][]string{{"message.created"}, nil})
+	contains(t, string(s.eventRPC(ada, "events/list", args{}).Result), "message.created")
+	lacks(t, string(s.eventRPC(ben, "events/list", args{}).Result), "message.created")
+	equal(t, "Ben's code", s.eventRPC(ben, "events/subscribe", s.eventParams("message.created", eventsInAcme, "/")).Error.Code, -32012)
+	equal(t, "Ada's code", s.eventRPC(ada, "events/subscribe", s.eventParams("task.updated", eventsInAcme, "/")).Error.Code, -32012)
+
+	params := s.eventParams("mail.received", eventsInAcme, "/secret-path")
+	id := s.subscribeWith(ada, params).ID
+	s.eventRPC(ada, "events/unsubscribe", params)
+	var outcomes []string
+	for _, line := range s.logs.All() {
+		if fields := line.ContextMap(); line.LoggerName == "audit" && fields["person"] == sandbox.AdaID {
+			outcomes = append(outcomes, fmt.Sprint(line.Message, " ", fields["tool"], " ", fields["area"], " ", fields["outcome"]))
+			equal(t, "the client and the workspace", []any{fields["client_name"], fields["workspace"]}, []any{"Test client", sandbox.Acme})
+		}
+	}
+	equal(t, "Ada's audit lines", outcomes, []string{
+		"unsubscribe task.created tasks ok", "subscribe task.updated tasks hidden", "subscribe mail.received mail ok", "unsubscribe mail.received mail ok",
+	})
+	contains(t, s.logText(), id)
+	lacks(t, s.logText(), "secret-path")
+}
+
+func TestBlockingAClientStopsItsCallsAndDeliveriesAtOnce(t *testing.T) {
+	t.Parallel()
+	s := newClockedEventStack(t, setup{}, config.Events{})
+	token := s.signIn(sandbox.Ada)
+	id := s.subscribeToGeneral(token, "/")
+	s.rest()
+	redirect, err := url.Parse(redirectURI)
+	must(t, err)
+	s.config.BlockClients = []string{redirect.Hostname()}
+	s.restart()
+	s.rpc(token, ping).expect(t, http.StatusUnauthorized)
+	s.queueEvents(id, 0, 1) // fresh, and before the watch has a turn
+	s.rest()
+	equal(t, "deliveries and subscriptions", []int{len(s.receiver.with()), len(s.subscriptions(sandbox.AdaID))}, []int{0, 0})
 }

@@ -32,7 +32,7 @@ func TestWatchesStoredWithoutThreadsOrFarEventsReportNothingOld(t *testing.T) {
 	stamp := func(at time.Time) string { return at.UTC().Format(time.RFC3339Nano) }
 	stored, err := s.store.Watch(t.Context(), eventstore.WatchID(sandbox.AdaID, sandbox.AcmeID))
 	must(t, err)
-	current, err := s.store.Seen(t.Context(), stored.ID, watch.Calendar)
+	current, err := s.store.Memory(t.Context(), stored, watch.Calendar)
 	must(t, err)
 	var nearby []byte
 	for id, event := range decode[struct {
@@ -41,7 +41,7 @@ func TestWatchesStoredWithoutThreadsOrFarEventsReportNothingOld(t *testing.T) {
 			Invited bool           `json:"invited"`
 			Last    time.Time      `json:"last"`
 		} `json:"events"`
-	}](t, string(current)).Events {
+	}](t, string(current.Seen)).Events {
 		nearby = fmt.Appendf(nearby, `%q:{"print":%s,"invited":%t,"last":%q},`, id, event.Print, event.Invited, stamp(event.Last))
 	}
 	must(t, s.store.Advance(t.Context(), stored, eventstore.Advance{Seen: map[watch.Source][]byte{

@@ -192,6 +192,8 @@ func (r *round) stillVisible(ctx context.Context, d *eventstore.Delivery) (bool,
 		r.drop(d, "the subscriber can no longer see its item")
 	case ctx.Err() != nil:
 		return false, err
+	case !r.availability.Serves(watch.Source(d.Source).Operation()):
+		r.settled.Postpone(d, r.now().Add(time.Hour)) // it is paused, and uses up no attempt
 	default:
 		r.retry(d)
 	}

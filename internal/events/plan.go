@@ -179,7 +179,7 @@ func (p *plan) pushed(source watch.Source) bool {
 }
 
 // sources describes the plan to the scheduler.
-func (p *plan) sources(held func(watch.Source) bool) []schedule.Source {
+func (p *plan) sources(held, served func(watch.Source) bool) []schedule.Source {
 	hinted := map[watch.Source]time.Time{}
 	for _, hint := range p.Hints {
 		source := hint.Source
@@ -197,7 +197,7 @@ func (p *plan) sources(held func(watch.Source) bool) []schedule.Source {
 		n := p.need(source)
 		sources = append(sources, schedule.Source{
 			Name: source, Progress: progress, Poll: p.shared.Polls[source], Since: n.since, Hinted: hinted[source],
-			Baseline: p.awaitsBaseline(source, n), Pinned: n.pinned, Pushed: p.pushed(source), Held: held(source),
+			Baseline: p.awaitsBaseline(source, n), Pinned: n.pinned, Pushed: p.pushed(source), Held: held(source), Unserved: !served(source),
 		})
 	}
 	return sources

@@ -42,6 +42,8 @@ type Source struct {
 	// Pinned means that a subscription names it, Pushed that webhooks bring all of its changes, and Held that
 	// it must wait for a receiver.
 	Pinned, Pushed, Held bool
+	// Unserved means that Coline is known to lack its routes. It is tried now and then, to learn that they are back.
+	Unserved bool
 }
 
 // Poll is how the shared polling of a source stands.
@@ -117,6 +119,8 @@ func (w Watch) pollJob(s Source, period time.Duration) Job {
 	}
 	tried := when.Latest(s.Visited, s.Tried)
 	switch {
+	case s.Unserved:
+		job.Due = tried.Add(slowdown * w.Interval)
 	case s.Fault != "":
 		// While nobody can read it, its readers must not all keep trying.
 		if period = w.Interval; !s.Poll.MyTurn && !s.Poll.At.After(tried) {
