@@ -25,7 +25,7 @@ func (s *eventStack) pollFor(d time.Duration) {
 
 func TestRepliesUnderNewMessagesArriveThoughOlderThreadsAreMany(t *testing.T) {
 	t.Parallel()
-	s := newStoppedEventStack(t, setup{})
+	s := newStoppedEventStack(t, setup{Sandbox: sandbox.Options{Unkind: true}})
 	s.subscribe(s.signIn(sandbox.Ada), "/", "message.mentioned")
 	for range 45 {
 		s.say(sandbox.Ben, inThread(s.say(sandbox.Chloe, inGeneral, "this morning")), "a reply")
@@ -234,8 +234,7 @@ func TestAReceiverIsLeftAloneForAsLongAsItAsks(t *testing.T) {
 func TestWritesAtTheEdgeAreHints(t *testing.T) {
 	t.Parallel()
 	s := newEventStack(t, setup{Site: "coline_hints\ncoline_agent_api\nreverse_proxy ORIGIN"}, "poll_interval 1h")
-	agent := s.coline.ConnectAgent("Scout", "A sample agent.", "")
-	s.say(sandbox.Ben, inGeneral, "join us ", args{"type": "mention", "userId": agent.ID, "displayName": "Scout"})
+	agent := s.outsideAgent("Scout")
 	meeting := s.addMeeting(sandbox.Ada, "hers", 3, sandbox.ChloeID)
 	s.subscribe(s.signIn(sandbox.Ada), "/ada", allEventNames[:7]...)
 	s.subscribe(s.signIn(sandbox.Chloe), "/chloe", "task.updated", "calendar.event_updated")

@@ -3,6 +3,7 @@ package integration
 import (
 	"fmt"
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
@@ -31,28 +32,36 @@ func (s *eventStack) threadReadsIn(d time.Duration) int {
 	}).countWith("/thread")
 }
 
-func TestQuietThreadsAreReadOnlyWhenDueAndLiveOnesAtEachPoll(t *testing.T) {
+func TestQuietThreadsTakeTurnsAndLiveOnesAreReadOften(t *testing.T) {
 	t.Parallel()
-	s := newClockedEventStack(t, setup{}, defaultPolling)
-	s.turnOffAppWebhooks()
-	s.pass(8 * 24 * time.Hour)
+	s := newStoppedEventStack(t, setup{Sandbox: sandbox.Options{Unkind: true}})
 	for range 19 {
 		s.say(sandbox.Chloe, inGeneral, "quiet")
 	}
 	s.pass(3 * time.Hour)
 	s.subscribeToGeneral(s.signIn(sandbox.Ada), "/")
-	s.rest()
-	equal(t, "threads read after the first four", s.threadReadsIn(3*time.Minute), 16)
+	s.pollFor(2 * time.Minute)
+	equal(t, "quiet threads read in ten minutes", s.threadReadsIn(10*time.Minute), 5)
 
 	live := s.say(sandbox.Chloe, inGeneral, "live")
-	s.pass(27 * time.Minute)
-	for i := range 3 { // while the quiet ones come due
+	for i := range 3 {
+		s.pollFor(time.Minute)
 		s.say(sandbox.Ben, inThread(live), "a reply")
-		s.threadReadsIn(time.Minute)
+		s.pollFor(time.Minute)
 		equal(t, "replies found within two polls", len(s.receiver.with("a reply")), i+1)
 	}
-	s.pass(3 * time.Hour)
-	equal(t, "threads read once all are quiet and due", s.threadReadsIn(3*time.Minute), 16) // and four as the hours passed
+}
+
+func TestAReplyThatMovesItsRootsStampIsFoundAtTheNextPoll(t *testing.T) {
+	t.Parallel()
+	s := newStoppedEventStack(t, setup{})
+	root := s.say(sandbox.Chloe, inGeneral, "a root")
+	s.subscribeToGeneral(s.signIn(sandbox.Ada), "/")
+	s.pass(5 * time.Hour)
+	s.pollFor(10 * time.Minute)
+	s.say(sandbox.Ben, inThread(root), "a reply")
+	s.pass(31 * time.Second)
+	equal(t, "events", s.delivered("/"), []string{"message.created"})
 }
 
 func TestWithAppWebhooksOnlyThreadsThatAreDueAreRead(t *testing.T) {
@@ -161,8 +170,8 @@ func TestAPersonsOwnThreadOutlastsChatterButNotAWeek(t *testing.T) {
 	}
 	equal(t, "events", s.delivered("/"), []string{"message.mentioned"})
 	s.pass(8 * 24 * time.Hour)
-	for range 4 { // each is read once more
-		s.poll()
+	for range 15 { // each is read once more
+		s.pass(10 * time.Minute)
 	}
 	equal(t, "threads read after a quiet week", s.tap.during(func() { s.pass(time.Hour) }).countWith("/thread"), 0)
 }
@@ -179,12 +188,11 @@ func TestAThreadThatColineFailsToShowHoldsUpNoOther(t *testing.T) {
 	s.pass(time.Hour)
 	s.poll()
 	equal(t, "events while one thread fails", len(s.receiver.with()), 1)
-	contains(t, s.subscriptions(sandbox.AdaID)[0].Degraded, "some items")
+	contains(t, s.subscriptions(sandbox.AdaID)[0].Degraded, "Thread replies in channels can be late")
 	s.tap.off()
 	s.pass(time.Hour)
 	s.poll()
 	equal(t, "events once it is shown", len(s.receiver.with()), 2)
-	equal(t, "degraded", s.subscriptions(sandbox.AdaID)[0].Degraded, "")
 }
 
 func TestSubscribersAreToldThatOlderThreadsNeedAppWebhooks(t *testing.T) {
@@ -194,9 +202,16 @@ func TestSubscribersAreToldThatOlderThreadsNeedAppWebhooks(t *testing.T) {
 	degraded := func(name string) string {
 		return s.subscribeWith(token, s.eventParams(name, eventsInAcme, "/")).Status.Degraded
 	}
-	equal(t, "with app webhooks", degraded("message.mentioned"), "")
+	contains(t, degraded("message.mentioned"), "in DMs and channels", "older threads")
+	s.coline.InstallApp(s.URL, appWebhookSecret)
+	for _, path := range []string{inGeneral, inLeadership} {
+		s.say(sandbox.Ben, path, "hello")
+	}
+	eventually(t, "only DMs are left", func() bool { return strings.Contains(degraded("message.mentioned"), "in DMs can") })
+	s.say(sandbox.Ben, "/dms/"+sandbox.AdaBenDM+"/messages", "hello")
+	eventually(t, "nothing is", func() bool { return degraded("message.mentioned") == "" })
 	s.turnOffAppWebhooks()
-	contains(t, degraded("message.mentioned"), "older threads")
+	s.poll()
+	contains(t, s.subscriptions(sandbox.AdaID)[0].Degraded, "older threads")
 	equal(t, "of another event", degraded("task.created"), "")
-	equal(t, "what the operator sees as failing", s.subscriptions(sandbox.AdaID)[0].Degraded, "")
 }

@@ -179,6 +179,7 @@ func TestABurstIsNotLostThoughTheBudgetInterruptsIt(t *testing.T) {
 	}
 	s.say(sandbox.Ben, inGeneral, "meanwhile")
 	s.poll()
+	s.poll()
 	texts := map[string]bool{}
 	for _, d := range s.receiver.with() {
 		texts[string(d.Data)] = true
@@ -199,15 +200,11 @@ func TestBackgroundReadsAreSharedAndBounded(t *testing.T) {
 
 	s.config.Events.PollInterval = config.Duration(time.Second)
 	s.restart()
-	s.coline.InstallApp(s.URL, appWebhookSecret)
 	reads := s.tap.during(func() {
 		s.poll()
-		for i := range 50 {
-			s.say(sandbox.Ben, inGeneral, "chatter")
-			s.ahead.Add(int64(time.Second / 2))
-			if i%5 == 0 {
-				s.rest()
-			}
+		for range 50 {
+			s.announceInGeneral(s.say(sandbox.Ben, inGeneral, "chatter"))
+			s.rest()
 		}
 		s.rest()
 	})
@@ -225,7 +222,10 @@ func TestTheRecentlyActiveAreVisitedFirst(t *testing.T) {
 	s.pass(48 * time.Hour)
 	s.say(sandbox.Ben, inLeadership, "hello")
 	s.poll()
-	contains(t, s.tap.during(s.poll)[0].Line, inLeadership)
+	reads := s.tap.during(s.poll)
+	contains(t, reads[slices.IndexFunc(reads, func(r seenRequest) bool {
+		return strings.Contains(r.Line, "/channels/") || strings.Contains(r.Line, "/tasks")
+	})].Line, inLeadership)
 }
 
 func TestPollingYieldsWhenColinesBudgetRunsLow(t *testing.T) {
@@ -270,7 +270,8 @@ func TestFailedAndEmptyReadsAreNoChanges(t *testing.T) {
 	s.poll()
 	equal(t, "events from before, during and in all", []int{len(s.receiver.with("before")), len(s.receiver.with("during")), len(s.receiver.with())}, []int{8, 8, 16})
 	for _, sub := range s.subscriptions(sandbox.AdaID) {
-		equal(t, "degraded", sub.Degraded, "")
+		problems, _, _ := strings.Cut(sub.Degraded, "Thread replies")
+		equal(t, "degraded, but for the want of webhooks", problems, "")
 	}
 }
 
@@ -484,7 +485,7 @@ func TestAReplyOutlastsAnOutage(t *testing.T) {
 	t.Parallel()
 	s := newClockedEventStack(t, setup{}, config.Events{})
 	s.subscribe(s.signIn(sandbox.Ada), "/", "message.created")
-	s.tap.on(http.MethodGet, "/messages", answering(http.StatusInternalServerError, "text/plain", "down"))
+	s.tap.on(http.MethodGet, "", answering(http.StatusInternalServerError, "text/plain", "down"))
 	s.announceInGeneral(s.say(sandbox.Ben, "/messages/"+sandbox.ThreadRootMessage+"/thread", "a reply"))
 	s.pass(10 * time.Minute)
 	s.say(sandbox.Ben, inGeneral, "later")

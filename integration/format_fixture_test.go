@@ -52,6 +52,7 @@ type formatRecord struct {
 	String    formatText            `json:"string,omitzero"`
 	Hash      map[string]formatText `json:"hash,omitzero"`
 	Set       []string              `json:"set,omitzero"`
+	List      []string              `json:"list,omitzero"`
 	SortedSet map[string]int64      `json:"sorted_set,omitzero"`
 }
 
@@ -89,7 +90,7 @@ func (f formatFixture) load(t *testing.T, client valkey.Client) {
 		run := func(command string, arguments ...string) {
 			must(t, client.Do(t.Context(), client.B().Arbitrary(command).Keys(key).Args(arguments...).Build()).Error())
 		}
-		if len(record.Hash)+len(record.Set)+len(record.SortedSet) == 0 {
+		if len(record.Hash)+len(record.Set)+len(record.List)+len(record.SortedSet) == 0 {
 			run("SET", string(record.String))
 		}
 		for field, value := range record.Hash {
@@ -97,6 +98,9 @@ func (f formatFixture) load(t *testing.T, client valkey.Client) {
 		}
 		for _, member := range record.Set {
 			run("SADD", member)
+		}
+		for _, element := range record.List {
+			run("RPUSH", element)
 		}
 		for member, score := range record.SortedSet {
 			run("ZADD", strconv.FormatInt(score, 10), member)

@@ -88,6 +88,8 @@ func (r *formatRecorder) snapshot() {
 			}
 		case "set":
 			record.Set, err = read("SMEMBERS").AsStrSlice()
+		case "list":
+			record.List, err = read("LRANGE", "0", "-1").AsStrSlice()
 		case "zset":
 			var members []valkey.ZScore
 			members, err = read("ZRANGE", "0", "-1", "WITHSCORES").AsZScores()
@@ -133,8 +135,7 @@ func (r *formatRecorder) recordSignIns() {
 	h.Client, h.UnusedClient = r.register(redirectURI), r.register(redirectURI)
 	h.SpentRefresh = r.tokensIn(r.redeem(r.codeFor(h.Client), "client_id", h.Client)).Refresh
 	tokens := r.tokensIn(r.refresh(h.Client, h.SpentRefresh))
-	must(r.t, r.valkey.AwaitReplicas(r.t.Context(), r.keysLike("*:grant:*")[0]))
-	r.snapshotWith("*:barrier")
+	r.snapshot()
 	h.AccessToken, h.RefreshToken = tokens.Access, tokens.Refresh
 	h.KeySet = jsontext.Value(r.get("/.well-known/jwks.json").expect(r.t, http.StatusOK).Body)
 	h.Code = r.codeFor(h.Client)
@@ -216,6 +217,14 @@ func (r *formatRecorder) recordEvents() {
 	close(refuse)
 	r.Held.QueuedEvents = []string{r.receiver.await("Queued first").body, r.receiver.await("Queued second").body}
 	r.rest()
+
+	// A conversation has threads that its audience follows, and replies that degrade its subscriptions.
+	r.receiver.alwaysAnswer(http.StatusServiceUnavailable)
+	messages := r.eventParams("message.created", eventsInAcme.with("conversation_id", sandbox.GeneralChannel), "/")
+	r.say(sandbox.Ben, inGeneral, "Sighted")
+	r.subscribeWith(r.Held.AccessToken, messages)
+	r.pass(40 * time.Second)
+	r.snapshotWith("*:degraded")
 
 	// A paused watch leaves a trigger, and the note of Ada's own write, waiting.
 	must(r.t, r.store.PauseReads(r.t.Context(), eventstore.WatchID(sandbox.AdaID, sandbox.AcmeID), r.now().Add(time.Minute)))

@@ -9,7 +9,8 @@ import (
 	"golang.org/x/net/html"
 )
 
-// Press returns what the first button whose label holds the text would post, and where.
+// Press returns what the first button whose label holds the text would post, and where. An address that no
+// button has named is typed into a field for one, and sent with the next button.
 func Press(page string, address *url.URL, label string) (action string, fields url.Values, err error) {
 	document, err := html.Parse(strings.NewReader(page))
 	if err != nil {
@@ -26,6 +27,9 @@ func Press(page string, address *url.URL, label string) (action string, fields u
 				return "", nil, err
 			}
 			action, fields = target.String(), url.Values{}
+		}
+		if attributes["type"] == "email" && strings.Contains(label, "@") {
+			attributes["value"], label = label, ""
 		}
 		pressed := node.Data == "button" && strings.Contains(attributes["aria-label"]+text(node), label)
 		if name := attributes["name"]; name != "" && (node.Data == "input" || pressed) {

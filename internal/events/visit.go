@@ -74,7 +74,7 @@ func (t *turn) recordOutcome(ctx context.Context, job schedule.Job, err error) (
 	case watch.Hidden(err):
 		t.recordHidden(job.Source)
 	default:
-		if giveUp = progress.Fault == ""; giveUp {
+		if giveUp = true; progress.Fault == "" {
 			t.log.Warn("a watch cannot read from Coline", zap.String("watch", t.ID), zap.String("source", string(job.Source)), zap.Error(err))
 		}
 		progress.Tried, progress.Fault = t.began, faultOf(err)

@@ -57,7 +57,7 @@ func Assess(w Watch) func(wants func(watch.Source) bool, serial int64) Status {
 		}
 		if len(repliesPolled) > 0 {
 			sentences = append(sentences, "Thread replies in "+strings.Join(slices.Sorted(maps.Keys(repliesPolled)), " and ")+
-				" can be late, by about 30m once a thread is quiet, and those in older threads can be missed: Coline's app webhooks are not seen to bring them all.")
+				" can be late, by an hour or more once a thread is quiet, and those in older threads can be missed: Coline's app webhooks are not seen to bring them all.")
 		}
 		status.Degraded = strings.Join(sentences, " ")
 		return status
@@ -92,7 +92,7 @@ func (w Watch) delay(s Source, planned timing) (delay time.Duration) {
 	switch {
 	case s.Hidden:
 		return 0
-	case s.polled().IsZero():
+	case s.polled().IsZero() && (s.Pushed || planned.reconciled):
 		return max(delay, unread)
 	case s.Pushed:
 		return delay

@@ -40,6 +40,8 @@ type followedThread struct {
 	Active time.Time `json:"active"`
 	// Read is the time of its first message until it has been read.
 	Read time.Time `json:"read"`
+	// Stamp is the last updatedAt of its first message that has been acted on.
+	Stamp time.Time `json:"stamp,omitzero"`
 	// Likely means that it has replies, or that its first message is a subscriber's or mentions someone.
 	Likely bool `json:"likely,omitzero"`
 }
@@ -92,6 +94,10 @@ func (f *followedThreads) add(v *visit, messages []upstream.Message) {
 		if _, followed := f.Threads[m.ID]; !followed && (!f.TookOld || v.Now.Sub(m.CreatedAt) <= threadLife) {
 			likely := m.AuthorID == v.Coline.PersonID() || len(upstream.Mentioned(m.Content)) > 0
 			f.set(m.ID, followedThread{Began: m.CreatedAt, Active: m.CreatedAt, Read: m.CreatedAt, Likely: likely})
+		}
+		// Coline does not promise that a reply moves its root's stamp, but one that has moved is worth a read now.
+		if known := f.Threads[m.ID]; m.TouchedSince(v.Now.Add(-SightingLife)) && m.UpdatedAt.After(when.Latest(known.Stamp, known.Read)) {
+			f.set(m.ID, followedThread{Began: m.CreatedAt, Active: m.UpdatedAt, Read: m.UpdatedAt.Add(-v.Interval), Stamp: m.UpdatedAt, Likely: true})
 		}
 	}
 	f.TookOld = true
@@ -150,7 +156,7 @@ func (v *visit) pollThreads(ctx context.Context, f *followedThreads) error {
 // sightThread notes what a reading of a thread has shown.
 func (v *visit) sightThread(f *followedThreads, thread *upstream.Thread) {
 	root := thread.Root
-	followed := followedThread{Began: root.CreatedAt, Active: root.CreatedAt, Read: v.Now, Likely: f.Threads[root.ID].Likely}
+	followed := followedThread{Began: root.CreatedAt, Active: root.CreatedAt, Read: v.Now, Stamp: f.Threads[root.ID].Stamp, Likely: f.Threads[root.ID].Likely}
 	if count := len(thread.Replies); count > 0 {
 		followed.Active, followed.Likely = thread.Replies[count-1].CreatedAt, true
 	}
