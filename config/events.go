@@ -24,8 +24,8 @@ type Events struct {
 	// The pause after each failed delivery. Default: eleven pauses that add up to about a day.
 	RetrySchedule []Duration `json:"retry_schedule,omitempty"`
 
-	// The COLINE_DELIVERY_SECRET of a Coline app that posts to /coline/events. Without it, that
-	// endpoint accepts nothing.
+	// The COLINE_DELIVERY_SECRET of a Coline app that posts to /coline/events or /coline/app. Without
+	// it, those accept nothing.
 	AppWebhookSecret string `json:"app_webhook_secret,omitempty"`
 }
 
