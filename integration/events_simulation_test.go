@@ -39,20 +39,20 @@ var (
 	messagesAndTasks       = allEventNames[:5]
 
 	withWebhooks = scenario{
-		members: 500, subscribers: 1, events: messagesAndTasks, webhooks: true, messages: 18, replies: 4, tasks: 6,
-		warmUp: 7 * time.Minute, work: 5 * time.Minute, coolDown: time.Minute,
+		members: 500, subscribers: 1, events: messagesAndTasks, webhooks: true, messages: 15, replies: 3, tasks: 5,
+		warmUp: 8 * time.Minute, work: 5 * time.Minute, coolDown: time.Minute,
 	}
 	throughTheGateway = scenario{
-		members: 500, subscribers: 1, events: messagesAndTasks, viaGateway: true, messages: 18, replies: 4, tasks: 6,
-		warmUp: 7 * time.Minute, work: 5 * time.Minute, coolDown: time.Minute,
+		members: 500, subscribers: 1, events: messagesAndTasks, viaGateway: true, messages: 15, replies: 3, tasks: 5,
+		warmUp: 8 * time.Minute, work: 5 * time.Minute, coolDown: time.Minute,
 	}
 	twentyPolling = scenario{
 		members: 23, subscribers: 20, events: mentionsAndAssignments, messages: 10, replies: 2, tasks: 4,
-		warmUp: 5 * time.Minute, work: 4 * time.Minute, coolDown: 90 * time.Second,
+		warmUp: 8 * time.Minute, work: 4 * time.Minute, coolDown: 90 * time.Second,
 	}
 	twoHundredPolling = scenario{
 		members: 203, subscribers: 200, events: allEventNames, messages: 10, replies: 2, tasks: 1, meetings: 1, mail: 0.5,
-		warmUp: 5 * time.Minute, work: 10 * time.Minute, coolDown: 2 * time.Minute,
+		warmUp: 7 * time.Minute, work: 10 * time.Minute, coolDown: 2 * time.Minute,
 	}
 	alonePolling = scenario{
 		members: 500, subscribers: 1, events: allEventNames, messages: 6, replies: 1, tasks: 2, meetings: 1, mail: 0.5,

@@ -56,6 +56,7 @@ func TestAReplyThatMovesItsRootsStampIsFoundAtTheNextPoll(t *testing.T) {
 	t.Parallel()
 	s := newStoppedEventStack(t, setup{})
 	root := s.say(sandbox.Chloe, inGeneral, "a root")
+	s.pass(time.Second)
 	s.subscribeToGeneral(s.signIn(sandbox.Ada), "/")
 	s.pass(5 * time.Hour)
 	s.pollFor(10 * time.Minute)

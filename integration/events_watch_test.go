@@ -217,7 +217,7 @@ func TestBackgroundReadsAreSharedAndBounded(t *testing.T) {
 
 func TestTheRecentlyActiveAreVisitedFirst(t *testing.T) {
 	t.Parallel()
-	s := newClockedEventStack(t, setup{}, config.Events{})
+	s := newStoppedEventStack(t, setup{Sandbox: sandbox.Options{Unkind: true}})
 	s.subscribe(s.signIn(sandbox.Ada), "/", "message.created", "task.updated")
 	s.pass(48 * time.Hour)
 	s.say(sandbox.Ben, inLeadership, "hello")

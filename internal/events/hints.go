@@ -66,8 +66,10 @@ func (t *turn) shareSightings(ctx context.Context, source watch.Source, sighting
 	var hints, listed []watch.Hint
 	missed := map[watch.ChangeKind]time.Time{}
 	for _, sighting := range fresh {
-		if kind := watch.KindOfChange(source, t.Plan[source].Listing, sighting.Created); sighting.At.After(from) && t.shared.Webhooks[kind].Lack(sighting.At) {
-			missed[kind] = sighting.At
+		// A sighting does not tell a new task from a changed one, so a webhook of either kind accounts for it.
+		created, changed := watch.KindOfChange(source, t.Plan[source].Listing, true), watch.KindOfChange(source, t.Plan[source].Listing, false)
+		if sighting.At.After(from) && t.shared.Webhooks[created].Lack(sighting.At) && t.shared.Webhooks[changed].Lack(sighting.At) {
+			missed[changed] = sighting.At
 		}
 		switch {
 		case sighting.Thread != "":

@@ -26,6 +26,11 @@ for i = 1, 3 do
 	used[i] = redis.call('ZCARD', KEYS[i])
 	total = total + used[i]
 end
+local burst, third = tonumber(ARGV[9]), 20e6
+if used[lane] >= burst then
+	local burstEnds = tonumber(redis.call('ZRANGE', KEYS[lane], -burst, -burst, 'WITHSCORES')[2]) - 2 * third
+	if burstEnds > tonumber(now) then return string.format('%.0f', burstEnds) end
+end
 if used[lane] < most and (total < ceiling or used[lane] < floor and total < budget) then
 	redis.call('ZADD', KEYS[lane], ARGV[1], ARGV[3])
 	redis.call('EXPIRE', KEYS[lane], 61)
@@ -39,14 +44,14 @@ for i = 1, 3 do
 	end
 end
 table.sort(ends, function(a, b) return tonumber(a) < tonumber(b) end)
-return ends[math.min(#ends, lane == 2 and 8 or 2)]`)
+return ends[math.min(#ends, lane == 2 and 8 or 1)]`)
 
 // SpendRead takes one of a watch's reads for the minute, or else returns when to ask again.
 func (s *Store) SpendRead(ctx context.Context, watchID string, lane schedule.Lane, budget int, now time.Time) (retry time.Time, err error) {
 	keys := []string{s.watchKey(watchID, laneLogs[0]), s.watchKey(watchID, laneLogs[1]), s.watchKey(watchID, laneLogs[2]), s.watchKey(watchID, "paused")}
 	allowance := lane.Allowance(budget)
 	args := []string{store.Micros(now.Add(time.Minute)), store.Micros(now), rand.Text()[:12]}
-	for _, number := range []int{int(lane) + 1, budget, allowance.Ceiling, allowance.Floor, allowance.Most} {
+	for _, number := range []int{int(lane) + 1, budget, allowance.Ceiling, allowance.Floor, allowance.Most, allowance.Burst} {
 		args = append(args, strconv.Itoa(number))
 	}
 	score, err := store.Text(s.valkey.Run(ctx, spendScript, keys, args))

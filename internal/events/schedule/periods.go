@@ -24,18 +24,21 @@ type Allowance struct {
 	// The lane may read while all lanes together are under Ceiling, and up to the whole budget while it has
 	// had less than Floor. It never has more than Most.
 	Ceiling, Floor, Most int
+	// Burst is the most in a third of a minute. Reads that are spread out free their places evenly, so that a
+	// sudden run of hints does not have to wait.
+	Burst int
 }
 
-// Allowance keeps a fifth of the budget free for hints, and a little for each other lane.
+// Allowance keeps three tenths of the budget free for hints, and a little for each other lane.
 func (l Lane) Allowance(budget int) Allowance {
-	routine, pollFloor, threadFloor := budget-budget/5, max(budget/10, 1), max(budget/25, 1)
+	routine, pollFloor, threadFloor := budget-budget*3/10, max(budget/10, 1), max(budget/25, 1)
 	switch l {
 	case Polls:
-		return Allowance{Ceiling: routine, Floor: pollFloor, Most: routine}
+		return Allowance{Ceiling: routine, Floor: pollFloor, Most: routine, Burst: max(routine*3/7, 15)}
 	case Threads:
-		return Allowance{Ceiling: routine, Floor: threadFloor, Most: budget / 5}
+		return Allowance{Ceiling: routine, Floor: threadFloor, Most: budget / 5, Burst: budget}
 	default:
-		return Allowance{Ceiling: budget, Most: budget - pollFloor - threadFloor}
+		return Allowance{Ceiling: budget, Most: budget - pollFloor - threadFloor, Burst: budget}
 	}
 }
 

@@ -92,9 +92,10 @@ func (v *visit) readConversation(ctx context.Context, c *conversationState) erro
 		defer func() { v.ThreadsDue = followed.nextDue(v.Now, v.Interval) }()
 		c.upgrade(v, followed)
 		v.Unread = slices.DeleteFunc(v.Unread, func(id string) bool { return v.hintOn(id).Item != "" && c.knows(id) })
-		// One read of the list may do for several hints.
+		// One read of the list may do for several hints, and also finds what no hint has named. A webhook does not
+		// say whether its message is a reply, and for those who want only mentions the list may have moved far on.
 		mayBeListed := slices.DeleteFunc(slices.Clone(v.Unread), func(id string) bool { return v.hintOn(id).Thread != "" || v.hintOn(id).found != nil })
-		if v.List || len(mayBeListed) > 1 {
+		if v.List || len(mayBeListed) > 1 || len(mayBeListed) == 1 && !v.hintOn(mayBeListed[0]).Webhook && v.Interest == AllChanges {
 			if err := v.listMessages(ctx, &c.feed, followed); err != nil {
 				return err
 			}
