@@ -66,6 +66,7 @@ func TestSimulatedEventsWithWebhooksTakeSecondsAndIdlingCostsLittle(t *testing.T
 	report := s.check()
 	report.atMost("p99 of the delay in seconds", report.quantile(0.99, everyEvent).Seconds(), 5)
 	report.atMost("events missed", float64(report.missed), 0)
+	equal(t, "there were about 30 events a minute", len(report.delivered) > 140, true)
 	equal(t, "degraded", s.subscriptions(sandbox.AdaID)[0].Degraded, "")
 	report.atMost("idle reads a minute", s.readsDuring(func() { s.runFor(15*time.Minute, nil) })/15, 4)
 }

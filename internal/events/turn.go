@@ -107,7 +107,7 @@ func (t *turn) run(ctx context.Context) (next time.Time, err error) {
 func (t *turn) scheduleInput() schedule.Watch {
 	return schedule.Watch{
 		ID: t.ID, Now: t.began, Interval: time.Duration(t.settings.PollInterval), Budget: t.settings.BackgroundReads, HintReads: t.shared.HintReads,
-		Sources: t.sources(t.waitsForRoom, t.isServed),
+		PollsResume: t.blocked[schedule.Polls], Sources: t.sources(t.waitsForRoom, t.isServed),
 	}
 }
 

@@ -47,6 +47,8 @@ const (
 	slowdown = 10
 	// reconcileReads is what a person spends on such sources in an interval.
 	reconcileReads = 0.75
+	// fullness leaves room for reads that were not foreseen, which would otherwise hold up all polls.
+	fullness = 0.9
 	// listSaves is how many reads in an interval a directory must spare before it is read in each.
 	listSaves = 4
 	// clockSlack allows for Coline's clock being a little off the gateway's.
@@ -98,7 +100,7 @@ func (w Watch) periods() map[watch.Source]timing {
 		spare -= min(Threads.Allowance(w.Budget).Most, spare/4)
 	}
 	timings := make(map[watch.Source]timing, len(w.Sources))
-	for source, period := range share(polled, float64(max(spare, polls.Floor))*w.Interval.Minutes()) {
+	for source, period := range share(polled, fullness*float64(max(spare, polls.Floor))*w.Interval.Minutes()) {
 		period := time.Duration(period * float64(w.Interval))
 		timings[source] = timing{poll: period, notice: period}
 	}

@@ -25,7 +25,9 @@ type Watch struct {
 	Interval time.Duration
 	// Budget is the most reads in a minute, and HintReads how many of the last minute's went to hints.
 	Budget, HintReads int
-	Sources           []Source
+	// PollsResume is when polls have reads again, if they have run out.
+	PollsResume time.Time
+	Sources     []Source
 }
 
 // Source is one of a watch's sources.
@@ -91,9 +93,13 @@ func Plan(w Watch) []Job {
 		if s.Hidden {
 			period = w.hiddenPeriod(s, hidden)
 		}
-		jobs = append(jobs, w.pollJob(s, period))
-		if s.Fault != "" {
+		poll := w.pollJob(s, period)
+		if jobs = append(jobs, poll); s.Fault != "" {
 			continue
+		}
+		// A list that only the person can read must not wait long for a large board's reads to be free again.
+		if !s.Name.IsShared() && period == w.Interval && !s.Hidden && !s.Unserved && !w.PollsResume.IsZero() {
+			jobs = append(jobs, Job{Source: s.Name, Lane: Hints, Due: poll.Due.Add(w.Interval / 6), List: true})
 		}
 		// A directory stands before all that it lists, and the calendar has no times of change to go by.
 		if first := s.Baseline && !s.Name.IsShared() && !s.Hidden; first || !s.Hinted.IsZero() {

@@ -84,7 +84,7 @@ func TestTooManySourcesShareTheBudgetAndTheStatusSaysHow(t *testing.T) {
 	w.source("channel:0").Active = start.Add(24 * time.Hour) // it stays active
 	promised := w.status()
 	polls, reads := w.run(2 * time.Hour)
-	if perMinute := reads / 120; perMinute < 31 || perMinute > 36 {
+	if perMinute := reads / 120; perMinute < 30 || perMinute > 36 {
 		t.Errorf("%d reads a minute", perMinute)
 	}
 	order := []watch.Source{watch.DMs, "channel:0", "dm:1", "channel:1", "board:1"}

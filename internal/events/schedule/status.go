@@ -88,7 +88,7 @@ func (w Watch) delay(s Source, planned timing) (delay time.Duration) {
 	if !s.Hinted.IsZero() {
 		delay = w.Now.Sub(s.Hinted)
 	}
-	unread := w.Now.Sub(cmp.Or(s.polled(), when.Latest(s.Since, s.From)))
+	unread := when.Latest(w.Now, w.PollsResume).Sub(cmp.Or(s.polled(), when.Latest(s.Since, s.From)))
 	switch {
 	case s.Hidden:
 		return 0
@@ -96,7 +96,7 @@ func (w Watch) delay(s Source, planned timing) (delay time.Duration) {
 		return max(delay, unread)
 	case s.Pushed:
 		return delay
-	case planned.reconciled:
+	case planned.reconciled: // its directory's own lateness is counted there
 		return max(delay, planned.notice)
 	case s.Name.IsDirectory() && s.Name != watch.DMs: // only as far as it is overdue
 		return max(delay, unread-planned.poll+w.Interval)
