@@ -21,6 +21,7 @@ func init() {
 	registerDirective("coline_mcp", func() caddyhttp.MiddlewareHandler { return new(MCP) })
 	registerDirective("coline_agent_api", func() caddyhttp.MiddlewareHandler { return new(AgentAPI) })
 	registerDirective("coline_webmcp", func() caddyhttp.MiddlewareHandler { return new(WebMCP) })
+	registerDirective("coline_hints", func() caddyhttp.MiddlewareHandler { return new(Hints) })
 }
 
 // registerDirective adds a directive that takes no arguments. It is ordered before invoke, because

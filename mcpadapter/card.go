@@ -109,7 +109,7 @@ func (s *Server) toolCard() (any, error) {
 			Required: true, Schemes: []string{"oauth2"}, Scopes: scope.Workspace.Names(),
 			ResourceMetadata: origin + "/.well-known/oauth-protected-resource" + path,
 		},
-		Tools: offer.List, Events: s.describeEvents(),
+		Tools: offer.List, Events: s.describeEvents(s.options.Policy.General()),
 	}, nil
 }
 

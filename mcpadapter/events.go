@@ -12,6 +12,7 @@ import (
 
 	"github.com/colineapp/coline-gateway/internal/events"
 	"github.com/colineapp/coline-gateway/internal/grant"
+	"github.com/colineapp/coline-gateway/internal/policy"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 )
 
@@ -57,20 +58,34 @@ func (s *Server) addEventMethods(members func(any) []byte) {
 	s.capabilities.Events = &struct{}{}
 	s.capabilities.Extensions = map[string]struct{}{"io.modelcontextprotocol/events": {}}
 
-	// Every token for /mcp has the scopes of all events.
-	s.addMethod("events/list", onePage(members(eventList{s.describeEvents()}), members(listCaching)))
+	s.addMethod("events/list", s.listEvents(members(listCaching)))
 	for name, serve := range map[string]eventMethod{"events/subscribe": s.subscribe, "events/unsubscribe": s.unsubscribe} {
 		s.addMethod(name, s.serveEventMethod(serve))
 		s.costs[name] = toolkit.Cost{Reads: 1}
 	}
 }
 
+// listEvents goes by the caller's rules alone: every token for /mcp has the scopes of all events.
+func (s *Server) listEvents(caching []byte) method {
+	return func(ctx context.Context, access *grant.Access, m *message, out *bytes.Buffer) *rpcError {
+		rules, err := s.options.Policy.For(ctx, s.caller(access))
+		if err != nil {
+			return rulesUnknown(err)
+		}
+		var list bytes.Buffer
+		if refusal := s.writeMembers(&list, eventList{s.describeEvents(rules)}); refusal != nil {
+			return refusal
+		}
+		return writePage(m, out, caching, list.Bytes())
+	}
+}
+
 // describeEvents lists the offered events, for events/list and the server card.
-func (s *Server) describeEvents() (described []eventDescription) {
+func (s *Server) describeEvents(rules *policy.Rules) (described []eventDescription) {
 	if s.options.Events == nil {
 		return nil
 	}
-	for _, event := range s.options.Events.Offered() {
+	for _, event := range s.options.Events.Offered(rules) {
 		described = append(described, eventDescription{event.Name, event.Description, []string{events.WebhookMode}, event.Input, event.Payload})
 	}
 	return described

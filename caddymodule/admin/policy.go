@@ -43,7 +43,7 @@ func ExplainPolicy(p *policy.Policy, tools *catalog.Catalog, who policy.Identity
 	answer := Permissions{Tools: tools.Explain(rules), Warnings: p.Warnings()}
 	answer.Applied, answer.NotApplied = rules.Sections()
 	for _, event := range watch.Definitions {
-		answer.Events = append(answer.Events, rules.ExplainEvent(event.Name, p.OperationOf(event.Reader())))
+		answer.Events = append(answer.Events, rules.ExplainEvent(event.Name, event.Operation()))
 	}
 	return answer
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/colineapp/coline-gateway/config"
 	"github.com/colineapp/coline-gateway/internal/agentapi"
+	"github.com/colineapp/coline-gateway/internal/events"
 	"github.com/colineapp/coline-gateway/internal/events/eventstore"
 	"github.com/colineapp/coline-gateway/internal/fanout"
 	"github.com/colineapp/coline-gateway/internal/grant"
@@ -46,6 +47,7 @@ type Gateway struct {
 	readiness  readiness
 
 	grants     *grant.Store
+	events     *events.Service
 	eventStore *eventstore.Store
 	policy     *policy.Policy
 	catalog    *catalog.Catalog

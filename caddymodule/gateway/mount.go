@@ -2,17 +2,16 @@ package gateway
 
 import (
 	"errors"
-	"net/http"
 	"net/url"
 
 	"go.uber.org/zap"
 
 	"github.com/colineapp/coline-gateway/internal/agentapi"
-	"github.com/colineapp/coline-gateway/internal/events"
 	"github.com/colineapp/coline-gateway/internal/events/eventstore"
 	"github.com/colineapp/coline-gateway/internal/grant"
 	"github.com/colineapp/coline-gateway/internal/httpx/outbound"
 	"github.com/colineapp/coline-gateway/internal/oauth"
+	"github.com/colineapp/coline-gateway/internal/oauth/mcpclient"
 	"github.com/colineapp/coline-gateway/internal/policy"
 	"github.com/colineapp/coline-gateway/internal/policy/approval"
 	"github.com/colineapp/coline-gateway/internal/secret"
@@ -42,7 +41,6 @@ type assembly struct {
 	calls     *cancel.Registry
 	runner    *toolkit.Runner
 	served    *availability.Tracker
-	events    *events.Service
 	signIn    *oauth.Server
 }
 
@@ -56,7 +54,7 @@ func (g *Gateway) mount() error {
 			return err
 		}
 	}
-	g.agentAPI = agentapi.New(agentapi.Options{Config: o.Config, Store: o.Store, Limiter: a.limiter, Coline: a.coline, Log: o.Log})
+	g.agentAPI = agentapi.New(agentapi.Options{Config: o.Config, Store: o.Store, Limiter: a.limiter, Coline: a.coline, Posted: g.events.AnnounceAgentPost, Log: o.Log})
 	g.routes["/healthz"] = probe(func() error { return nil })
 	g.routes["/readyz"] = probe(g.readiness.check)
 	return nil
@@ -73,7 +71,11 @@ func (a *assembly) mountShared() (err error) {
 	if a.coline, err = upstream.New(o.Config); err != nil {
 		return err
 	}
-	a.grants = grant.New(grant.Options{Store: o.Store, Keys: a.keys, Coline: a.coline, Log: o.Log, Now: o.Now})
+	blocked, err := mcpclient.Blocked(o.Config)
+	if err != nil {
+		return err
+	}
+	a.grants = grant.New(grant.Options{Blocked: blocked, Store: o.Store, Keys: a.keys, Coline: a.coline, Log: o.Log, Now: o.Now})
 	a.approvals = &approval.Store{Valkey: o.Store, Keys: a.keys, PublicURL: o.Config.PublicURL, Now: o.Now, Summarize: tools.Summarizer{Store: o.Store}.Summarize}
 	a.eventStore = eventstore.New(o.Store, a.keys)
 	a.limiter = ratelimit.ByAddress{Store: o.Store, ClientAddress: o.ClientAddress, Requests: o.Config.Limits.Address}
@@ -106,19 +108,6 @@ func (a *assembly) mountPolicy() (err error) {
 		o.Log.Warn("policy rules match none of the gateway's tools", zap.Strings("rules", warnings))
 	}
 	return errors.Join(err, catalog.CheckAreas(o.Config.Catalog))
-}
-
-func (a *assembly) mountEvents() error {
-	o := a.options
-	a.events = events.New(events.Options{
-		Config: o.Config, Store: o.Store, Events: a.eventStore, Grants: a.grants, Coline: a.coline, Outbound: a.outbound,
-		Policy: a.policy, Log: o.Log, Now: o.Now,
-	})
-	a.runner.Hooks = append(a.runner.Hooks, a.events.WriteHook())
-	a.grants.AfterEnd(a.events.EndDisconnected)
-	a.jobs = append(a.jobs, a.events.Poll, a.events.Deliver)
-	a.routes[upstream.AppWebhookPath] = http.HandlerFunc(a.events.ServeAppWebhook)
-	return nil
 }
 
 // endpointOptions are what /mcp and /agent have in common.

@@ -3,6 +3,7 @@
 package agentapi
 
 import (
+	"context"
 	"net/http"
 	"net/url"
 
@@ -26,7 +27,9 @@ type Options struct {
 	Store   *store.Store
 	Limiter ratelimit.ByAddress
 	Coline  *upstream.Client
-	Log     *zap.Logger
+	// Posted is told of each message that an agent has posted.
+	Posted func(context.Context, upstream.Change)
+	Log    *zap.Logger
 }
 
 // Front serves the Agent API.
@@ -34,6 +37,7 @@ type Front struct {
 	root    root
 	limiter *limiter
 	coline  *upstream.Client
+	posted  func(context.Context, upstream.Change)
 	log     *zap.Logger
 }
 
@@ -45,6 +49,7 @@ func New(o Options) *Front {
 			limits: o.Config.AgentAPI, valkey: o.Store, byAddress: o.Limiter, gate: inflight.NewGate(o.Config.Limits.InFlight), log: o.Log,
 		},
 		coline: o.Coline,
+		posted: o.Posted,
 		log:    o.Log,
 	}
 }
@@ -105,6 +110,9 @@ func (f *Front) serve(w http.ResponseWriter, r *http.Request, viaTrustedProxy bo
 			f.log.Warn("an Agent API call got no whole reply", zap.Error(failure))
 		}
 		return unanswered(failure)
+	}
+	if change, posts := call.Change(replyBody.Bytes()); posts && reply.Status/100 == 2 {
+		f.posted(context.WithoutCancel(r.Context()), change)
 	}
 	w.WriteHeader(reply.Status)
 	_, _ = w.Write(replyBody.Bytes()) // an agent that has left cannot be told

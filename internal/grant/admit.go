@@ -79,5 +79,8 @@ func (s *Store) Admit(ctx context.Context, token string, endpoint Endpoint, char
 	access := &Access{GrantID: r.grant, AgentID: r.agent, ReadOnly: readOnly == 1, RateKey: words[1], grants: s, sealed: sealed}
 	access.Scopes, access.ClientID, access.PersonID = splitCaller(joined)
 	access.ClientName, access.RedirectURI = clientName, redirectURI
+	if s.blocked(access.ClientID, access.RedirectURI) {
+		return nil, ratelimit.Verdict{}, ErrInvalidToken
+	}
 	return access, verdict, nil
 }

@@ -35,21 +35,21 @@ func (s *Store) Connections(ctx context.Context, personID string) ([]Connection,
 	return s.Select(ctx, Filter{PersonID: personID})
 }
 
-// Standing gives, by agent id, the access with which background work may act for each of a person's
+// BackgroundAccess gives, by agent id, the access with which background work may act for each of a person's
 // apps that is still connected to /mcp. It is that of the grant used last.
-func (s *Store) Standing(ctx context.Context, personID string) (map[string]*Access, error) {
+func (s *Store) BackgroundAccess(ctx context.Context, personID string) (map[string]*Access, error) {
 	grants, err := s.grantsOf(ctx, personID)
-	standing := map[string]*Access{}
+	byApp := map[string]*Access{}
 	for _, g := range grants {
-		if terms := g.terms(); g.redeemed() && terms.Endpoint == MCP && standing[g.agent] == nil {
-			standing[g.agent] = &Access{
+		if terms := g.terms(); g.redeemed() && terms.Endpoint == MCP && !s.blocked(terms.ClientID, terms.RedirectURI) && byApp[g.agent] == nil {
+			byApp[g.agent] = &Access{
 				GrantID: g.grant, AgentID: g.agent, PersonID: personID, ClientID: terms.ClientID, Scopes: terms.Scopes,
 				ClientName: terms.ClientName, RedirectURI: terms.RedirectURI,
 				grants: s, sealed: []byte(g.record[fieldColineAccess]),
 			}
 		}
 	}
-	return standing, err
+	return byApp, err
 }
 
 // trim ends the grants that the newest one has pushed past the limits.

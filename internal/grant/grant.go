@@ -59,6 +59,9 @@ func firstEndpoint(audience string) Endpoint {
 
 // Options are what a [Store] works with. Log and Now may be left out.
 type Options struct {
+	// Blocked reports whether the operator has shut a client out. Its grants then work for nothing. It may be nil.
+	Blocked func(clientID, redirectURI string) bool
+
 	Store  *store.Store
 	Keys   *secret.Keyring
 	Coline *upstream.Client
@@ -75,6 +78,7 @@ type Store struct {
 	audit  audit.Logger
 	now    func() time.Time
 
+	blocked  func(clientID, redirectURI string) bool
 	afterEnd []func(ctx context.Context, personID string) error
 
 	seen     seenTokens
@@ -88,13 +92,17 @@ func New(options Options) *Store {
 		options.Now = time.Now
 	}
 	log := cmp.Or(options.Log, zap.NewNop())
+	if options.Blocked == nil {
+		options.Blocked = func(string, string) bool { return false }
+	}
 	return &Store{
-		valkey: options.Store,
-		keys:   options.Keys,
-		coline: options.Coline,
-		log:    log,
-		audit:  audit.New(log),
-		now:    options.Now,
+		blocked: options.Blocked,
+		valkey:  options.Store,
+		keys:    options.Keys,
+		coline:  options.Coline,
+		log:     log,
+		audit:   audit.New(log),
+		now:     options.Now,
 	}
 }
 

@@ -85,7 +85,7 @@ func (s *Server) subscriptionsByConnection(ctx context.Context, personID string)
 		byConnection[sub.AgentID] = append(byConnection[sub.AgentID], pages.Subscription{
 			Event: sub.Event, Workspace: sub.WorkspaceSlug, Filter: sub.Filter, Host: sub.Host, Expires: sub.Expires,
 			LastDelivery: sub.LastDelivery, Lag: sub.Lag, LastError: sub.LastError, FailingSince: sub.FailingSince,
-			Degraded: sub.Degraded, Dropped: sub.Dropped,
+			Degraded: sub.Degraded, Delay: sub.Delay, Dropped: sub.Dropped,
 		})
 	}
 	return byConnection, err

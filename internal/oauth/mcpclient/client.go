@@ -4,7 +4,6 @@ package mcpclient
 
 import (
 	"context"
-	"errors"
 	"strings"
 	"time"
 
@@ -71,14 +70,13 @@ type Directory struct {
 
 // NewDirectory touches no network.
 func NewDirectory(options Options) (*Directory, error) {
-	allow, allowErr := parseRules("allow_clients", options.Config.AllowClients)
-	block, blockErr := parseRules("block_clients", options.Config.BlockClients)
-	if err := errors.Join(allowErr, blockErr); err != nil {
+	policy, err := parsePolicy(options.Config)
+	if err != nil {
 		return nil, err
 	}
 	parseKeySet := func(_ string, body []byte) (jose.KeySet, error) { return jose.ParseKeySet(body) }
 	return &Directory{
-		Policy:    Policy{allow: allow, block: block},
+		Policy:    policy,
 		valkey:    options.Store,
 		audiences: options.Audiences,
 		now:       options.Now,
