@@ -38,7 +38,7 @@ linters:
             - {pkg: github.com/colineapp/coline-gateway/caddymodule, desc: only caddymodule knows Caddy}
             - {pkg: github.com/caddyserver, desc: only caddymodule knows Caddy}
         below-interfaces:
-          files: ["**/config/**", "**/internal/**", "**/upstream/**", "!**/upstream/survey*", "!$test"]
+          files: ["**/config/**", "**/internal/**", "**/upstream/**", "!$test"]
           deny:
             - {pkg: github.com/colineapp/coline-gateway/mcpadapter, desc: features do not know the interfaces that offer them}
             - {pkg: github.com/colineapp/coline-gateway/webmcp, desc: features do not know the interfaces that offer them}
@@ -53,7 +53,7 @@ linters:
         upstream:
           files: ["**/upstream/**", "!$test"]
           deny:
-            - {pkg: github.com/colineapp/coline-gateway/internal/toolkit$, desc: upstream is below the call path}
+            - {pkg: github.com/colineapp/coline-gateway/internal/toolkit, desc: upstream is below the call path}
         helpers:
           files: ["**/config/**", "**/internal/{cache,fanout,fastjson,httpx,release,scope,secret,store,telemetry,text}/**", "!$test"]
           deny:

@@ -33,6 +33,10 @@ type clinic struct {
 	tap    *tap
 	// These may be changed before a run.
 	site, publicURL, secret, valkey, settings, token string
+	// typed is standard input, and said is what the last run wrote to standard error.
+	typed, said string
+	// meanwhile, unless it is nil, acts while a run waits.
+	meanwhile func(*os.Process)
 }
 
 func doctorValkey(t *testing.T, args ...string) *valkeytest.Server {
@@ -69,7 +73,14 @@ func (c *clinic) run(args ...string) (string, int) {
 	command := caddyCommand(binary, c.dir, append([]string{"coline"}, args...)...)
 	var stdout, stderr bytes.Buffer
 	command.Dir, command.Stdout, command.Stderr, command.Env = c.dir, &stdout, &stderr, append(command.Env, "COLINE_TOKEN="+c.token)
-	_ = command.Run() // the status tells
+	// No real browser can be found, whatever a run asks for.
+	command.Stdin, command.Env = strings.NewReader(c.typed), append(command.Env, "PATH="+c.dir)
+	must(c.t, command.Start())
+	if c.meanwhile != nil {
+		c.meanwhile(command.Process)
+	}
+	_ = command.Wait() // the status tells
+	c.said = stderr.String()
 	lacks(c.t, stdout.String()+stderr.String(), append(c.coline.Secrets(), clientSecret, secretKey, "panic", "DATA RACE")...)
 	return stdout.String(), command.ProcessState.ExitCode()
 }
@@ -123,6 +134,7 @@ type doctorReport struct {
 	Events        doctorRows `json:"events"`
 	Routes        doctorRows `json:"routes"`
 	WaitingWrites []string   `json:"waiting_writes"`
+	Lines         []string   `json:"lines"`
 }
 
 func (c *clinic) examine(wantStatus int, args ...string) (report doctorReport) {
@@ -130,7 +142,8 @@ func (c *clinic) examine(wantStatus int, args ...string) (report doctorReport) {
 	output, status := c.run(append([]string{"doctor", "--json"}, args...)...)
 	must(c.t, json.Unmarshal([]byte(output), &report, json.RejectUnknownMembers(true)))
 	if status != wantStatus || (report.Faults > 0) != (status == 1) || report.Version != 1 {
-		text, _ := c.run(append([]string{"doctor"}, args...)...)
+		c.meanwhile = nil
+		text, _ := c.run(append([]string{"doctor"}, slices.DeleteFunc(args, func(arg string) bool { return arg == "--sign-in" })...)...)
 		c.t.Fatalf("exit status %d with %d faults, want status %d:\n%s", status, report.Faults, wantStatus, text)
 	}
 	return report
@@ -155,8 +168,8 @@ func TestDoctorAgainstTheWholeSandbox(t *testing.T) {
 	report := c.examine(0)
 	equal(t, "checks not passed", report.Checks.with("warning")+report.Checks.with("not_checked"), "api.imports")
 	equal(t, "waiting", report.WaitingWrites, []string{"api_log_time_entries"})
-	equal(t, "tools that work", report.Tools.with("works"), "fetch find_people find_task get_event get_file get_profile get_task "+
-		"list_boards list_conversations list_docs list_drives list_events list_files list_mail_threads list_mailboxes list_notes "+
+	equal(t, "tools that work", report.Tools.with("works"), "catch_up fetch find_people find_task find_time get_event get_file get_profile get_task "+
+		"list_boards list_conversations list_docs list_drives list_events list_files list_mail_threads list_mailboxes list_my_tasks list_notes "+
 		"list_repositories list_sheets list_tasks list_workspaces read_conversation read_doc read_mail_thread read_sheet search search_code search_mail")
 	equal(t, "tools at odds", report.Tools.with("route_missing")+report.Tools.with("fields_differ"), "")
 	equal(t, "events that work", len(strings.Fields(report.Events.with("works"))), 8)
@@ -196,19 +209,20 @@ func TestDoctorChangesNothingAndShowsNoContent(t *testing.T) {
 	c.valkey = server.URL()
 	var text, encoded string
 	seen := c.tap.during(func() { text, _ = c.run("doctor") })
-	if searches := len(seen.withMethod(http.MethodPost)) - 1; len(seen) < 30 || len(seen) > 70 || searches > 3 {
+	if searches := len(seen.withMethod(http.MethodPost)) - 1; len(seen) < 30 || len(seen) > 80 || searches > 3+7+3 { // for its own route, for each kind of link, and to resolve a task
 		t.Errorf("%d requests, %d of them searches", len(seen), searches)
 	}
 	for _, request := range seen {
 		revokesNothing := request.Line == "POST /api/v1/oauth/revoke" && !strings.Contains(request.Body, c.token)
-		if !strings.HasPrefix(request.Line, "GET ") && request.Line != "POST /api/v1/workspaces/acme/search" && !revokesNothing {
+		if !strings.HasPrefix(request.Line, "GET ") && request.Line != "POST /api/v1/workspaces/acme/search" && request.Line != "POST /api/v1/workspaces/acme/tasks/resolve" && !revokesNothing {
 			t.Errorf("sent %s", request.Line)
 		}
 	}
 	equal(t, "grants", c.coline.ActiveGrants(sandbox.Ada), 1)
-	persistence, err := server.Command("INFO", "persistence")
+	keyspace, err := server.Command("INFO", "keyspace")
 	must(t, err)
-	contains(t, persistence, "rdb_changes_since_last_save:0\r", "aof_current_size:0\r")
+	contains(t, keyspace, "# Keyspace")
+	lacks(t, keyspace, "keys=")
 
 	c.tap.on(http.MethodGet, "/members", answering(http.StatusInternalServerError, "application/json",
 		`{"error":{"code":"\u001b[2J\u202e`+c.token+`","message":"Okafor"}}`))
@@ -334,9 +348,22 @@ func TestDoctorChecksValkey(t *testing.T) {
 	equal(t, "lax", outcome(0, doctorValkey(t, "--appendfsync", "everysec", "--maxmemory-policy", "allkeys-lru").URL()), "warning warning")
 
 	managed := doctorValkey(t)
-	_, err := managed.Command("ACL", "SETUSER", "gateway", "on", ">"+secretKey, "~coline:*", "+@all", "-info", "-config")
+	_, err := managed.Command("ACL", "SETUSER", "gateway", "on", ">"+secretKey, "~coline:*", "&coline:*", "+@all", "-info", "-config")
 	must(t, err)
 	equal(t, "managed", outcome(0, strings.Replace(managed.URL(), "//", "//gateway:"+secretKey+"@", 1)), "not_checked not_checked")
+	without := func(status int, rights ...string) doctorRow {
+		_, err := managed.Command(append([]string{"ACL", "SETUSER", "gateway", "+@all", "-@dangerous", "+info", "&coline:*"}, rights...)...)
+		must(t, err)
+		return c.examine(status).Checks.named("valkey.commands")
+	}
+	equal(t, "with the documented rights", without(0).Status, "ok")
+	noWait := without(0, "-wait")
+	equal(t, "without WAIT", noWait.Status+": "+noWait.Detail, "warning: Valkey refuses WAIT")
+	contains(t, without(1, "-set", "-blpop", "resetchannels").Detail, "Valkey refuses SET, BLPOP, PUBLISH, SUBSCRIBE: NOPERM")
+	contains(t, without(1, "-del").Detail, "DEL fails")
+	keyspace, err := managed.Command("INFO", "keyspace")
+	must(t, err)
+	lacks(t, keyspace, "keys=")
 	c.settings = "key_prefix forbidden"
 	equal(t, "other keys", c.examine(1).Checks.with("fault"), "valkey.connection")
 	managed.Stop()
@@ -373,6 +400,8 @@ func TestDoctorReadsWhatCaddyRunReads(t *testing.T) {
 	equal(t, "warnings", checks.with("warning"), "config.site")
 	equal(t, "no such workspace", c.examine(1, "--token-file", tokenFile, "--workspace", "nowhere").Checks.with("fault"), "api.reads")
 	equal(t, "without a token", c.examine(0).Tools.with("works"), "")
+
+	contains(t, c.examine(1, "--envfile", c.file("broken", "no value\n")).Checks.named("config.settings").Detail, "can't parse line 1")
 
 	c.settings = "policy {\nhide send_male\n}"
 	contains(t, c.examine(1).Checks.named("config.settings").Detail, `Did you mean "send_mail"?`)

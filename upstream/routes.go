@@ -19,7 +19,7 @@ const (
 
 // The route table: reads[Reply] and changes[Body, Reply], each with the operation that scope, policy and
 // audit go by. Paths follow the API prefix. A list comes before the routes that take its ids, which is the
-// order that a survey needs.
+// order that a [Sampler] needs.
 var (
 	routeAuthorize = reads[none]("authorize", Get.On(KindSignIn), Published, "/oauth/authorize")
 	routeToken     = changes[none, tokenReply]("token", Create.On(KindSignIn), Published, http.MethodPost, "/oauth/token")

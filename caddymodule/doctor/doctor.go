@@ -1,5 +1,5 @@
-// Package doctor holds a configuration against the Valkey and the Coline that it names, and changes
-// nothing in either.
+// Package doctor holds a configuration against the Valkey and the Coline that it names. It removes
+// what it makes in either.
 package doctor
 
 import (
@@ -39,6 +39,14 @@ type Options struct {
 	ServesMCP bool
 	// Token and Workspace may be empty.
 	Token, Workspace string
+	// OpenBrowser, unless it is nil, has a person sign in at an address, for a token in place of Token.
+	OpenBrowser func(address string)
+	// Write means that a person has agreed to [WritePlan] for Workspace.
+	Write bool
+	// Attach asks for [Report.Attachment].
+	Attach bool
+	// Timeout does not count the time that a person takes to sign in.
+	Timeout time.Duration
 }
 
 type examination struct {
@@ -47,6 +55,7 @@ type examination struct {
 	valkey *store.Store
 	coline *upstream.Client
 	rules  *policy.Policy
+	survey *survey.Survey
 }
 
 // Misconfigured is the report on a configuration that does not load.
@@ -59,7 +68,7 @@ func Misconfigured(err error) Report {
 	return report
 }
 
-// Examine runs every check, until ctx ends.
+// Examine runs every check. If ctx ends, it still removes what it has made and revokes its token.
 func Examine(ctx context.Context, options Options) Report {
 	e := &examination{Options: options, Report: Report{Version: reportVersion}}
 	if err := e.assemble(); err != nil {
@@ -71,15 +80,52 @@ func Examine(ctx context.Context, options Options) Report {
 	if !e.ServesMCP {
 		e.add(found("config.site", warning, "no site serves MCP").advising("Add the directive coline_mcp to the site of " + e.Config.PublicURL + "."))
 	}
-	e.add(inTime(ctx, e.checkValkey)...)
+	var revoke func() Check
+	if e.OpenBrowser != nil {
+		var err error
+		if revoke, err = e.signIn(ctx); err != nil {
+			e.add(found(signInCheck, fault, err.Error()).advising("Run this again, or give a token in " + TokenVariable + "."))
+		}
+	}
+	outlines := e.runChecks(ctx)
+	if revoke != nil {
+		e.add(revoke())
+	}
+	e.sortChecks()
+	e.judge()
+	e.clean(e.Token, e.Config.ClientSecret)
+	if e.Attach {
+		e.Attachment = e.attachment(outlines)
+	}
+	return e.Report
+}
+
+func (e *examination) runChecks(ctx context.Context) (outlines map[*upstream.Route]survey.Outline) {
+	ctx, cancel := context.WithTimeout(ctx, e.Timeout)
+	defer cancel()
+	valkey := inTime(ctx, e.checkValkey)
+	e.add(valkey...)
 	e.add(inTime(ctx, e.checkMetadata)...)
 	e.add(inTime(ctx, e.checkClient), inTime(ctx, e.checkRedirect))
-	description := inTime(ctx, e.readDescription)
-	result := survey.Take(ctx, e.coline, e.Token, e.Workspace, description)
-	e.add(e.checkReads(result), inTime(ctx, e.checkImports))
-	e.judge(result)
-	e.clean(e.Token, e.Config.ClientSecret)
-	return e.Report
+	e.survey = survey.Take(ctx, e.coline, e.Token, e.Workspace, inTime(ctx, e.readDescription))
+	if e.Write {
+		e.add(e.checkWrites(ctx, takesCommands(valkey))...)
+	}
+	links := inTime(ctx, e.checkLinks)
+	if e.Attach {
+		outlines = e.survey.Outlines(ctx)
+	}
+	e.add(e.checkReads(), links, inTime(ctx, e.checkImports))
+	return outlines
+}
+
+func (e *examination) readsWorked() bool {
+	return e.Token != "" && e.survey.Stopped == nil
+}
+
+// despiteEnd is for a step that must be taken even if the run has been interrupted or has timed out.
+func despiteEnd(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(context.WithoutCancel(ctx), stepTimeout)
 }
 
 func inTime[T any](ctx context.Context, step func(context.Context) T) T {
@@ -132,13 +178,13 @@ func (e *examination) readDescription(ctx context.Context) (description *survey.
 	return description
 }
 
-func (e *examination) checkReads(result *survey.Survey) Check {
+func (e *examination) checkReads() Check {
 	const id = "api.reads"
-	switch err := result.Stopped; {
+	switch err := e.survey.Stopped; {
 	case e.Token == "":
-		return found(id, unchecked, "no token was given").advising("Put a person's Coline access token in " + TokenVariable + " or --token-file; docs/doctor.md says how to get one.")
+		return found(id, unchecked, "no token was given").advising("Add --sign-in, or put a person's Coline access token in " + TokenVariable + " or --token-file.")
 	case err == nil:
-		return found(id, passed, fmt.Sprintf("tried with %d requests", result.Requests()))
+		return found(id, passed, fmt.Sprintf("tried with %d requests", e.survey.Requests()))
 	case errors.Is(err, upstream.ErrSignedOut):
 		return found(id, fault, "Coline refuses the token").advising("Give a person's access token (col_at_…). One lasts an hour.")
 	case errors.Is(err, survey.ErrNoSuchWorkspace) && e.Workspace != "":
@@ -147,6 +193,8 @@ func (e *examination) checkReads(result *survey.Survey) Check {
 		return found(id, fault, "list_workspaces gave no workspace to try them in").advising("Use the token of a workspace member, with the scope workspace.read.")
 	case errors.Is(err, survey.ErrBudgetLow) || upstream.HasStatus(err, http.StatusTooManyRequests):
 		return found(id, warning, "stopped, because "+survey.ErrBudgetLow.Error()).advising("Run this again in a minute.")
+	case errors.Is(err, context.Canceled):
+		return found(id, fault, "interrupted")
 	default:
 		return found(id, fault, "the time ran out").advising("See why Coline is slow, or give a longer --timeout.")
 	}

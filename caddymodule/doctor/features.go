@@ -2,7 +2,6 @@ package doctor
 
 import (
 	"cmp"
-	_ "embed"
 	"slices"
 	"strings"
 
@@ -12,13 +11,6 @@ import (
 	"github.com/colineapp/coline-gateway/mcpadapter/tools"
 	"github.com/colineapp/coline-gateway/upstream"
 )
-
-// uses has a line for each tool and event: its name, and the routes that its code can reach. A test
-// derives it from the source.
-//
-//go:generate go test -run TestUsesIsWhatTheSourceReaches . -update
-//go:embed uses.txt
-var uses string
 
 // appTools stands for the tools of installed apps, which differ by workspace.
 const appTools = "app_tools"
@@ -40,36 +32,48 @@ func (j judged) atFault() bool {
 	return j.entry.Status == survey.FieldsDiffer && !j.FieldsAreGuessed || j.expected && (j.failed || j.entry.Status == survey.RouteMissing)
 }
 
-func (e *examination) judge(result *survey.Survey) {
+func (e *examination) judge() {
 	routes := map[string]judged{}
-	e.Routes = make([]Route, 0, len(result.Findings)) // so that pointers into it hold
+	e.Routes = make([]Route, 0, len(e.survey.Findings)) // so that pointers into it hold
 	for _, route := range upstream.Routes() {
-		if finding, surveyed := result.Findings[route]; surveyed {
+		if finding, surveyed := e.survey.Findings[route]; surveyed {
 			e.Routes = append(e.Routes, e.routeEntry(route, finding))
+			if finding.NewAddress != "" {
+				e.Lines = append(e.Lines, e.Routes[len(e.Routes)-1].Setting)
+			}
 			expected := route.Evidence == upstream.Published || e.Config.Routes[route.Name] != ""
 			routes[route.Name] = judged{route, &e.Routes[len(e.Routes)-1], expected, finding.Failed}
 		}
 	}
-	used := map[string][]string{}
-	for line := range strings.Lines(uses) {
-		names := strings.Fields(line)
-		used[names[0]] = names[1:]
-	}
 	for _, area := range tools.Areas() {
 		for _, tool := range area.Tools {
-			feature := Feature{Name: tool.Name, Area: area.Name, Hidden: e.rules.General().Decide(policy.Subject{Tool: tool}.Prepare()).Access == policy.Hidden, Routes: used[tool.Name]}
-			e.Tools = append(e.Tools, judgeFeature(feature, tool.Assumed, routes))
+			feature := Feature{Name: tool.Name, Area: area.Name, Hidden: e.rules.General().Decide(policy.Subject{Tool: tool}.Prepare()).Access == policy.Hidden, Routes: routesOfTool(tool)}
+			e.Tools = append(e.Tools, e.withTrial(judgeFeature(feature, tool.Assumed, routes)))
 		}
 	}
-	e.Tools = append(e.Tools, judgeFeature(Feature{Name: appTools, Area: "apps", Routes: used[appTools]}, true, routes))
+	apps := routesFor(true, upstream.List.On(upstream.KindAppTool), upstream.Update.On(upstream.KindAppTool))
+	e.Tools = append(e.Tools, judgeFeature(Feature{Name: appTools, Area: "apps", Routes: apps}, true, routes))
 	for _, event := range watch.Definitions {
-		e.Events = append(e.Events, judgeFeature(Feature{Name: event.Name, Hidden: !e.rules.RunsFreely(event.Reader()), Routes: used[event.Name]}, true, routes))
+		e.Events = append(e.Events, judgeFeature(Feature{Name: event.Name, Hidden: !e.rules.RunsFreely(event.Reader()), Routes: routesOfEvent(toolNamed(event.Reader()).Does[0].Kind)}, true, routes))
 	}
-	for _, route := range e.Routes {
-		if route.Fault {
+	for name, route := range routes {
+		// Tools fall back on some routes, or take a short cut by them, without declaring it.
+		if !slices.ContainsFunc(slices.Concat(e.Tools, e.Events), func(f Feature) bool { return slices.Contains(f.Routes, name) }) {
+			route.entry.Fault = route.atFault()
+		}
+		if route.entry.Fault {
 			e.Faults++
 		}
 	}
+}
+
+// withTrial keeps a tool that failed on its scratch item from passing because its routes look right.
+func (e *examination) withTrial(f Feature) Feature {
+	i := slices.IndexFunc(e.Checks, func(c Check) bool { return c.ID == "write."+f.Name && c.Status == fault })
+	if i >= 0 && !f.Fault {
+		f.Status, f.Basis, f.Fault, f.Detail = survey.NotChecked, "", true, "it failed; see Writes"
+	}
+	return f
 }
 
 // judgeFeature gives a feature the status of its worst route, and marks the routes that are at fault.
@@ -145,7 +149,7 @@ func (e *examination) routeEntry(route *upstream.Route, finding survey.Finding) 
 	case finding.Reason == survey.ReasonEmpty:
 		entry.Advice = "Add an item of the kind in Coline, or choose a fuller workspace with --workspace."
 	case route.Mutates && finding.Verdict == survey.NotChecked:
-		entry.Advice = "Writes are never called. Try their tools once in a workspace that you can spare."
+		entry.Advice = "--write tries those of tasks, events, notes and docs. Try the others once in a workspace that you can spare."
 	}
 	return entry
 }

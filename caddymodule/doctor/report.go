@@ -1,6 +1,9 @@
 package doctor
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/colineapp/coline-gateway/caddymodule/doctor/survey"
 	"github.com/colineapp/coline-gateway/upstream"
 )
@@ -18,6 +21,10 @@ type Report struct {
 	Events        []Feature `json:"events"`
 	Routes        []Route   `json:"routes"`
 	WaitingWrites []string  `json:"waiting_writes"`
+	// Lines are the link and route settings that Coline's answers suggest.
+	Lines []string `json:"lines"`
+	// Attachment is nil unless it was asked for.
+	Attachment *Attachment `json:"-"`
 }
 
 // Outcome is how a check came out.
@@ -81,6 +88,22 @@ func (r *Report) add(checks ...Check) {
 			r.Faults++
 		}
 	}
+}
+
+// sortChecks gathers each section's checks, and keeps their order otherwise.
+func (r *Report) sortChecks() {
+	slices.SortStableFunc(r.Checks, func(a, b Check) int { return a.place() - b.place() })
+}
+
+// section is the first part of checks' ids.
+type section struct{ id, title string }
+
+var sections = []section{
+	{"config", "Configuration"}, {"valkey", "Valkey"}, {"oauth", "Sign-in at Coline"}, {"api", "Coline's API"}, {"write", "Writes"},
+}
+
+func (c Check) place() int {
+	return slices.IndexFunc(sections, func(s section) bool { return strings.HasPrefix(c.ID, s.id+".") })
 }
 
 func found(id string, status Outcome, detail string) Check {

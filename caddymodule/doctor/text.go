@@ -16,10 +16,7 @@ const (
 	detailWidth = pageWidth - nameWidth - statusWidth - len("  x ")
 )
 
-var (
-	marks    = map[Outcome]string{passed: "✓", warning: "!", fault: "✗", unchecked: "?"}
-	sections = map[string]string{"config": "Configuration", "valkey": "Valkey", "oauth": "Sign-in at Coline", "api": "Coline's API"}
-)
+var marks = map[Outcome]string{passed: "✓", warning: "!", fault: "✗", unchecked: "?"}
 
 type page struct {
 	strings.Builder
@@ -30,8 +27,8 @@ type page struct {
 func (r *Report) Text() string {
 	var p page
 	for _, check := range r.Checks {
-		section, name, _ := strings.Cut(check.ID, ".")
-		p.heading(strings.TrimSuffix(sections[section]+" at "+check.Node, " at "))
+		_, name, _ := strings.Cut(check.ID, ".")
+		p.heading(strings.TrimSuffix(sections[check.place()].title+" at "+check.Node, " at "))
 		lead := fmt.Sprintf("  %s %-*s", marks[check.Status], nameWidth, spoken(name))
 		p.wrap(lead, check.Detail)
 		p.remedy(blank(lead), check.Remedy)
@@ -45,6 +42,10 @@ func (r *Report) Text() string {
 		p.feature(event)
 	}
 	p.routes(r.Routes)
+	for _, line := range r.Lines {
+		p.heading("Lines to paste into the coline block")
+		p.WriteString("  " + line + "\n")
+	}
 	p.heading("Summary")
 	p.tally("Tools", r.Tools)
 	p.tally("Events", r.Events)

@@ -13,7 +13,7 @@ func (e *examination) checkValkey(ctx context.Context) []Check {
 	const id = "valkey.connection"
 	client, err := e.valkey.Client(ctx)
 	if err == nil {
-		// The script does nothing, but needs the rights and the slot that a real one does.
+		// The script does nothing, but needs the rights to keys that a real one does.
 		_, err = e.valkey.Do(ctx, func(b valkey.Builder) valkey.Completed {
 			return b.Eval().Script("return 1").Numkeys(1).Key(e.valkey.Key("doctor", "probe")).Build()
 		})
@@ -22,7 +22,7 @@ func (e *examination) checkValkey(ctx context.Context) []Check {
 		return []Check{found(id, fault, err.Error()).
 			advising("Check the valkey URL, and that its user may run scripts on the keys " + e.Config.KeyPrefix + ":*.")}
 	}
-	checks := []Check{found(id, passed, "reachable ("+string(client.Mode())+")")}
+	checks := []Check{found(id, passed, "reachable ("+string(client.Mode())+")"), e.checkCommands(ctx, client)}
 	nodes := client.Nodes()
 	for _, address := range slices.Sorted(maps.Keys(nodes)) {
 		for _, check := range checkNode(ctx, nodes[address], client.Mode() == valkey.ClientModeCluster) {
@@ -31,6 +31,11 @@ func (e *examination) checkValkey(ctx context.Context) []Check {
 		}
 	}
 	return checks
+}
+
+// takesCommands reports whether the checks show a Valkey that the gateway can work with.
+func takesCommands(checks []Check) bool {
+	return slices.ContainsFunc(checks, func(c Check) bool { return c.ID == commandsCheck && c.Status != fault })
 }
 
 func checkNode(ctx context.Context, node valkey.Client, inCluster bool) []Check {
