@@ -26,7 +26,9 @@ type dueEvent struct {
 	// kind and source are as a degraded status names them.
 	kind, source  string
 	reply, hinted bool
-	delay         time.Duration
+	// pastCap means that Coline lists its board only in part, and that the subscriber was told so.
+	pastCap bool
+	delay   time.Duration
 }
 
 type statusSample struct {
@@ -133,6 +135,12 @@ func (s *simulation) check() simulationReport {
 		if event.delay = max(a.at.Sub(event.at), 0); event.delay > 61*time.Second && !s.excused(key, event, event.delay) {
 			s.t.Errorf("%+v was late without a warning: %+v", key, event)
 		}
+		event.pastCap = event.delay > time.Minute && slices.ContainsFunc(s.statuses, func(status statusSample) bool {
+			return status.personID == key.personID && strings.Contains(status.Degraded, "only part of board:"+event.source+".")
+		})
+		if event.pastCap {
+			s.t.Logf("a task past Coline's cap took %v", event.delay)
+		}
 		report.delivered, itemsSent[eventKey{personID: key.personID, item: key.item}] = append(report.delivered, event), true
 	}
 	for key, event := range due {
@@ -157,7 +165,7 @@ func (s *simulation) check() simulationReport {
 
 func everyEvent(dueEvent) bool { return true }
 
-func polledTopLevel(event dueEvent) bool { return !event.reply && !event.hinted }
+func polledTopLevel(event dueEvent) bool { return !event.reply && !event.hinted && !event.pastCap }
 
 func polledIn(kind string) func(dueEvent) bool {
 	return func(event dueEvent) bool { return polledTopLevel(event) && event.kind == kind }

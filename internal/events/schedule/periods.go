@@ -60,6 +60,8 @@ type timing struct {
 	poll, notice time.Duration
 	// reconciled means that polls are not how its changes are noticed.
 	reconciled bool
+	// reliedOn means that it is a directory, and is how changes in its sources are noticed.
+	reliedOn bool
 }
 
 // demand is a source's claim on a budget.
@@ -102,7 +104,7 @@ func (w Watch) periods() map[watch.Source]timing {
 	timings := make(map[watch.Source]timing, len(w.Sources))
 	for source, period := range share(polled, fullness*float64(max(spare, polls.Floor))*w.Interval.Minutes()) {
 		period := time.Duration(period * float64(w.Interval))
-		timings[source] = timing{poll: period, notice: period}
+		timings[source] = timing{poll: period, notice: period, reliedOn: tracked[source]}
 	}
 	for source, period := range share(reconciled, reconcileReads) {
 		timings[source] = timing{poll: time.Duration(period * float64(w.Interval)), notice: timings[source.Root()].poll, reconciled: true}

@@ -98,8 +98,8 @@ func Plan(w Watch) []Job {
 			continue
 		}
 		// A list that only the person can read must not wait long for a large board's reads to be free again.
-		if !s.Name.IsShared() && period == w.Interval && !s.Hidden && !s.Unserved && !w.PollsResume.IsZero() {
-			jobs = append(jobs, Job{Source: s.Name, Lane: Hints, Due: poll.Due.Add(w.Interval / 6), List: true})
+		if !s.Name.IsShared() && period <= 2*w.Interval && !s.Hidden && !s.Unserved && !w.PollsResume.IsZero() {
+			jobs = append(jobs, Job{Source: s.Name, Lane: Hints, Due: poll.Due.Add(min(w.Interval/6, 2*w.Interval-period)), List: true})
 		}
 		// A directory stands before all that it lists, and the calendar has no times of change to go by.
 		if first := s.Baseline && !s.Name.IsShared() && !s.Hidden; first || !s.Hinted.IsZero() {

@@ -98,7 +98,7 @@ func (w Watch) delay(s Source, planned timing) (delay time.Duration) {
 		return delay
 	case planned.reconciled: // its directory's own lateness is counted there
 		return max(delay, planned.notice)
-	case s.Name.IsDirectory() && s.Name != watch.DMs: // only as far as it is overdue
+	case s.Name.IsDirectory() && s.Name != watch.DMs && !planned.reliedOn: // only as far as it is overdue
 		return max(delay, unread-planned.poll+w.Interval)
 	}
 	return max(delay, unread, planned.notice)
