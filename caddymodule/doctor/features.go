@@ -54,7 +54,7 @@ func (e *examination) judge() {
 	apps := routesFor(true, upstream.List.On(upstream.KindAppTool), upstream.Update.On(upstream.KindAppTool))
 	e.Tools = append(e.Tools, judgeFeature(Feature{Name: appTools, Area: "apps", Routes: apps}, true, routes))
 	for _, event := range watch.Definitions {
-		e.Events = append(e.Events, judgeFeature(Feature{Name: event.Name, Hidden: !e.rules.RunsFreely(event.Reader()), Routes: routesOfEvent(toolNamed(event.Reader()).Does[0].Kind)}, true, routes))
+		e.Events = append(e.Events, judgeFeature(Feature{Name: event.Name, Hidden: !e.rules.General().Permits(event.Operation()), Routes: routesOfEvent(event.Operation().Kind)}, true, routes))
 	}
 	for name, route := range routes {
 		// Tools fall back on some routes, or take a short cut by them, without declaring it.

@@ -164,13 +164,3 @@ func (r *Rules) PermitsIn(ctx context.Context, coline *upstream.Session, workspa
 	all, err := r.in(ctx, coline, workspace)
 	return err == nil && all.decidePart(unattended, op).Access == Allowed, err
 }
-
-// RunsFreely is [Rules.Permits] under the general rules, for what the built-in tool of this name does.
-func (p *Policy) RunsFreely(tool string) bool {
-	return p.everyone.Permits(p.OperationOf(tool))
-}
-
-// OperationOf returns what the built-in tool of this name does.
-func (p *Policy) OperationOf(tool string) upstream.Operation {
-	return p.toolNamed(tool).Does[0]
-}
