@@ -33,7 +33,7 @@ func TestTheApprovalPageNamesTheItemAndTheChange(t *testing.T) {
 		input args
 		says  []string
 	}{
-		{"delete_task", policyTask, []string{"Delete the task COL-42 “", "Board Engineering", "Workspace Acme", "cannot be undone"}},
+		{"delete_task", policyTask, []string{"Delete the task ENG-1 “", "Board Engineering", "Workspace Acme", "cannot be undone"}},
 		{"update_task", args{"task_id": "col-42", "status_id": "done", "clear": []string{"labels"}}, []string{"Change the task COL-42", "Status Now In", "Labels Now", "Removed"}},
 		{"update_tasks", args{"task_ids": []string{"COL-42", sandbox.AnnouncementTask}, "priority": "low"}, []string{"Task COL-42", "announcement", "Priority Low"}},
 		{"add_task_relation", args{"task_id": "COL-42", "type": "blocks", "related_task_id": sandbox.AnnouncementTask}, []string{"Other task", "announcement"}},
@@ -48,8 +48,8 @@ func TestTheApprovalPageNamesTheItemAndTheChange(t *testing.T) {
 		{"add_sheet_rows", args{"sheet_id": sandbox.BudgetSheet, "rows": []args{{"cells": []args{{"column": "Item", "value": "Tea"}}}}}, []string{"udget", "Item: Tea"}},
 		{"upload_file", args{"name": "a.bin", "content_base64": "AAAAAAAA"}, []string{"Upload the file “a.bin”", "About 6 bytes"}},
 		{"start_code_session", args{"repository_id": sandbox.WebRepository, "task": "Fix it"}, []string{"web", "What to do Fix it"}},
-		{"get_task", policyTask, []string{"Task COL-42", "Nothing is changed"}},
-		{"delete_note", args{"note_id": sandbox.PrivateNote}, []string{"Not found " + sandbox.PrivateNote + " could not be read as you"}},
+		{"get_task", policyTask, []string{"Task ENG-1", "Nothing is changed"}},
+		{"delete_note", args{"note_id": "file_000000000000"}, []string{"Not found file_000000000000 could not be read as you"}},
 	} {
 		executor := executeWrite
 		if c.tool == "get_task" {
@@ -120,7 +120,7 @@ func TestThePersonsChoiceOfReadOnlyHoldsOnEveryReplica(t *testing.T) {
 				contains(t, refused.expect(t, http.StatusOK).Body, `"isError":true`, "/connections")
 				equal(t, "a call for more scope", refused.Header.Get("WWW-Authenticate"), "")
 			}
-			contains(t, r.rpc(token, toolCall(1, "get_task", policyTask)).Body, "COL-42")
+			contains(t, r.rpc(token, toolCall(1, "get_task", policyTask)).Body, "ENG-1")
 		}
 	}).withMethod(http.MethodPost)), 0)
 
