@@ -23,20 +23,20 @@ import (
 
 const (
 	maxIndexedAppTools = 50_000
-	appShelfLife       = time.Minute
+	appIndexTTL        = time.Minute
 )
 
 // The dot keeps an app from taking the name of one of the gateway's own tools.
 var appToolName = regexp.MustCompile(`^[A-Za-z0-9_-]{1,63}\.[A-Za-z0-9_.-]{1,64}$`)
 
-var emptyShelf = newShelf(nil)
+var emptyIndex = newToolIndex(nil)
 
 func isAppName(name string) bool {
 	return strings.Contains(name, ".")
 }
 
-// appShelves holds the index of each list of app tools, which people who see the same list share.
-type appShelves = cache.Cache[appListKey, *shelf]
+// appIndexCache holds the index of each list of app tools, which people who see the same list share.
+type appIndexCache = cache.Cache[appListKey, *toolIndex]
 
 type appListKey struct {
 	workspace string
@@ -59,16 +59,16 @@ func keyOfAppList(workspace string, listed []upstream.AppTool) appListKey {
 	return appListKey{workspace, hash.Sum64()}
 }
 
-// appShelf returns a workspace's app tools for searching. They lack their schemas, and are not to be
-// run. With an error or no workspace, the shelf is empty.
-func (c *Catalog) appShelf(ctx context.Context, call *toolkit.Call, workspace string) (*shelf, error) {
+// appIndex returns a workspace's app tools for searching. They lack their schemas, and are not to be
+// run. With an error or no workspace, the index is empty.
+func (c *Catalog) appIndex(ctx context.Context, call *toolkit.Call, workspace string) (*toolIndex, error) {
 	workspace, err := toolkit.WorkspaceSlug(ctx, call.Coline, workspace)
 	if err != nil || workspace == "" {
-		return emptyShelf, err
+		return emptyIndex, err
 	}
 	listed, err := call.Coline.AppTools(workspace).Recent(ctx)
 	if err != nil || len(listed) == 0 {
-		return emptyShelf, err
+		return emptyIndex, err
 	}
 	key := keyOfAppList(workspace, listed)
 	if cached, ok := c.apps.Get(key); ok {
@@ -80,8 +80,8 @@ func (c *Catalog) appShelf(ctx context.Context, call *toolkit.Call, workspace st
 			entries = append(entries, c.appEntry(workspace, tool, nil))
 		}
 	}
-	indexed := newShelf(entries)
-	c.apps.Set(key, indexed, len(entries), appShelfLife)
+	indexed := newToolIndex(entries)
+	c.apps.Set(key, indexed, len(entries), appIndexTTL)
 	return indexed, nil
 }
 

@@ -3,7 +3,6 @@
 package catalog
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -17,9 +16,7 @@ import (
 	"github.com/colineapp/coline-gateway/internal/policy"
 	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/internal/text/suggest"
-	"github.com/colineapp/coline-gateway/internal/text/words"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
-	"github.com/colineapp/coline-gateway/mcpadapter/catalog/rank"
 	"github.com/colineapp/coline-gateway/mcpadapter/tools"
 	"github.com/colineapp/coline-gateway/upstream"
 )
@@ -60,11 +57,11 @@ type Options struct {
 type Catalog struct {
 	options Options
 	builtIn []*entry
-	// shelf holds the built-in and imported tools. An import replaces it.
-	shelf atomic.Pointer[shelf]
-	// settled is closed once the first import has succeeded or failed, or if there is none to make.
-	settled chan struct{}
-	apps    appShelves
+	// index holds the built-in and imported tools. An import replaces it.
+	index atomic.Pointer[toolIndex]
+	// firstImportDone is closed once the first import has succeeded or failed, or if there is none to make.
+	firstImportDone chan struct{}
+	apps            appIndexCache
 }
 
 // entry is a tool as the catalog holds it.
@@ -80,18 +77,9 @@ type entry struct {
 	text, detail string
 }
 
-// shelf is an immutable set of entries.
-type shelf struct {
-	all []*entry
-	// listed holds those that some caller may get, in the order of the index.
-	listed []*entry
-	index  *rank.Index
-	byName map[string]*entry // folded
-}
-
 // New touches no network. Imported operations appear once [Catalog.KeepImporting] runs.
 func New(options Options) *Catalog {
-	c := &Catalog{options: options, settled: make(chan struct{}), apps: cache.New[appListKey, *shelf](maxIndexedAppTools)}
+	c := &Catalog{options: options, firstImportDone: make(chan struct{}), apps: cache.New[appListKey, *toolIndex](maxIndexedAppTools)}
 	for _, area := range tools.Areas() {
 		for _, tool := range area.Tools {
 			e := c.newEntry(area.Name, policy.Subject{Tool: tool})
@@ -102,9 +90,9 @@ func New(options Options) *Catalog {
 			c.builtIn = append(c.builtIn, e)
 		}
 	}
-	c.shelf.Store(newShelf(c.builtIn))
-	if !c.imports() {
-		close(c.settled)
+	c.index.Store(newToolIndex(c.builtIn))
+	if !c.hasDescription() {
+		close(c.firstImportDone)
 	}
 	return c
 }
@@ -146,49 +134,30 @@ func executorOf(tool *toolkit.Tool) string {
 	return executeWriteName
 }
 
-func newShelf(entries []*entry) *shelf {
-	s := &shelf{all: entries, byName: make(map[string]*entry, len(entries))}
-	var documents []rank.Document
-	for _, e := range entries {
-		s.byName[words.Fold(e.tool.Name)] = e
-		if !e.needsAllowWrites {
-			s.listed = append(s.listed, e)
-			documents = append(documents, rank.Document{Name: strings.TrimPrefix(e.tool.Name, policy.ImportedPrefix), Text: e.text, Detail: e.detail})
-		}
-	}
-	s.index = rank.NewIndex(documents)
-	return s
-}
-
-// lookUp takes a name in any letter case or style, and an imported operation's without its prefix.
-func (s *shelf) lookUp(name string) *entry {
-	return cmp.Or(s.byName[words.Fold(name)], s.byName[words.Fold(policy.ImportedPrefix+name)])
-}
-
-// settledShelf waits, briefly, for the first import, so that a reload does not make tools vanish.
-func (c *Catalog) settledShelf(ctx context.Context) *shelf {
+// awaitIndex waits, briefly, for the first import, so that a reload does not make tools vanish.
+func (c *Catalog) awaitIndex(ctx context.Context) *toolIndex {
 	select {
-	case <-c.settled:
+	case <-c.firstImportDone:
 	default:
 		ctx, cancel := context.WithTimeout(ctx, firstImportTimeout)
 		defer cancel()
 		select {
-		case <-c.settled:
+		case <-c.firstImportDone:
 		case <-ctx.Done():
 		}
 	}
-	return c.shelf.Load()
+	return c.index.Load()
 }
 
 // find returns a tool, which the rules may yet refuse, or says why there is none. With fresh, it trusts no cached list.
 func (c *Catalog) find(ctx context.Context, call *toolkit.Call, rules *policy.Rules, workspace, name string, fresh bool) (*entry, error) {
-	found := c.shelf.Load().lookUp(name)
+	found := c.index.Load().lookUp(name)
 	var err error
 	switch {
 	case isAppName(name):
 		found, err = c.findAppTool(ctx, call, workspace, name, fresh)
 	case found == nil:
-		found = c.settledShelf(ctx).lookUp(name)
+		found = c.awaitIndex(ctx).lookUp(name)
 	}
 	switch {
 	case err != nil:
@@ -205,13 +174,16 @@ func notFound(format string, args ...any) error {
 
 func (c *Catalog) unknownTool(ctx context.Context, call *toolkit.Call, rules *policy.Rules, workspace, name string) error {
 	const suggestions = 3
-	apps, _ := c.appShelf(ctx, call, workspace) // the other names are worth giving without them
-	shelves := []*shelf{c.shelf.Load(), apps}
+	apps, _ := c.appIndex(ctx, call, workspace) // the other names are worth giving without them
+	indexes := []*toolIndex{c.index.Load(), apps}
+	allowed := func(e *entry) bool { return e.refusal(rules) == nil }
+	all, _ := matching(indexes, "", allowed)
+	similar, _ := matching(indexes, name, allowed)
 	var nearest []string
-	if spelt := suggest.Nearest(name, namesOf(matching(rules, shelves, ""))); spelt != "" {
+	if spelt := suggest.Nearest(name, namesOf(all)); spelt != "" {
 		nearest = append(nearest, spelt)
 	}
-	for _, related := range namesOf(matching(rules, shelves, name)) {
+	for _, related := range namesOf(similar) {
 		if len(nearest) < suggestions && !slices.Contains(nearest, related) {
 			nearest = append(nearest, related)
 		}

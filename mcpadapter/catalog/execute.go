@@ -56,7 +56,7 @@ func (c *Catalog) priceOfRead(arguments jsontext.Value) toolkit.Cost {
 	if json.Unmarshal(arguments, &in) != nil || isAppName(in.Name) {
 		return toolkit.Cost{Writes: 1}
 	}
-	if found := c.shelf.Load().lookUp(strings.TrimSpace(in.Name)); found != nil && found.tool.Hints.ReadOnly {
+	if found := c.index.Load().lookUp(strings.TrimSpace(in.Name)); found != nil && found.tool.Hints.ReadOnly {
 		return found.tool.Cost()
 	}
 	return toolkit.Cost{Reads: 1}

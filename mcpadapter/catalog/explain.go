@@ -8,7 +8,7 @@ func (c *Catalog) Explain(rules *policy.Rules) (explained []policy.Explanation) 
 	for _, tool := range c.ownTools() {
 		explained = append(explained, rules.Explain(policy.Subject{Tool: tool}.Prepare()))
 	}
-	for _, e := range c.shelf.Load().all {
+	for _, e := range c.index.Load().all {
 		subject := e.subject
 		if e.tool.Listed != 0 {
 			subject = policy.Subject{Tool: subject.Tool}.Prepare()

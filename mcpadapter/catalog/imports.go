@@ -32,10 +32,10 @@ import (
 const (
 	firstImportTimeout = 3 * time.Second
 	importTimeout      = 30 * time.Second
-	importRetry        = 30 * time.Second
+	importRetryDelay   = 30 * time.Second
 )
 
-func (c *Catalog) imports() bool {
+func (c *Catalog) hasDescription() bool {
 	settings := c.options.Config.Catalog
 	return settings.OpenAPIFile != "" || settings.OpenAPIURL != ""
 }
@@ -43,10 +43,10 @@ func (c *Catalog) imports() bool {
 // KeepImporting reads Coline's description now and then until ctx ends. When it cannot, the catalog
 // stays as it was.
 func (c *Catalog) KeepImporting(ctx context.Context) {
-	if !c.imports() {
+	if !c.hasDescription() {
 		return
 	}
-	settle := sync.OnceFunc(func() { close(c.settled) })
+	markDone := sync.OnceFunc(func() { close(c.firstImportDone) })
 	var imported []byte
 	for {
 		wait := time.Duration(c.options.Config.Catalog.Refresh)
@@ -58,9 +58,9 @@ func (c *Catalog) KeepImporting(ctx context.Context) {
 		}
 		if err != nil && ctx.Err() == nil {
 			c.options.Log.Error("Coline's OpenAPI description could not be imported; the catalog stays as it was", zap.Error(err))
-			wait = min(wait, importRetry)
+			wait = min(wait, importRetryDelay)
 		}
-		settle()
+		markDone()
 		select {
 		case <-ctx.Done():
 			return
@@ -76,7 +76,7 @@ func (c *Catalog) ImportOnce(ctx context.Context) (count int, waiting []string, 
 	if err == nil {
 		err = c.Import(description)
 	}
-	entries := c.shelf.Load().byName
+	entries := c.index.Load().byName
 	for _, e := range entries {
 		if e.needsAllowWrites && c.options.Policy.General().Decide(e.subject).Access != policy.Hidden {
 			waiting = append(waiting, e.tool.Name)
@@ -125,7 +125,7 @@ func (c *Catalog) Import(description []byte) error {
 		}
 		entries, taken[words.Fold(e.tool.Name)] = append(entries, e), true
 	}
-	c.shelf.Store(newShelf(entries))
+	c.index.Store(newToolIndex(entries))
 
 	imported := entries[len(c.builtIn):]
 	on, off := c.statesOf(imported)

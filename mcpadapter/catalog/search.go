@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/colineapp/coline-gateway/internal/policy"
 	"github.com/colineapp/coline-gateway/internal/scope"
@@ -89,7 +90,7 @@ func (c *Catalog) search(ctx context.Context, call *toolkit.Call, in searchInput
 		return searchResult{}, err
 	}
 	var result searchResult
-	apps := emptyShelf
+	apps := emptyIndex
 	if in.Area == "" || in.Area == appsArea {
 		if apps, result.Note, err = c.appsToSearch(ctx, call, in.Workspace); err != nil {
 			return searchResult{}, err
@@ -99,9 +100,16 @@ func (c *Catalog) search(ctx context.Context, call *toolkit.Call, in searchInput
 	if !mayWrite {
 		result.Note.Add("Tools that write are left out, because this connection lacks tools.write.")
 	}
-	found := slices.DeleteFunc(matching(rules, []*shelf{c.settledShelf(ctx), apps}, words.Query(in.Query)), func(e *entry) bool {
-		return in.Area != "" && e.area != in.Area || !mayWrite && !e.tool.Hints.ReadOnly || call.Served.Omits(e.tool)
-	})
+	usable := func(e *entry) bool {
+		return (mayWrite || e.tool.Hints.ReadOnly) && !call.Served.Omits(e.tool) && e.refusal(rules) == nil
+	}
+	indexes, query := []*toolIndex{c.awaitIndex(ctx), apps}, words.Query(in.Query)
+	found, fits := matching(indexes, query, func(e *entry) bool { return (in.Area == "" || e.area == in.Area) && usable(e) })
+	if advice := unsupportedAdvice(query, found[:min(len(found), rank.ShortList)]); advice != nil {
+		result.Note.Add("%s", strings.Join(advice, " "))
+	} else if !fits {
+		result.Note.Add("No tool fits this query well. Try other words, or leave query out and pass one area: %s.", strings.Join(areasOf(indexes, usable), ", "))
+	}
 	result.Total = len(found)
 	found, result.NextCursor = toolkit.Cut(found, page)
 	for _, e := range found {
@@ -113,8 +121,8 @@ func (c *Catalog) search(ctx context.Context, call *toolkit.Call, in searchInput
 }
 
 // appsToSearch gives a note in place of the apps when they cannot be listed, so that the rest still works.
-func (c *Catalog) appsToSearch(ctx context.Context, call *toolkit.Call, workspace string) (apps *shelf, note toolkit.Note, err error) {
-	apps, err = c.appShelf(ctx, call, workspace)
+func (c *Catalog) appsToSearch(ctx context.Context, call *toolkit.Call, workspace string) (apps *toolIndex, note toolkit.Note, err error) {
+	apps, err = c.appIndex(ctx, call, workspace)
 	switch {
 	case workspace == "":
 		return apps, "Pass workspace to search its installed apps too.", nil
@@ -128,32 +136,15 @@ func (c *Catalog) appsToSearch(ctx context.Context, call *toolkit.Call, workspac
 	return apps, "Installed apps are left out: " + toolkit.Note(failure.Message), nil
 }
 
-// matching returns the caller's tools that answer a query, best first; or all, if there is no query.
-func matching(rules *policy.Rules, shelves []*shelf, query string) []*entry {
-	return slices.DeleteFunc(ranked(shelves, query), func(e *entry) bool { return e.refusal(rules) != nil })
-}
-
-func ranked(shelves []*shelf, query string) []*entry {
-	var all []*entry
-	indexes := make([]*rank.Index, len(shelves))
-	var named *entry
-	for i, s := range shelves {
-		all, indexes[i], named = append(all, s.listed...), s.index, cmp.Or(named, s.lookUp(query))
-	}
-	if query == "" {
-		return all
-	}
-	numbers := rank.Search(query, indexes...)
-	found := make([]*entry, 0, len(numbers)+1)
-	if named != nil {
-		found = append(found, named)
-	}
-	for _, number := range numbers {
-		if all[number] != named {
-			found = append(found, all[number])
+// areasOf lists the areas that hold a tool which keep accepts.
+func areasOf(indexes []*toolIndex, keep func(*entry) bool) (areas []string) {
+	all, _ := matching(indexes, "", keep)
+	for _, e := range all {
+		if !slices.Contains(areas, e.area) {
+			areas = append(areas, e.area)
 		}
 	}
-	return found
+	return areas
 }
 
 type toolName struct {

@@ -57,6 +57,7 @@ var _ = define(toolkit.Spec{
 		"what is on my calendar today", "show my schedule for next week", "when is my next meeting", "do I have anything on Monday morning",
 		"my agenda for tomorrow", "am I busy this afternoon", "list upcoming appointments", "what does my day look like",
 		"which calls did I have last week", "find a meeting by its name", "what time is the standup", "am I free at 3pm",
+		"how full is my Wednesday", "what meetings are coming up", "when is the all hands", "what is happening this week",
 	},
 }, func(ctx context.Context, call *toolkit.Call, in listEventsInput) (eventList, error) {
 	from, cursorErr := parseEventCursor(in.Cursor)

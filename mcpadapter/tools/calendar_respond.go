@@ -29,7 +29,8 @@ var _ = define(toolkit.Spec{
 	Examples: []string{
 		"accept a meeting invite", "decline the meeting", "RSVP yes", "say maybe to an event", "tell them I will attend",
 		"I cannot go to the review", "mark me as tentative", "turn down an invitation", "confirm my attendance",
-		"reply no to a calendar invite", "I won't be there, I will skip the call",
+		"reply no to a calendar invite", "I won't be there, I will skip the call", "let the organizer know I am coming", "say I might join",
+		"send my regrets, I can't make it",
 	},
 }, func(ctx context.Context, call *toolkit.Call, in respondToEventInput) (eventResult, error) {
 	update, err := in.beginUpdate(ctx, call)

@@ -49,6 +49,12 @@ var _ = define(toolkit.Spec{
 	Listed:    toolkit.AtMCP | toolkit.AtAgent,
 	Calls:     3,
 	MoreCalls: "One for each other workspace, to look for clashes. One more if an attendee is not a teammate.",
+	Examples: []string{
+		"schedule a meeting", "add an event to my calendar", "set up a call with the team tomorrow at 10", "block out focus time",
+		"book a one-on-one", "send a calendar invite", "create a recurring weekly standup", "arrange an interview on Tuesday",
+		"put an appointment in my diary", "plan a team lunch", "hold two hours on Friday afternoon", "organize a sync with a colleague",
+		"reserve 2pm to 4pm for deep work", "new meeting with a customer on Monday", "host a workshop, demo or retro and have people join",
+	},
 }, func(ctx context.Context, call *toolkit.Call, in createEventInput) (eventResult, error) {
 	args, err := parseTimeArguments(in.Start, in.End, in.TimeZone)
 	if err != nil {
@@ -122,6 +128,13 @@ var _ = define(toolkit.Spec{
 	Listed:    toolkit.AtMCP | toolkit.AtAgent,
 	Calls:     2,
 	MoreCalls: "For new times, one for each workspace and one more, to look for clashes. One more if an attendee is not a teammate.",
+	Examples: []string{
+		"reschedule a meeting", "move the call to Thursday", "push the standup back 30 minutes", "add someone to the meeting",
+		"change the event's location or room", "cancel tomorrow's meeting", "rename a calendar event", "invite another person to the review",
+		"remove a guest from the invite", "make the meeting longer", "postpone the one-on-one", "call off the sync",
+		"edit the agenda of an event", "shift my appointment to a later time", "bump the sync to next week", "shorten the meeting",
+		"move the event an hour earlier to 9am", "take someone off the invite",
+	},
 }, func(ctx context.Context, call *toolkit.Call, in updateEventInput) (eventResult, error) {
 	args, timesErr := parseTimeArguments(in.Start, in.End, in.TimeZone)
 	input, err := in.plainChanges()

@@ -136,7 +136,7 @@ var _ = define(toolkit.Spec{
 	Assumed:     true,
 	Examples: []string{
 		"stop the coding agent", "abort a code session", "kill that run", "cancel a coding job", "halt the agent's work",
-		"terminate the session", "interrupt the bot",
+		"terminate the session", "interrupt the bot", "end the session, the agent should stop working",
 	},
 }, func(ctx context.Context, call *toolkit.Call, in onCodeSession) (codeSession, error) {
 	return in.do(ctx, call, call.Coline.StopCodeSession)

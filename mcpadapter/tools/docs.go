@@ -28,7 +28,7 @@ var _ = define(toolkit.Spec{
 	Calls:       1,
 	Examples: []string{
 		"show all docs", "which documents do we have", "browse the wiki pages", "list recent documents", "find a doc by title",
-		"what specs and write-ups are there",
+		"what specs are there",
 	},
 }, func(ctx context.Context, call *toolkit.Call, in listWritingsInput) (docList, error) {
 	found, err := call.Coline.Docs(ctx, in.Workspace, words.Query(in.Query), in.paging())

@@ -65,7 +65,7 @@ var _ = define(toolkit.Spec{
 	Calls:       1,
 	Examples: []string{
 		"read a doc", "open the design document", "what does the handbook say", "show the contents of this page", "summarize the spec",
-		"get the text of a document", "pull up the proposal", "view a wiki page",
+		"get the text of a document", "pull up the proposal", "view a wiki page", "what is written in the onboarding guide",
 	},
 }, func(ctx context.Context, call *toolkit.Call, in readDocInput) (docPage, error) {
 	doc, err := in.read(ctx, call)

@@ -68,7 +68,7 @@ var _ = define(toolkit.Spec{
 	Calls:       1,
 	Examples: []string{
 		"how big is this file", "show a file's details", "when was the file last modified", "get file metadata", "which folder is it in",
-		"what type of file is this", "file size, properties and info", "who uploaded the PDF",
+		"what type of file is this", "file size, properties and info", "who uploaded the PDF", "how large is the video",
 	},
 }, func(ctx context.Context, call *toolkit.Call, in onFile) (driveFile, error) {
 	file, err := in.read(ctx, call, upstream.List)

@@ -68,7 +68,7 @@ var _ = define(toolkit.Spec{
 	Assumed:     true,
 	Examples: []string{
 		"which email accounts are connected", "show my mailboxes", "do I have access to a shared inbox",
-		"what are my sender addresses and aliases", "can I send as support", "get the mail account id",
+		"what are my sender addresses and aliases", "am I able to send as support", "get the mail account id",
 	},
 }, func(ctx context.Context, call *toolkit.Call, in toolkit.InWorkspace) (mailboxList, error) {
 	found, err := call.Coline.Mailboxes(ctx, in.Workspace)
@@ -127,7 +127,7 @@ var _ = define(toolkit.Spec{
 	Examples: []string{
 		"check my email", "show my inbox", "any new mail", "list unread emails", "what came in this morning", "my latest emails",
 		"show starred mail", "what is in my sent folder", "recent emails I received", "go through my inbox",
-		"which emails still need an answer",
+		"which emails still need an answer", "last few emails", "newest messages in my mailbox", "emails from today",
 	},
 }, func(ctx context.Context, call *toolkit.Call, in listMailThreadsInput) (mailThreadList, error) {
 	return in.list(ctx, call, cmp.Or(in.Filter, "inbox"), "")
@@ -150,7 +150,8 @@ var _ = define(toolkit.Spec{
 	Examples: []string{
 		"find an email from a customer", "search my inbox for an invoice", "did the vendor write to me", "look for emails about the contract",
 		"find an old archived mail by subject", "dig up the receipt I was emailed", "have I heard back from the client",
-		"locate emails with a keyword", "all correspondence with a sender",
+		"locate emails with a keyword", "all correspondence with a sender", "emails from a person last month",
+		"the mail my boss sent about the offer",
 	},
 }, func(ctx context.Context, call *toolkit.Call, in searchMailInput) (mailThreadList, error) {
 	found, err := in.list(ctx, call, "", words.Query(in.Query))
@@ -204,7 +205,7 @@ var _ = define(toolkit.Spec{
 	Examples: []string{
 		"archive an email", "mark the mail as read", "mark this thread unread", "flag an important email", "label these emails",
 		"unstar a thread", "move an email back to the inbox", "clean up my inbox", "tag a mail as receipts", "file the newsletter away",
-		"get this email out of my inbox", "remove a label from an email",
+		"move this email out of my inbox", "remove a label from an email",
 	},
 }, func(ctx context.Context, call *toolkit.Call, in organizeMailInput) (organizedMail, error) {
 	if err := in.resolve(ctx, call); err != nil {

@@ -38,7 +38,8 @@ var _ = define(toolkit.Spec{
 	Examples: []string{
 		"send a chat message", "post in a channel", "DM a colleague", "tell the team that the release is out", "reply in a thread",
 		"ping someone", "let a teammate know I will be late", "comment on a task", "announce it in general", "ask a question in the chat",
-		"write a direct message", "share an update with the channel", "say thanks to everyone", "notify and mention a person",
+		"write a direct message", "share an update with the channel", "say thanks to everyone", "give everyone a heads up",
+		"notify and mention a person", "message my manager that I am out sick", "say hello in #general", "leave a comment on a ticket",
 	},
 }, func(ctx context.Context, call *toolkit.Call, in sendMessageInput) (postedMessage, error) {
 	var place messagePlace

@@ -83,6 +83,7 @@ var _ = define(toolkit.Spec{
 		"search the source code", "where is this function defined", "find usages of a class", "grep the repo for a string",
 		"how is authentication implemented", "who calls this method", "which file has the retry logic",
 		"look for a variable or constant in the codebase", "find references to an API endpoint", "where in the code is this error thrown",
+		"find the callers of a function", "show the definition of a type or symbol",
 	},
 }, func(ctx context.Context, call *toolkit.Call, in searchCodeInput) (codeMatchList, error) {
 	repositoryID, err := itemID(ctx, call, "repository_id", in.RepositoryID, in.Workspace, repositoryItem)

@@ -33,7 +33,7 @@ type searchResults struct {
 	listEnd
 }
 
-var searchItems = toolkit.Define(toolkit.Spec{
+var searchItems = define(toolkit.Spec{
 	Name:  "search",
 	Title: "Search",
 	Description: "Find docs, notes, files, tasks, messages and mail by keyword; not calendar events. " +
@@ -46,6 +46,13 @@ var searchItems = toolkit.Define(toolkit.Spec{
 	ReadsByPost: true,
 	Does:        slices.Concat(openingAny, listingFiles),
 	Spans:       true,
+	Examples: []string{
+		"search everything for a keyword", "find anything that mentions the launch", "where did we discuss pricing",
+		"look across the whole workspace for a topic", "find the doc about onboarding", "search chat messages for a phrase",
+		"locate a file by name", "what do we have on this customer", "where is the policy written down",
+		"did somebody say something about the outage", "find my notes on a subject", "global full-text search",
+		"look for information about a project", "where is that thing about the budget", "is there anything on this subject",
+	},
 }, func(ctx context.Context, call *toolkit.Call, in searchInput) (searchResults, error) {
 	for i, kind := range in.Types {
 		if kind == docItem || kind == noteItem { // a hit does not say which kind of file it is

@@ -53,7 +53,7 @@ var _ = define(toolkit.Spec{
 	Examples: []string{
 		"show the details of a task", "read a ticket's description", "open this issue", "who is assigned to this task",
 		"when is the ticket due", "what is the status of ENG-12", "see the comments on a task", "tell me more about that bug",
-		"who owns this card", "what priority is it",
+		"who owns this card", "what priority is it", "who is handling or working on ENG-12", "has this task been finished",
 	},
 }, func(ctx context.Context, call *toolkit.Call, in onTask) (taskResult, error) {
 	return withTask(ctx, call, in, func(t foundTask) (taskResult, error) {

@@ -46,7 +46,7 @@ var _ = define(toolkit.Spec{
 		"On more than 8 boards: first a search and a lookup of its hits' boards, which count as writes and usually spare the scan.",
 	Examples: []string{
 		"find a task by its title", "look up ENG-12", "is there already a ticket for this", "search tasks by keyword",
-		"which board is that issue on", "locate the bug about checkout", "resolve a task key to its id", "pull up the ticket called onboarding",
+		"which board is that issue on", "locate the bug about checkout", "which task has this key", "pull up the ticket called onboarding",
 		"has anyone reported this bug",
 	},
 }, func(ctx context.Context, call *toolkit.Call, in findTaskInput) (taskMatches, error) {

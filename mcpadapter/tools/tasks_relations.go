@@ -45,7 +45,8 @@ var _ = define(toolkit.Spec{
 	Examples: []string{
 		"what is blocking this task", "show a ticket's dependencies", "which issues are linked to this one", "list the subtasks",
 		"what does ENG-12 depend on", "is this bug a duplicate of another", "what is the parent task", "show the blockers",
-		"what is holding this up", "related tickets",
+		"what is holding this up", "related tickets", "what is stopping ENG-12", "child tasks and prerequisites",
+		"what has to be done before this can start",
 	},
 }, func(ctx context.Context, call *toolkit.Call, in onTask) (taskRelationList, error) {
 	return withTask(ctx, call, in, func(t foundTask) (taskRelationList, error) {

@@ -127,7 +127,7 @@ var _ = define(toolkit.Spec{
 	Examples: []string{
 		"add a paragraph to a doc", "append text to the end of a document", "fix a typo in the doc", "replace one sentence in the spec",
 		"insert a section in the handbook", "find and replace a word on a page", "correct a figure in the proposal",
-		"remove a line from a document", "tweak the wording of a passage", "edit part of a doc",
+		"remove a line from a document", "tweak the wording of a passage", "put a summary at the bottom of the doc", "edit part of a doc",
 	},
 }, func(ctx context.Context, call *toolkit.Call, in editDocInput) (editedDoc, error) {
 	if err := in.check(); err != nil {

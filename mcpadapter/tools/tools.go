@@ -21,12 +21,6 @@ type Area struct {
 
 var defined []*toolkit.Tool
 
-// pending have yet to register themselves.
-var pending = []*toolkit.Tool{
-
-	searchItems,
-}
-
 // define makes a tool, and adds it to those that the gateway offers.
 func define[In, Out any](spec toolkit.Spec, run func(context.Context, *toolkit.Call, In) (Out, error)) *toolkit.Tool {
 	tool := toolkit.Define(spec, run)
@@ -50,7 +44,7 @@ func place(tool *toolkit.Tool) int {
 
 // Areas returns every tool that the gateway defines, in the order that they are listed.
 func Areas() (areas []Area) {
-	all := slices.Concat(defined, pending)
+	all := slices.Clone(defined)
 	slices.SortFunc(all, func(a, b *toolkit.Tool) int { return cmp.Or(place(a)-place(b), strings.Compare(a.Name, b.Name)) })
 	for _, area := range upstream.Areas {
 		name := string(area)

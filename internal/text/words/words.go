@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/kljensen/snowball/english"
 )
 
 // Split returns the words of a text or of a name in any style, in lower case.
@@ -33,28 +35,10 @@ func Stems(text string) []string {
 	return split
 }
 
-// Stem gives the forms of a word one spelling, which need not be a word: create, creates, created and
-// creating are all "creat".
+// Stem gives the forms of an English word one spelling, which need not be a word: create, creates, created
+// and creating are all "creat".
 func Stem(word string) string {
-	const shortest = 3
-	cut := func(suffix, replacement string) bool {
-		stem, found := strings.CutSuffix(word, suffix)
-		if found = found && len(stem) >= shortest; found {
-			word = stem + replacement
-		}
-		return found
-	}
-	if !cut("ies", "y") && !strings.HasSuffix(word, "ss") && !strings.HasSuffix(word, "us") {
-		cut("s", "")
-	}
-	if cut("ied", "y") || cut("ing", "") || cut("ed", "") {
-		if last := len(word) - 1; last >= shortest && word[last] == word[last-1] && !strings.ContainsRune("lsz", rune(word[last])) {
-			word = word[:last]
-		}
-		return word
-	}
-	cut("e", "")
-	return word
+	return english.Stem(word, true)
 }
 
 // Set holds stems.

@@ -27,6 +27,7 @@ var leftOutCases = []struct{ path, item, reason string }{
 	{"/api/v1/a?b=c", plainGet, "plain segments"},
 	{"/api/v1/workspaces/{w}/{anything}", plainGet, "another route"},
 	{"/api/v1/OAuth/clients", plainGet, "OAuth"},
+	{"/api/v1/a/authorize", plainGet, "OAuth"},
 	{"/api/v1/workspaces/{w}/apiKeys", plainGet, "secrets"},
 	{"/api/v1/a", `{"get":{"operationId":"revealSigningSecret"}}`, "secrets"},
 	{"/api/v1/workspaces/{w}/app-tools/{t}/run", plainGet, "apps"},
@@ -60,7 +61,8 @@ func readOne(t *testing.T, path, item string) openapi.Operation {
 
 func TestOnlyAPlainGetIsARead(t *testing.T) {
 	for item, writes := range map[string]bool{
-		plainGet: false, `{"get":{"operationId":"markRead"}}`: true, `{"post":{"operationId":"listThings","x-read-only":true}}`: true,
+		plainGet: false, `{"get":{"operationId":"listAuthors"}}`: false,
+		`{"get":{"operationId":"markRead"}}`: true, `{"post":{"operationId":"listThings","x-read-only":true}}`: true,
 	} {
 		if got := readOne(t, "/api/v1/a", item).Writes; got != writes {
 			t.Errorf("%s: writes is %t", item, got)

@@ -11,7 +11,10 @@ import (
 	"github.com/colineapp/coline-gateway/internal/text/words"
 )
 
-const maxPathSize = 500
+const (
+	maxPathSize = 500
+	isSignIn    = "it is an OAuth or sign-in route"
+)
 
 var (
 	literalSegment   = regexp.MustCompile(`^[A-Za-z0-9_-][A-Za-z0-9_.:-]*$`)
@@ -24,7 +27,7 @@ var forbidden = []struct {
 	words  words.Set
 	reason string
 }{
-	{words.NewSet("oauth oauth2 auth authorize login logout sso saml oidc scim mfa passkey"), "it is an OAuth or sign-in route"},
+	{words.NewSet("oauth oauth2 auth login logout sso saml oidc scim mfa passkey"), isSignIn},
 	{words.NewSet("secret token key apikey credential password webhook"), "it deals in secrets"},
 	{words.NewSet("app"), "it manages apps, or is for an app's own use"},
 	{words.NewSet("approval approve outbox"), "it could approve, in the person's place, what waits for them"},
@@ -54,6 +57,10 @@ func screen(op *Operation, prefix string) error {
 	literals, err := literalsOf(withinAPI)
 	if err != nil {
 		return err
+	}
+	// Not by its stem, which "author" shares.
+	if strings.Contains(strings.ToLower(op.ID+" "+withinAPI), "authoriz") {
+		return errors.New(isSignIn)
 	}
 	inID := words.Stems(op.ID)
 	for _, kind := range forbidden {
