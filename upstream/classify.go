@@ -2,7 +2,6 @@ package upstream
 
 import (
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 )
@@ -94,35 +93,9 @@ func (c *Client) MatchWrite(method, escapedPath string) (r Request, ok bool) {
 		if served.method != method || !route.Mutates || route.Evidence != Published || route.Kind == KindSignIn {
 			continue
 		}
-		if ids, ok := served.path.match(escapedPath, len(route.parameters)); ok {
+		if ids, ok := served.path.read(strings.TrimSuffix(escapedPath, "/"), len(route.parameters)); ok {
 			return Request{Route: route, IDs: ids}, true
 		}
 	}
 	return Request{}, false
-}
-
-// match is the reverse of fill, for a pattern whose holes are whole segments.
-func (p pattern) match(escapedPath string, parameters int) (values []string, ok bool) {
-	rest := strings.TrimSuffix(escapedPath, "/")
-	var scratch [8]string
-	found := scratch[:0]
-	for _, literal := range p.literals[:len(p.holes)] {
-		if rest, ok = strings.CutPrefix(rest, literal); !ok {
-			return nil, false
-		}
-		segment, _, _ := strings.Cut(rest, "/")
-		found, rest = append(found, segment), rest[len(segment):]
-	}
-	if rest != p.literals[len(p.holes)] {
-		return nil, false
-	}
-	values = make([]string, parameters)
-	for i, segment := range found {
-		value, err := url.PathUnescape(segment)
-		if err != nil || value == "" {
-			return nil, false
-		}
-		values[p.holes[i]] = value
-	}
-	return values, true
 }

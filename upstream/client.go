@@ -13,7 +13,6 @@ import (
 
 	"github.com/colineapp/coline-gateway/config"
 	"github.com/colineapp/coline-gateway/internal/cache"
-	"github.com/colineapp/coline-gateway/internal/secret"
 )
 
 // Client reaches one Coline. It touches the network only when called.
@@ -23,7 +22,6 @@ type Client struct {
 	transport   transport
 	endpoints   map[*Route]endpoint
 	links       map[*LinkKind]pattern
-	linkKeys    *secret.Keyring
 	directories directoryCache
 	// reading holds a channel for each directory that a person is reading, which closes at the end.
 	reading sync.Map
@@ -47,8 +45,7 @@ func New(cfg config.Config) (*Client, error) {
 	}
 	endpoints, routeErr := compileRoutes(cfg.APIPrefix, cfg.Routes)
 	links, linkErr := compileLinks(cfg.SiteURL, cfg.Links)
-	linkKeys, keyErr := secret.NewKeyring(cfg.SecretKey, cfg.PreviousSecretKeys...)
-	if err := errors.Join(routeErr, linkErr, keyErr); err != nil {
+	if err := errors.Join(routeErr, linkErr); err != nil {
 		return nil, err
 	}
 	return &Client{
@@ -57,7 +54,6 @@ func New(cfg config.Config) (*Client, error) {
 		transport:    newTransport(origin, site),
 		endpoints:    endpoints,
 		links:        links,
-		linkKeys:     linkKeys,
 		directories:  cache.New[directoryKey, any](maxCachedEntries),
 		noSchedule:   cache.New[string, struct{}](maxCachedEntries),
 		largeReplies: make(chan struct{}, maxLargeReplies),

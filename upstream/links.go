@@ -80,18 +80,6 @@ func (s *Session) Absolute(address string) string {
 	return resolved.String()
 }
 
-// SealLink makes one of Coline's own links fit to be stored, since it may spell out a title. It opens only
-// for this person and item.
-func (s *Session) SealLink(link, item string) string {
-	return string(s.client.linkKeys.Seal([]byte(link), "link "+s.personID+" "+item))
-}
-
-// OpenLink reverses [Session.SealLink], or returns "".
-func (s *Session) OpenLink(sealed, item string) string {
-	link, _ := s.client.linkKeys.Open([]byte(sealed), "link "+s.personID+" "+item)
-	return string(link)
-}
-
 // Link returns the absolute address of a page, given a value for each of the kind's parameters. A value
 // that is not known may be empty.
 func (s *Session) Link(kind *LinkKind, values ...string) string {

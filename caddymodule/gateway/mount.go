@@ -80,7 +80,7 @@ func (a *assembly) mountShared() (err error) {
 	a.eventStore = eventstore.New(o.Store, a.keys)
 	a.limiter = ratelimit.ByAddress{Store: o.Store, ClientAddress: o.ClientAddress, Requests: o.Config.Limits.Address}
 	a.calls = cancel.NewRegistry(o.Store, o.Log)
-	a.runner = &toolkit.Runner{Store: o.Store, Log: o.Log, Audit: audit.New(o.Log), Gate: inflight.NewGate(o.Config.Limits.InFlight)}
+	a.runner = &toolkit.Runner{Store: o.Store, Keys: a.keys, Log: o.Log, Audit: audit.New(o.Log), Gate: inflight.NewGate(o.Config.Limits.InFlight)}
 	a.served = availability.New(o.Store, a.coline, o.Log)
 	a.runner.Served, a.runner.Hooks = a.served.Serves, append(a.runner.Hooks, a.served.Hook())
 	a.jobs = append(a.jobs, a.calls.Listen, a.served.Run)

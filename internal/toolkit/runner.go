@@ -11,6 +11,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/colineapp/coline-gateway/internal/fanout"
+	"github.com/colineapp/coline-gateway/internal/secret"
 	"github.com/colineapp/coline-gateway/internal/store"
 	"github.com/colineapp/coline-gateway/internal/telemetry/audit"
 	"github.com/colineapp/coline-gateway/internal/text/words"
@@ -21,6 +22,7 @@ import (
 // Runner runs tools for every interface.
 type Runner struct {
 	Store *store.Store
+	Keys  *secret.Keyring
 	Log   *zap.Logger
 	// Audit gets a line for each call.
 	Audit audit.Logger
@@ -35,7 +37,9 @@ type Runner struct {
 type Call struct {
 	Caller
 	// Store is for the few tools that must agree with other replicas.
-	Store  *store.Store
+	Store *store.Store
+	// Keys seal any content that they keep there.
+	Keys   *secret.Keyring
 	Served Served
 	// ApprovalID is what the caller gave as approvalId, if the tool takes one.
 	ApprovalID string
@@ -59,7 +63,7 @@ type Call struct {
 // Run checks the caller's scope and the arguments, and runs the tool. The result is a JSON object that
 // fits a client. The caller has already been admitted at the tool's [Cost].
 func (r *Runner) Run(ctx context.Context, tool *Tool, caller Caller, arguments jsontext.Value) (jsontext.Value, *Failure) {
-	call, began := &Call{Caller: caller, Store: r.Store, Served: r.Served, log: r.Log, tool: tool}, time.Now()
+	call, began := &Call{Caller: caller, Store: r.Store, Keys: r.Keys, Served: r.Served, log: r.Log, tool: tool}, time.Now()
 	defer func() { r.record(ctx, call, tool, time.Since(began)) }()
 	if !r.Gate.Enter(caller.Principal()) {
 		call.outcome = Busy

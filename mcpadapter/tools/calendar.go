@@ -31,7 +31,6 @@ type calendarEvent struct {
 	eventRow
 	RecurrenceRule recurrenceRule  `json:"recurrence_rule,omitzero"`
 	Description    string          `json:"description,omitzero"`
-	Truncated      bool            `json:"description_truncated,omitzero"`
 	Location       string          `json:"location,omitzero"`
 	Visibility     string          `json:"visibility,omitzero"`
 	Organizer      string          `json:"organizer,omitzero"`
@@ -66,9 +65,9 @@ var _ = define(toolkit.Spec{
 	if err != nil {
 		return calendarEvent{}, err
 	}
-	full := eventInFull(ctx, call, in.Workspace, event)
-	full.Description, full.Truncated = descriptionOfEvent(event).show(ctx, call)
-	return full, nil
+	// A long description comes in parts, and counts as read with the last.
+	markRead(ctx, call, descriptionOfEvent(event))
+	return eventInFull(ctx, call, in.Workspace, event), nil
 })
 
 // resolve replaces a link with the id that it names.

@@ -152,7 +152,7 @@ func (r *itemRef) open(ctx context.Context, call *toolkit.Call) (fetchedItem, er
 
 func (k itemKind) allow(call *toolkit.Call, field string) error {
 	if lacking := itemScopes[k] &^ call.Scopes; lacking != scope.None {
-		return toolkit.Refuse("%s: the type %s needs the scope %s, which this connection lacks. Ask the person to connect again.", field, k, lacking)
+		return toolkit.LacksScope(field+": the type "+string(k), lacking)
 	}
 	return nil
 }

@@ -41,8 +41,8 @@ var itemScopes = map[itemKind]scope.Set{
 	boardItem:        scope.TaskboardsRead,
 	conversationItem: scope.MessagesRead,
 	driveItem:        scope.FilesRead,
-	codeSessionItem:  scope.ToolsRead,
-	repositoryItem:   scope.ToolsRead,
+	codeSessionItem:  scope.None, // fetch only names the tool that reads it
+	repositoryItem:   scope.None,
 	// An unfamiliar kind could be any of these. Coline has not published the kind of mail.
 	otherItem: scope.FilesRead | scope.TaskboardsRead | scope.MessagesRead | scope.MailRead,
 }

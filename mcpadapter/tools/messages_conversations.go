@@ -62,7 +62,10 @@ var _ = define(toolkit.Spec{
 	slices.SortFunc(joined, func(a, b upstream.Conversation) int {
 		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name), cmp.Compare(a.ID, b.ID))
 	})
-	shown, next := toolkit.Cut(joined, page)
+	shown, next, err := toolkit.CutChecked(joined, page, func(c *upstream.Conversation) string { return c.ID })
+	if err != nil {
+		return conversationList{}, err
+	}
 	list := conversationList{
 		Conversations: convert(shown, func(c upstream.Conversation) conversationRow {
 			return conversationRow{

@@ -114,7 +114,9 @@ func (p *conversationPage) fillFromThread(ctx context.Context, call *toolkit.Cal
 	}
 	recent := upstream.Thread{Root: place.thread.Root, Replies: postedSince(place.thread.Replies, since)}
 	var messages []upstream.Message
-	messages, p.NextCursor = toolkit.Cut(recent.Messages(), part)
+	if messages, p.NextCursor, err = toolkit.CutChecked(recent.Messages(), part, func(m *upstream.Message) string { return m.ID }); err != nil {
+		return err
+	}
 	authors := place.authors(ctx, call, messages)
 	p.Messages = convert(messages, func(m upstream.Message) listedMessage {
 		return listedMessage{chatMessage: chatMessageBy(authors[m.AuthorID], m)}
@@ -151,11 +153,12 @@ func (p *conversationPage) fillFromList(ctx context.Context, call *toolkit.Call,
 		}
 		return listed
 	})
+	whole := ownTexts(call, shown)
 	if p.shortenToFit() {
 		p.Note.Add(cutMessagesNote, place.workspace)
-	} else {
-		markRead(ctx, call, ownTexts(call, shown)...)
+		whole = slices.DeleteFunc(whole, itemText.isRecordedInValkey) // the others are never cut
 	}
+	markRead(ctx, call, whole...)
 	return nil
 }
 

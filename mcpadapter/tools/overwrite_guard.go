@@ -57,7 +57,7 @@ func markRead(ctx context.Context, call *toolkit.Call, texts ...itemText) {
 	var keys []string
 	digests := map[string]string{}
 	for _, t := range texts {
-		if t.isDescription() {
+		if t.kind != noteItem && t.kind != docItem {
 			name, digest := t.localRecord(call)
 			call.WhenGiven(func() { call.Store.Local.Set(name, digest, len(name)+len(digest), readMemory) })
 		}
@@ -82,15 +82,6 @@ func (t itemText) markEdited(ctx context.Context, call *toolkit.Call, edited str
 	if read, _ := t.lastRead(ctx, call); read == readThisVersion { // on a failure, the old record asks for a new read
 		markRead(ctx, call, itemText{t.kind, t.id, edited})
 	}
-}
-
-// show returns as much of the text as one result holds, and marks it as read if that is all of it.
-func (t itemText) show(ctx context.Context, call *toolkit.Call) (shown string, cut bool) {
-	if shown = firstPage(t.text); len(shown) < len(t.text) {
-		return shown + "…", true
-	}
-	markRead(ctx, call, t)
-	return shown, false
 }
 
 // lastRead is how the caller's last whole read stands to a text as it is now.
@@ -119,19 +110,12 @@ func (t itemText) checkReplace(ctx context.Context, call *toolkit.Call, field, r
 	if replacement == t.text {
 		return nil
 	}
-	if t.isDescription() && !t.isRecordedInValkey() {
-		if err := t.checkShortDescription(ctx, call, field, replacement); err != nil {
-			return err
-		}
+	if !t.isRecordedInValkey() {
+		return t.checkShortText(ctx, call, field, replacement)
 	}
-	var read lastRead
-	if t.isRecordedInValkey() {
-		var err error
-		if read, err = t.lastRead(ctx, call); err != nil {
-			return err
-		}
-	}
-	switch {
+	switch read, err := t.lastRead(ctx, call); {
+	case err != nil:
+		return err
 	case read == readEarlierVersion:
 		return toolkit.Refuse("%s: the %s has changed since you read it, and this would erase that change. Nothing was changed. %s",
 			field, t.kind, t.howToRead())
@@ -144,13 +128,7 @@ func (t itemText) checkReplace(ctx context.Context, call *toolkit.Call, field, r
 
 // mayBeWrittenFromPart judges a replacement by a caller of whom no whole read is remembered.
 func (t itemText) mayBeWrittenFromPart(replacement string) bool {
-	switch {
-	case strings.Contains(replacement, t.text):
-		return false
-	case t.isRecordedInValkey():
-		return !fitsOnePage(t.text) || quotes(replacement, t.text)
-	}
-	return holdsCutCopy(replacement, t.text)
+	return !strings.Contains(replacement, t.text) && (!fitsOnePage(t.text) || quotes(replacement, t.text))
 }
 
 // quotes reports whether replacement repeats a passage of text, which is short.
@@ -172,20 +150,9 @@ func (t itemText) howToRead() string {
 	case noteItem, docItem:
 		return "Change just a part with edit_" + string(t.kind) + ", or fetch every page and make your edit to that text."
 	case eventItem:
-		return "Read it with get_event and make your edit to that text. If get_event cuts it, the person can edit it in Coline."
+		return "Read it to its end with get_event, and make your edit to that text."
 	}
 	return "Fetch every page of it, and make your edit to that text."
-}
-
-// holdsCutCopy reports whether replacement has a piece of text that breaks off with an ellipsis, as an
-// excerpt or a search snippet does.
-func holdsCutCopy(replacement, text string) bool {
-	before, _, found := strings.Cut(replacement, "…")
-	if !found || len(before) < fragmentLength {
-		return false
-	}
-	_, rest, found := strings.Cut(text, before[len(before)-fragmentLength:])
-	return found && rest != "" && !strings.HasPrefix(rest, "…")
 }
 
 // refuseFormattingLoss is for new text in place of an item that holds more than its text shows.

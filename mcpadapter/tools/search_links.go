@@ -30,7 +30,7 @@ func (m linkMemory) keepLinksOf(ctx context.Context, results []searchResult) {
 		if !result.linkedByColine {
 			continue
 		}
-		pairs = append(pairs, result.ID, m.call.Coline.SealLink(result.URL, result.ID))
+		pairs = append(pairs, result.ID, string(m.call.Keys.Seal([]byte(result.URL), m.purpose(result.ID))))
 		if items[result.URL] == 1 {
 			pairs = append(pairs, fingerprint(result.URL), result.ID)
 		} else {
@@ -49,5 +49,11 @@ func (m linkMemory) linkTo(ctx context.Context, ref itemRef) string {
 	if ref.kind == taskItem {
 		ref.within = "" // a hit names no board
 	}
-	return m.call.Coline.OpenLink(m.recall(ctx, ref.String())[0], ref.String())
+	link, _ := m.call.Keys.Open([]byte(m.recall(ctx, ref.String())[0]), m.purpose(ref.String())) // nothing was kept, or under a key now retired
+	return string(link)
+}
+
+// purpose ties a link to this person and item. It is sealed because it may spell out a title.
+func (m linkMemory) purpose(item string) string {
+	return "link " + m.call.Coline.PersonID() + " " + item
 }

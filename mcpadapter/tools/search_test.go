@@ -15,6 +15,7 @@ import (
 	"github.com/colineapp/coline-gateway/integration/sandbox"
 	"github.com/colineapp/coline-gateway/integration/valkeytest"
 	"github.com/colineapp/coline-gateway/internal/scope"
+	"github.com/colineapp/coline-gateway/internal/secret"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 	"github.com/colineapp/coline-gateway/internal/toolkit/inflight"
 	"github.com/colineapp/coline-gateway/upstream"
@@ -31,10 +32,17 @@ func TestSearchAndFetchEnforceTheScopeOfEachKind(t *testing.T) {
 	}
 	defer client.Close()
 	ada := client.As(sandbox.AdaID, upstream.FixedToken(coline.IssueToken(sandbox.Ada)))
-	runner := &toolkit.Runner{Store: valkeytest.Open(t, valkeytest.URL(t)), Log: zap.NewNop(), Gate: inflight.NewGate(100)}
+	keys, err := secret.NewKeyring("a key for this test")
+	if err != nil {
+		t.Fatal(err)
+	}
+	runner := &toolkit.Runner{Keys: keys, Store: valkeytest.Open(t, valkeytest.URL(t)), Log: zap.NewNop(), Gate: inflight.NewGate(100)}
 	run := func(tool *toolkit.Tool, scopes scope.Set, input any) string {
 		arguments, _ := json.Marshal(input)
 		result, failure := runner.Run(t.Context(), tool, toolkit.Caller{Coline: ada, Scopes: scopes}, arguments)
+		if failure != nil && strings.Contains(failure.Message, "needs the scope") != failure.NeedsScope {
+			t.Errorf("%q has the status %d", failure.Message, failure.Status())
+		}
 		if failure != nil {
 			return failure.Message
 		}

@@ -59,7 +59,10 @@ var _ = define(toolkit.Spec{
 		if err != nil {
 			return taskList{}, err
 		}
-		tasks, next := toolkit.Cut(found.Items, page)
+		tasks, next, err := toolkit.CutChecked(found.Items, page, func(t *upstream.Task) string { return t.ID })
+		if err != nil {
+			return taskList{}, err
+		}
 		list := taskList{in.rows(ctx, call, tasks), endAt(next), call.Coline.Link(upstream.BoardLink, in.Workspace, in.BoardID)}
 		if next == "" && found.MayBeCut {
 			list.leaveOut("Coline lists only so many tasks at once, and may have left out more. Narrow the list by status_id, assignee_email or query.")

@@ -41,6 +41,13 @@ var _ = define(toolkit.Spec{
 	if len(in.Labels) > 0 {
 		input.Labels = edited(nil, in.Labels, nil, strings.EqualFold)
 	}
+	if in.ClientRequestID != "" { // a name that was tried as an id would make a retry look like another request
+		board, err := findBoard(ctx, call, in.Workspace, in.BoardID)
+		if err != nil {
+			return createdTask{}, err
+		}
+		in.BoardID = board.ID
+	}
 	return withBoard(ctx, call, in.onBoard, func(board onBoard) (createdTask, error) {
 		err := fanout.All(
 			func() (err error) { input.StatusID, err = board.statusID(ctx, call, in.StatusID); return err },

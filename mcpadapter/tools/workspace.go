@@ -132,6 +132,6 @@ var _ = define(toolkit.Spec{
 	}
 	// Coline's order is unknown, and pages need a steady one.
 	slices.SortFunc(found, func(a, b person) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Email, b.Email)) })
-	people, next := toolkit.Cut(found, page)
-	return peopleList{people, endAt(next), call.Coline.Link(upstream.WorkspaceLink, in.Workspace)}, nil
+	people, next, err := toolkit.CutChecked(found, page, func(p *person) string { return p.Email })
+	return peopleList{people, endAt(next), call.Coline.Link(upstream.WorkspaceLink, in.Workspace)}, err
 })
