@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"strings"
 
 	caddycmd "github.com/caddyserver/caddy/v2/cmd"
 	"github.com/go-json-experiment/json"
@@ -94,6 +95,13 @@ func askAdmin(flags caddycmd.Flags, method, target string, answer admin.Answer) 
 	}
 	response, err := caddycmd.AdminAPIRequest(address, method, target, nil, nil)
 	if err != nil {
+		// Caddy's error ends with the body of a refusal.
+		var refusal struct {
+			Message string `json:"error"`
+		}
+		if _, body, _ := strings.Cut(err.Error(), "{"); json.Unmarshal([]byte("{"+body), &refusal) == nil && refusal.Message != "" {
+			return errors.New(refusal.Message)
+		}
 		return fmt.Errorf("asking Caddy's admin API at %s, from --address or --config: %w", address, err)
 	}
 	defer func() { _ = response.Body.Close() }()

@@ -84,7 +84,8 @@ type Config struct {
 
 // Limits are counts in a one-minute window. An agent is one client acting for one person.
 type Limits struct {
-	// Requests that read at Coline, per agent. Default: 180, of the 200 that Coline allows a person.
+	// Requests that read at Coline, per agent. Default: 150, which leaves events their 50 of the
+	// 200 that Coline allows a person.
 	Reads int `json:"reads,omitempty"`
 
 	// Requests that Coline counts as writes, searches included, per agent. Default: 36, of its 40.

@@ -54,7 +54,7 @@ func (c Config) Resolve(expand func(string) string) (Config, error) {
 		r.refuse("deadline", "%s is out of range; use more than 0s and at most %s", deadline, maxDeadline)
 	}
 	c.Limits = Limits{
-		Reads:    r.limit("limits reads", c.Limits.Reads, 180),
+		Reads:    r.limit("limits reads", c.Limits.Reads, 150),
 		Writes:   r.limit("limits writes", c.Limits.Writes, 36),
 		Messages: r.limit("limits messages", c.Limits.Messages, 1200),
 		Address:  r.limit("limits address", c.Limits.Address, 3000),

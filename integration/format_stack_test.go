@@ -93,7 +93,10 @@ func newFormatStack(t *testing.T) *formatStack {
 		SecretKey: formatSecretKey, Valkey: s.setup.Valkey, ExtraScopes: []string{"mail.read", "mail.write"},
 		Outbound: config.Outbound{AllowRanges: []string{"127.0.0.1/32"}, CAFile: s.receiver.caFile},
 		Events:   config.Events{AppWebhookSecret: appWebhookSecret, RetrySchedule: []config.Duration{config.Duration(time.Minute), config.Duration(time.Minute)}},
-		Policy:   config.Policy{RequireApproval: []string{"create_task"}, Limits: map[string]int{"list_boards": 100}},
+		Policy: config.Policy{
+			RequireApproval: []string{"create_task"}, Limits: map[string]int{"list_boards": 100},
+			For: []config.PolicyFor{{People: []string{sandbox.Ada}, Rules: config.Rules{Hide: []string{"create_note"}}}},
+		},
 		AgentAPI: config.AgentAPI{UnknownTokens: 2},
 	}
 	resolved, err := written.Resolve(func(written string) string { return written })

@@ -65,11 +65,11 @@ func TestTwoGatewaysShareASignInAndTheLimit(t *testing.T) {
 				})
 			}
 			seen := s.tap.during(func() {
-				equal(t, "reads", load(200, "list_boards", inAcme), map[int]int{200: 180, 429: 20})
+				equal(t, "reads", load(200, "list_boards", inAcme), map[int]int{200: 150, 429: 50})
 				equal(t, "writes", load(50, "create_note", inAcme.with("title", "Load")), map[int]int{200: 36, 429: 14})
 			})
 			equal(t, "writes at Coline", len(seen.withMethod(http.MethodPost)), 36)
-			equal(t, "reads at Coline", len(seen.withMethod(http.MethodGet)), 180)
+			equal(t, "reads at Coline", len(seen.withMethod(http.MethodGet)), 150)
 
 			s.rpc(tokens[0], ping).expect(t, http.StatusOK)
 			s.rpc(s.signInWith(flow.ClientID, sandbox.Ben).AccessToken, toolCall(1, "get_profile", nil)).expect(t, http.StatusOK)

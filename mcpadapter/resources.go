@@ -8,6 +8,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/colineapp/coline-gateway/internal/grant"
+	"github.com/colineapp/coline-gateway/internal/policy"
 	"github.com/colineapp/coline-gateway/internal/text/suggest"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 )
@@ -33,27 +34,36 @@ type resourceContents struct {
 }
 
 func (s *Server) addResourceMethods(members func(any) []byte) {
-	var resources struct {
-		List []resourceDescription `json:"resources"`
-	}
-	var templates struct {
-		List []resourceDescription `json:"resourceTemplates"`
-	}
-	for _, r := range s.options.Resources {
-		described := resourceDescription{Name: r.Name, Title: r.Title, Description: r.Description, MIMEType: mimeTypeOf(r)}
-		if r.Arguments == nil {
-			described.URI = r.URI
-			resources.List = append(resources.List, described)
-		} else {
-			described.URITemplate = r.URI
-			templates.List = append(templates.List, described)
-		}
-	}
 	s.capabilities.Resources = &struct{}{}
-	s.addMethod("resources/list", onePage(members(resources), members(listCaching)))
-	s.addMethod("resources/templates/list", onePage(members(templates), members(listCaching)))
+	s.addMethod("resources/list", s.listResources("resources", false, members(listCaching)))
+	s.addMethod("resources/templates/list", s.listResources("resourceTemplates", true, members(listCaching)))
 	s.addMethod("resources/read", s.readResource)
 	s.costs["resources/read"] = toolkit.Cost{Reads: 1}
+}
+
+// listResources follows the caller's rules. A read cannot carry an approval, so what needs one is left out.
+func (s *Server) listResources(member string, templates bool, caching []byte) method {
+	return func(ctx context.Context, access *grant.Access, m *message, out *bytes.Buffer) *rpcError {
+		rules, err := s.options.Policy.For(ctx, s.caller(access))
+		if err != nil {
+			return rulesUnknown(err)
+		}
+		var listed []resourceDescription
+		for _, r := range s.options.Resources {
+			described := resourceDescription{URI: r.URI, Name: r.Name, Title: r.Title, Description: r.Description, MIMEType: mimeTypeOf(r)}
+			if templates {
+				described.URI, described.URITemplate = "", r.URI
+			}
+			if templates == (r.Arguments != nil) && (r.Tool == nil || rules.Decide(policy.Subject{Tool: r.Tool}.Prepare()).Access == policy.Allowed) {
+				listed = append(listed, described)
+			}
+		}
+		var list bytes.Buffer
+		if refusal := s.writeMembers(&list, map[string][]resourceDescription{member: listed}); refusal != nil {
+			return refusal
+		}
+		return writePage(m, out, caching, list.Bytes())
+	}
 }
 
 func mimeTypeOf(r toolkit.Resource) string {

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -111,8 +110,7 @@ func (g *guard) action(ctx context.Context, arguments jsontext.Value) (approval.
 	named, _ := toolkit.ReadArguments(arguments) // a tool need not name a workspace
 	action.Target = approval.Target{
 		Workspace: cmp.Or(g.Workspace, named.Workspace), Area: string(g.Tool.Area()), Action: string(g.Tool.Action()),
-		// What is typed in place of an id could be anything, and content has spaces.
-		Items: slices.DeleteFunc(g.Tool.ItemsNamed(arguments), func(typed string) bool { return strings.ContainsFunc(typed, unicode.IsSpace) }),
+		Items: toolkit.OnlyIDs(g.Tool.ItemsNamed(arguments)),
 	}
 	action.Input = arguments.Clone()
 	err := action.Input.Format(jsontext.ReorderRawObjects(true))

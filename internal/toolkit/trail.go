@@ -19,8 +19,12 @@ import (
 // saveChangesTimeout keeps a slow Valkey from holding back the answer to a write that has been made.
 const saveChangesTimeout = time.Second
 
-// idForm keeps words out of the log, where Coline has not confirmed that what a client typed is an id.
 var idForm = regexp.MustCompile(`^[\w:-]*[\d_][\w:-]*$`)
+
+// OnlyIDs keeps words out of the log, where Coline has not confirmed that what a client typed is an id.
+func OnlyIDs(typed []string) []string {
+	return slices.DeleteFunc(typed, func(item string) bool { return !idForm.MatchString(item) })
+}
 
 // trail is what a call touched at Coline.
 type trail struct {
@@ -106,7 +110,7 @@ func (c *Call) auditEntry() audit.Entry {
 		if entry.Items == nil { // no request was made
 			entry.Items = c.tool.ItemsNamed(c.arguments)
 		}
-		entry.Items = slices.DeleteFunc(entry.Items, func(typed string) bool { return !idForm.MatchString(typed) })
+		entry.Items = OnlyIDs(entry.Items)
 	}
 	return entry
 }

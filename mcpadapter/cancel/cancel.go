@@ -17,6 +17,7 @@ import (
 	"github.com/valkey-io/valkey-go"
 	"go.uber.org/zap"
 
+	"github.com/colineapp/coline-gateway/internal/fanout"
 	"github.com/colineapp/coline-gateway/internal/store"
 )
 
@@ -136,7 +137,11 @@ func (r *Registry) Listen(ctx context.Context) {
 			return
 		}
 		if matching := r.matching(request.Key); len(matching) > 0 {
-			settling.Go(func() { r.settle(ctx, request.Nonce, matching) })
+			settling.Go(func() {
+				if err := fanout.Catch(func() { r.settle(ctx, request.Nonce, matching) }); err != nil {
+					r.log.Error("a cancellation was not carried out", zap.Error(err))
+				}
+			})
 		}
 	}
 	for ctx.Err() == nil {

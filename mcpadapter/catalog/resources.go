@@ -16,8 +16,7 @@ const Instructions = tools.Instructions + " For anything but tasks, the calendar
 //go:embed guide.md
 var guide string
 
-// Resources returns the resources that the general rules allow. Each is a tool's result, under that tool's
-// rules. A read of a resource cannot carry an approval, so one whose tool needs it is left out.
+// Resources returns the guide, and tools' results under those tools' rules.
 func (c *Catalog) Resources() []toolkit.Resource {
 	const workspace = "coline://workspaces/{workspaceSlug}"
 	named := func(name string) *toolkit.Tool {
@@ -41,11 +40,8 @@ func (c *Catalog) Resources() []toolkit.Resource {
 		URI: workspace + "/tools/{name}", Name: "tool", Title: "Tool schema",
 		Description: "What a catalog tool does, and its input.", Tool: c.schemaTool(), Arguments: []string{"workspace", "name"},
 	}} {
-		subject := policy.Subject{Tool: r.Tool, CannotAsk: true}.Prepare()
-		if c.options.Policy.General().Decide(subject).Access == policy.Allowed {
-			r.Tool = c.options.Policy.Guard(subject)
-			resources = append(resources, r)
-		}
+		r.Tool = c.options.Policy.Guard(policy.Subject{Tool: r.Tool, CannotAsk: true}.Prepare())
+		resources = append(resources, r)
 	}
 	return resources
 }

@@ -19,6 +19,7 @@ import (
 
 	"github.com/colineapp/coline-gateway/config"
 	"github.com/colineapp/coline-gateway/internal/cache"
+	"github.com/colineapp/coline-gateway/internal/fanout"
 	"github.com/colineapp/coline-gateway/internal/httpx"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 	"github.com/colineapp/coline-gateway/upstream"
@@ -102,7 +103,12 @@ func (s *Sources) read(ctx context.Context, address string, life time.Duration) 
 			return nil, err
 		}
 		select {
-		case loaded := <-s.loading.DoChan(address, func() (any, error) { return s.load(address, life), nil }):
+		case loaded := <-s.loading.DoChan(address, func() (any, error) {
+			return fanout.Guarded(func() (*page, error) { return s.load(address, life), nil })
+		}):
+			if loaded.Err != nil {
+				return nil, loaded.Err
+			}
 			p = loaded.Val.(*page)
 		case <-ctx.Done():
 			return nil, ctx.Err()
