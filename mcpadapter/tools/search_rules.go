@@ -14,6 +14,7 @@ var (
 	opening = map[itemKind]upstream.Operation{
 		docItem: upstream.Get.On(upstream.KindDoc), noteItem: upstream.Get.On(upstream.KindNote), taskItem: upstream.Get.On(upstream.KindTask),
 		messageItem: upstream.Get.On(upstream.KindMessage), mailItem: upstream.Get.On(upstream.KindMail),
+		eventItem: upstream.Get.On(upstream.KindEvent), boardItem: upstream.List.On(upstream.KindTask), conversationItem: upstream.Get.On(upstream.KindMessage),
 	}
 	// A hit does not say whether a file is a doc, a note or a sheet.
 	listingFiles = toolkit.Does(upstream.List, upstream.KindFile, upstream.KindDoc, upstream.KindNote, upstream.KindSheet)
