@@ -33,15 +33,16 @@ import (
 type assembly struct {
 	*Gateway
 
-	keys      *secret.Keyring
-	coline    *upstream.Client
-	outbound  *outbound.Client
-	approvals *approval.Store
-	limiter   ratelimit.ByAddress
-	calls     *cancel.Registry
-	runner    *toolkit.Runner
-	served    *availability.Tracker
-	signIn    *oauth.Server
+	keys        *secret.Keyring
+	coline      *upstream.Client
+	outbound    *outbound.Client
+	approvals   *approval.Store
+	limiter     ratelimit.ByAddress
+	falseTokens *ratelimit.FalseTokens
+	calls       *cancel.Registry
+	runner      *toolkit.Runner
+	served      *availability.Tracker
+	signIn      *oauth.Server
 }
 
 // mount builds the features in an order that matters. All use the shared parts. Sign-in begins the MCP
@@ -79,6 +80,7 @@ func (a *assembly) mountShared() (err error) {
 	a.approvals = &approval.Store{Valkey: o.Store, Keys: a.keys, PublicURL: o.Config.PublicURL, Now: o.Now, Summarize: tools.Summarizer{Store: o.Store}.Summarize}
 	a.eventStore = eventstore.New(o.Store, a.keys)
 	a.limiter = ratelimit.ByAddress{Store: o.Store, ClientAddress: o.ClientAddress, Requests: o.Config.Limits.Address}
+	a.falseTokens = ratelimit.NewFalseTokens(a.limiter)
 	a.calls = cancel.NewRegistry(o.Store, o.Log)
 	a.runner = &toolkit.Runner{Store: o.Store, Keys: a.keys, Log: o.Log, Audit: audit.New(o.Log), Gate: inflight.NewGate(o.Config.Limits.InFlight)}
 	a.served = availability.New(o.Store, a.coline, o.Log)
@@ -114,7 +116,7 @@ func (a *assembly) mountPolicy() (err error) {
 func (a *assembly) endpointOptions(endpoint grant.Endpoint) mcpadapter.Options {
 	return mcpadapter.Options{
 		Config: a.options.Config, Endpoint: endpoint, Runner: a.runner, Grants: a.grants, Coline: a.coline,
-		Policy: a.policy, Calls: a.calls, Challenge: a.signIn.Challenge, Log: a.options.Log,
+		Policy: a.policy, Calls: a.calls, FalseTokens: a.falseTokens, Challenge: a.signIn.Challenge, Log: a.options.Log,
 	}
 }
 

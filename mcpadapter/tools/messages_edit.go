@@ -94,13 +94,13 @@ var _ = define(toolkit.Spec{
 	if err != nil {
 		return editedMessage{}, err
 	}
-	if err := textOfMessage(message.Message).checkReplace(ctx, call, "text", in.Text); err != nil {
-		return editedMessage{}, err
-	}
 	attachments := slices.DeleteFunc(slices.Clone(message.Content), func(p upstream.Part) bool { return p.Other == "" })
 	for _, part := range attachments {
 		// read_conversation shows each as a line of the text, which a model may hand back.
 		in.Text = strings.Replace(in.Text, "\n"+part.Other, "", 1)
+	}
+	if err := textOfMessage(message.Message).checkReplace(ctx, call, "text", in.Text); err != nil {
+		return editedMessage{}, err
 	}
 	written, err := composeMessage(ctx, call, in.Workspace, in.Text)
 	if err != nil {

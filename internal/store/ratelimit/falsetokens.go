@@ -33,9 +33,6 @@ func (f *FalseTokens) charge() Charge {
 
 // Count charges a false token to the request's address.
 func (f *FalseTokens) Count(r *http.Request) {
-	if f == nil {
-		return
-	}
 	verdict, err := f.addresses.Spend(r, f.charge())
 	if err != nil || verdict.Remaining > 0 {
 		return
@@ -55,7 +52,7 @@ func (f *FalseTokens) Count(r *http.Request) {
 // Barred reports whether the request's address has used up its false tokens, and for how long.
 func (f *FalseTokens) Barred(r *http.Request) (Verdict, bool) {
 	now := time.Now()
-	if f == nil || now.UnixNano() >= f.anyUntil.Load() {
+	if now.UnixNano() >= f.anyUntil.Load() {
 		return Verdict{}, false
 	}
 	address := network(f.addresses.ClientAddress(r))

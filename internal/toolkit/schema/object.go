@@ -93,6 +93,9 @@ func (c *conformer) object(s slot, value jsontext.Value) *Error {
 			}
 			continue
 		}
+		if s.Schema != c.root && !c.foreign && isDataForText(s.Properties[property], m.value) {
+			return wrongType(s.Properties[property]).within(m.name)
+		}
 		before := len(c.out)
 		clean, failure := c.entry(property, slot{s.Properties[property], property, slices.Contains(s.Required, property)}, m.value)
 		if failure != nil {
@@ -118,6 +121,12 @@ func (c *conformer) object(s slot, value jsontext.Value) *Error {
 	}
 	c.enclose(start, "{}")
 	return nil
+}
+
+// isDataForText reports whether a long text, such as a sheet's cell, is given as a number or as false. Inside
+// an argument, 0 and false are then no placeholders, and to drop them would lose them.
+func isDataForText(s *jsonschema.Schema, value jsontext.Value) bool {
+	return s.MaxLength != nil && *s.MaxLength > MaxShortString && (value.Kind() == '0' || value.Kind() == 'f')
 }
 
 // stranger drops or refuses a member that is no property.

@@ -67,6 +67,21 @@ func TestConform(t *testing.T) {
 	}
 }
 
+func TestAZeroInACellIsNotDropped(t *testing.T) {
+	row := schema.For[struct {
+		Cells []struct {
+			Column string `json:"column"`
+			Value  string `json:"value,omitzero" max:"50000"`
+		} `json:"cells"`
+	}]()
+	for _, value := range []string{"0", "false"} {
+		clean, err := schema.Conform(row, jsontext.Value(`{"cells":[{"column":"a","value":`+value+`}]}`))
+		if err == nil || err.Error() != "cells[0].value: must be a string." {
+			t.Errorf("%s gave %s, %v", value, clean, err)
+		}
+	}
+}
+
 func TestHostedSpellings(t *testing.T) {
 	update := schema.For[struct {
 		BoardID string   `json:"board_id,omitzero"`
