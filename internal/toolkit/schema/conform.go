@@ -83,7 +83,7 @@ func (c *conformer) arguments(value jsontext.Value) *Error {
 
 func (c *conformer) value(s slot, value jsontext.Value) *Error {
 	switch kind := value.Kind(); {
-	case kind == 'n' && !(c.foreign && s.allows("null")):
+	case kind == 'n' && (!c.foreign || !s.allows("null")):
 		return nil
 	case kind == '"':
 		return c.quoted(s, value)
