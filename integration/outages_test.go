@@ -2,6 +2,7 @@ package integration
 
 import (
 	"net/http"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -79,4 +80,20 @@ func TestAFullValkeyIsNotReadyButAppsCanBeDisconnected(t *testing.T) {
 	s.operate(0, "disconnect", "--all")
 	s.rpc(chloe.AccessToken, ping).expect(t, http.StatusUnauthorized)
 	equal(t, "subscriptions", len(s.subscriptions(sandbox.AdaID)), 0)
+}
+
+func TestAPlainReadWritesNothingToValkeysDisk(t *testing.T) {
+	t.Parallel()
+	valkey := valkeytest.Start(t, "--appendonly", "yes", "--appendfsync", "always")
+	s := newStack(t, setup{Valkey: valkey.URL()})
+	token, size := s.signIn(sandbox.Ada), regexp.MustCompile(`aof_current_size:\d+`)
+	// Background work writes too, so one call that leaves the file alone is enough.
+	for range 20 {
+		before := size.FindString(valkey.Must("INFO", "persistence"))
+		contains(t, s.rpc(token, toolCall(1, "list_tasks", onEngineering)).Body, sandbox.LoginBugTask)
+		if before != "" && before == size.FindString(valkey.Must("INFO", "persistence")) {
+			return
+		}
+	}
+	t.Error("each call made the append-only file grow")
 }

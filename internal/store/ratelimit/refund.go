@@ -13,6 +13,7 @@ import (
 var refundScript = valkey.NewLuaScript(`
 local left = redis.call('PTTL', KEYS[1])
 if left < 0 or left > tonumber(ARGV[1]) then return 0 end
+redis.set_repl(redis.REPL_REPLICA)
 for i = 2, #ARGV, 3 do
 	local spent = tonumber(redis.call('HGET', KEYS[1], ARGV[i]))
 	if spent then redis.call('HSET', KEYS[1], ARGV[i], math.max(spent - tonumber(ARGV[i + 1]), 0)) end

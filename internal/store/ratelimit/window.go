@@ -15,6 +15,9 @@ import (
 // Lua defines spend(key, first) for scripts that spend a budget along with other work. It reads the
 // charges from ARGV[first] on, as [AppendArgs] wrote them, and makes all of them or none. A window
 // opens with its first request and is the lifetime of the key. [ReadVerdict] reads the result.
+//
+// Counts go to replicas but not to the append-only file, so that a call does not wait for a disk. A
+// restart of Valkey therefore opens new windows.
 const Lua = `
 local function spend(key, first)
 	local left = redis.call('PTTL', key)
@@ -26,6 +29,7 @@ local function spend(key, first)
 		end
 		remaining = remaining or free - tonumber(ARGV[i + 1])
 	end
+	redis.set_repl(redis.REPL_REPLICA)
 	for i = first, #ARGV, 3 do
 		redis.call('HINCRBY', key, ARGV[i], ARGV[i + 1])
 	end
@@ -33,6 +37,7 @@ local function spend(key, first)
 		left = 60000
 		redis.call('PEXPIRE', key, left)
 	end
+	redis.set_repl(redis.REPL_ALL)
 	return {1, 0, remaining, left}
 end
 `
