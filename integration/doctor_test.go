@@ -166,7 +166,7 @@ func TestDoctorAgainstTheWholeSandbox(t *testing.T) {
 	c := newClinic(t, sandbox.Options{})
 	c.settings += "\ncatalog {\nopenapi_url " + sandbox.DescriptionPath + "\n}"
 	report := c.examine(0)
-	equal(t, "checks not passed", report.Checks.with("warning")+report.Checks.with("not_checked"), "api.imports")
+	equal(t, "checks not passed", report.Checks.with("warning")+report.Checks.with("not_checked"), "api.imports"+"events.app_webhooks")
 	equal(t, "waiting", report.WaitingWrites, []string{"api_log_time_entries"})
 	equal(t, "tools that work", report.Tools.with("works"), "catch_up fetch find_people find_task find_time get_event get_file get_profile get_task "+
 		"list_boards list_conversations list_docs list_drives list_events list_files list_mail_threads list_mailboxes list_my_tasks list_notes "+

@@ -115,7 +115,7 @@ func (e *examination) runChecks(ctx context.Context) (outlines map[*upstream.Rou
 	if e.Attach {
 		outlines = e.survey.Outlines(ctx)
 	}
-	e.add(e.checkReads(), links, inTime(ctx, e.checkImports))
+	e.add(e.checkReads(), links, inTime(ctx, e.checkImports), inTime(ctx, e.checkWebhooks))
 	return outlines
 }
 

@@ -99,7 +99,7 @@ func (r *Report) sortChecks() {
 type section struct{ id, title string }
 
 var sections = []section{
-	{"config", "Configuration"}, {"valkey", "Valkey"}, {"oauth", "Sign-in at Coline"}, {"api", "Coline's API"}, {"write", "Writes"},
+	{"config", "Configuration"}, {"valkey", "Valkey"}, {"oauth", "Sign-in at Coline"}, {"api", "Coline's API"}, {"events", "Event sources"}, {"write", "Writes"},
 }
 
 func (c Check) place() int {

@@ -18,8 +18,8 @@ var commands = []string{
 	"DEL $text",
 	"SET $text 1 PX 60000", "GET $text", "MGET $text", "EXISTS $text", "INCR $text", "INCRBY $text 1", "PTTL $text", "RENAME $text $renamed",
 	"HSET $hash f 1", "EXPIRE $hash 60", "HSETNX $hash f 1", "HGET $hash f", "HMGET $hash f", "HGETALL $hash", "HEXISTS $hash f", "HINCRBY $hash f 1", "HLEN $hash", "HDEL $hash f",
-	"SADD $set m", "SCARD $set", "SMEMBERS $set", "SREM $set m",
-	"ZADD $sorted 1 m", "ZCARD $sorted", "ZCOUNT $sorted 0 1", "ZSCORE $sorted m", "ZRANGE $sorted 0 0", "ZRANGEBYSCORE $sorted 0 1", "ZREMRANGEBYSCORE $sorted 0 0", "ZREM $sorted m",
+	"SADD $set m", "SCARD $set", "SMEMBERS $set", "SISMEMBER $set m", "SDIFF $set", "SREM $set m",
+	"ZADD $sorted 1 m", "ZCARD $sorted", "ZCOUNT $sorted 0 1", "ZSCORE $sorted m", "ZRANK $sorted m", "ZRANGE $sorted 0 0", "ZRANGEBYSCORE $sorted 0 1", "ZREMRANGEBYSCORE $sorted 0 0", "ZREM $sorted m",
 	"RPUSH $list m", "LPUSH $list m", "PEXPIRE $list 60000", "LRANGE $list 0 0", "LTRIM $list 0 0", "BLPOP $list 0.01",
 	"EVAL return 1 $text", "EVALSHA 63143b6f8007b98c53ca2149822777b3566f9241 1 $text", // the SHA-1 of "return"
 	"PUBLISH $channel m", "SUBSCRIBE $channel",
