@@ -62,7 +62,7 @@ type Spec struct {
 	// Delegates marks a tool that runs another and gives its result, which has already been made to fit.
 	Delegates bool
 	// Assumed marks a tool that cannot work without a route that Coline has not published.
-	// A test holds it to the routes that the tool's code reaches.
+	// A test holds it to the routes of Does.
 	Assumed bool
 }
 
