@@ -9,6 +9,7 @@ import (
 	"github.com/colineapp/coline-gateway/config"
 	"github.com/colineapp/coline-gateway/internal/grant"
 	"github.com/colineapp/coline-gateway/internal/policy"
+	"github.com/colineapp/coline-gateway/internal/toolkit"
 	"github.com/colineapp/coline-gateway/mcpadapter"
 )
 
@@ -21,6 +22,7 @@ func ExampleServer() {
 	server, err := mcpadapter.NewServer(mcpadapter.Options{
 		Endpoint: grant.MCP,
 		Policy:   rules,
+		Runner:   &toolkit.Runner{},
 		Challenge: func(endpoint grant.Endpoint, _ error) string {
 			return `Bearer resource_metadata="https://mcp.example.com/.well-known/oauth-protected-resource` + string(endpoint) + `"`
 		},

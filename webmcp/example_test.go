@@ -22,7 +22,9 @@ func ExampleEndpoint_Routes() {
 	}
 	getHours := toolkit.Define(toolkit.Spec{Name: "get_hours", Description: "When support is open.", Hints: toolkit.Reads},
 		func(context.Context, *toolkit.Call, struct{}) (hours, error) { return hours{"9 to 5"}, nil })
-	endpoint, err := webmcp.New(webmcp.Options{Config: config.Config{SiteURL: "https://example.com"}, PublicTools: []*toolkit.Tool{getHours}})
+	endpoint, err := webmcp.New(webmcp.Options{
+		Config: config.Config{SiteURL: "https://example.com"}, Runner: &toolkit.Runner{}, PublicTools: []*toolkit.Tool{getHours},
+	})
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -59,7 +59,7 @@ func readReference(ctx context.Context, call *toolkit.Call, field, typed string)
 
 func isLink(typed string) bool {
 	typed = strings.TrimPrefix(typed, "<")
-	return strings.HasPrefix(typed, "https://") || strings.HasPrefix(typed, "http://") || strings.HasPrefix(typed, "/")
+	return strings.HasPrefix(typed, "https://") || strings.HasPrefix(typed, "http://") || strings.HasPrefix(typed, "/") && !strings.HasPrefix(typed, "//")
 }
 
 var kindByLink = map[*upstream.LinkKind]itemKind{

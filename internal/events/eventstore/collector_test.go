@@ -60,7 +60,8 @@ func TestTheCollectorMeasuresQueues(t *testing.T) {
 		failure.Postpone(&Delivery{EventID: "a", Failures: 1}, epoch.Add(time.Hour))
 		_, err := events.Settle(t.Context(), "sub_0", failure)
 		must(t, err)
-		if got := scrape(); got != "cut=0 depth=6 failing=1 oldest_age_seconds=60 oldest_failure_age_seconds=40 up=1 " {
+		if got := scrape(); got != "coline_event_expected_delay_seconds=0 cut=0 depth=6 failing=1 oldest_age_seconds=60 "+
+			"oldest_failure_age_seconds=40 up=1 coline_event_subscriptions_degraded=0 " {
 			t.Error(got)
 		}
 		if all, err := events.All(t.Context()); len(all) != 5 {
