@@ -55,7 +55,8 @@ var _ = define(toolkit.Spec{
 	Examples: []string{
 		"show the details of a meeting", "who is invited to this event", "where is the meeting held", "get the video call link",
 		"who accepted or declined the invite", "who is coming to the kickoff", "read the event's description and agenda", "who organized it",
-		"show the guest list and participants", "which room is it in",
+		"show the guest list and participants", "which room is it in", "who is attending", "meeting location and dial-in",
+		"has everybody responded to the invitation",
 	},
 }, func(ctx context.Context, call *toolkit.Call, in onEvent) (calendarEvent, error) {
 	if err := in.resolve(ctx, call); err != nil {

@@ -60,7 +60,7 @@ var fetchItem = define(toolkit.Spec{
 	Examples: []string{
 		"open this link", "get the full content of a search result", "read a note", "what does this note say", "show the text of a file",
 		"open an item by its id or URL", "export a sheet as CSV", "retrieve the whole thing", "summarize this note", "get a note's contents",
-		"download a spreadsheet",
+		"download a spreadsheet", "read my note about the trip", "open the meeting notes",
 	},
 }, func(ctx context.Context, call *toolkit.Call, in fetchInput) (fetchedItem, error) {
 	ref, err := in.ref(ctx, call)

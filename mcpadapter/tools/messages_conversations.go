@@ -47,6 +47,7 @@ var _ = define(toolkit.Spec{
 	Examples: []string{
 		"list the channels", "show my DMs", "which chats am I in", "where do I have unread messages", "find a channel's id",
 		"what group chats and rooms are there", "who do I have direct messages with", "is there a channel for design",
+		"which channels have new activity",
 	},
 }, func(ctx context.Context, call *toolkit.Call, in listConversationsInput) (conversationList, error) {
 	page, err := toolkit.PageAt(in.Cursor, cmp.Or(in.Limit, 200))

@@ -65,7 +65,8 @@ var _ = define(toolkit.Spec{
 	Examples: []string{
 		"read the messages in a channel", "what are people saying in general", "show the chat history", "open my DM with a colleague",
 		"read the replies in a thread", "summarize the discussion in the engineering channel", "what did she say in our chat",
-		"latest posts in a channel", "scroll back through a conversation", "read the comments under a task",
+		"latest posts in a channel", "scroll back through a conversation", "read the comments under a task", "what is going on in #design",
+		"last messages from a teammate", "recent chat in the group",
 	},
 }, func(ctx context.Context, call *toolkit.Call, in readConversationInput) (conversationPage, error) {
 	since, err := parseSince(in.Since, time.Now())

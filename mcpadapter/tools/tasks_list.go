@@ -43,6 +43,7 @@ var _ = define(toolkit.Spec{
 		"show the tasks on a board", "what is in the backlog", "list open bugs in this project", "which tickets are in progress",
 		"everything in the review column", "what is left in the sprint", "completed issues on the design board",
 		"filter cards by status or assignee", "what is the team working on", "unassigned or urgent tasks on the roadmap",
+		"all tickets on the marketing board", "how many tasks are still open", "which items are done or blocked",
 	},
 }, func(ctx context.Context, call *toolkit.Call, in listTasksInput) (taskList, error) {
 	page, err := toolkit.PageAt(in.Cursor, cmp.Or(in.Limit, defaultTasksPerPage))

@@ -32,6 +32,7 @@ var _ = define(toolkit.Spec{
 		"create a task", "add a to-do", "open a new ticket", "report a bug", "put a card on the board", "log an issue for the crash",
 		"make an action item for a colleague", "remind me to do something by Friday", "add this to the backlog",
 		"turn this message into a task", "raise a feature request", "track this as a follow-up", "new todo with a due date",
+		"I need to remember to pay a bill", "file an issue and assign it to a teammate", "add a chore to my todo list",
 	},
 }, func(ctx context.Context, call *toolkit.Call, in createTaskInput) (createdTask, error) {
 	input, err := in.plainInput(in.Title)
@@ -111,7 +112,8 @@ var _ = define(toolkit.Spec{
 		"change a task's due date", "mark a ticket complete", "close this issue", "assign the bug to a colleague",
 		"move the card to in progress", "set the priority to high", "add a label to a task", "rename a ticket", "reopen the task",
 		"push the deadline back", "edit a task's description", "reassign it to me", "tick off a to-do I finished",
-		"hand this ticket over to someone else", "unassign me from ENG-12", "resolve the bug as fixed",
+		"hand this ticket over to someone else", "unassign me from ENG-12", "resolve the bug as fixed", "ENG-12 is done",
+		"extend the deadline to Monday", "put ENG-12 in review", "make this task urgent",
 	},
 }, func(ctx context.Context, call *toolkit.Call, in updateTaskInput) (taskResult, error) {
 	edit, err := in.edit(ctx, call, in.Workspace)

@@ -26,7 +26,7 @@ var _ = define(toolkit.Spec{
 	Calls:       1,
 	Examples: []string{
 		"who am I", "which account is this connected to", "show my profile", "what is my username", "get the current user", "whoami",
-		"what email am I logged in with", "my own user details and identity",
+		"what email am I logged in with", "my own user details and identity", "tell me my name and login", "info about myself",
 	},
 }, func(ctx context.Context, call *toolkit.Call, _ struct{}) (profile, error) {
 	me, err := call.Coline.Profile(ctx)
@@ -106,7 +106,7 @@ var _ = define(toolkit.Spec{
 	Examples: []string{
 		"who works here", "look up a colleague by name", "what is a teammate's email address", "list the members of the workspace",
 		"search the staff directory", "do we have anyone named Sam", "find a user", "contact details of a person in the company",
-		"who is on our team", "get an employee's address",
+		"who is on our team", "get an employee's address", "what's her email", "who is the new hire", "team roster",
 	},
 }, func(ctx context.Context, call *toolkit.Call, in findPeopleInput) (peopleList, error) {
 	page, err := toolkit.PageAt(in.Cursor, cmp.Or(in.Limit, 50))
