@@ -28,13 +28,19 @@ type bench struct {
 	cleanups []func()
 }
 
-func (b *bench) prepare(ctx context.Context) (err error) {
+func (b *bench) prepareStore(ctx context.Context, grants int) (err error) {
 	if b.dir, err = os.MkdirTemp("", "coline-bench-"); err != nil {
 		return err
 	}
-	b.secretKey, b.backend = secret.New(), httptest.NewServer(newBackend())
-	b.cleanups = append(b.cleanups, func() { _ = os.RemoveAll(b.dir) }, b.backend.Close)
-	if b.usual, err = b.newGrantStore(ctx, usualGrants); err != nil {
+	b.secretKey, b.cleanups = secret.New(), append(b.cleanups, func() { _ = os.RemoveAll(b.dir) })
+	b.usual, err = b.newGrantStore(ctx, grants)
+	return err
+}
+
+func (b *bench) prepare(ctx context.Context) error {
+	b.backend = httptest.NewServer(newBackend())
+	b.cleanups = append(b.cleanups, b.backend.Close)
+	if err := b.prepareStore(ctx, usualGrants); err != nil {
 		return err
 	}
 	if err := build(ctx); err != nil {
@@ -61,9 +67,16 @@ func build(ctx context.Context) error {
 		slices.Concat(asXcaddyDoes, []string{bin + "/caddy", "github.com/caddyserver/caddy/v2/cmd/caddy"}),
 		{"build", "-o", bin + "/", "./peer/mcpgo", "./peer/gosdk"},
 	} {
-		if output, err := exec.CommandContext(ctx, "go", args...).CombinedOutput(); err != nil {
-			return fmt.Errorf("go %v: %w\n%s", args, err, output)
+		if err := goBuild(ctx, args...); err != nil {
+			return err
 		}
+	}
+	return nil
+}
+
+func goBuild(ctx context.Context, args ...string) error {
+	if output, err := exec.CommandContext(ctx, "go", args...).CombinedOutput(); err != nil {
+		return fmt.Errorf("go %v: %w\n%s", args, err, output)
 	}
 	return nil
 }

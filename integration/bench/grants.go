@@ -42,33 +42,41 @@ func (b *bench) newGrantStore(ctx context.Context, count int) (*grantStore, erro
 	}
 	b.cleanups = append(b.cleanups, server.stop)
 
-	keys, err := secret.NewKeyring(b.secretKey)
+	grants, closeStore, err := b.openGrants(addresses[0], keyPrefix)
 	if err != nil {
 		return nil, err
 	}
-	valkey, err := store.New(store.Settings{URL: "valkey://" + addresses[0], KeyPrefix: keyPrefix})
-	if err != nil {
-		return nil, err
-	}
-	defer valkey.Close()
-	grants, tokens := grant.New(grant.Options{Store: valkey, Keys: keys}), make([]string, count)
+	defer closeStore()
+	tokens := make([]string, count)
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(signInsAtOnce)
 	for i := range tokens {
 		group.Go(func() (err error) {
-			tokens[i], err = signIn(ctx, grants, "usr_"+strconv.Itoa(i))
+			tokens[i], err = signIn(ctx, grants, "usr_"+strconv.Itoa(i), secret.New())
 			return err
 		})
 	}
 	return &grantStore{server, addresses[0], tokens}, group.Wait()
 }
 
-func signIn(ctx context.Context, grants *grant.Store, personID string) (accessToken string, err error) {
+func (b *bench) openGrants(address, prefix string) (grants *grant.Store, closeStore func(), err error) {
+	keys, err := secret.NewKeyring(b.secretKey)
+	if err != nil {
+		return nil, nil, err
+	}
+	valkey, err := store.New(store.Settings{URL: "valkey://" + address, KeyPrefix: prefix})
+	if err != nil {
+		return nil, nil, err
+	}
+	return grant.New(grant.Options{Store: valkey, Keys: keys}), valkey.Close, nil
+}
+
+func signIn(ctx context.Context, grants *grant.Store, personID, colineToken string) (accessToken string, err error) {
 	const clientID, verifier = "https://client.example/metadata.json", "verifier"
 	code, err := grants.Create(ctx, grant.SignIn{
 		Terms:    grant.Terms{ClientID: clientID, Endpoint: grant.MCP, Scopes: scope.Workspace},
 		PersonID: personID, Challenge: secret.Digest(verifier),
-		Coline: upstream.Tokens{Access: secret.New(), Refresh: secret.New(), Expiry: time.Now().Add(2 * maxRun)},
+		Coline: upstream.Tokens{Access: colineToken, Refresh: secret.New(), Expiry: time.Now().Add(2 * maxRun)},
 	})
 	if err != nil {
 		return "", err

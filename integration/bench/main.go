@@ -4,6 +4,7 @@
 //	go run -C integration/bench .
 //	go run -C integration/bench . -rounds 1 -duration 100ms -grants 1000    # only to see that it works
 //	go run -C integration/bench . -stacks gateway -work tasks-100 -duration 5s -profile /tmp/cpu.prof
+//	go run -C integration/bench . -jobs large,huge                          # everyday jobs instead of CPU
 package main
 
 import (
@@ -18,6 +19,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/colineapp/coline-gateway/integration/sandbox"
 )
 
 // maxRun ends a run before its access tokens expire.
@@ -28,6 +31,8 @@ type options struct {
 	rounds, clients, grants int
 	duration                time.Duration
 	profile                 string
+	jobs                    []sandbox.Size
+	latency                 time.Duration
 }
 
 func main() {
@@ -48,6 +53,17 @@ func parseFlags() options {
 	flag.IntVar(&o.clients, "clients", 16, "calls in flight")
 	flag.IntVar(&o.grants, "grants", 100_000, "grants in the large store")
 	flag.StringVar(&o.profile, "profile", "", "`file` for a CPU profile of the first gateway row, from one more run that is not counted")
+	flag.Func("jobs", "measure the everyday jobs instead, on these `sizes`: large, huge or large,huge", func(list string) error {
+		for name := range strings.SplitSeq(list, ",") {
+			var size sandbox.Size
+			if size.Set(name) != nil || size == sandbox.Small {
+				return fmt.Errorf("%q is not large or huge", name)
+			}
+			o.jobs = append(o.jobs, size)
+		}
+		return nil
+	})
+	flag.DurationVar(&o.latency, "latency", 40*time.Millisecond, "time that Coline takes to answer, for -jobs")
 	flag.Parse()
 	return o
 }
@@ -77,6 +93,7 @@ func run(o options) (string, error) {
 	if err := errors.Join(
 		within("rounds", o.rounds, 1, 25), within("duration", o.duration, 10*time.Millisecond, time.Minute),
 		within("clients", o.clients, 1, maxClients), within("grants", o.grants, 1000, 1_000_000),
+		within("latency", o.latency, time.Millisecond, time.Second),
 	); err != nil {
 		return "", err
 	}
@@ -87,6 +104,9 @@ func run(o options) (string, error) {
 
 	b := &bench{options: o}
 	defer b.close()
+	if o.jobs != nil {
+		return b.runJobs(ctx, o.jobs, o.latency)
+	}
 	if err := b.prepare(ctx); err != nil {
 		return "", err
 	}

@@ -63,8 +63,13 @@ func (s *stack) stop() {
 }
 
 func (b *bench) startGateway(ctx context.Context, s *stack, grants *grantStore, logging string) error {
-	return b.startCaddy(ctx, s, "gateway", fmt.Sprintf(`%s
-	metrics
+	return b.startCaddy(ctx, s, "gateway", logging+"\n"+b.gatewayOptions(s, b.backend.URL, grants.address, keyPrefix), gatewayDirectives)
+}
+
+const gatewayDirectives = "coline_mcp\nrespond 404"
+
+func (b *bench) gatewayOptions(s *stack, colineURL, valkeyAddress, prefix string) string {
+	return fmt.Sprintf(`metrics
 	coline {
 		public_url http://%s
 		site_url %s
@@ -75,9 +80,10 @@ func (b *bench) startGateway(ctx context.Context, s *stack, grants *grantStore, 
 		key_prefix %s
 		limits {
 			reads 1000000000
+			writes 1000000000
 			messages 1000000000
 		}
-	}`, logging, s.address, b.backend.URL, b.secretKey, grants.address, keyPrefix), "coline_mcp\nrespond 404")
+	}`, s.address, colineURL, b.secretKey, valkeyAddress, prefix)
 }
 
 func (b *bench) startProxy(ctx context.Context, s *stack, upstream string) error {
