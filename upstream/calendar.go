@@ -68,6 +68,8 @@ type Occurrence struct {
 	MyResponse    string `json:"myResponse"`
 	Kind          string `json:"kind"`
 	AttendeeCount int    `json:"attendeeCount"`
+	// BoardID is set on a task.
+	BoardID string `json:"taskboardId" coline:"optional"`
 }
 
 // MayBeSynced reports whether an event on which the person has no attendee row may still be theirs, as one
@@ -90,10 +92,22 @@ type occurrencesReply struct {
 // Occurrences lists what the person can see of a workspace's events between two moments, cancelled
 // ones included. It leaves out the tasks that Coline mixes in.
 func (s *Session) Occurrences(ctx context.Context, workspace string, start, end time.Time) ([]Occurrence, error) {
-	return occurrencesInParts(start, end, func(start, end time.Time) ([]Occurrence, error) {
+	events, _, err := s.Agenda(ctx, workspace, start, end)
+	return events, err
+}
+
+// Agenda is [Session.Occurrences], with the ids of the boards of the tasks that were mixed in.
+func (s *Session) Agenda(ctx context.Context, workspace string, start, end time.Time) (events []Occurrence, boardIDs []string, err error) {
+	items, err := occurrencesInParts(start, end, func(start, end time.Time) ([]Occurrence, error) {
 		data, err := fetch(ctx, s, routeEvents.at(workspace).between(start, end))
-		return slices.DeleteFunc(data.Items, isNoEvent), err
+		return data.Items, err
 	})
+	for i := range items {
+		if id := items[i].BoardID; id != "" && !slices.Contains(boardIDs, id) {
+			boardIDs = append(boardIDs, id)
+		}
+	}
+	return slices.DeleteFunc(items, isNoEvent), boardIDs, err
 }
 
 func (r typedRequest[Body, Data]) between(start, end time.Time) typedRequest[Body, Data] {

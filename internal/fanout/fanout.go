@@ -48,6 +48,11 @@ func Catch(job func()) error {
 
 // Each runs job on every item, [Guarded], and returns the outcomes in the items' order.
 func Each[Item, Result any](items []Item, job func(Item) (Result, error)) []Outcome[Result] {
+	return EachUpTo(Width, items, job)
+}
+
+// EachUpTo is [Each] with another width, for a caller that needs every outcome and has bounded their number.
+func EachUpTo[Item, Result any](width int, items []Item, job func(Item) (Result, error)) []Outcome[Result] {
 	if len(items) == 0 {
 		return nil
 	}
@@ -60,7 +65,7 @@ func Each[Item, Result any](items []Item, job func(Item) (Result, error)) []Outc
 		return outcomes
 	}
 	var group errgroup.Group
-	group.SetLimit(Width)
+	group.SetLimit(width)
 	for i := range items {
 		group.Go(func() error { run(i); return nil })
 	}

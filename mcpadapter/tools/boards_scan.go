@@ -49,9 +49,9 @@ type scanned struct {
 // run fails only if no board could be read.
 func (s boardScan) run(ctx context.Context, call *toolkit.Call, boards []*upstream.Board) (found scanned, err error) {
 	for stop := false; len(boards) > 0 && !stop && call.ReadsLeft() > s.spare; {
-		wave := boards[:min(len(boards), fanout.Width, call.ReadsLeft()-s.spare)]
+		wave := boards[:min(len(boards), s.waveSize(call.ReadsLeft()-s.spare))]
 		boards = boards[len(wave):]
-		lists := fanout.Each(wave, func(b *upstream.Board) (*detailList, error) {
+		lists := fanout.EachUpTo(len(wave), wave, func(b *upstream.Board) (*detailList, error) {
 			return call.Coline.TaskDetails(ctx, s.workspace, b.ID, s.filter)
 		})
 		// One at a time, because what one list shows of Coline's cap settles the doubt about the next.
@@ -70,6 +70,15 @@ func (s boardScan) run(ctx context.Context, call *toolkit.Call, boards []*upstre
 		return found, found.failure
 	}
 	return found, nil
+}
+
+// waveSize is how many boards to list at once. One person's list seldom needs further reads, so a few are kept for
+// that and the rest are spent together.
+func (s boardScan) waveSize(reads int) int {
+	if s.filter.AssigneeID != "" && s.enough == nil && reads > 2*fanout.Width {
+		return reads - fanout.Width
+	}
+	return min(fanout.Width, reads)
 }
 
 func (s *scanned) add(b *upstream.Board, tasks []upstream.TaskDetail, list *detailList, err error) {

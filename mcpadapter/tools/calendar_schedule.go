@@ -133,11 +133,15 @@ func (s *schedule) readWorkspaces(ctx, briefly context.Context, call *toolkit.Ca
 
 func readOccurrences(ctx context.Context, call *toolkit.Call, workspace string, start, end time.Time) ([]placedOccurrence, error) {
 	found, err := call.Coline.Occurrences(ctx, workspace, start, end)
+	return placedIn(workspace, found), err
+}
+
+func placedIn(workspace string, found []upstream.Occurrence) []placedOccurrence {
 	placed := make([]placedOccurrence, len(found))
 	for i := range found {
 		placed[i] = placedOccurrence{&found[i], workspace}
 	}
-	return placed, err
+	return placed
 }
 
 func sortOccurrences(occurrences []placedOccurrence) {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/colineapp/coline-gateway/internal/fanout"
 	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 	"github.com/colineapp/coline-gateway/internal/toolkit/fit"
@@ -116,14 +117,18 @@ type catchUp struct {
 // begin reads the directories, and on the first call makes the plan from them.
 func (c *catchUp) begin(ctx context.Context) error {
 	isFirst := c.plan.Calls == 0
-	listed, err := c.listConversations(ctx, !isFirst)
+	var listed []upstream.Conversation
+	var members []upstream.Person
+	err := fanout.All(
+		func() (err error) { listed, err = c.listConversations(ctx, !isFirst); return err },
+		func() error { members, _ = c.call.Coline.Members(c.workspace).Recent(ctx); return nil }, // messages are worth having without the names
+	)
 	if toolkit.Forbidden(err) {
 		c.forbidden("Conversations", err)
 		c.plan.Steps = slices.DeleteFunc(c.plan.Steps, func(step catchUpStep) bool { return step.ConversationID != "" })
 	} else if err != nil {
 		return err
 	}
-	members, _ := c.call.Coline.Members(c.workspace).Recent(ctx) // messages are worth having without the names
 	c.members = make(map[string]upstream.Person, len(members))
 	for _, member := range members {
 		c.members[member.ID] = member

@@ -66,6 +66,11 @@ func (s catchUpStep) isSearch() bool {
 	return (s.Kind == searchHit || s.Kind == laterSearchHit) && s.MessageID == ""
 }
 
+// waitsForNothing is true of a step that no other can make needless.
+func (s catchUpStep) waitsForNothing() bool {
+	return s.Kind == changedConversation || s.Kind == ownThread || s.Kind == openInvitations || s.Kind == searchHit && s.isSearch() && s.Page == 0
+}
+
 // catchUpPlan is what is left of a catch_up. It is too large for a cursor, so it waits in Valkey between
 // calls. It holds ids, and no content.
 type catchUpPlan struct {
@@ -87,6 +92,8 @@ type catchUpPlan struct {
 	Hits            []string             `json:"hits"`
 	HitTimes        map[string]time.Time `json:"hit_times"`
 	HitsNewestFirst bool                 `json:"hits_newest_first"`
+	// LikelyBoards hold the tasks that the person's calendar shows.
+	LikelyBoards []string `json:"likely_boards"`
 	// Probed is set once a thread is planned that may show whether lists show threads.
 	Probed bool `json:"probed"`
 	HasGap bool `json:"has_gap"`

@@ -15,8 +15,12 @@ import (
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
-// maxFailuresNamed bounds the note. More than so many in one call mean that Coline itself is failing.
-const maxFailuresNamed = 5
+const (
+	// maxFailuresNamed bounds the note. More than so many in one call mean that Coline itself is failing.
+	maxFailuresNamed = 5
+	// stepsAtOnce is also the most reads that are lost when the result fills up.
+	stepsAtOnce = 24
+)
 
 // finishStep puts what a step read into the result and the plan. It is false if the result filled up first,
 // and the step has to be taken again.
@@ -37,7 +41,7 @@ func (c *catchUp) run(ctx context.Context) error {
 			break
 		}
 		var again []catchUpStep
-		for i, read := range fanout.Each(batch, func(step catchUpStep) (finishStep, error) { return c.read(ctx, step) }) {
+		for i, read := range fanout.EachUpTo(stepsAtOnce, batch, func(step catchUpStep) (finishStep, error) { return c.read(ctx, step) }) {
 			switch step, err := batch[i], read.Err; {
 			case errors.Is(err, upstream.ErrSignedOut):
 				return err
@@ -73,15 +77,19 @@ func stopsCatchUp(ctx context.Context, step catchUpStep, err error) bool {
 }
 
 // nextBatch takes the first steps that are due out of the plan. They are of one kind, since what they find
-// decides whether the next kind is needed.
+// decides whether the next kind is needed, or else they are all needed in any case.
 func (c *catchUp) nextBatch() (batch []catchUpStep) {
 	c.plan.sort()
-	most := min(fanout.Width, c.call.ReadsLeft())
+	most := min(stepsAtOnce, c.call.ReadsLeft())
 	c.plan.Steps = slices.DeleteFunc(c.plan.Steps, func(step catchUpStep) bool {
-		if len(batch) >= most || len(batch) > 0 && step.Kind != batch[0].Kind || !c.isDue(step) {
+		joins := len(batch) == 0 || step.Kind == batch[0].Kind || step.waitsForNothing() && batch[0].waitsForNothing()
+		if len(batch) >= most || !joins || !c.isDue(step) {
 			return false
 		}
 		switch {
+		case step.waitsForNothing():
+		case step.Kind == olderPage, step.Kind >= possibleOwnThread: // one may make the rest needless
+			most = min(most, fanout.Width)
 		case step.Kind == searchHit, step.Kind == laterSearchHit:
 			most = min(most, hitsAtOnce)
 		case step.Quiet && c.plan.Stamps[c.conversations[step.ConversationID].Kind] == upstream.StampsUnknown:
@@ -149,6 +157,8 @@ func (c *catchUp) describeRest() string {
 			pages++
 		case step.MessageID != "":
 			threads++
+		case step.Kind == ownTasks && step.Cursor != "":
+			rest = append(rest, "tasks on the less likely boards")
 		default:
 			rest = append(rest, strings.ToLower(c.describe(step)))
 		}

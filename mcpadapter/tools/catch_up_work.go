@@ -9,7 +9,11 @@ import (
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
-const invitationDays = 90
+const (
+	invitationDays = 90
+	// overdueDays are read too, for their tasks. With them the range is the longest that one request covers.
+	overdueDays = 3
+)
 
 type changedTask struct {
 	taskRow
@@ -20,7 +24,7 @@ type changedTask struct {
 }
 
 func (c *catchUp) readTasks(ctx context.Context, step catchUpStep) (finishStep, error) {
-	found, err := assigneeScan{workspace: c.workspace, userID: c.me, boards: step.Cursor}.run(ctx, c.call)
+	found, err := assigneeScan{workspace: c.workspace, userID: c.me, boards: step.Cursor, likely: c.plan.LikelyBoards}.run(ctx, c.call)
 	return func() bool {
 		isNew := func(stamp string) bool {
 			at, err := time.Parse(time.RFC3339, stamp)
@@ -47,11 +51,13 @@ func (c *catchUp) readTasks(ctx context.Context, step catchUpStep) (finishStep, 
 
 func (c *catchUp) readInvitations(ctx context.Context) (finishStep, error) {
 	now := time.Now()
-	found, err := readOccurrences(ctx, c.call, c.workspace, now, now.AddDate(0, 0, invitationDays))
+	events, boardIDs, err := c.call.Coline.Agenda(ctx, c.workspace, now.UTC().AddDate(0, 0, -overdueDays), now.UTC().AddDate(0, 0, invitationDays))
+	found := placedIn(c.workspace, events)
 	sortOccurrences(found)
 	return func() bool {
+		c.plan.LikelyBoards = boardIDs
 		return !slices.ContainsFunc(found, func(o placedOccurrence) bool {
-			return o.MyResponse == upstream.Unanswered && o.takesTime() &&
+			return o.MyResponse == upstream.Unanswered && o.takesTime() && o.EndsAt.After(now) &&
 				!giveOnce(c, o.ID, &c.result.Invitations, newEventRow(c.call, c.workspace, &o.EventBasics, timesOf(&o.EventBasics), ""))
 		})
 	}, err

@@ -17,6 +17,8 @@ type assigneeScan struct {
 	workspace, userID string
 	// boards is the rest of an earlier scan. Empty means all.
 	boards string
+	// likely are the ids of boards that are known to hold a task of theirs.
+	likely []string
 	// spare is how many of the call's reads to leave.
 	spare int
 	// statuses are those whose tasks are needed, if it is set. Others may be found too.
@@ -51,6 +53,9 @@ func (s assigneeScan) run(ctx context.Context, call *toolkit.Call) (assignedTask
 	mayNotFinish := len(boards) > (call.ReadsLeft()-s.spare)/2
 	if mayNotFinish {
 		likeliestFirst(boards, hadTasks.recall(ctx, convert(boards, field)...), func(had string) int { return -len(had) })
+		likeliestFirst(boards, convert(boards, func(b *upstream.Board) string { return b.ID }), func(id string) int {
+			return -min(slices.Index(s.likely, id), 0)
+		})
 	}
 	var seen []string
 	found.scanned, err = boardScan{

@@ -14,6 +14,9 @@ import (
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
+// writesAtOnce makes two round trips of the longest list, and lets a refusal by Coline spare the second.
+const writesAtOnce = 15
+
 type updateTasksInput struct {
 	toolkit.InWorkspace
 	TaskIDs []string `json:"task_ids" max:"25" jsonschema:"Keys, ids or links."`
@@ -151,7 +154,7 @@ func (e taskEdit) readCurrent(ctx context.Context, call *toolkit.Call, tasks []f
 // writeTasks fails only if it is sure that no task was changed.
 func writeTasks(ctx context.Context, call *toolkit.Call, updates lockedUpdates, writes []taskWrite) (updatedTasks, error) {
 	var overLimit atomic.Pointer[error]
-	outcomes := fanout.Each(writes, func(w taskWrite) (struct{}, error) {
+	outcomes := fanout.EachUpTo(writesAtOnce, writes, func(w taskWrite) (struct{}, error) {
 		if err := overLimit.Load(); err != nil {
 			return struct{}{}, *err
 		}
