@@ -109,7 +109,7 @@ func Run(ctx context.Context, o Options) ([]Result, error) {
 
 func (j job) coldAndWarm(c coline, a *assistant, do func(script) []string) (side Side, err error) {
 	for round, cost := range []*Cost{&side.Cold, &side.Warm} {
-		s := j.plan(scene{c.View(sandbox.Acme, sandbox.Ada), round})
+		s := j.plan(scene{c.View(sandbox.Acme, sandbox.Ada), c.Server, round})
 		var answer []string
 		a.cost = Cost{}
 		c.meter.reset()

@@ -18,6 +18,7 @@ var done = []string{"done"}
 // scene is the sandbox's own data, from which a job takes what the person would say and the right answer.
 type scene struct {
 	sandbox.View
+	coline *sandbox.Server
 	// round is 0 when cold and 1 when warm. A job that changes something takes another item in each.
 	round int
 }
