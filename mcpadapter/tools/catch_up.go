@@ -222,6 +222,9 @@ func (c *catchUp) finish(ctx context.Context) (_ catchUpPage, err error) {
 		r.NextCursor, err = c.plan.save(ctx, c.call, c.workspace)
 		return *r, err
 	}
+	if c.mayLackMentions() {
+		c.leaveOut("Only the first %d hits of the search for mentions were read, so one in an older thread may be missing.", len(c.plan.Hits))
+	}
 	r.Complete = !c.plan.HasGap
 	if c.plan.HasGap && c.plan.Calls > 0 {
 		r.Note.Add("The notes of these pages say what could not be read.")

@@ -92,6 +92,8 @@ type catchUpPlan struct {
 	Hits            []string             `json:"hits"`
 	HitTimes        map[string]time.Time `json:"hit_times"`
 	HitsNewestFirst bool                 `json:"hits_newest_first"`
+	// MoreHits is set if the search had pages left after the last that is read.
+	MoreHits bool `json:"more_hits"`
 	// LikelyBoards hold the tasks that the person's calendar shows.
 	LikelyBoards []string `json:"likely_boards"`
 	// Probed is set once a thread is planned that may show whether lists show threads.

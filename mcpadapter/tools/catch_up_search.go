@@ -33,6 +33,7 @@ func (c *catchUp) searchForMentions(ctx context.Context, step catchUpStep) (fini
 		if page.NextCursor != "" && step.Page+1 < maxSearchPages {
 			c.plan.add(catchUpStep{Kind: step.Kind, Cursor: page.NextCursor, Page: step.Page + 1})
 		}
+		c.plan.MoreHits = page.NextCursor != "" && step.Page+1 == maxSearchPages
 		c.reviewHits()
 		return true
 	}, err
@@ -64,6 +65,15 @@ func (c *catchUp) reviewHits() {
 			c.plan.Steps[i].Kind = laterSearchHit
 		}
 	}
+}
+
+// mayLackMentions reports whether the hits that were never listed could be new.
+func (c *catchUp) mayLackMentions() bool {
+	reachedOld := slices.ContainsFunc(c.plan.Hits, func(id string) bool {
+		at, known := c.plan.HitTimes[id]
+		return known && at.Before(c.plan.Since)
+	})
+	return c.plan.MoreHits && (!c.plan.HitsNewestFirst || !reachedOld)
 }
 
 // needsHit is false for one that has been given, or is known to be old.
