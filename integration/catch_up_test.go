@@ -241,6 +241,14 @@ func TestCatchUpDoesNotRelyOnTheOrderOfSearch(t *testing.T) {
 	s.tap.on(http.MethodPost, "/search", answering(http.StatusOK, "application/json", `{"data":{"results":[`+strings.Join(results, ",")+`]}}`))
 	got, _ := catchUp(t, s, ada, since.Add(10*time.Millisecond))
 	equal(t, "mentions", got.Mentions, []string{buried + "/" + oldest.Messages[0].ID})
+
+	s.tap.on(http.MethodPost, "/search", answering(http.StatusOK, "application/json", `{"data":{"nextCursor":"more","results":[`+strings.Join(results, ",")+`]}}`))
+	last := missedPage{}
+	for first := true; first || last.NextCursor != ""; first = false {
+		last = result[missedPage](ada, "catch_up", inAcme.with("since", since, "cursor", last.NextCursor))
+	}
+	equal(t, "complete, with hits left unlisted", last.Complete, false)
+	contains(t, last.Note, "may be missing")
 }
 
 func TestCatchUpAndTheCalendarSayWhatAPolicyLeavesOut(t *testing.T) {
