@@ -165,6 +165,16 @@ func TestCatchUpAtRealSize(t *testing.T) {
 	})
 }
 
+func TestCatchUpReadsTheLikelyBoardsFirst(t *testing.T) {
+	t.Parallel()
+	s := newStack(t, large)
+	since, first := time.Now().Add(-5*time.Hour), missed{Channels: map[string]int{}}
+	page := result[missedPage](s.connect(sandbox.Ada), "catch_up", inAcme.with("since", since))
+	first.add(page)
+	first.sorted().check(t, missedByAda(s, since))
+	contains(t, page.Note, "tasks on the less likely boards")
+}
+
 func TestCatchUpOnAThousandConversations(t *testing.T) {
 	t.Parallel()
 	bothWays(t, setup{Sandbox: sandbox.Options{Size: sandbox.Huge, Boards: 30, Members: 500}}, func(t *testing.T, s *stack) {

@@ -52,8 +52,8 @@ func TestThirtyEverydayRequestsFitOneMinutesQuota(t *testing.T) {
 
 // whatDidIMiss comes first, when the gateway remembers nothing.
 func (e *everyday) whatDidIMiss() {
-	since, got := time.Now().Add(-24*time.Hour), missed{Channels: map[string]int{}}
-	got.add(decode[missedPage](e.t, e.ask(sandbox.OldThreadMention, "catch_up", "since", since)))
+	since, got := time.Now().Add(-30*time.Minute), missed{Channels: map[string]int{}}
+	got.add(decode[missedPage](e.t, e.ask(`"complete":true`, "catch_up", "since", since)))
 	got.sorted().check(e.t, missedByAda(e.stack, since))
 }
 

@@ -29,8 +29,14 @@ func TestEveryToolIsRightAndWholeOnAHugeWorkspace(t *testing.T) {
 		stack: s, t: t, view: s.coline.View(sandbox.Acme, sandbox.Ada), used: map[string]bool{},
 		mcp: s.connectTypeScript(t, "/mcp"), agent: s.connectTypeScript(t, "/agent"),
 	}
-	for _, area := range []func(){w.directories, w.catchUp, w.tasks, w.calendar, w.messages, w.writings, w.files, w.mail, w.code} {
-		area()
+	for _, area := range []struct {
+		name string
+		walk func()
+	}{
+		{"directories", w.directories}, {"catch up", w.catchUp}, {"tasks", w.tasks}, {"calendar", w.calendar}, {"messages", w.messages},
+		{"docs and notes", w.writings}, {"files", w.files}, {"mail", w.mail}, {"code", w.code},
+	} {
+		t.Run(area.name, func(t *testing.T) { w.t = t; area.walk() })
 	}
 	for _, name := range slices.Concat(slices.Collect(maps.Keys(areaTools())), w.mcp.tools, w.agent.tools) {
 		if !w.used[name] {
@@ -250,7 +256,7 @@ func (w *hugeWalk) writings() {
 	long := strings.Repeat("請求書のテンプレートを更新してください。", 4000)
 	for kind, field := range map[string]string{"doc": "content", "note": "body"} {
 		before := w.fileIDs(kind)
-		w.lists(kind+"_id", before, "list_"+kind+"s", "limit", 100)
+		w.lists(kind+"_id", before, "list_"+kind+"s", "limit", 50)
 		id := valuesOf(kind+"_id", w.changes("Größe", "create_"+kind, "title", "Größe", field, "Draft"))[0]
 		w.changes(id, "update_"+kind, kind+"_id", id, field, long)
 		w.changes("Ende", "edit_"+kind, kind+"_id", id, "append", "Ende")
@@ -262,7 +268,7 @@ func (w *hugeWalk) writings() {
 
 func (w *hugeWalk) files() {
 	drive := valuesOf("drive_id", w.gives(`"default":true`, "list_drives"))[0]
-	w.lists("file_id", w.fileIDs(""), "list_files", "drive_id", drive, "limit", 100)
+	w.lists("file_id", w.fileIDs(""), "list_files", "drive_id", drive, "limit", 50)
 	id := valuesOf("file_id", w.changes("Größe.txt", "upload_file", "name", "Größe.txt", "content", "Five"))[0]
 	w.gives(`"size_bytes":4`, "get_file", "file_id", id)
 	w.changes("Maße.txt", "update_file", "file_id", id, "name", "Maße.txt")

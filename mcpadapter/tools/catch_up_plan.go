@@ -66,9 +66,10 @@ func (s catchUpStep) isSearch() bool {
 	return (s.Kind == searchHit || s.Kind == laterSearchHit) && s.MessageID == ""
 }
 
-// waitsForNothing is true of a step that no other can make needless.
+// waitsForNothing is true of a step that no other can make needless. Invitations wait all the same, or they
+// would take the room of mentions.
 func (s catchUpStep) waitsForNothing() bool {
-	return s.Kind == changedConversation || s.Kind == ownThread || s.Kind == openInvitations || s.Kind == searchHit && s.isSearch() && s.Page == 0
+	return s.Kind == changedConversation || s.Kind == ownThread || s.Kind == searchHit && s.isSearch() && s.Page == 0
 }
 
 // catchUpPlan is what is left of a catch_up. It is too large for a cursor, so it waits in Valkey between
