@@ -254,15 +254,15 @@ func (w *hugeWalk) writings() {
 	equal(w.t, "the handbook has one more line", w.storedFile(sandbox.HandbookDoc).Text == handbook+"\nDogs are welcome.", true)
 
 	long := strings.Repeat("請求書のテンプレートを更新してください。", 4000)
-	for kind, field := range map[string]string{"doc": "content", "note": "body"} {
-		before := w.fileIDs(kind)
+	for _, c := range []struct{ kind, field, fileType string }{{"doc", "content", "doc"}, {"note", "body", ".note"}} {
+		kind, field, before := c.kind, c.field, w.fileIDs(c.fileType)
 		w.lists(kind+"_id", before, "list_"+kind+"s", "limit", 50)
 		id := valuesOf(kind+"_id", w.changes("Größe", "create_"+kind, "title", "Größe", field, "Draft"))[0]
 		w.changes(id, "update_"+kind, kind+"_id", id, field, long)
 		w.changes("Ende", "edit_"+kind, kind+"_id", id, "append", "Ende")
 		equal(w.t, "the stored "+kind, strings.Fields(w.storedFile(id).Text), []string{long, "Ende"})
 		w.changes(`"deleted":true`, "delete_"+kind, kind+"_id", id)
-		equal(w.t, kind+"s left", len(w.fileIDs(kind)), len(before))
+		equal(w.t, kind+"s left", len(w.fileIDs(c.fileType)), len(before))
 	}
 }
 
@@ -284,7 +284,7 @@ func (w *hugeWalk) files() {
 // mail and code are of the same size in every workspace.
 func (w *hugeWalk) mail() {
 	thread := []any{"account_id", sandbox.AdaMailbox, "thread_id", sandbox.RenewalThread}
-	w.lists("account_id", []string{sandbox.AdaMailbox, sandbox.SupportMailbox}, "list_mailboxes")
+	contains(w.t, w.gives(sandbox.AdaMailbox, "list_mailboxes"), sandbox.SupportMailbox, sandbox.AdaAlias)
 	w.gives(sandbox.RenewalThread, "search_mail", "query", "renew")
 	w.gives(sandbox.Customer, "read_mail_thread", thread...)
 	w.changes(sandbox.RenewalThread, "organize_mail_thread", append(thread, "action", "star")...)
