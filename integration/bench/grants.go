@@ -36,7 +36,11 @@ func (b *bench) newGrantStore(ctx context.Context, count int) (*grantStore, erro
 		return nil, err
 	}
 	host, port, _ := net.SplitHostPort(addresses[0])
-	server, err := b.spawn(ctx, "Ready to accept", "valkey-server", "--bind", host, "--port", port, "--dir", b.dir, "--save", "")
+	arguments := []string{"--bind", host, "--port", port, "--dir", b.dir, "--save", ""}
+	if b.persist {
+		arguments = append(arguments, "--appendonly", "yes", "--appendfsync", "always", "--appenddirname", port)
+	}
+	server, err := b.spawn(ctx, "Ready to accept", "valkey-server", arguments...)
 	if err != nil {
 		return nil, err
 	}

@@ -56,6 +56,7 @@ var _ = define(toolkit.Spec{
 		"find a time to meet", "when is everyone free", "check a colleague's availability", "find a free slot next week",
 		"when can we both do 30 minutes", "suggest meeting times that work for all", "is a teammate available tomorrow",
 		"look for an open hour in our calendars", "what is the earliest gap for a call", "free busy lookup", "when could I fit in a sync",
+		"when can we get together", "a time that suits everybody",
 	},
 }, func(ctx context.Context, call *toolkit.Call, in findTimeInput) (freeSlots, error) {
 	within, err := parseEventRange(in.Start, in.End, in.TimeZone)

@@ -70,7 +70,8 @@ var _ = define(toolkit.Spec{
 		"what did I miss", "catch me up", "anything new since yesterday", "did anyone mention me", "what needs my attention",
 		"summarize what happened while I was away", "show my notifications", "morning briefing",
 		"I am back from vacation, bring me up to speed", "has someone pinged or tagged me", "daily digest of recent activity and updates",
-		"which invites have I not answered",
+		"which invites have I not answered", "give me a recap of the week", "what is important or waiting for me since I have been out",
+		"what changed overnight",
 	},
 }, func(ctx context.Context, call *toolkit.Call, in catchUpInput) (catchUpPage, error) {
 	plan, err := in.plan(ctx, call)

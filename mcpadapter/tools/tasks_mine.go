@@ -50,6 +50,12 @@ var _ = define(toolkit.Spec{
 	Listed:      toolkit.AtMCP,
 	Calls:       1,
 	MoreCalls:   "One for each board. Without workspace: one to list them, and one for each workspace.",
+	Examples: []string{
+		"my tasks", "what is assigned to me", "what is on my plate", "show my to-do list", "what should I work on next",
+		"what do I have due this week", "am I late on anything", "my overdue tickets", "what is a colleague working on",
+		"someone's workload across all boards", "my open issues and action items", "upcoming deadlines", "what do I need to do today",
+		"what am I responsible for", "what is due today", "pending work I still owe",
+	},
 }, func(ctx context.Context, call *toolkit.Call, in listMyTasksInput) (myTaskList, error) {
 	states, err := in.parse("open")
 	if err != nil {
