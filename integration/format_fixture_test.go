@@ -43,6 +43,7 @@ type formatHoldings struct {
 	QueuedEvents    []string       `json:"queued_events"`
 	PendingApproval approvalAsked  `json:"pending_approval"`
 	GivenApproval   approvalAsked  `json:"given_approval"`
+	Memory          formatMemory   `json:"memory,omitzero"`
 }
 
 // formatRecord is one key. It has the value for its type, or none for an empty string.
@@ -111,38 +112,42 @@ func (f formatFixture) load(t *testing.T, client valkey.Client) {
 	}
 }
 
-// documentedKeys lists the key patterns in every "Stored keys" section of the manual.
-func documentedKeys(t *testing.T) (patterns []string) {
+// documentedKeys lists the key patterns in the manual: those that outlive a request, and the rest.
+func documentedKeys(t *testing.T) (lasting, shortLived []string) {
 	t.Helper()
-	pages, err := filepath.Glob("../docs/*.md")
+	page, err := os.ReadFile("../docs/stored-keys.md")
 	must(t, err)
+	for section := range strings.SplitSeq(string(page), "\n## ") {
+		switch heading, _, _ := strings.Cut(section, "\n"); heading {
+		case "A grant": // its rows are fields
+		case "Short-lived keys":
+			shortLived = keysInTable(section)
+		default:
+			lasting = append(lasting, keysInTable(section)...)
+		}
+	}
+	return lasting, shortLived
+}
+
+func keysInTable(section string) (patterns []string) {
 	var (
-		section   = regexp.MustCompile(`(?ms)^#+ Stored keys$(.*?)(^#|\z)`)
 		sharedTag = regexp.MustCompile("all begin with `(.+?)`")
 		row       = regexp.MustCompile("(?m)^\\| (`.+?) \\|(.*)$")
 		code      = regexp.MustCompile("`(.+?)`")
 		suffix    = regexp.MustCompile("`…(.+?)`")
-		inProse   = regexp.MustCompile("key of its own is `(.+?)`")
 	)
-	for _, path := range pages {
-		page, err := os.ReadFile(path)
-		must(t, err)
-		patterns = append(patterns, firstGroups(inProse, string(page))...)
-		for _, text := range firstGroups(section, string(page)) {
-			tag := strings.Join(firstGroups(sharedTag, text), "")
-			for _, cells := range row.FindAllStringSubmatch(text, -1) {
-				var key string
-				for _, written := range firstGroups(code, cells[1]) {
-					if strings.HasPrefix(written, ":") { // it replaces the last part of the key before it
-						key = key[:strings.LastIndex(key, ":")] + written
-					} else {
-						key = tag + written
-					}
-					patterns = append(patterns, key)
-					for _, more := range firstGroups(suffix, cells[2]) {
-						patterns = append(patterns, key+more)
-					}
-				}
+	tag := strings.Join(firstGroups(sharedTag, section), "")
+	for _, cells := range row.FindAllStringSubmatch(section, -1) {
+		var key string
+		for _, written := range firstGroups(code, cells[1]) {
+			if strings.HasPrefix(written, ":") { // it replaces the last part of the key before it
+				key = key[:strings.LastIndex(key, ":")] + written
+			} else {
+				key = tag + written
+			}
+			patterns = append(patterns, key)
+			for _, more := range firstGroups(suffix, cells[2]) {
+				patterns = append(patterns, key+more)
 			}
 		}
 	}
@@ -162,8 +167,8 @@ func keyMatcher(pattern string) *regexp.Regexp {
 		switch name {
 		case "ADDRESS":
 			return `[\d./]+`
-		case "KEY":
-			return `.+`
+		case "GROUP", "NUMBER":
+			return `\w+`
 		default:
 			return `[\w.-]{16,}`
 		}
@@ -179,8 +184,8 @@ func TestTheFormatFixturesHoldEveryDocumentedKey(t *testing.T) {
 	for _, file := range files {
 		keys = slices.AppendSeq(keys, maps.Keys(readFormatFixture(t, file).Records))
 	}
-	patterns := documentedKeys(t)
-	if len(patterns) < 40 {
+	patterns, _ := documentedKeys(t)
+	if len(patterns) < 55 {
 		t.Fatalf("the manual's key tables were not all found: %q", patterns)
 	}
 	for _, pattern := range patterns {

@@ -43,11 +43,20 @@ func TestWriteAFormatFixture(t *testing.T) {
 	r.gateway.Load().Start()
 	r.recordSignIns()
 	r.recordCalls()
+	r.recordMemory()
 	r.recordEvents()
 	r.Held.PendingApproval, r.Held.GivenApproval = r.askApproval(formatPendingTask), r.askApproval(formatGivenTask)
 	decideApproval(t, r.Held.GivenApproval, "Approve")
+	r.recordPageSession()
 	r.snapshot()
 	r.TakenAt = r.now().UTC()
+
+	patterns := slices.Concat(documentedKeys(t))
+	for key := range r.Records {
+		if !slices.ContainsFunc(patterns, func(pattern string) bool { return keyMatcher(pattern).MatchString(key) }) {
+			t.Errorf("docs/stored-keys.md has no key like %s", key)
+		}
+	}
 
 	content, err := json.Marshal(r.formatFixture, json.Deterministic(true), jsontext.WithIndent("  "))
 	must(t, err)

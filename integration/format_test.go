@@ -14,11 +14,16 @@ import (
 	"github.com/colineapp/coline-gateway/integration/sandbox"
 )
 
-// Every release must pass this test with its fixture as it is. If it fails, an upgrade would lose
+// Every release must pass this test with its fixtures as they are. If it fails, an upgrade would lose
 // what people have stored: change the code, or migrate the records.
 func TestWhatFormatVersion1StoredStillOpens(t *testing.T) {
 	t.Parallel()
-	fixture := readFormatFixture(t, "testdata/format/v1.json")
+	for _, name := range []string{"v1.json", "v1-0.2.0.json"} { // in turn, since they name the same ports
+		t.Run(name, func(t *testing.T) { expectFixtureOpens(t, readFormatFixture(t, "testdata/format/"+name)) })
+	}
+}
+
+func expectFixtureOpens(t *testing.T, fixture formatFixture) {
 	s, held := newFormatStack(t), fixture.Held
 	s.setClock(fixture.TakenAt.Add(90 * time.Second))
 	fixture.load(t, s.client)
@@ -26,10 +31,14 @@ func TestWhatFormatVersion1StoredStillOpens(t *testing.T) {
 	// Coline has Ada's own change, which the watch has a note of, and a newer one of Ben's.
 	s.editTask(sandbox.Ada, sandbox.LoginBugTask, args{"priority": "low"})
 	s.editTask(sandbox.Ben, sandbox.LoginBugTask, args{"title": "Changed during the upgrade"})
+	s.dropRelationRoutes()
 	s.gateway.Load().Start()
 
 	// The last step ends the grant that the others use.
 	s.expectStoredEvents(held)
+	if held.Memory != (formatMemory{}) {
+		s.expectStoredMemory(held)
+	}
 	s.expectStoredClients(held)
 	s.expectStoredSigningKey(held)
 	s.expectStoredSend(held)
