@@ -63,7 +63,7 @@ func (r *formatRecorder) recordMemory() {
 	must(r.t, err)
 
 	r.dropRelationRoutes()
-	contains(r.t, r.agentRPC(token, toolCall(1, executeRead, inAcme.with("name", "list_task_relations", "input", formatTask))).Body, `"isError":true`)
+	contains(r.t, r.agentRPC(r.agentToken(sandbox.Ada, "tools.read"), toolCall(1, executeRead, inAcme.with("name", "list_task_relations", "input", formatTask))).Body, `"isError":true`)
 	r.snapshotWith("*:absent:*")
 	r.tap.off()
 }
@@ -93,8 +93,9 @@ func (s *formatStack) expectStoredMemory(held formatHoldings) {
 	s.inColine(sandbox.Ben, http.MethodPut, "/notes/"+sandbox.MeetingNote, args{"title": "Weekly meeting notes", "body": "Ben's edit"})
 	contains(s.t, s.rpc(token, toolCall(1, "update_note", inAcme.with("note_id", sandbox.MeetingNote, "body", "Over it"))).Body, "has changed since you read it")
 
+	catalogToken := s.agentToken(sandbox.Ada, "tools.read")
 	eventually(s.t, "tools without a route are not offered", func() bool {
-		found := s.agentRPC(token, toolCall(1, "search_tools", args{"query": "task relations"})).Body
+		found := s.agentRPC(catalogToken, toolCall(1, "search_tools", args{"query": "task relations"})).Body
 		return strings.Contains(found, "get_task") && !strings.Contains(found, "list_task_relations")
 	})
 }
