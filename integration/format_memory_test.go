@@ -3,6 +3,7 @@ package integration
 import (
 	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
 
 	"github.com/colineapp/coline-gateway/integration/sandbox"
@@ -51,15 +52,17 @@ func (r *formatRecorder) recordMemory() {
 		Results []formatHit `json:"results"`
 	}](r.formatStack, r.useTool(token, "search", args{"query": "Launch plan"})).Results[0]
 
-	// Scans store what they know only when they are short of reads: here, 4 of 180 are left.
+	// Scans store what they know only when they are short of reads.
+	limit, err := strconv.Atoi(r.rpc(token, toolCall(1, "get_profile", args{})).Header.Get("X-RateLimit-Limit"))
+	must(r.t, err)
 	rate := r.valkey.Key(secret.ID(sandbox.AdaID, r.Held.Client), "rate")
 	withFewReads := func(tool string, arguments args) string {
-		must(r.t, r.client.Do(r.t.Context(), r.client.B().Hset().Key(rate).FieldValue().FieldValue("reads", "176").Build()).Error())
+		must(r.t, r.client.Do(r.t.Context(), r.client.B().Hset().Key(rate).FieldValue().FieldValue("reads", strconv.Itoa(limit-4)).Build()).Error())
 		return r.useTool(token, tool, arguments)
 	}
 	withFewReads("list_my_tasks", args{})
 	held.CatchUpCursor = structuredIn[missedPage](r.formatStack, withFewReads("catch_up", args{"since": "30d"})).NextCursor
-	_, err := r.valkey.Delete(r.t.Context(), rate)
+	_, err = r.valkey.Delete(r.t.Context(), rate)
 	must(r.t, err)
 
 	r.dropRelationRoutes()
