@@ -194,8 +194,11 @@ func (o Operation) Includes() []Operation {
 }
 
 // Serves reports whether this operation can be a step on the way to another: a read in the same area, or
-// the same thing done to a doc's, note's or sheet's file.
+// the same thing done to a doc's, note's or sheet's file. Events are listed only to be shown, as clashes are.
 func (o Operation) Serves(goal Operation) bool {
+	if o == List.On(KindEvent) {
+		return false
+	}
 	if o.Action() != ActionRead {
 		return slices.Contains(o.Includes(), goal)
 	}

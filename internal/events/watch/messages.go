@@ -125,8 +125,10 @@ func (v *visit) listMessages(ctx context.Context, f *feed, followed *followedThr
 			return page{}, err
 		}
 		followed.add(v, messages)
-		v.sight(messages, "")
-		err = v.reportMessages(ctx, f, messages, "", f.Floor)
+		// Nobody is hinted of what they saw first, so a page that was not reported is left for another to sight.
+		if err = v.reportMessages(ctx, f, messages, "", f.Floor); err == nil {
+			v.sight(messages, "")
+		}
 		if v.Cut = listed.FromStart; v.Cut {
 			return page{}, err // the newest are out of reach
 		}
