@@ -207,12 +207,12 @@ func TestCatchUpSaysWhatItDidNotRead(t *testing.T) {
 	for path, part := range map[string]string{sandbox.GeneralChannel + "/messages": "#general", "/calendar/events": "Invitations", "/taskboards": "Tasks"} {
 		s.tap.on(http.MethodGet, path, answering(http.StatusBadGateway, "application/json", `{}`))
 		page := result[missedPage](ben, "catch_up", inAcme.with("since", "1h"))
-		notes := page.Note
+		notes := []string{page.Note}
 		for page.NextCursor != "" {
 			page = result[missedPage](ben, "catch_up", inAcme.with("cursor", page.NextCursor))
-			notes += page.Note
+			notes = append(notes, page.Note)
 		}
-		contains(t, notes, part+" could not be read")
+		contains(t, strings.Join(notes, " "), part+" could not be read")
 		equal(t, "complete without "+part, page.Complete, false)
 	}
 

@@ -120,14 +120,14 @@ func TestRulesFollowTheClientTheWorkspaceAndThePerson(t *testing.T) {
 		lacks(t, ben.call("search", args{"query": "plan"}), "Plan")
 	})
 
-	t.Run("a person's limit", func(t *testing.T) {
+	t.Run("a person's limit", func(*testing.T) {
 		ben.call("get_task", policyTask)
 		ben.refused("list_boards", inAcme, "limits tasks.read to 1")
 		ada.call("get_task", policyTask)
 		ada.call("get_task", policyTask)
 	})
 
-	t.Run("an import of uncertain area is off", func(t *testing.T) {
+	t.Run("an import of uncertain area is off", func(*testing.T) {
 		s.connectAgent(sandbox.Ada).refused(executeRead, executing("api_list_time_entries", nil), "which area it works in")
 	})
 

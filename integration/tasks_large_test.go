@@ -53,9 +53,9 @@ func sameTasks(t testing.TB, what string, got []task, want []sandbox.Task) {
 }
 
 // everyPage follows a list's cursor, and returns the last page with the tasks of all.
-func everyPage(s *stack, a *assistant, tool string, arguments args) (all taskList, pages int) {
+func everyPage(s *stack, a *assistant, tool string, arguments args) (all taskList) {
 	s.t.Helper()
-	for {
+	for pages := 1; ; pages++ {
 		var page taskList
 		before := s.coline.Usage(sandbox.Ada).Reads
 		page = result[taskList](a, tool, arguments.with("cursor", all.NextCursor))
@@ -63,8 +63,8 @@ func everyPage(s *stack, a *assistant, tool string, arguments args) (all taskLis
 			s.t.Errorf("a page of %s took %d reads; complete %v with cursor %q", tool, reads, page.Complete, page.NextCursor)
 		}
 		page.Tasks, page.Matches = append(all.Tasks, page.Tasks...), append(all.Matches, page.Matches...)
-		if all, pages = page, pages+1; page.NextCursor == "" || pages == 100 {
-			return all, pages
+		if all = page; page.NextCursor == "" || pages == 100 {
+			return all
 		}
 	}
 }
@@ -94,7 +94,7 @@ func TestEverydayTaskRequestsOnALargeWorkspace(t *testing.T) {
 		equal(t, "soonest due first", slices.IsSortedFunc(mine.Tasks, func(a, b task) int {
 			return strings.Compare(a.DueDate+"never", b.DueDate+"never")
 		}), true)
-		paged, _ := everyPage(s, ada, "list_my_tasks", inAcme.with("limit", 17, "assignee_email", "me"))
+		paged := everyPage(s, ada, "list_my_tasks", inAcme.with("limit", 17, "assignee_email", "me"))
 		equal(t, "the pages together", paged.Tasks, mine.Tasks)
 		sameTasks(t, "overdue", result[taskList](ada, "list_my_tasks", inAcme.with("filter", "overdue")).Tasks,
 			tasksWhere(s, func(t sandbox.Task) bool {
@@ -141,13 +141,13 @@ func checkLongBoards(s *stack, ada *assistant) {
 		{args{"due_before": nextWeek.Format(time.DateOnly)}, func(t sandbox.Task) bool { return !t.Due.IsZero() && t.Due.Before(nextWeek) }},
 		{args{"query": "“zurich”"}, func(t sandbox.Task) bool { return strings.Contains(t.Title+t.Description, "Zürich") }},
 	} {
-		list, _ := everyPage(s, ada, "list_tasks", c.arguments.with("workspace", sandbox.Acme, "board_id", long.Name))
+		list := everyPage(s, ada, "list_tasks", c.arguments.with("workspace", sandbox.Acme, "board_id", long.Name))
 		sameTasks(t, fmt.Sprint("a long board with ", c.arguments), list.Tasks, onLong(c.wanted))
 		equal(t, "complete", list.Complete, true)
 	}
 
 	// One status of this board is over the cap by itself.
-	list, _ := everyPage(s, ada, "list_tasks", inAcme.with("board_id", longest.Prefix, "limit", 1000))
+	list := everyPage(s, ada, "list_tasks", inAcme.with("board_id", longest.Prefix, "limit", 1000))
 	ids := sortedIDs(list.Tasks, func(t task) string { return t.ID })
 	t.Logf("%d of the longest board's %d tasks were listed", len(ids), longest.Tasks)
 	equal(t, "complete, repeats, and nearly all", []bool{list.Complete, len(slices.Compact(ids)) < len(list.Tasks), len(ids)*100 >= longest.Tasks*95}, []bool{false, false, true})
@@ -172,7 +172,7 @@ func TestEightFetchesOfTaskHitsShareOneScan(t *testing.T) {
 			running.Wait()
 		})
 		s.costing("eight fetches, each of another search", 70, 16, func() {
-			all := tasksWhere(s, func(t sandbox.Task) bool { return true })
+			all := tasksWhere(s, func(sandbox.Task) bool { return true })
 			for i := range 8 {
 				wanted := all[len(all)-1-i*len(all)/8]
 				ids := result[searchPage](ada, "search", inAcme.with("query", wanted.Title, "types", []string{"task"})).ids()
@@ -211,7 +211,7 @@ func TestThreeHundredBoardsAreReadFiftyAtATime(t *testing.T) {
 	s.tap.on(http.MethodPost, "/tasks/resolve", answering(http.StatusBadRequest, "application/json", `{"error":{"code":"VALIDATION_ERROR"}}`))
 	first := result[taskList](ada, "find_task", inAcme.with("reference", "lighthouse certificate"))
 	contains(t, first.Note, "Not read yet", far.Title)
-	found, _ := everyPage(s, ada, "find_task", inAcme.with("reference", "lighthouse certificate"))
+	found := everyPage(s, ada, "find_task", inAcme.with("reference", "lighthouse certificate"))
 	sameTasks(t, "the task on the last board", found.Matches, []sandbox.Task{far})
 	equal(t, "complete", found.Complete, true)
 
@@ -224,7 +224,7 @@ func TestThreeHundredBoardsAreReadFiftyAtATime(t *testing.T) {
 	contains(t, fetched.Title, "Match the mock-up")
 
 	want := tasksWhere(s, func(t sandbox.Task) bool { return isAdas(t) && !t.Completed })
-	mine, _ := everyPage(s, ada, "list_my_tasks", args{"limit": 1000})
+	mine := everyPage(s, ada, "list_my_tasks", args{"limit": 1000})
 	sameTasks(t, "my open tasks", mine.Tasks, want)
 	equal(t, "complete", mine.Complete, true)
 	var again taskList

@@ -64,8 +64,8 @@ func textOf(value jsontext.Value) (text string) {
 
 func (s *Server) caller(access *grant.Access) toolkit.Caller {
 	scopes := access.Scopes
-	if s.options.Endpoint == grant.Agent {
-		scopes = agentScopes(scopes)
+	if s.options.Endpoint == grant.Catalog {
+		scopes = catalogScopes(scopes)
 	}
 	return toolkit.Caller{
 		Coline: s.options.Coline.As(access.PersonID, access), Scopes: scopes, ReadOnly: access.ReadOnly,
@@ -73,8 +73,8 @@ func (s *Server) caller(access *grant.Access) toolkit.Caller {
 	}
 }
 
-// agentScopes is what a token may do at /agent, where tools.read and tools.write alone decide.
-func agentScopes(held scope.Set) scope.Set {
+// catalogScopes is what a token may do at /agent, where tools.read and tools.write alone decide.
+func catalogScopes(held scope.Set) scope.Set {
 	if held.Has(scope.ToolsWrite) {
 		return scope.ToolsRead | scope.ToolsWrite | scope.Workspace
 	}

@@ -86,7 +86,7 @@ func Fields(t reflect.Type) (fields []Field) {
 
 // InForm is for the types that come in several forms. It returns the objects that the gateway reads
 // as t, and the fields that their form does not have.
-func InForm(t reflect.Type, objects []object) (read []object, absent []string) {
+func InForm(t reflect.Type, objects []map[string]any) (read []map[string]any, absent []string) {
 	has := func(name string) bool {
 		return slices.ContainsFunc(objects, func(o object) bool { _, present := o[name]; return present })
 	}

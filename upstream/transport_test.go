@@ -53,7 +53,7 @@ func TestOnlyAnHTTPSUpstreamIsReachedThroughAProxy(t *testing.T) {
 
 // serveUntilIdle drops a request that comes after a second's silence, as if it had crossed the server's close.
 func serveUntilIdle(connection net.Conn) {
-	defer connection.Close()
+	defer func() { _ = connection.Close() }()
 	for in := bufio.NewReader(connection); ; {
 		idleSince := time.Now()
 		request, err := http.ReadRequest(in)

@@ -81,14 +81,14 @@ func (p Permissions) Text() string {
 		}
 		return []any{e.Name, strings.TrimPrefix(e.Area+"."+e.Action, "."), e.Access, strings.Join(rules, "; ")}
 	}
-	text := table("tools", p.Tools, Extent{}, "TOOL\tDOES\tACCESS\tRULE", row) + "\n" + table("events", p.Events, Extent{}, "EVENT\tDOES\tACCESS\tRULE", row)
+	parts := []string{table("tools", p.Tools, Extent{}, "TOOL\tDOES\tACCESS\tRULE", row), table("events", p.Events, Extent{}, "EVENT\tDOES\tACCESS\tRULE", row)}
 	for _, list := range []struct {
 		heading string
 		lines   []string
 	}{{"Applied", p.Applied}, {"Not applied", p.NotApplied}, {"Warnings", p.Warnings}} {
 		if len(list.lines) > 0 {
-			text += "\n" + list.heading + ":\n  " + strings.Join(list.lines, "\n  ") + "\n"
+			parts = append(parts, list.heading+":\n  "+strings.Join(list.lines, "\n  ")+"\n")
 		}
 	}
-	return text
+	return strings.Join(parts, "\n")
 }

@@ -49,7 +49,7 @@ func (a API) subscriptions(ctx context.Context, q query) (Answer, error) {
 	}
 	clients, err := a.clientsOf(ctx, subs)
 	for i, sub := range subs {
-		client := clients[sub.AgentID]
+		client := clients[sub.PrincipalID]
 		list.Subscriptions = append(list.Subscriptions, Subscription{
 			ID: sub.ID, Person: sub.PersonID, Client: client.Client, ClientName: client.ClientName,
 			Workspace: sub.WorkspaceSlug, Event: sub.Event, Host: sub.Host, Since: sub.Since.UTC(), Expires: sub.Expires.UTC(),
@@ -67,7 +67,7 @@ func (a API) selectSubscriptions(ctx context.Context, q query) (subs []*eventsto
 		subs, err = a.Events.All(ctx)
 	}
 	subs = slices.DeleteFunc(subs, func(sub *eventstore.Subscription) bool {
-		return !q.HasAgent(sub.PersonID, sub.AgentID) || q.failing && sub.LastError == "" && sub.Degraded == ""
+		return !q.HasPrincipal(sub.PersonID, sub.PrincipalID) || q.failing && sub.LastError == "" && sub.Degraded == ""
 	})
 	slices.SortFunc(subs, func(a, b *eventstore.Subscription) int { return cmp.Compare(b.Serial, a.Serial) })
 	return subs, err
@@ -75,7 +75,7 @@ func (a API) selectSubscriptions(ctx context.Context, q query) (subs []*eventsto
 
 // clientsOf gives the subscribers' connections by agent id, which is all that a subscription holds.
 func (a API) clientsOf(ctx context.Context, subs []*eventstore.Subscription) (map[string]Connection, error) {
-	byAgent, read := map[string]Connection{}, map[string]bool{}
+	byPrincipal, read := map[string]Connection{}, map[string]bool{}
 	for _, sub := range subs {
 		if read[sub.PersonID] {
 			continue
@@ -86,10 +86,10 @@ func (a API) clientsOf(ctx context.Context, subs []*eventstore.Subscription) (ma
 			return nil, err
 		}
 		for _, c := range connections {
-			byAgent[c.AgentID] = describe(c)
+			byPrincipal[c.PrincipalID] = describe(c)
 		}
 	}
-	return byAgent, nil
+	return byPrincipal, nil
 }
 
 // Text implements [Answer].

@@ -140,10 +140,10 @@ func (a *assembly) mountCatalog() (err error) {
 	a.jobs = append(a.jobs, a.catalog.KeepImporting)
 	a.closers = append(a.closers, a.catalog.Close)
 
-	options := a.endpointOptions(grant.Agent)
+	options := a.endpointOptions(grant.Catalog)
 	options.Tools, options.Instructions = a.catalog.Tools(), catalog.Instructions
 	options.Resources, options.Prompts = a.catalog.Resources(), catalog.Prompts
-	a.routes[string(grant.Agent)], err = mcpadapter.NewServer(options)
+	a.routes[string(grant.Catalog)], err = mcpadapter.NewServer(options)
 	return err
 }
 

@@ -21,7 +21,7 @@ import (
 const largeBody = 256 << 10
 
 // interfaceAt names the MCP endpoints for the audit log. The host's other paths belong to sign-in.
-var interfaceAt = map[string]string{string(grant.MCP): "mcp", string(grant.Agent): "agent"}
+var interfaceAt = map[string]string{string(grant.MCP): "mcp", string(grant.Catalog): "agent"}
 
 // ServeMCP answers a request for the MCP host's endpoints, and reports false for any other path.
 func (g *Gateway) ServeMCP(w http.ResponseWriter, r *http.Request) (served bool) {

@@ -31,12 +31,9 @@ type options struct {
 	rounds, clients, grants int
 	duration                time.Duration
 	profile                 string
-<<<<<<< ours
 	jobs                    []sandbox.Size
 	latency                 time.Duration
-=======
 	persist                 bool
->>>>>>> theirs
 }
 
 func main() {
@@ -57,7 +54,6 @@ func parseFlags() options {
 	flag.IntVar(&o.clients, "clients", 16, "calls in flight")
 	flag.IntVar(&o.grants, "grants", 100_000, "grants in the large store")
 	flag.StringVar(&o.profile, "profile", "", "`file` for a CPU profile of the first gateway row, from one more run that is not counted")
-<<<<<<< ours
 	flag.Func("jobs", "measure the everyday jobs instead, on these `sizes`: large, huge or large,huge", func(list string) error {
 		for name := range strings.SplitSeq(list, ",") {
 			var size sandbox.Size
@@ -69,9 +65,7 @@ func parseFlags() options {
 		return nil
 	})
 	flag.DurationVar(&o.latency, "latency", 40*time.Millisecond, "time that Coline takes to answer, for -jobs")
-=======
 	flag.BoolVar(&o.persist, "persist", false, "run Valkey with appendfsync always, as a deployment does")
->>>>>>> theirs
 	flag.Parse()
 	return o
 }

@@ -59,7 +59,7 @@ func (s *Service) keepLive(ctx context.Context, subs []*eventstore.Subscription)
 		return kept, err
 	}
 	for _, sub := range subs {
-		access, reason := byApp[sub.AgentID], s.lapse(sub)
+		access, reason := byApp[sub.PrincipalID], s.lapse(sub)
 		if access == nil {
 			reason = "its app is disconnected or blocked"
 		}

@@ -48,7 +48,7 @@ type subscriptionRequest struct {
 }
 
 func (w subscriptionRequest) subscriptionID(access *grant.Access, workspaceID string) string {
-	return "sub_" + secret.ID(access.AgentID, w.event.Name, workspaceID, w.arguments.Filter(), w.url)
+	return "sub_" + secret.ID(access.PrincipalID, w.event.Name, workspaceID, w.arguments.Filter(), w.url)
 }
 
 func (r Request) read() (w subscriptionRequest, err error) {

@@ -31,7 +31,7 @@ const (
 func (s *Service) Subscribe(ctx context.Context, access *grant.Access, request Request) (*eventstore.Subscription, error) {
 	w, err := request.read()
 	terms := eventstore.Terms{
-		PersonID: access.PersonID, AgentID: access.AgentID, ClientID: access.ClientID, ClientName: access.ClientName,
+		PersonID: access.PersonID, PrincipalID: access.PrincipalID, ClientID: access.ClientID, ClientName: access.ClientName,
 		WorkspaceSlug: w.arguments.Workspace, Filter: w.arguments.Filter(), Host: w.host,
 	}
 	if w.event != nil {

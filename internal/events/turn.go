@@ -235,7 +235,7 @@ func (t *turn) finish(ctx context.Context, input schedule.Watch, idle bool) erro
 	statusOf, settled := schedule.Assess(input), true
 	for _, sub := range t.Subscriptions {
 		for _, source := range startingPoints(sub) {
-			settled = settled && !(source.IsDirectory() && t.Plan[source].Covers < sub.Serial)
+			settled = settled && (!source.IsDirectory() || t.Plan[source].Covers >= sub.Serial)
 		}
 		status := statusOf(func(source watch.Source) bool { return wants(sub, source) }, sub.Serial)
 		switch {

@@ -27,7 +27,7 @@ var callbackFaults = map[webhook.Reason]string{
 
 // verify has the callback show that it wants events.
 func (s *Service) verify(ctx context.Context, id string, terms eventstore.Terms, target eventstore.Target) error {
-	if verified, err := s.state.Verified(ctx, terms.AgentID, target); verified || err != nil {
+	if verified, err := s.state.Verified(ctx, terms.PrincipalID, target); verified || err != nil {
 		return err
 	}
 	verdict, err := s.state.SpendChallenge(ctx, terms.PersonID, terms.Host, maxChallenges)
@@ -49,7 +49,7 @@ func (s *Service) verify(ctx context.Context, id string, terms eventstore.Terms,
 	}
 	if result.Outcome == webhook.Delivered {
 		if json.Unmarshal(result.Reply, &echo) == nil && secret.Matches(echo.Challenge, secret.Digest(challenge)) {
-			return s.state.MarkVerified(ctx, terms.AgentID, target)
+			return s.state.MarkVerified(ctx, terms.PrincipalID, target)
 		}
 		result.Reason = challengeFailed
 	}

@@ -105,7 +105,7 @@ func (s *Service) noteWrite(ctx context.Context, coline *upstream.Session, write
 	if before, after, err := write.Preview(limited, coline); err == nil {
 		note.Describe(note.personID, before, after)
 	} else if note.DescribeBlind(note.personID, write) != nil {
-		return nil, nil //nolint:nilerr // the write must get its own answer
+		return nil, nil // the write must get its own answer
 	}
 	return note, s.state.SetNote(ctx, note.watchID, note.id, &note.Note)
 }

@@ -12,9 +12,9 @@ import (
 
 // Access is an admitted caller, and the credential with which its calls reach Coline.
 type Access struct {
-	GrantID, AgentID, PersonID, ClientID string
-	Scopes                               scope.Set
-	ClientName, RedirectURI              string
+	GrantID, PrincipalID, PersonID, ClientID string
+	Scopes                                   scope.Set
+	ClientName, RedirectURI                  string
 	// ReadOnly is the person's own choice. It leaves Scopes whole, since asking for more would not lift it.
 	ReadOnly bool
 	// RateKey is where the principal's limits are counted.
@@ -51,7 +51,7 @@ func (a *Access) Renew(ctx context.Context, rejected string) (string, error) {
 }
 
 func (a *Access) ref() ref {
-	return ref{agent: a.AgentID, grant: a.GrantID}
+	return ref{principal: a.PrincipalID, grant: a.GrantID}
 }
 
 func (a *Access) current(ctx context.Context) (colineAccess, error) {

@@ -47,7 +47,7 @@ func (s *Store) Admit(ctx context.Context, token string, endpoint Endpoint, char
 		return nil, ratelimit.Verdict{}, ErrInvalidToken
 	}
 	words := append(make([]string, 0, 5+3*len(charges)),
-		s.key(r), s.valkey.Key(r.agent, "rate"),
+		s.key(r), s.valkey.Key(r.principal, "rate"),
 		accessFieldPrefix+secret.Digest(token), store.Unix(s.now()), string(endpoint))
 	reply, err := s.valkey.Run(ctx, admitScript, words[:2], ratelimit.AppendArgs(words[2:], charges))
 	if err != nil {
@@ -55,7 +55,7 @@ func (s *Store) Admit(ctx context.Context, token string, endpoint Endpoint, char
 	}
 	if reply.IsInt64() {
 		// Every token that is not for /agent is for /mcp, and asking for tools.* would widen it.
-		if reason, _ := reply.ToInt64(); reason == replyOtherAudience && endpoint == Agent {
+		if reason, _ := reply.ToInt64(); reason == replyOtherAudience && endpoint == Catalog {
 			return nil, ratelimit.Verdict{}, ErrInsufficientScope
 		}
 		s.seen.remove(token)
@@ -76,7 +76,7 @@ func (s *Store) Admit(ctx context.Context, token string, endpoint Endpoint, char
 	if err := errors.Join(verdictErr, callerErr, sealedErr, readOnlyErr, nameErr, redirectErr); err != nil {
 		return nil, ratelimit.Verdict{}, fmt.Errorf("reading a grant: %w", err)
 	}
-	access := &Access{GrantID: r.grant, AgentID: r.agent, ReadOnly: readOnly == 1, RateKey: words[1], grants: s, sealed: sealed}
+	access := &Access{GrantID: r.grant, PrincipalID: r.principal, ReadOnly: readOnly == 1, RateKey: words[1], grants: s, sealed: sealed}
 	access.Scopes, access.ClientID, access.PersonID = splitCaller(joined)
 	access.ClientName, access.RedirectURI = clientName, redirectURI
 	if s.blocked(access.ClientID, access.RedirectURI) {

@@ -93,7 +93,7 @@ func TestAdmitMakesOneRoundTripAndNoneForAMalformedToken(t *testing.T) {
 func TestAnAgentsGrantsShareOneBudget(t *testing.T) {
 	grants := newStore(t, valkeytest.URL(t), nil)
 	first, second := signIn(t, grants, "ada", "notebook"), signIn(t, grants, "ada", "notebook")
-	if _, _, err := grants.Admit(t.Context(), first, grant.Agent, reads(1)); !errors.Is(err, grant.ErrInsufficientScope) {
+	if _, _, err := grants.Admit(t.Context(), first, grant.Catalog, reads(1)); !errors.Is(err, grant.ErrInsufficientScope) {
 		t.Errorf("at another endpoint: got %v", err)
 	}
 	for i, c := range []struct {

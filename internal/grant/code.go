@@ -54,7 +54,7 @@ func (s *Store) Create(ctx context.Context, signIn SignIn) (string, error) {
 	}
 	if signIn.ReadOnly {
 		// The person is speaking of the app, whose earlier sign-ins they cannot tell from this one.
-		return code, s.SetReadOnly(ctx, signIn.PersonID, r.agent, true)
+		return code, s.SetReadOnly(ctx, signIn.PersonID, r.principal, true)
 	}
 	return code, nil
 }

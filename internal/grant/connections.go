@@ -22,9 +22,9 @@ const (
 // last, with the scopes of all. It is read-only if all are.
 type Connection struct {
 	Terms
-	AgentID, PersonID   string
-	SignIns             int
-	Connected, LastUsed time.Time
+	PrincipalID, PersonID string
+	SignIns               int
+	Connected, LastUsed   time.Time
 }
 
 // Connections lists a person's connected apps, the most recently used first.
@@ -41,9 +41,9 @@ func (s *Store) BackgroundAccess(ctx context.Context, personID string) (map[stri
 	grants, err := s.grantsOf(ctx, personID)
 	byApp := map[string]*Access{}
 	for _, g := range grants {
-		if terms := g.terms(); g.redeemed() && terms.Endpoint == MCP && !s.blocked(terms.ClientID, terms.RedirectURI) && byApp[g.agent] == nil {
-			byApp[g.agent] = &Access{
-				GrantID: g.grant, AgentID: g.agent, PersonID: personID, ClientID: terms.ClientID, Scopes: terms.Scopes,
+		if terms := g.terms(); g.redeemed() && terms.Endpoint == MCP && !s.blocked(terms.ClientID, terms.RedirectURI) && byApp[g.principal] == nil {
+			byApp[g.principal] = &Access{
+				GrantID: g.grant, PrincipalID: g.principal, PersonID: personID, ClientID: terms.ClientID, Scopes: terms.Scopes,
 				ClientName: terms.ClientName, RedirectURI: terms.RedirectURI,
 				grants: s, sealed: []byte(g.record[fieldColineAccess]),
 			}
@@ -59,15 +59,15 @@ func (s *Store) trim(ctx context.Context, personID string, newest ref) error {
 		return err
 	}
 	var surplus []ref
-	kept, keptByAgent := 1, map[string]int{newest.agent: 1}
+	kept, keptByAgent := 1, map[string]int{newest.principal: 1}
 	for _, g := range grants {
 		switch {
 		case g.ref == newest || !g.redeemed():
-		case kept == maxGrantsPerPerson || keptByAgent[g.agent] == maxGrantsPerAgent:
+		case kept == maxGrantsPerPerson || keptByAgent[g.principal] == maxGrantsPerAgent:
 			surplus = append(surplus, g.ref)
 		default:
 			kept++
-			keptByAgent[g.agent]++
+			keptByAgent[g.principal]++
 		}
 	}
 	return s.end(ctx, "newer sign-ins took its place", surplus...)
@@ -91,7 +91,7 @@ func (s *Store) indexed(ctx context.Context, personID string) ([]ref, error) {
 	members, err := s.valkey.Members(ctx, s.indexKey(personID))
 	refs := make([]ref, len(members))
 	for i, member := range members {
-		refs[i].agent, refs[i].grant, _ = strings.Cut(member, ":")
+		refs[i].principal, refs[i].grant, _ = strings.Cut(member, ":")
 	}
 	return refs, err
 }

@@ -58,7 +58,7 @@ func (s *Store) emailIn(ctx context.Context, g listedGrant) (string, error) {
 	if email, err := s.keys.Open([]byte(g.record[fieldEmail]), sealPurpose(g.ref, fieldEmail)); err == nil && len(email) > 0 {
 		return string(email), nil
 	}
-	access := &Access{GrantID: g.grant, AgentID: g.agent, grants: s, sealed: []byte(g.record[fieldColineAccess])}
+	access := &Access{GrantID: g.grant, PrincipalID: g.principal, grants: s, sealed: []byte(g.record[fieldColineAccess])}
 	me, err := s.coline.As(g.personID(), access).Profile(ctx)
 	if err == nil {
 		_, err = s.apply(ctx, g.ref, change{guard: fieldEmail, expected: g.record[fieldEmail], set: record{fieldEmail: s.seal(g.ref, fieldEmail, []byte(me.Email))}})

@@ -65,12 +65,12 @@ func (s *Store) Revoke(ctx context.Context, token, clientID string) error {
 
 // Disconnect ends every grant that an agent holds for the person, unredeemed ones included. It fails
 // while anything of the app's goes on, since the person must not be told that it is done.
-func (s *Store) Disconnect(ctx context.Context, personID, agentID string) error {
+func (s *Store) Disconnect(ctx context.Context, personID, principalID string) error {
 	refs, err := s.indexed(ctx, personID)
 	if err != nil {
 		return err
 	}
-	removed, err := s.removeAll(ctx, "the person disconnected it", slices.DeleteFunc(refs, func(r ref) bool { return r.agent != agentID }))
+	removed, err := s.removeAll(ctx, "the person disconnected it", slices.DeleteFunc(refs, func(r ref) bool { return r.principal != principalID }))
 	_, atColine, finishErr := s.finish(ctx, removed, personID)
 	<-atColine.tried
 	return cmp.Or(err, finishErr)
@@ -182,7 +182,7 @@ func (s *Store) finish(ctx context.Context, grants []endedGrant, personID string
 	}
 	var tokens []string
 	for _, g := range grants {
-		people[g.personID], agents[g.agent] = true, g.ref
+		people[g.personID], agents[g.principal] = true, g.ref
 		if token, err := s.open(g.ref, fieldColineRefresh, g.sealedRefresh); err == nil {
 			tokens = append(tokens, string(token))
 		}

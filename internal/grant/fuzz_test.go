@@ -14,7 +14,7 @@ func FuzzToken(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, token string) {
 		for _, kind := range []tokenKind{codeKind, accessKind, refreshKind} {
-			if r, _, ok := kind.parse(token); ok && strings.ContainsAny(r.agent+r.grant, "{}: \n") {
+			if r, _, ok := kind.parse(token); ok && strings.ContainsAny(r.principal+r.grant, "{}: \n") {
 				t.Errorf("%q puts %q in a key", token, r)
 			}
 		}

@@ -27,8 +27,8 @@ type Endpoint string
 
 // The resources.
 const (
-	MCP   Endpoint = "/mcp"
-	Agent Endpoint = "/agent"
+	MCP     Endpoint = "/mcp"
+	Catalog Endpoint = "/agent"
 	// AnyEndpoint admits a token whichever resource it is for.
 	AnyEndpoint Endpoint = ""
 )
@@ -47,7 +47,7 @@ type Terms struct {
 // audience lists the endpoints at which the grant's tokens work, its own first.
 func (t Terms) audience() string {
 	if t.Endpoint == MCP && t.Scopes.Has(scope.ToolsRead) {
-		return string(MCP + " " + Agent)
+		return string(MCP + " " + Catalog)
 	}
 	return string(t.Endpoint)
 }

@@ -32,7 +32,7 @@ func (s *Store) SetReadOnly(ctx context.Context, personID, connectionID string, 
 	}
 	var changed record
 	for _, g := range grants {
-		if g.agent != connectionID || g.terms().ReadOnly == readOnly {
+		if g.principal != connectionID || g.terms().ReadOnly == readOnly {
 			continue
 		}
 		choice := change{guard: fieldCaller, expected: g.record[fieldCaller], set: record{fieldReadOnly: readOnlyValue(readOnly)}}
@@ -45,6 +45,6 @@ func (s *Store) SetReadOnly(ctx context.Context, personID, connectionID string, 
 		return nil
 	}
 	s.auditGrant(ctx, audit.ScopeChange, changed, accessInWords(readOnly))
-	_ = s.awaitReplicas(ctx, ref{agent: connectionID}, "a person's choice of read-only") // the choice stands
+	_ = s.awaitReplicas(ctx, ref{principal: connectionID}, "a person's choice of read-only") // the choice stands
 	return nil
 }

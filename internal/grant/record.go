@@ -44,12 +44,12 @@ const (
 type record map[string]string
 
 func (s *Store) key(r ref) string {
-	return s.valkey.Key(r.agent, "grant", r.grant)
+	return s.valkey.Key(r.principal, "grant", r.grant)
 }
 
 // slotKey names the node that holds a grant, for a wait on its replicas.
 func (s *Store) slotKey(r ref) string {
-	return s.valkey.Key(r.agent, "replicas")
+	return s.valkey.Key(r.principal, "replicas")
 }
 
 func (s *Store) read(ctx context.Context, r ref) (record, error) {
@@ -145,7 +145,7 @@ func (s *Store) auditGrant(ctx context.Context, event audit.Event, rec record, r
 }
 
 func sealPurpose(r ref, field string) string {
-	return "grant:" + r.agent + ":" + r.grant + ":" + field
+	return "grant:" + r.principal + ":" + r.grant + ":" + field
 }
 
 func (s *Store) seal(r ref, field string, plaintext []byte) string {

@@ -160,7 +160,7 @@ func (s *Store) keepPair(ctx context.Context, r ref, version string, access coli
 	}
 	s.log.Warn("Coline's new tokens wait in memory for Valkey", r.logField(), zap.Error(err))
 	s.detached.Go(func() {
-		for giveUp := time.Now().Add(saveTimeout); errors.Is(err, store.ErrUnavailable); err = save() {
+		for giveUp := time.Now().Add(saveTimeout); errors.Is(err, store.ErrUnavailable); err = fanout.All(save) {
 			if errors.Is(err, store.ErrClosed) || time.Now().After(giveUp) {
 				s.log.Error("Coline's new tokens were lost; the person will have to sign in again", r.logField(), zap.Error(err))
 				return

@@ -16,24 +16,24 @@ type Filter struct {
 	PersonID, ClientID string
 }
 
-// HasAgent reports whether the filter selects the grants of one of a person's agents.
-func (f Filter) HasAgent(personID, agentID string) bool {
-	return (f.PersonID == "" || f.PersonID == personID) && (f.ClientID == "" || secret.ID(personID, f.ClientID) == agentID)
+// HasPrincipal reports whether the filter selects the grants of one of a person's agents.
+func (f Filter) HasPrincipal(personID, principalID string) bool {
+	return (f.PersonID == "" || f.PersonID == personID) && (f.ClientID == "" || secret.ID(personID, f.ClientID) == principalID)
 }
 
 // Select lists the connections that a filter selects, the most recently used first.
 func (s *Store) Select(ctx context.Context, filter Filter) ([]Connection, error) {
-	byAgent, seen := map[string]Connection{}, map[ref]bool{}
+	byPrincipal, seen := map[string]Connection{}, map[ref]bool{}
 	err := s.eachSelected(ctx, filter, func(grants []listedGrant) error {
 		for _, g := range grants {
 			if g.redeemed() && !seen[g.ref] {
-				byAgent[g.agent], seen[g.ref] = byAgent[g.agent].with(g), true
+				byPrincipal[g.principal], seen[g.ref] = byPrincipal[g.principal].with(g), true
 			}
 		}
 		return nil
 	})
-	return slices.SortedFunc(maps.Values(byAgent), func(a, b Connection) int {
-		return cmp.Or(b.LastUsed.Compare(a.LastUsed), strings.Compare(a.AgentID, b.AgentID))
+	return slices.SortedFunc(maps.Values(byPrincipal), func(a, b Connection) int {
+		return cmp.Or(b.LastUsed.Compare(a.LastUsed), strings.Compare(a.PrincipalID, b.PrincipalID))
 	}), err
 }
 
@@ -47,7 +47,7 @@ func (c Connection) with(g listedGrant) Connection {
 	if created := g.time(fieldCreated); first || created.Before(c.Connected) {
 		c.Connected = created
 	}
-	c.AgentID, c.PersonID, c.Scopes, c.ReadOnly, c.SignIns = g.agent, g.personID(), scopes, readOnly, c.SignIns+1
+	c.PrincipalID, c.PersonID, c.Scopes, c.ReadOnly, c.SignIns = g.principal, g.personID(), scopes, readOnly, c.SignIns+1
 	return c
 }
 
@@ -57,17 +57,17 @@ func (s *Store) eachSelected(ctx context.Context, filter Filter, visit func([]li
 		if err != nil {
 			return err
 		}
-		return visit(slices.DeleteFunc(grants, func(g listedGrant) bool { return !filter.HasAgent(g.personID(), g.agent) }))
+		return visit(slices.DeleteFunc(grants, func(g listedGrant) bool { return !filter.HasPrincipal(g.personID(), g.principal) }))
 	}
 	if filter.PersonID != "" {
 		return sift(s.grantsOf(ctx, filter.PersonID))
 	}
-	pattern := s.key(ref{agent: strings.Repeat("?", agentIDLength), grant: strings.Repeat("?", grantIDLength)})
+	pattern := s.key(ref{principal: strings.Repeat("?", principalIDLength), grant: strings.Repeat("?", grantIDLength)})
 	return s.valkey.Scan(ctx, pattern, func(keys []string) error {
 		refs := make([]ref, len(keys))
 		for i, key := range keys {
 			tagEnd := strings.LastIndexByte(key, '}')
-			refs[i] = ref{agent: key[tagEnd-agentIDLength : tagEnd], grant: key[len(key)-grantIDLength:]}
+			refs[i] = ref{principal: key[tagEnd-principalIDLength : tagEnd], grant: key[len(key)-grantIDLength:]}
 		}
 		grants, _, err := s.readListed(ctx, refs)
 		return sift(grants, err)
@@ -87,7 +87,7 @@ func (s *Store) AccessOf(ctx context.Context, personID, clientID string) (*Acces
 func (s *Store) accessOf(g listedGrant) *Access {
 	terms := g.terms()
 	return &Access{
-		GrantID: g.grant, AgentID: g.agent, PersonID: g.personID(), ClientID: terms.ClientID, ClientName: terms.ClientName,
+		GrantID: g.grant, PrincipalID: g.principal, PersonID: g.personID(), ClientID: terms.ClientID, ClientName: terms.ClientName,
 		RedirectURI: terms.RedirectURI, Scopes: terms.Scopes, ReadOnly: terms.ReadOnly, grants: s, sealed: []byte(g.record[fieldColineAccess]),
 	}
 }

@@ -14,23 +14,23 @@ import (
 )
 
 const (
-	agentIDLength = secret.IDLength
-	grantIDLength = 16
-	saltSize      = 16
-	familySize    = 16
+	principalIDLength = secret.IDLength
+	grantIDLength     = 16
+	saltSize          = 16
+	familySize        = 16
 )
 
 // ref names a grant. Neither id is a secret.
 type ref struct {
-	agent, grant string
+	principal, grant string
 }
 
 func newRef(personID, clientID string) ref {
-	return ref{agent: secret.ID(personID, clientID), grant: hex.EncodeToString(secret.Bytes(grantIDLength / 2))}
+	return ref{principal: secret.ID(personID, clientID), grant: hex.EncodeToString(secret.Bytes(grantIDLength / 2))}
 }
 
 func (r ref) String() string {
-	return r.agent + ":" + r.grant
+	return r.principal + ":" + r.grant
 }
 
 func (r ref) logField() zap.Field {
@@ -50,17 +50,17 @@ var (
 )
 
 func (k tokenKind) format(r ref, random []byte) string {
-	return k.prefix + r.agent + r.grant + base64.RawURLEncoding.EncodeToString(random)
+	return k.prefix + r.principal + r.grant + base64.RawURLEncoding.EncodeToString(random)
 }
 
 // parse checks only the form of a token.
 func (k tokenKind) parse(token string) (r ref, encodedSecret string, ok bool) {
-	const idsLength = agentIDLength + grantIDLength
+	const idsLength = principalIDLength + grantIDLength
 	rest, ok := strings.CutPrefix(token, k.prefix)
 	if !ok || len(rest) != idsLength+base64.RawURLEncoding.EncodedLen(k.secretSize) || !secret.IsBase64URL(rest) {
 		return ref{}, "", false
 	}
-	return ref{agent: rest[:agentIDLength], grant: rest[agentIDLength:idsLength]}, rest[idsLength:], true
+	return ref{principal: rest[:principalIDLength], grant: rest[principalIDLength:idsLength]}, rest[idsLength:], true
 }
 
 // parseRefreshToken also recovers the family: a secret that all refresh tokens of a grant carry. It

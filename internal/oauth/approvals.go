@@ -139,7 +139,8 @@ func (s *Server) decideApproval(r *http.Request, person session, d decision) err
 	if err != nil || !found.State.IsOpen() {
 		return err
 	}
-	decided, outcome := false, audit.Denied
+	var decided bool
+	outcome := audit.Denied
 	if d.Choice == choiceApprove {
 		outcome = audit.Approved
 		decided, err = s.approvals.Move(ctx, found, approval.Pending, approval.Approved)

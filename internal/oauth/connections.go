@@ -39,11 +39,11 @@ func (s *Server) connections(w http.ResponseWriter, r *http.Request) error {
 	page := pages.Connections{Viewer: visit.viewer()}
 	for i, app := range describeApps(connections) {
 		c := connections[i]
-		about := decision{Connection: c.AgentID, AppName: app.Title()}
+		about := decision{Connection: c.PrincipalID, AppName: app.Title()}
 		page.Apps = append(page.Apps, pages.Connection{
 			App: app, Disconnect: visit.decisionForm(pathDisconnect, about), Switch: visit.decisionForm(pathAccess, about),
 			Connected: c.Connected, LastUsed: c.LastUsed, ReadOnly: c.ReadOnly, Access: s.accessOf(c.Terms, person),
-			Changes: changes[c.ClientID], Subscriptions: subscriptions[c.AgentID],
+			Changes: changes[c.ClientID], Subscriptions: subscriptions[c.PrincipalID],
 		})
 	}
 	return visit.write(w, page)
@@ -58,7 +58,7 @@ func describeApps(connections []grant.Connection) []pages.App {
 	}
 	for i, c := range connections {
 		if named[apps[i].Title()] > 1 {
-			apps[i].Tag = c.AgentID[:tagLength]
+			apps[i].Tag = c.PrincipalID[:tagLength]
 		}
 	}
 	return apps
@@ -82,7 +82,7 @@ func (s *Server) subscriptionsByConnection(ctx context.Context, personID string)
 	subs, err := s.events.OfPerson(ctx, personID)
 	byConnection := map[string][]pages.Subscription{}
 	for _, sub := range subs {
-		byConnection[sub.AgentID] = append(byConnection[sub.AgentID], pages.Subscription{
+		byConnection[sub.PrincipalID] = append(byConnection[sub.PrincipalID], pages.Subscription{
 			Event: sub.Event, Workspace: sub.WorkspaceSlug, Filter: sub.Filter, Host: sub.Host, Expires: sub.Expires,
 			LastDelivery: sub.LastDelivery, Lag: sub.Lag, LastError: sub.LastError, FailingSince: sub.FailingSince,
 			Degraded: sub.Degraded, Delay: sub.Delay, Dropped: sub.Dropped,

@@ -168,7 +168,7 @@ func (d *deployment) newReplica(written config.Config) (*replica, error) {
 	for path, handler := range server.Routes() {
 		mux.Handle(path, handler)
 	}
-	for _, endpoint := range []grant.Endpoint{grant.MCP, grant.Agent} {
+	for _, endpoint := range []grant.Endpoint{grant.MCP, grant.Catalog} {
 		mux.Handle(string(endpoint), protectedEndpoint(endpoint, server, grants, coline))
 	}
 	return &replica{Handler: mux, grants: grants, approvals: approvals}, nil

@@ -23,7 +23,7 @@ type resourceMetadata struct {
 }
 
 func scopesOf(endpoint grant.Endpoint) scope.Set {
-	if endpoint == grant.Agent {
+	if endpoint == grant.Catalog {
 		return toolScopes
 	}
 	return scope.Workspace

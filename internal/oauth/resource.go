@@ -25,7 +25,7 @@ func namedEndpoint(issuer string, resources []string) (grant.Endpoint, error) {
 		}
 		switch endpoint := grant.Endpoint(strings.TrimSuffix(u.Path, "/")); {
 		case endpoint == grant.AnyEndpoint:
-		case endpoint != grant.MCP && endpoint != grant.Agent:
+		case endpoint != grant.MCP && endpoint != grant.Catalog:
 			return "", foreignResource(issuer)
 		case named != grant.AnyEndpoint && named != endpoint:
 			return "", oautherr.New(oautherr.InvalidTarget, "Name one resource at a time.")
@@ -44,12 +44,12 @@ func foreignResource(issuer string) error {
 // they asked for.
 func offer(named grant.Endpoint, asked scope.Set) (grant.Endpoint, scope.Set) {
 	identity, tools := asked&scope.Identity, asked&toolScopes
-	forAgent := named == grant.Agent || named == grant.AnyEndpoint && tools != scope.None && asked&scope.Workspace == scope.None
+	forAgent := named == grant.Catalog || named == grant.AnyEndpoint && tools != scope.None && asked&scope.Workspace == scope.None
 	if tools.Has(scope.ToolsWrite) || forAgent && tools == scope.None {
 		tools = toolScopes
 	}
 	if forAgent {
-		return grant.Agent, identity | tools
+		return grant.Catalog, identity | tools
 	}
 	return grant.MCP, identity | scope.Workspace | tools
 }

@@ -132,11 +132,11 @@ func (s *Server) Close() {
 func (s *Server) Routes() map[string]http.Handler {
 	const get, post = http.MethodGet, http.MethodPost
 	resource, server := s.api(s.static(s.resourceMetadata(grant.MCP)), get), s.api(s.static(s.serverMetadata()), get)
-	mcp, agent := string(grant.MCP), string(grant.Agent)
+	mcp, agent := string(grant.MCP), string(grant.Catalog)
 	return map[string]http.Handler{
 		pathResourceMetadata:         resource,
 		pathResourceMetadata + mcp:   resource,
-		pathResourceMetadata + agent: s.api(s.static(s.resourceMetadata(grant.Agent)), get),
+		pathResourceMetadata + agent: s.api(s.static(s.resourceMetadata(grant.Catalog)), get),
 		pathServerMetadata:           server,
 		pathOpenIDMetadata:           server,
 		pathKeySet:                   s.api(s.limited(s.keySet), get),

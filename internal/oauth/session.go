@@ -44,7 +44,7 @@ func (s *Server) sessionOf(r *http.Request) (session, error) {
 		return session{}, err
 	}
 	if err != nil || stored.expired(s.now()) {
-		return session{}, nil
+		return session{}, nil //nolint:nilerr // a cookie that opens nothing is no session
 	}
 	return stored.Content, nil
 }

@@ -29,7 +29,7 @@ func (r *Rules) Operation(op upstream.Operation, granted scope.Set) Access {
 		if !slices.Contains(tool.Does, op) {
 			continue
 		}
-		if tool.Listed&toolkit.AtMCP != 0 && granted.Has(tool.Scope) || tool.Listed&toolkit.AtAgent != 0 && inCatalog {
+		if tool.Listed&toolkit.AtMCP != 0 && granted.Has(tool.Scope) || tool.Listed&toolkit.AtCatalog != 0 && inCatalog {
 			most = min(most, r.part(Subject{Tool: tool}, op))
 		}
 		if inCatalog {

@@ -33,7 +33,7 @@ type Endpoints uint8
 // The endpoints that can list a tool.
 const (
 	AtMCP Endpoints = 1 << iota
-	AtAgent
+	AtCatalog
 )
 
 // Spec is what a tool's author states about it.

@@ -206,7 +206,7 @@ func namesOf(entries []*entry) []string {
 // Tools returns what /agent offers: the catalog's own four, and the tools that coding work needs most.
 func (c *Catalog) Tools() []*toolkit.Tool {
 	offered := c.ownTools()
-	for _, tool := range tools.ListedAt(toolkit.AtAgent) {
+	for _, tool := range tools.ListedAt(toolkit.AtCatalog) {
 		offered = append(offered, underToolScopes(tool))
 	}
 	return offered

@@ -40,7 +40,7 @@ var _ = define(toolkit.Spec{
 	Title:       "List boards",
 	Description: "The taskboards that the person can see, each with its statuses in order.",
 	Hints:       toolkit.Reads,
-	Listed:      toolkit.AtMCP | toolkit.AtAgent,
+	Listed:      toolkit.AtMCP | toolkit.AtCatalog,
 	Calls:       1,
 	Examples: []string{
 		"show our task boards", "which projects are there", "list the kanban boards", "what statuses does this board have",

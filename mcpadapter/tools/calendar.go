@@ -50,7 +50,7 @@ var _ = define(toolkit.Spec{
 	Title:       "Get event",
 	Description: "One event with its attendees and their answers. For a series, start and end are the first occurrence's.",
 	Hints:       toolkit.Reads,
-	Listed:      toolkit.AtMCP | toolkit.AtAgent,
+	Listed:      toolkit.AtMCP | toolkit.AtCatalog,
 	Calls:       1,
 	Examples: []string{
 		"show the details of a meeting", "who is invited to this event", "where is the meeting held", "get the video call link",

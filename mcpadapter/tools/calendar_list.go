@@ -49,7 +49,7 @@ var _ = define(toolkit.Spec{
 	Description: "The person's schedule, up to 93 days per call, earliest first, without tasks. Their other workspaces' are in events_elsewhere. " +
 		"Check status (canceled) and my_response (declined). Occurrences of a series share one event_id.",
 	Hints:  toolkit.Reads,
-	Listed: toolkit.AtMCP | toolkit.AtAgent,
+	Listed: toolkit.AtMCP | toolkit.AtCatalog,
 	Calls:  1,
 	MoreCalls: "Unless calendars is workspace: one for each other workspace, and one for the combined schedule. " +
 		"Twice as many for a range of over 91 days, which may pass 93 once every time zone is allowed for.",

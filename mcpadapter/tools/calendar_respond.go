@@ -22,7 +22,7 @@ var _ = define(toolkit.Spec{
 	Title:       "Respond to event",
 	Description: "RSVP to an invitation; needs_action withdraws the answer. A recurring event is answered only as a whole, with series: true.",
 	Hints:       toolkit.Hints{Idempotent: true, OpenWorld: true},
-	Listed:      toolkit.AtMCP | toolkit.AtAgent,
+	Listed:      toolkit.AtMCP | toolkit.AtCatalog,
 	Calls:       2,
 	MoreCalls:   "One more if Coline's reply does not show the answer.",
 	Assumed:     true,

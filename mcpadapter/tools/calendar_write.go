@@ -46,7 +46,7 @@ var _ = define(toolkit.Spec{
 	Description: "Schedule an event. Teammates in attendees join directly; anyone else is emailed only after the person approves it in Coline. " +
 		"invites says which; waiting_for_approval means not sent. It books even over clashes, and reports them.",
 	Hints:     toolkit.Hints{OpenWorld: true},
-	Listed:    toolkit.AtMCP | toolkit.AtAgent,
+	Listed:    toolkit.AtMCP | toolkit.AtCatalog,
 	Calls:     3,
 	MoreCalls: "One for each other workspace, to look for clashes. One more if an attendee is not a teammate.",
 	Examples: []string{
@@ -125,7 +125,7 @@ var _ = define(toolkit.Spec{
 		"the add_ and remove_ forms keep the rest. Emails to outsiders wait for approval: see invites. " +
 		"A recurring event changes only as a whole, with series: true.",
 	Hints:     toolkit.Hints{Destructive: true, Idempotent: true, OpenWorld: true},
-	Listed:    toolkit.AtMCP | toolkit.AtAgent,
+	Listed:    toolkit.AtMCP | toolkit.AtCatalog,
 	Calls:     2,
 	MoreCalls: "For new times, one for each workspace and one more, to look for clashes. One more if an attendee is not a teammate.",
 	Examples: []string{

@@ -76,7 +76,7 @@ var _ = define(toolkit.Spec{
 	Title:       "Search code",
 	Description: "Find where a function, symbol or text is defined or used in the source code of the workspace's repositories, like grep, or by meaning. Searches default branches.",
 	Hints:       toolkit.Reads,
-	Listed:      toolkit.AtAgent,
+	Listed:      toolkit.AtCatalog,
 	Calls:       1,
 	Assumed:     true,
 	Examples: []string{

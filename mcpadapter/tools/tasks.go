@@ -47,7 +47,7 @@ var _ = define(toolkit.Spec{
 	Title:       "Get task",
 	Description: "One task with its description, and the thread_id of its comments.",
 	Hints:       toolkit.Reads,
-	Listed:      toolkit.AtMCP | toolkit.AtAgent,
+	Listed:      toolkit.AtMCP | toolkit.AtCatalog,
 	Calls:       1,
 	MoreCalls:   "For a task not seen before: a list of its board, or without a key or board_id, one for each board until it is found.",
 	Examples: []string{

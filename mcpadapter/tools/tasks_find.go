@@ -40,7 +40,7 @@ var _ = define(toolkit.Spec{
 	Description: "Find tasks on any board. If complete is false, one may exist that is not shown.",
 	Does:        toolkit.Does(upstream.List, upstream.KindTask),
 	Hints:       toolkit.Reads,
-	Listed:      toolkit.AtMCP | toolkit.AtAgent,
+	Listed:      toolkit.AtMCP | toolkit.AtCatalog,
 	Calls:       1,
 	MoreCalls: "For a key on a long board: one for each status. For words: the boards, then one for each board. " +
 		"On more than 8 boards: first a search and a lookup of its hits' boards, which count as writes and usually spare the scan.",

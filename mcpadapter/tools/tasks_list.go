@@ -36,7 +36,7 @@ var _ = define(toolkit.Spec{
 	Title:       "List tasks",
 	Description: "A board's tasks, 100 a page, without descriptions. If complete is false, more may match.",
 	Hints:       toolkit.Reads,
-	Listed:      toolkit.AtMCP | toolkit.AtAgent,
+	Listed:      toolkit.AtMCP | toolkit.AtCatalog,
 	Calls:       1,
 	MoreCalls:   "On a board that may be longer than Coline's lists: one for each status, and more for a status that is.",
 	Examples: []string{

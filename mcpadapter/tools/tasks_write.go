@@ -26,7 +26,7 @@ var _ = define(toolkit.Spec{
 	Title:       "Create task",
 	Description: "Add a task to a board, in its default status unless one is given.",
 	Hints:       toolkit.Hints{},
-	Listed:      toolkit.AtMCP | toolkit.AtAgent,
+	Listed:      toolkit.AtMCP | toolkit.AtCatalog,
 	Calls:       2,
 	Examples: []string{
 		"create a task", "add a to-do", "open a new ticket", "report a bug", "put a card on the board", "log an issue for the crash",
@@ -105,7 +105,7 @@ var _ = define(toolkit.Spec{
 	Title:       "Update task",
 	Description: "Change a task. Empty fields stay as they are. labels and assignee_emails replace the list; add_ and remove_ keep the rest.",
 	Hints:       toolkit.Hints{Destructive: true, Idempotent: true},
-	Listed:      toolkit.AtMCP | toolkit.AtAgent,
+	Listed:      toolkit.AtMCP | toolkit.AtCatalog,
 	Calls:       2,
 	MoreCalls:   "One more for a description, or to add or remove labels or assignees. To find the task, as get_task.",
 	Examples: []string{
@@ -162,7 +162,7 @@ var _ = define(toolkit.Spec{
 	Title:       "Delete task",
 	Description: "Delete a task. To finish one instead, set its status with update_task.",
 	Hints:       toolkit.Hints{Destructive: true, Idempotent: true},
-	Listed:      toolkit.AtMCP | toolkit.AtAgent,
+	Listed:      toolkit.AtMCP | toolkit.AtCatalog,
 	Calls:       2,
 	MoreCalls:   "To find the task, as get_task.",
 	Examples: []string{

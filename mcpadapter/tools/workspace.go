@@ -52,7 +52,7 @@ var _ = define(toolkit.Spec{
 	Title:       "List workspaces",
 	Description: "The workspaces that the person belongs to. Call this first, and pass a slug as workspace to other tools.",
 	Hints:       toolkit.Reads,
-	Listed:      toolkit.AtMCP | toolkit.AtAgent,
+	Listed:      toolkit.AtMCP | toolkit.AtCatalog,
 	Calls:       1,
 	Examples: []string{
 		"which organizations am I a member of", "show my workspaces", "what teams or companies can I access", "get the workspace slug",

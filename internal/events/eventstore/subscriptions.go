@@ -36,8 +36,8 @@ type Subscription struct {
 
 // Terms are what was subscribed to. None of them is secret.
 type Terms struct {
-	PersonID string `json:"person"`
-	AgentID  string `json:"agent"`
+	PersonID    string `json:"person"`
+	PrincipalID string `json:"agent"`
 	// ClientID and ClientName are for the audit log. A stored subscription may lack them.
 	ClientID      string `json:"client,omitzero"`
 	ClientName    string `json:"client_name,omitzero"`

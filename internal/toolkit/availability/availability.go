@@ -75,7 +75,7 @@ func (t *Tracker) learn(ctx context.Context, person *upstream.Session, r upstrea
 	group := r.Route.Group()
 	absent := t.isAbsent(group)
 	switch {
-	case err == nil && absent.Load():
+	case err == nil && absent.Load() && r.Route.Operation.Group() == group: // a sheet can be served without its rows
 		t.record(ctx, group, upstream.Present)
 	case upstream.MayBeUnserved(err) && !absent.Load():
 		t.probe(ctx, group, func(ctx context.Context) upstream.Presence {
