@@ -99,19 +99,19 @@ func TestAFaultyFilterEndsNothing(t *testing.T) {
 	s := newStack(t, setup{})
 	token := s.signIn(sandbox.Ada)
 	for query, message := range map[string]string{
-		"":                    "say whose",
-		"all=false":           "say whose",
-		"all":                 "all: is empty",
-		"all=yes":             "true or false",
-		"person=":             "person: is empty",
-		"client=+&all=true":   "client: is empty",
-		"persn=x&all=true":    "unknown parameter",
-		"person=x;y&all=true": "semicolon",
-		"person=%zz&all=true": "escape",
-		"person=x&all=true":   "cannot be combined",
-		"person=x&person=y":   "more than once",
-		"all=true&limit=1":    "unknown parameter",
-		"person=a@b&all=true": "cannot be combined",
+		"":                               "say whose",
+		"all=false":                      "say whose",
+		"all":                            "all: is empty",
+		"all=yes":                        "true or false",
+		"person=":                        "person: is empty",
+		"client=+&all=true":              "client: is empty",
+		"persn=x&all=true":               "unknown parameter",
+		"person=x;y&all=true":            "semicolon",
+		"person=%zz&all=true":            "escape",
+		"person=x&all=true":              "cannot be combined",
+		"person=x&person=y":              "more than once",
+		"all=true&limit=1":               "unknown parameter",
+		"all=true&person=" + sandbox.Ada: "cannot be combined",
 	} {
 		contains(t, s.askAdmin(http.MethodDelete, "connections?"+query).expect(t, http.StatusBadRequest).Body, message)
 	}

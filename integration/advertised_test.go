@@ -69,7 +69,7 @@ func TestTheConsentPageListsEachAbility(t *testing.T) {
 	authorize := s.oauthConfig(s.register(redirectURI)).AuthCodeURL("state") + "&code_challenge_method=S256&code_challenge=" + strings.Repeat("a", 43)
 	consent := func(query string) string { return newBrowser(t).open(authorize+query).expect(t, http.StatusOK).Body }
 	contains(t, consent(""), "name and email", "workspaces and teammates", "send mail as you", "Read your channels and direct messages; post as you",
-		"Read, create, change and delete tasks", "answer and delete events", "edit and delete docs", "edit and delete notes")
+		"Read, create, change and delete tasks", "change and answer events", "create and edit docs", "create and edit notes")
 	contains(t, consent("&scope=tools.read+tools.write"), "Read and make changes through installed apps", "post as you")
 	readOnly := consent("&scope=tools.read")
 	contains(t, readOnly, "Read through installed apps", "Read tasks")

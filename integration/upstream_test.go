@@ -26,8 +26,8 @@ func TestNoArgumentChangesTheHostOrRoute(t *testing.T) {
 		equal(t, "the request", seen[0].Line, "GET "+tasksOnEngineering+"/"+encoded)
 		equal(t, "Host", "http://"+seen[0].Host, s.SiteURL)
 	}
-	seen := s.tap.during(func() { ada.call("list_tasks", onEngineering.with("query", "a&limit=1#é")) })
-	equal(t, "the request", seen[0].Line, "GET "+tasksOnEngineering+"?limit=100&q=a%26limit%3D1%23%C3%A9")
+	seen := s.tap.during(func() { ada.call("search_mail", inAcme.with("query", "a&limit=1#é")) })
+	contains(t, seen[0].Line+"&", "GET /api/v1/workspaces/acme/mail/threads?", "q=a%26limit%3D1%23%C3%A9&")
 }
 
 func TestBadRepliesBecomeClearToolErrors(t *testing.T) {

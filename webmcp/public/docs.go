@@ -22,7 +22,7 @@ import (
 const (
 	// A search reads the text of so many pages, for so long. The rest match by title and summary.
 	maxSearchedPages = 500
-	searchPatience   = 5 * time.Second
+	searchTimeout    = 5 * time.Second
 
 	maxQueryWords = 12
 	snippetSize   = 240
@@ -147,7 +147,7 @@ func (s *Sources) searchDocs() *toolkit.Tool {
 
 // texts has a nil for each page that could not be read in time.
 func (s *Sources) texts(ctx context.Context, links []link) []*page {
-	ctx, cancel := context.WithTimeout(ctx, searchPatience)
+	ctx, cancel := context.WithTimeout(ctx, searchTimeout)
 	defer cancel()
 	pages := make([]*page, len(links))
 	var missing []int

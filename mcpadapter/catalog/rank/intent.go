@@ -114,12 +114,17 @@ var (
 	// A first word before one of these is a verb, even if it is not a known one: "snooze the ticket".
 	unknownCommand = regexp.MustCompile(`^\w+ (the|this|that|these|those|it|my|all) `)
 	commandOnTask  = regexp.MustCompile(`^\w+ \w+ (task|ticket|issue)\b`)
+	commandOnIt    = regexp.MustCompile(`^\w+ it\b`)
 	notCommands    = wordSet("open all in on for from of about with review print poll")
 )
 
 func intentOf(request string) (asked intent) {
 	for _, clause := range clauseBreak.Split(quotation.ReplaceAllString(generalize(request), " "), -1) {
-		asked = max(asked, intentOfClause(preamble.ReplaceAllString(strings.Join(words.Split(clause), " "), "")))
+		clause = preamble.ReplaceAllString(strings.Join(words.Split(clause), " "), "")
+		// In "file an issue and assign it", nothing that exists is changed.
+		if next := intentOfClause(clause); asked != toAdd || next != toChange || !commandOnIt.MatchString(clause) {
+			asked = max(asked, next)
+		}
 	}
 	return asked
 }
