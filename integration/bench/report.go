@@ -12,9 +12,8 @@ var targets = []struct {
 	peer  string
 	ratio float64
 }{
-	{oneTask, mcpGoInCaddy, 2}, {oneTask, goSDK, 3}, {oneTask, mcpGo, 1.2},
-	{hundredTasks, mcpGo, 2.5}, {hundredTasks, goSDK, 6},
-	{thousandTasks, mcpGo, 2.5}, {thousandTasks, goSDK, 6},
+	{oneTask, mcpGoInCaddy, 2}, {oneTask, goSDK, 3}, {oneTask, mcpGo, 1.5},
+	{hundredTasks, mcpGo, 4}, {hundredTasks, goSDK, 6},
 	{listTools, mcpGo, 4},
 }
 

@@ -33,7 +33,7 @@ func (b *bench) plan(ctx context.Context) ([]*trial, error) {
 			trials = append(trials, &trial{work: w, stack: stack, label: stack, grants: b.usual, warm: b.usual.tokens})
 		}
 	}
-	for _, w := range []work{oneTask, hundredTasks, thousandTasks, listTools} {
+	for _, w := range []work{oneTask, hundredTasks, listTools} {
 		for _, stack := range allStacks {
 			if w != listTools || stack != reverseProxy {
 				add(w, stack)

@@ -16,20 +16,21 @@ type work struct {
 }
 
 var (
-	oneTask       = work{"tasks-1", 1}
-	hundredTasks  = work{"tasks-100", 100}
-	thousandTasks = work{"tasks-1000", 1000}
-	listTools     = work{name: "tools"}
-	manyGrants    = work{"grants", oneTask.tasks}
-	idle          = work{name: "idle"}
+	oneTask      = work{"tasks-1", 1}
+	hundredTasks = work{"tasks-100", 100}
+	listTools    = work{name: "tools"}
+	manyGrants   = work{"grants", oneTask.tasks}
+	idle         = work{name: "idle"}
+	// longBoard is not measured, since it is more than one result may hold.
+	longBoard = work{"long board", 1000}
 
-	taskLists = []work{oneTask, hundredTasks, thousandTasks}
-	calls     = []work{oneTask, hundredTasks, thousandTasks, listTools, manyGrants}
-	allWork   = []string{oneTask.name, hundredTasks.name, thousandTasks.name, listTools.name, manyGrants.name, idle.name}
+	taskLists = []work{oneTask, hundredTasks, longBoard}
+	calls     = []work{oneTask, hundredTasks, listTools, manyGrants}
+	allWork   = []string{oneTask.name, hundredTasks.name, listTools.name, manyGrants.name, idle.name}
 )
 
 func (w work) restPath() string {
-	return fmt.Sprintf("/api/v1/workspaces/acme/taskboards/brd_%d/tasks", w.tasks)
+	return fmt.Sprintf("/api/v1/workspaces/acme/taskboards/brd_%012d/tasks", w.tasks)
 }
 
 func (w work) message(id string) string {
@@ -37,7 +38,7 @@ func (w work) message(id string) string {
 		return `{"jsonrpc":"2.0","id":` + id + `,"method":"tools/list"}`
 	}
 	return fmt.Sprintf(`{"jsonrpc":"2.0","id":%s,"method":"tools/call","params":{"name":"list_tasks",`+
-		`"arguments":{"workspace":"acme","board_id":"brd_%d","limit":1000}}}`, id, w.tasks)
+		`"arguments":{"workspace":"acme","board_id":"brd_%012d","limit":1000}}}`, id, w.tasks)
 }
 
 // answer is what a reply means, whatever its order of members and of tools.

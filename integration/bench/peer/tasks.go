@@ -32,7 +32,6 @@ type Arguments struct {
 type TaskList struct {
 	Tasks    []taskRow `json:"tasks"`
 	Complete bool      `json:"complete"`
-	Note     string    `json:"note,omitempty"`
 	URL      string    `json:"url"`
 }
 
@@ -71,20 +70,17 @@ func (c *Coline) ListTasks(ctx context.Context, caller http.Header, in Arguments
 	if err != nil {
 		return TaskList{}, err
 	}
-	list := TaskList{Tasks: make([]taskRow, len(tasks)), URL: c.url + "/" + url.PathEscape(in.Workspace)}
+	workspace, board := c.url+"/"+url.PathEscape(in.Workspace), url.PathEscape(in.BoardID)
+	list := TaskList{Tasks: make([]taskRow, len(tasks)), Complete: true, URL: workspace + "#board/" + board}
 	for i, t := range tasks {
 		row := &list.Tasks[i]
 		*row = taskRow{
 			TaskID: t.ID, Identifier: t.Identifier, Title: t.Title, Status: t.Status.Name, Completed: t.IsCompleted,
-			Priority: t.Priority, DueDate: t.DueDate, Labels: t.Labels, URL: list.URL,
+			Priority: t.Priority, DueDate: t.DueDate, Labels: t.Labels, URL: workspace + "#task/" + board + "/" + url.PathEscape(t.ID),
 		}
 		for _, assignee := range t.Assignees {
 			row.AssigneeEmails = append(row.AssigneeEmails, assignee.Email)
 		}
-	}
-	// A round number of tasks may be Coline's silent maximum.
-	if list.Complete = len(tasks) < 20 || len(tasks)%5 != 0; !list.Complete {
-		list.Note = fmt.Sprintf("Coline gave %d tasks and may have left out more. Narrow the list by status_id, assignee_email or query.", len(tasks))
 	}
 	return list, nil
 }
