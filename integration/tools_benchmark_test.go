@@ -59,20 +59,20 @@ func toolUses(text string) []toolUse {
 		{"list_events", args{"start": today(0), "end": today(7), "time_zone": "Europe/Berlin", "limit": 500}}, {"get_event", event},
 		{"create_event", args{"title": "Größe", "start": "2031-03-07T10:00", "end": "2031-03-07T11:00", "time_zone": "Europe/Berlin", "description": text, "attendees": []string{sandbox.Ben}}},
 		{"update_event", event.with("description", text)}, {"respond_to_event", args{"event_id": sandbox.DesignReviewEvent, "response": "accepted"}},
-		{"delete_event", event},
+		{"find_time", args{"duration_minutes": 30, "start": today(0), "end": today(7), "time_zone": "Europe/Berlin"}}, {"delete_event", event},
 
 		{"list_docs", nil}, {"read_doc", doc}, {"create_doc", args{"title": "Größe", "content": text}},
 		{"edit_doc", doc.with("append", paragraph)}, {"update_doc", doc.with("content", text)}, {"delete_doc", doc},
 		{"list_notes", nil}, {"create_note", args{"title": "Größe", "body": text}},
 		{"edit_note", args{"note_id": sandbox.MeetingNote, "append": paragraph}}, {"update_note", args{"note_id": sandbox.MeetingNote, "body": text}}, {"delete_note", args{"note_id": sandbox.MeetingNote}},
 
-		{"list_conversations", nil}, {"read_conversation", args{"conversation_id": "#general"}},
+		{"catch_up", args{"since": "1h"}}, {"list_conversations", nil}, {"read_conversation", args{"conversation_id": "#general"}},
 		{"send_message", args{"conversation_id": "#general", "text": text + "@" + sandbox.Ben}}, {"edit_message", message.with("text", text+"@"+sandbox.Ben)},
 		{"add_reaction", message.with("emoji", "🚀")}, {"remove_reaction", message.with("emoji", "🚀")},
 		{"pin_message", message}, {"unpin_message", message}, {"delete_message", message.with("with_replies", true)},
 
 		{"list_sheets", nil}, {"read_sheet", sheet}, {"add_sheet_rows", sheet.with("rows", []args{areaRow("Item", "Thé", "Cost", "5")})},
-		{"list_drives", nil}, {"list_files", args{"drive_id": "$drive_id"}}, {"upload_file", args{"name": "Größe.txt", "content": text}}, {"get_file", file}, {"update_file", file.with("name", "Größe.pdf")}, {"trash_file", file},
+		{"list_drives", nil}, {"list_files", args{"drive_id": "$drive_id"}}, {"upload_file", args{"drive_id": "$drive_id", "name": "Größe.txt", "content": text}}, {"get_file", file}, {"update_file", file.with("name", "Größe.pdf")}, {"trash_file", file},
 		{"list_repositories", nil}, {"search_code", args{"query": "redirectToLogin"}},
 		{"start_code_session", args{"repository_id": sandbox.WebRepository, "task": text}},
 		{"get_code_session", session}, {"list_code_sessions", nil}, {"stop_code_session", session},

@@ -249,7 +249,7 @@ func BenchmarkWebMCPCall(b *testing.B) {
 	arguments := args{"board_id": sandbox.EngineeringBoard, "limit": 1000}
 	overMCP := toolCall(1, "list_tasks", arguments.with("workspace", sandbox.Acme))
 	s.tap.stopRecording()
-	for _, count := range []int{1, 1000} {
+	for _, count := range []int{1, 100} {
 		s.tap.on(http.MethodGet, "/tasks", answering(http.StatusOK, "application/json", cannedTasks(count)))
 		last := fmt.Sprintf(`"ENG-%d"`, count)
 		b.Run(fmt.Sprintf("tasks=%d/mcp", count), func(b *testing.B) {
