@@ -1,6 +1,7 @@
 package grant
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -37,7 +38,9 @@ func (s *Store) emails(ctx context.Context, filter Filter) (map[string]string, e
 	newest := map[string]listedGrant{}
 	err := s.eachSelected(ctx, filter, func(grants []listedGrant) error {
 		for _, g := range grants {
-			if other, seen := newest[g.personID()]; !seen || g.time(fieldCreated).After(other.time(fieldCreated)) {
+			// Ids break ties, so that each look takes the same grant whatever the order of the scan.
+			other, seen := newest[g.personID()]
+			if !seen || cmp.Or(g.time(fieldCreated).Compare(other.time(fieldCreated)), cmp.Compare(g.grant, other.grant)) > 0 {
 				newest[g.personID()] = g
 			}
 		}
