@@ -11,6 +11,7 @@ import (
 
 	"github.com/colineapp/coline-gateway/internal/fastjson"
 	"github.com/colineapp/coline-gateway/internal/grant"
+	"github.com/colineapp/coline-gateway/internal/httpx/buffers"
 	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/internal/telemetry/tracing"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
@@ -23,6 +24,8 @@ func (s *Server) callTool(ctx context.Context, access *grant.Access, m *message,
 	if refusal != nil {
 		return refusal
 	}
+	caller.Scratch = buffers.Get()
+	defer buffers.Put(caller.Scratch)
 	result, failure := s.runAs(ctx, access, caller, m, tool, m.params.Arguments)
 	if failure == nil {
 		writeResult(out, result)

@@ -37,7 +37,7 @@ func (s *Server) offeredTool(ctx context.Context, caller toolkit.Caller, m *mess
 	rules, err := s.options.Policy.For(ctx, caller)
 	var offered *offer
 	if err == nil {
-		offered, err = s.menu.Under(rules)
+		offered, err = s.menu.ToCall(rules)
 	}
 	if err != nil {
 		return nil, rulesUnknown(err)

@@ -18,8 +18,13 @@ import (
 	"github.com/colineapp/coline-gateway/internal/httpx/buffers"
 )
 
-// MaxReplySize is the most that the gateway reads of one reply from Coline.
-const MaxReplySize = 16 << 20
+const (
+	// MaxReplySize is the most that the gateway reads of one reply from Coline.
+	MaxReplySize = 16 << 20
+
+	usualItemSize    = 450
+	maxReservedItems = 256
+)
 
 var (
 	// JavaScript servers cut strings inside surrogate pairs; one such title must not hide a list.
@@ -78,7 +83,16 @@ func fetch[Data any](ctx context.Context, s *Session, r typedRequest[none, Data]
 
 func decodeInto(reply, payload any) func([]byte) bool {
 	return func(body []byte) bool {
-		return fastjson.Unmarshal(body, reply) == nil && !reflect.ValueOf(payload).Elem().Field(0).IsZero()
+		first := reflect.ValueOf(payload).Elem().Field(0)
+		// A long list that grows as it is read is allocated three times over.
+		if likely := min(len(body)/usualItemSize, maxReservedItems); likely > 1 && first.Kind() == reflect.Slice {
+			first.Grow(likely)
+			if fastjson.Unmarshal(body, reply) == nil && first.Len() > 0 {
+				return true
+			}
+			first.SetZero() // or a missing list would look like an empty one
+		}
+		return fastjson.Unmarshal(body, reply) == nil && !first.IsZero()
 	}
 }
 

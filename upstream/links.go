@@ -1,6 +1,7 @@
 package upstream
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"net/url"
@@ -90,7 +91,8 @@ func (s *Session) Link(kind *LinkKind, values ...string) string {
 	if slices.Contains(page.holes, len(values)-1) || slices.Contains(page.holes, kind.lastID()) || kind == WorkspaceLink {
 		return page.fill(values)
 	}
-	return kind.withFragment(page.fill(values), values)
+	var scratch [256]byte
+	return kind.withFragment(page.appendFilled(scratch[:0], values), values)
 }
 
 // lastID is the index of the parameter that tells the item from all others.
@@ -103,12 +105,11 @@ func (k *LinkKind) lastID() int {
 }
 
 // withFragment makes the address of a page near an item name the item.
-func (k *LinkKind) withFragment(near string, values []string) string {
-	if strings.Contains(near, "#") {
-		return near
+func (k *LinkKind) withFragment(near []byte, values []string) string {
+	if bytes.IndexByte(near, '#') >= 0 {
+		return string(near)
 	}
-	var scratch [256]byte
-	link := append(append(append(scratch[:0], near...), '#'), k.Name...)
+	link := append(append(near, '#'), k.Name...)
 	for _, id := range values[1 : k.lastID()+1] {
 		link = append(append(link, '/'), url.PathEscape(id)...)
 	}
@@ -135,7 +136,7 @@ func (s *Session) LinkToMessage(workspace string, in Conversation, messageID str
 		return s.Link(MessageLink, workspace, in.ID, messageID)
 	}
 	near, _, _ := strings.Cut(s.LinkToConversation(workspace, in), "#"+DMLink.Name+"/")
-	return MessageLink.withFragment(near, []string{workspace, in.ID, messageID})
+	return MessageLink.withFragment([]byte(near), []string{workspace, in.ID, messageID})
 }
 
 // Linked is what a link names.

@@ -42,13 +42,16 @@ func compilePattern(written string, parameters []string) (pattern, error) {
 
 func (p pattern) fill(values []string) string {
 	var scratch [256]byte
-	filled := scratch[:0]
+	return string(p.appendFilled(scratch[:0], values))
+}
+
+func (p pattern) appendFilled(filled []byte, values []string) []byte {
 	for i, index := range p.holes {
 		filled = append(filled, p.literals[i]...)
 		// This escaping holds in a path, a query and a fragment alike.
 		filled = append(filled, strings.ReplaceAll(url.QueryEscape(values[index]), "+", "%20")...)
 	}
-	return string(append(filled, p.literals[len(p.holes)]...))
+	return append(filled, p.literals[len(p.holes)]...)
 }
 
 // read reverses fill. Of count values, those without a hole are empty.

@@ -75,7 +75,7 @@ func (x *exchange) offered(tool pageTool, caller toolkit.Caller, arguments jsont
 	rules, err := x.options.Policy.For(x.r.Context(), caller)
 	var offer *policy.Offer[*toolSet]
 	if err == nil {
-		offer, err = x.menu.Under(rules)
+		offer, err = x.menu.ToCall(rules)
 	}
 	if err != nil {
 		return tool, failed(toolkit.Explain(err))

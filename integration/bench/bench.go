@@ -88,6 +88,9 @@ func (b *bench) askGateway(ctx context.Context) error {
 		return err
 	}
 	defer s.stop()
+	if err := s.showLongList(ctx, b.usual.tokens[0]); err != nil {
+		return err
+	}
 	b.expected = map[string][]byte{}
 	for _, w := range calls {
 		if b.expected[w.name], err = s.ask(ctx, w, b.usual.tokens[0]); err != nil {

@@ -61,7 +61,7 @@ func (s *stack) call(ctx context.Context, w work, token, id string, reply *bytes
 
 // ask makes one call, with firstID.
 func (s *stack) ask(ctx context.Context, w work, token string) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, waitTimeout)
 	defer cancel()
 	var reply bytes.Buffer
 	err := s.call(ctx, w, token, strconv.Itoa(firstID), &reply)
@@ -79,7 +79,7 @@ type load struct {
 
 // run takes the tokens in turn until the time or the count is spent, and returns the sorted latencies.
 func (l load) run(ctx context.Context, tokens []string, duration time.Duration, count int) ([]time.Duration, error) {
-	ctx, cancel := context.WithTimeout(ctx, duration+patience)
+	ctx, cancel := context.WithTimeout(ctx, duration+waitTimeout)
 	defer cancel()
 	group, ctx := errgroup.WithContext(ctx)
 	end, idAt := time.Now().Add(duration), bytes.Index(l.checked, []byte(strconv.Itoa(firstID)))

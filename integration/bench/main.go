@@ -53,7 +53,7 @@ func parseFlags() options {
 	flag.DurationVar(&o.duration, "duration", 2*time.Second, "length of one measurement")
 	flag.IntVar(&o.clients, "clients", 16, "calls in flight")
 	flag.IntVar(&o.grants, "grants", 100_000, "grants in the large store")
-	flag.StringVar(&o.profile, "profile", "", "`file` for a CPU profile of the first gateway row, from one more run that is not counted")
+	flag.StringVar(&o.profile, "profile", "", "`file` for a CPU profile of the first gateway row, from one more run that is not counted; allocations go to FILE.allocs")
 	flag.Func("jobs", "measure the everyday jobs instead, on these `sizes`: large, huge or large,huge", func(list string) error {
 		for name := range strings.SplitSeq(list, ",") {
 			var size sandbox.Size

@@ -15,7 +15,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const patience = 30 * time.Second
+const waitTimeout = 30 * time.Second
 
 // process is a server that the benchmark started. Its output goes to a file.
 type process struct {
@@ -47,7 +47,7 @@ func (b *bench) spawn(ctx context.Context, ready, program string, args ...string
 		<-exited
 		_ = os.Remove(output.Name())
 	}}
-	for deadline := time.Now().Add(patience); ; time.Sleep(5 * time.Millisecond) {
+	for deadline := time.Now().Add(waitTimeout); ; time.Sleep(5 * time.Millisecond) {
 		ended := len(exited) > 0
 		logged, err := os.ReadFile(p.logPath)
 		if bytes.Contains(logged, []byte(ready)) {

@@ -37,17 +37,22 @@ func (b *bench) saveProfile(ctx context.Context, trials []*trial) error {
 		_, err := l.run(ctx, t.warm, duration, maxCalls)
 		return err
 	})
-	group.Go(func() error {
-		target := fmt.Sprintf("http://%s/debug/pprof/profile?seconds=%.0f", s.adminAddress, duration.Seconds())
-		request, err := http.NewRequestWithContext(ctx, http.MethodGet, target, nil)
-		if err != nil {
-			return err
-		}
-		var profile bytes.Buffer
-		if err := fetch(request, &profile); err != nil {
-			return err
-		}
-		return os.WriteFile(b.profile, profile.Bytes(), 0o600)
-	})
+	for kind, file := range map[string]string{"profile": b.profile, "allocs": b.profile + ".allocs"} {
+		group.Go(func() error {
+			return download(ctx, fmt.Sprintf("http://%s/debug/pprof/%s?seconds=%.0f", s.adminAddress, kind, duration.Seconds()), file)
+		})
+	}
 	return group.Wait()
+}
+
+func download(ctx context.Context, target, file string) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, target, nil)
+	if err != nil {
+		return err
+	}
+	var body bytes.Buffer
+	if err := fetch(request, &body); err != nil {
+		return err
+	}
+	return os.WriteFile(file, body.Bytes(), 0o600)
 }

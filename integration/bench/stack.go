@@ -48,15 +48,20 @@ func (b *bench) start(ctx context.Context, name string, grants *grantStore) (*st
 	case reverseProxy:
 		err = b.startProxy(ctx, s, b.backend.URL)
 	}
-	if err == nil && (name == gateway || name == gatewayAudit) {
-		// Until it has seen a longer list, the gateway takes 100 tasks for Coline's cap and looks for more.
-		_, err = s.ask(ctx, longBoard, grants.tokens[0])
-	}
 	if err != nil {
 		s.stop()
 		return nil, err
 	}
 	return s, nil
+}
+
+// showLongList comes before any call: until it has seen a longer list, the gateway takes 100 tasks for
+// Coline's cap and looks for more.
+func (s *stack) showLongList(ctx context.Context, token string) (err error) {
+	if s.name == gateway || s.name == gatewayAudit {
+		_, err = s.ask(ctx, longBoard, token)
+	}
+	return err
 }
 
 func (s *stack) stop() {

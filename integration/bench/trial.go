@@ -119,6 +119,9 @@ func (b *bench) measure(ctx context.Context, t *trial) error {
 
 // warmUp checks the stack's answer, then opens its connections and grows its heap.
 func (b *bench) warmUp(ctx context.Context, s *stack, t *trial) (load, error) {
+	if err := s.showLongList(ctx, t.warm[0]); err != nil {
+		return load{}, err
+	}
 	reply, err := s.ask(ctx, t.work, t.warm[0])
 	if err == nil {
 		err = b.check(t, reply)

@@ -60,13 +60,29 @@ func (m *Menu[List]) For(ctx context.Context, caller toolkit.Caller) (*Offer[Lis
 
 // Under returns the offer that some rules leave.
 func (m *Menu[List]) Under(rules *Rules) (*Offer[List], error) {
+	listings := []listing(m.listingsFor(rules).(string))
+	for i, s := range m.subjects {
+		if m.Omit != nil && listings[i] < unlisted && m.Omit(s.Tool) {
+			listings[i] = unlisted
+		}
+	}
+	return m.offerOf(string(listings))
+}
+
+// ToCall is [Menu.Under] for a call, which has no need to ask what the lists omit.
+func (m *Menu[List]) ToCall(rules *Rules) (*Offer[List], error) {
+	return m.offerOf(m.listingsFor(rules))
+}
+
+func (m *Menu[List]) listingsFor(rules *Rules) any {
 	listings, known := m.byRules.Load(rules)
 	if !known {
 		listings, _ = m.byRules.LoadOrStore(rules, m.listingsUnder(rules))
 	}
-	if m.Omit != nil {
-		listings = m.withoutOmitted(listings)
-	}
+	return listings
+}
+
+func (m *Menu[List]) offerOf(listings any) (*Offer[List], error) {
 	offer, known := m.byListings.Load(listings)
 	if !known {
 		made, err := m.newOffer(listings.(string))
@@ -94,15 +110,6 @@ func (m *Menu[List]) listingsUnder(rules *Rules) string {
 		}
 	}
 	return string(listings)
-}
-
-func (m *Menu[List]) withoutOmitted(listings any) any {
-	for i, s := range m.subjects {
-		if all := listings.(string); all[i] < unlisted && m.Omit(s.Tool) {
-			listings = all[:i] + string(unlisted) + all[i+1:]
-		}
-	}
-	return listings
 }
 
 // runsOthers marks the tools whose rules are applied to the tool inside, so that a call never asks twice.

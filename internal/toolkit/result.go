@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"slices"
 	"sync"
 
 	"github.com/go-json-experiment/json"
@@ -31,7 +32,7 @@ func (c *Call) runToFit(ctx context.Context, tool *Tool, arguments jsontext.Valu
 	if special, ok := value.(HasOutcome); ok {
 		c.outcome = special.Outcome()
 	}
-	result, err := fastjson.Marshal(value)
+	result, err := c.encode(value)
 	if err != nil || tool.Delegates {
 		return result, err
 	}
@@ -48,6 +49,15 @@ func (c *Call) runToFit(ctx context.Context, tool *Tool, arguments jsontext.Valu
 		}
 	}
 	return part.Result, err
+}
+
+func (c *Call) encode(value any) (jsontext.Value, error) {
+	if c.Scratch == nil {
+		return fastjson.Marshal(value)
+	}
+	start := c.Scratch.Len() // after the result of any tool that this one ran
+	err := fastjson.Write(c.Scratch, value)
+	return slices.Clip(c.Scratch.Bytes()[start:]), err
 }
 
 type deferred struct {

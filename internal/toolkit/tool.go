@@ -2,6 +2,7 @@
 package toolkit
 
 import (
+	"bytes"
 	"context"
 	"reflect"
 
@@ -146,6 +147,8 @@ type Caller struct {
 	ReadOnly bool
 	// Quota is nil for a visitor, whose calls are limited by address.
 	Quota *Quota
+	// Scratch, if it is set, saves allocating the result, which then lasts only until it is reused.
+	Scratch *bytes.Buffer
 }
 
 // Principal names the caller. A visitor who is not signed in has no person.

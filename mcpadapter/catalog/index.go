@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/colineapp/coline-gateway/internal/policy"
 	"github.com/colineapp/coline-gateway/internal/text/words"
@@ -16,24 +17,30 @@ type toolIndex struct {
 	all []*entry
 	// listed holds those that some caller may get, in the order of ranking's documents.
 	listed  []*entry
-	ranking *rank.Index
-	byName  map[string]*entry // folded
+	ranking func() *rank.Index // made at the first search
+	byName  map[string]*entry  // folded
 }
 
 func newToolIndex(entries []*entry) *toolIndex {
 	index := &toolIndex{all: entries, byName: make(map[string]*entry, len(entries))}
-	var documents []rank.Document
 	for _, e := range entries {
 		index.byName[words.Fold(e.tool.Name)] = e
 		if !e.needsAllowWrites {
 			index.listed = append(index.listed, e)
-			documents = append(documents, rank.Document{
-				Name: strings.TrimPrefix(e.tool.Name, policy.ImportedPrefix), Text: e.text, Detail: e.detail, Examples: e.tool.Examples, Effect: e.rankEffect(),
-			})
 		}
 	}
-	index.ranking = rank.NewIndex(documents)
+	index.ranking = sync.OnceValue(index.newRanking)
 	return index
+}
+
+func (index *toolIndex) newRanking() *rank.Index {
+	documents := make([]rank.Document, len(index.listed))
+	for i, e := range index.listed {
+		documents[i] = rank.Document{
+			Name: strings.TrimPrefix(e.tool.Name, policy.ImportedPrefix), Text: e.text, Detail: e.detail, Examples: e.tool.Examples, Effect: e.rankEffect(),
+		}
+	}
+	return rank.NewIndex(documents)
 }
 
 // rankEffect tells apart the tools that MCP's one hint calls destructive. Of an app's tool, only its
@@ -68,7 +75,7 @@ func matching(indexes []*toolIndex, query string, keep func(*entry) bool) (found
 	var named *entry
 	rankings := make([]*rank.Index, len(indexes))
 	for i, index := range indexes {
-		all, rankings[i], named = append(all, index.listed...), index.ranking, cmp.Or(named, index.lookUp(query))
+		all, rankings[i], named = append(all, index.listed...), index.ranking(), cmp.Or(named, index.lookUp(query))
 	}
 	if query == "" {
 		return slices.DeleteFunc(all, func(e *entry) bool { return !keep(e) }), true

@@ -73,7 +73,7 @@ var _ = define(toolkit.Spec{
 })
 
 // list returns the matching tasks, and stops once it has enough. Their order does not depend on how many that is.
-func (in listTasksInput) list(ctx context.Context, call *toolkit.Call, states stateFilter, enough int) (upstream.Listing[upstream.Task], error) {
+func (in *listTasksInput) list(ctx context.Context, call *toolkit.Call, states stateFilter, enough int) (upstream.Listing[upstream.Task], error) {
 	filter, err := in.filter(ctx, call)
 	if err != nil {
 		return upstream.Listing[upstream.Task]{}, err
@@ -103,7 +103,7 @@ func (in listTasksInput) list(ctx context.Context, call *toolkit.Call, states st
 	return list.Listing, err
 }
 
-func (in listTasksInput) withPhrase(ctx context.Context, call *toolkit.Call, filter upstream.TaskFilter, phrase string) (upstream.Listing[upstream.Task], error) {
+func (in *listTasksInput) withPhrase(ctx context.Context, call *toolkit.Call, filter upstream.TaskFilter, phrase string) (upstream.Listing[upstream.Task], error) {
 	list, err := call.Coline.TaskDetails(ctx, in.Workspace, in.BoardID, filter)
 	if err != nil {
 		return upstream.Listing[upstream.Task]{}, err
@@ -116,7 +116,7 @@ func (in listTasksInput) withPhrase(ctx context.Context, call *toolkit.Call, fil
 	return upstream.Listing[upstream.Task]{Items: convert(found, func(t upstream.TaskDetail) upstream.Task { return t.Task }), MayBeCut: list.MayBeCut}, err
 }
 
-func (in listTasksInput) filter(ctx context.Context, call *toolkit.Call) (filter upstream.TaskFilter, err error) {
+func (in *listTasksInput) filter(ctx context.Context, call *toolkit.Call) (filter upstream.TaskFilter, err error) {
 	var lookups []func() error
 	if in.StatusID != "" {
 		lookups = append(lookups, func() (err error) {

@@ -11,6 +11,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"time"
 
 	"github.com/valkey-io/valkey-go"
 )
@@ -51,7 +52,9 @@ func serve(library Library) error {
 		return err
 	}
 	// One connection lets concurrent calls share their system calls, as in the gateway.
-	counters, err := valkey.NewClient(valkey.ClientOption{InitAddress: []string{*valkeyAddress}, DisableCache: true, PipelineMultiplex: -1})
+	counters, err := valkey.NewClient(valkey.ClientOption{
+		InitAddress: []string{*valkeyAddress}, DisableCache: true, PipelineMultiplex: -1, MaxFlushDelay: 20 * time.Microsecond,
+	})
 	if err != nil {
 		return err
 	}

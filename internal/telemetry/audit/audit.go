@@ -5,6 +5,7 @@ package audit
 import (
 	"context"
 	"net/netip"
+	"sync"
 	"time"
 
 	"go.uber.org/zap"
@@ -14,9 +15,12 @@ import (
 
 const (
 	// maxValue bounds a field, since some are as a client typed them.
-	maxValue = 256
-	maxItems = 100
+	maxValue  = 256
+	maxItems  = 100
+	maxFields = 15
 )
+
+var fieldPool = sync.Pool{New: func() any { return new([maxFields]zap.Field) }}
 
 // Event is the message of a line.
 type Event string
@@ -98,7 +102,9 @@ func (l Logger) Write(ctx context.Context, e Entry) {
 	if !l.Enabled() {
 		return
 	}
-	fields := make([]zap.Field, 0, 15)
+	room := fieldPool.Get().(*[maxFields]zap.Field)
+	defer fieldPool.Put(room)
+	fields := room[:0]
 	add := func(name, value string) {
 		if value != "" {
 			fields = append(fields, zap.String(name, words.First(value, maxValue)))

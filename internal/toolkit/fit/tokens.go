@@ -66,12 +66,22 @@ var weights = [classCount][classCount]uint8{
 	nonASCII:  {8, 8, 8, 8, 8, 8, 8, 8, 8},
 }
 
-func weigh[Text ~string | ~[]byte](text Text) (weight int) {
-	before := nonASCII
-	for i := range len(text) {
-		kind := classes[text[i]]
-		weight += int(weights[before][kind])
-		before = kind
+// pairWeights is weights by the bytes themselves, the earlier in the low half, so that each takes one lookup.
+var pairWeights = func() (table [1 << 16]uint8) {
+	for pair := range table {
+		table[pair] = weights[classes[uint8(pair)]][classes[pair>>8]]
+	}
+	return table
+}()
+
+func weigh[Text ~string | ~[]byte](text Text) int {
+	weight := min(len(text), 1) * perToken
+	pair := func(t Text) int { return int(pairWeights[uint16(t[0])|uint16(t[1])<<8]) }
+	for ; len(text) > 4; text = text[4:] {
+		weight += pair(text) + pair(text[1:]) + pair(text[2:]) + pair(text[3:])
+	}
+	for ; len(text) > 1; text = text[1:] {
+		weight += pair(text)
 	}
 	return weight
 }
