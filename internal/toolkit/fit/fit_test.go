@@ -173,3 +173,17 @@ func TestAWriteRepeatsNoLongText(t *testing.T) {
 		t.Errorf("got %.100v", got)
 	}
 }
+
+func TestEachByteWeighsByItsClassAndTheOneBefore(t *testing.T) {
+	random := rand.New(rand.NewPCG(4, 4))
+	for length := range 200 {
+		text, want, before := make([]byte, length), 0, nonASCII
+		for i := range text {
+			text[i] = byte(random.IntN(160))
+			want, before = want+int(weights[before][classes[text[i]]]), classes[text[i]]
+		}
+		if got := weigh(text); got != want {
+			t.Fatalf("%q weighs %d, want %d", text, got, want)
+		}
+	}
+}
