@@ -17,8 +17,6 @@ const (
 	dialTimeout  = 2 * time.Second
 	replyTimeout = 5 * time.Second
 	bufferSize   = 64 << 10
-	// flushDelay lets a few more commands gather when several calls are waiting. A lone one is sent at once.
-	flushDelay = 20 * time.Microsecond
 	// sentinelRefresh covers a switch of primary whose announcement was missed.
 	sentinelRefresh = 5 * time.Second
 )
@@ -62,7 +60,7 @@ func (s Settings) clientOptions() (valkey.ClientOption, error) {
 	// A retry would hold a request until its deadline, when a quick 503 serves the client better.
 	options.DisableRetry = true
 	// One connection to a node lets concurrent calls share their system calls.
-	options.PipelineMultiplex, options.MaxFlushDelay = -1, flushDelay
+	options.PipelineMultiplex = -1
 	options.ReadBufferEachConn, options.WriteBufferEachConn = bufferSize, bufferSize
 	if options.Dialer.Timeout == 0 {
 		options.Dialer.Timeout = dialTimeout

@@ -11,7 +11,6 @@ import (
 	"net"
 	"net/http"
 	"os"
-	"time"
 
 	"github.com/valkey-io/valkey-go"
 )
@@ -52,9 +51,7 @@ func serve(library Library) error {
 		return err
 	}
 	// One connection lets concurrent calls share their system calls, as in the gateway.
-	counters, err := valkey.NewClient(valkey.ClientOption{
-		InitAddress: []string{*valkeyAddress}, DisableCache: true, PipelineMultiplex: -1, MaxFlushDelay: 20 * time.Microsecond,
-	})
+	counters, err := valkey.NewClient(valkey.ClientOption{InitAddress: []string{*valkeyAddress}, DisableCache: true, PipelineMultiplex: -1})
 	if err != nil {
 		return err
 	}
