@@ -18,6 +18,7 @@ var closing sync.WaitGroup
 // Start begins the background work.
 func (a *App) Start() error {
 	a.gateway.Start()
+	tuneCollector()
 	return nil
 }
 
