@@ -1,6 +1,7 @@
 package integration
 
 import (
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -143,6 +144,27 @@ func TestCalendarAtRealSize(t *testing.T) {
 		}
 		equal(t, "every free half hour", got, want)
 	})
+}
+
+func TestFindTimeGetsPastATimeTooCrowdedToCheck(t *testing.T) {
+	t.Parallel()
+	s := newStack(t, setup{Sandbox: sandbox.Options{PublishedOnly: true}})
+	var crowd []string
+	for i := range 60 {
+		crowd = append(crowd, fmt.Sprintf(`{"id":"e%d","startsAt":"2031-03-07T14:00:00Z","endsAt":"2031-03-07T14:30:00Z","visibility":"workspace","attendeeCount":2}`, i))
+	}
+	s.tap.onEvery(func(w http.ResponseWriter, r *http.Request) bool {
+		_, rest, isEvents := strings.Cut(r.URL.Path, "/acme/calendar/events")
+		if isEvents && rest == "" {
+			answering(http.StatusOK, "application/json", `{"data":{"items":[`+strings.Join(crowd, ",")+`]}}`)(w, r)
+		} else if isEvents {
+			answering(http.StatusOK, "application/json", `{"data":{"event":{"id":"e","attendees":[]}}}`)(w, r)
+		}
+		return isEvents
+	})
+	found := result[foundTime](s.connect(sandbox.Ada), "find_time", calendarSearch.with("attendees", []string{sandbox.Ben}))
+	equal(t, "slots, next start and complete", []any{found.free(), found.NextStart, found.Complete}, []any{[]string{"Fri 09:45-17:00"}, "", false})
+	contains(t, found.Note, "2031-03-07T09:00:00-05:00", "passed over")
 }
 
 func TestCalendarSeriesKeepTheirMeaning(t *testing.T) {

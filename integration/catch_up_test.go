@@ -1,6 +1,7 @@
 package integration
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"net/http"
@@ -163,6 +164,62 @@ func TestCatchUpAtRealSize(t *testing.T) {
 			contains(t, pages[0].Note, "unchanged")
 		}
 	})
+}
+
+func TestCatchUpSkipsOnlyThreadsThatHoldNothingForThePerson(t *testing.T) {
+	t.Parallel()
+	s := newStack(t, setup{Sandbox: sandbox.Options{Size: sandbox.Large, Boards: 4}})
+	ada, ben, since := s.connect(sandbox.Ada), s.connect(sandbox.Ben), time.Now().Add(-24*time.Hour)
+	// run returns the replies in the person's threads, and the threads that were read.
+	run := func(a *assistant) (replies, read []string) {
+		for _, request := range s.tap.during(func() {
+			got, pages := catchUp(t, s, a, since)
+			if a == ada {
+				got.check(t, missedByAda(s, since))
+			}
+			for _, page := range pages {
+				replies = append(replies, sortedIDs(page.Replies, func(m missedMessage) string { return m.ID })...)
+			}
+		}) {
+			if path, isThread := strings.CutSuffix(request.Line, "/thread"); isThread {
+				read = append(read, path[strings.LastIndex(path, "/")+1:])
+			}
+		}
+		return slices.Sorted(slices.Values(replies)), read
+	}
+	busy := func() []sandbox.Message {
+		all := s.coline.View(sandbox.Acme, sandbox.Ada).Conversations()
+		return all[slices.IndexFunc(all, func(c sandbox.Conversation) bool { return c.ID == sandbox.BusyChannel })].Messages
+	}
+	// repliesFor are those in the busy channel's threads that a person is part of.
+	repliesFor := func(userID string) []string {
+		messages, theirs := busy(), map[string]bool{}
+		for _, m := range messages {
+			theirs[cmp.Or(m.RootID, m.ID)] = theirs[cmp.Or(m.RootID, m.ID)] || m.AuthorID == userID || slices.Contains(m.Mentions, userID)
+		}
+		return pluck(messages, func(m sandbox.Message) (string, bool) {
+			return m.ID, theirs[m.RootID] && m.AuthorID != userID && !slices.Contains(m.Mentions, userID) && !m.Created.Before(since)
+		})
+	}
+	first, readFirst := run(ada)
+	contains(t, fmt.Sprint(first), repliesFor(sandbox.AdaID)...) // one thread began 90 minutes before since
+	again, readAgain := run(ada)
+	equal(t, "the replies again", again, first)
+	if len(readAgain) > len(readFirst)/2 {
+		t.Errorf("%d threads were read, and then %d", len(readFirst), len(readAgain))
+	}
+	bens, _ := run(ben)
+	contains(t, fmt.Sprint(bens), repliesFor(sandbox.BenID)...)
+
+	skipped := slices.DeleteFunc(busy(), func(m sandbox.Message) bool {
+		return m.Created.Before(since) || !slices.Contains(readFirst, m.RootID) || slices.Contains(readAgain, m.RootID)
+	})
+	byBen := skipped[slices.IndexFunc(skipped, func(m sandbox.Message) bool { return m.AuthorID == sandbox.BenID })]
+	other := skipped[slices.IndexFunc(skipped, func(m sandbox.Message) bool { return m.RootID != byBen.RootID })]
+	s.areaUser(sandbox.Ben).run("edit_message", args{"message_id": byBen.ID, "text": "@ada@example.com, on second thoughts"}, "second thoughts")
+	ada.call("send_message", inAcme.with("thread_id", other.RootID, "text", "May I join?"))
+	last, _ := run(ada)
+	contains(t, fmt.Sprint(last), other.ID)
 }
 
 func TestCatchUpReadsTheLikelyBoardsFirst(t *testing.T) {

@@ -78,9 +78,9 @@ func TestEverydayTaskRequestsOnALargeWorkspace(t *testing.T) {
 		s.costing("find_task by words, cold", 40, 2, func() {
 			found := result[taskList](ada, "find_task", inAcme.with("reference", `"Lighthouse  certificate"`))
 			sameTasks(t, "the task on the last board", found.Matches, []sandbox.Task{far})
-			equal(t, "complete", found.Complete, true)
+			equal(t, "complete on the word of Coline's search", found.Complete, false)
 		})
-		s.costing("find_task by words, again", 2, 1, func() {
+		s.costing("find_task by words, again", 1, 1, func() {
 			contains(t, ada.call("find_task", inAcme.with("reference", "lighthouse")), far.Key)
 		})
 		s.costing("get_task by a known key", 2, 0, func() {
@@ -96,6 +96,7 @@ func TestEverydayTaskRequestsOnALargeWorkspace(t *testing.T) {
 		}), true)
 		paged := everyPage(s, ada, "list_my_tasks", inAcme.with("limit", 17, "assignee_email", "me"))
 		equal(t, "the pages together", paged.Tasks, mine.Tasks)
+		checkPagesAroundAFailedBoard(s, ada, mine.Tasks)
 		sameTasks(t, "overdue", result[taskList](ada, "list_my_tasks", inAcme.with("filter", "overdue")).Tasks,
 			tasksWhere(s, func(t sandbox.Task) bool {
 				return isAdas(t) && !t.Completed && !t.Due.IsZero() && t.Due.Before(time.Now())
@@ -119,7 +120,56 @@ func TestEverydayTaskRequestsOnALargeWorkspace(t *testing.T) {
 			s.coline.View(sandbox.Acme, sandbox.Ada).Thread(taskWithID(s, sandbox.CommentedTask).ThreadID)[0].ID)
 
 		checkLongBoards(s, ada)
+		checkKeysOnALongBoard(s, ada)
+
+		// Coline's search has not caught up with a second task.
+		s.addTaskInColine(sandbox.EngineeringBoard, "Print the lighthouse certificate")
+		s.tap.on(http.MethodPost, "/search", searchReply(`{"sourceKind":"task","sourceId":"`+far.ID+`","title":"`+far.Title+`"}`))
+		all := everyPage(s, ada, "find_task", inAcme.with("reference", "lighthouse certificate"))
+		sameTasks(t, "every match, once", all.Matches, tasksWhere(s, func(t sandbox.Task) bool { return strings.Contains(t.Title, "lighthouse") }))
+		equal(t, "complete after the boards", all.Complete, true)
 	})
+}
+
+// checkPagesAroundAFailedBoard has the second page fail to read a board of which the first gave some tasks.
+func checkPagesAroundAFailedBoard(s *stack, ada *assistant, want []task) {
+	arguments := inAcme.with("limit", 17)
+	first := result[taskList](ada, "list_my_tasks", arguments)
+	shared := want[17+slices.IndexFunc(want[17:], func(later task) bool {
+		return slices.ContainsFunc(first.Tasks, func(t task) bool { return t.BoardID == later.BoardID })
+	})].BoardID
+	s.tap.on(http.MethodGet, shared+"/tasks", answering(http.StatusBadGateway, "application/json", `{}`))
+	page := result[taskList](ada, "list_my_tasks", arguments.with("cursor", first.NextCursor))
+	s.tap.off()
+	contains(s.t, page.Note, "Not read yet")
+	got := slices.Concat(first.Tasks, page.Tasks)
+	for page.NextCursor != "" {
+		page = result[taskList](ada, "list_my_tasks", arguments.with("cursor", page.NextCursor))
+		got = append(got, page.Tasks...)
+	}
+	id := func(t task) string { return t.ID }
+	equal(s.t, "each task once", sortedIDs(got, id), sortedIDs(want, id))
+}
+
+// checkKeysOnALongBoard follows a list of the board, which showed the status of each task.
+func checkKeysOnALongBoard(s *stack, ada *assistant) {
+	boards := s.coline.View(sandbox.Acme, sandbox.Ada).Boards()
+	long := boards[slices.IndexFunc(boards, func(b sandbox.Board) bool { return b.Tasks > 120 && b.Tasks < 200 })]
+	everyPage(s, ada, "list_tasks", inAcme.with("board_id", long.ID))
+	todo := tasksWhere(s, func(t sandbox.Task) bool { return t.BoardID == long.ID && t.Status == "Todo" })
+	todo = todo[len(todo)-6:]
+	byKeys := inAcme.with("reference", strings.Join(sortedIDs(todo, func(t sandbox.Task) string { return t.Key }), " "))
+	s.costing("six keys in one status", 1, 0, func() { sameTasks(s.t, "the six", result[taskList](ada, "find_task", byKeys).Matches, todo) })
+
+	s.changeInColine(http.MethodPatch, "/taskboards/"+long.ID+"/tasks/"+todo[0].ID, `{"statusId":"`+statusIDOn(ada, long.ID, "Backlog")+`"}`)
+	s.costing("after one has moved", 2, 0, func() { contains(s.t, ada.call("find_task", byKeys), `"status":"Backlog"`, `"complete":true`) })
+}
+
+func statusIDOn(a *assistant, boardID, name string) string {
+	_, board, _ := strings.Cut(a.call("list_boards", inAcme), boardID)
+	before, _, _ := strings.Cut(board, `"name":"`+name+`"`)
+	ids := valuesOf("status_id", before)
+	return ids[len(ids)-1]
 }
 
 func checkLongBoards(s *stack, ada *assistant) {
@@ -206,7 +256,7 @@ func TestThreeHundredBoardsAreReadFiftyAtATime(t *testing.T) {
 	ada, far := s.connect(sandbox.Ada), taskWithID(s, sandbox.FarTask)
 
 	s.costing("find_task by words, where Coline resolves titles", 3, 2, func() {
-		contains(t, ada.call("find_task", inAcme.with("reference", "naming debate")), sandbox.CommentedTask, `"complete":true`)
+		contains(t, ada.call("find_task", inAcme.with("reference", "naming debate")), sandbox.CommentedTask, "best hits of Coline's search")
 	})
 	s.tap.on(http.MethodPost, "/tasks/resolve", answering(http.StatusBadRequest, "application/json", `{"error":{"code":"VALIDATION_ERROR"}}`))
 	first := result[taskList](ada, "find_task", inAcme.with("reference", "lighthouse certificate"))
@@ -224,9 +274,13 @@ func TestThreeHundredBoardsAreReadFiftyAtATime(t *testing.T) {
 	contains(t, fetched.Title, "Match the mock-up")
 
 	want := tasksWhere(s, func(t sandbox.Task) bool { return isAdas(t) && !t.Completed })
-	mine := everyPage(s, ada, "list_my_tasks", args{"limit": 1000})
-	sameTasks(t, "my open tasks", mine.Tasks, want)
-	equal(t, "complete", mine.Complete, true)
+	for _, round := range []string{"cold", "warm"} {
+		s.costing("every page of my tasks, "+round, 315, 0, func() {
+			mine := everyPage(s, ada, "list_my_tasks", args{"limit": 1000})
+			sameTasks(t, "my open tasks", mine.Tasks, want)
+			equal(t, "complete", mine.Complete, true)
+		})
+	}
 	var again taskList
 	hers := tasksWhere(s, isAdas)
 	for _, request := range s.tap.during(func() { again = result[taskList](ada, "list_my_tasks", inAcme) })[1:] {

@@ -146,3 +146,31 @@ func TestWhetherAListIsWholeDoesNotHangOnItsLength(t *testing.T) {
 		})
 	}
 }
+
+func TestOverdueGoesByThePersonsOwnZone(t *testing.T) {
+	t.Parallel()
+	s := newStack(t, setup{})
+	ada, ben := s.connect(sandbox.Ada), s.connect(sandbox.Ben)
+	// At any hour, one of these zones has another date than UTC.
+	now := time.Now().UTC()
+	zone, due, lateThere := "Pacific/Kiritimati", now, true
+	if now.Sub(now.Truncate(24*time.Hour)) < 10*time.Hour+15*time.Minute {
+		zone, due, lateThere = "Pacific/Pago_Pago", now.AddDate(0, 0, -1), false
+	}
+	id := result[taskResult](ada, "create_task", onEngineering.with("title", "Due", "assignee_emails", []string{"me"}, "due_date", due.Format(time.DateOnly))).Task.ID
+
+	unknown := ben.call("list_tasks", onEngineering.with("filter", "overdue"))
+	contains(t, unknown, "counted in UTC")
+	s.tap.onEvery(func(w http.ResponseWriter, r *http.Request) bool {
+		isEvent := strings.Contains(r.URL.Path, "/calendar/events/")
+		if isEvent {
+			answering(http.StatusOK, "application/json", `{"data":{"event":{"id":"e","myAttendance":{"user":{"timezone":"`+zone+`"}}}}}`)(w, r)
+		}
+		return isEvent
+	})
+	for tool, arguments := range map[string]args{"list_my_tasks": inAcme, "list_tasks": onEngineering} {
+		text := ada.call(tool, arguments.with("filter", "overdue"))
+		equal(t, tool+" in "+zone, strings.Contains(text, id), lateThere)
+		lacks(t, text, "counted in UTC")
+	}
+}

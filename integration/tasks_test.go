@@ -57,8 +57,13 @@ func fullTask(a *assistant) (task, args) {
 // addTaskInColine makes a task that the gateway does not see being made.
 func (s *stack) addTaskInColine(board, title string) {
 	s.t.Helper()
-	request := httptest.NewRequestWithContext(s.t.Context(), http.MethodPost, "/api/v1/workspaces/acme/taskboards/"+board+"/tasks",
-		strings.NewReader(`{"title":"`+title+`"}`))
+	s.changeInColine(http.MethodPost, "/taskboards/"+board+"/tasks", `{"title":"`+title+`"}`)
+}
+
+// changeInColine writes as Ada, at a path under her workspace.
+func (s *stack) changeInColine(method, path, body string) {
+	s.t.Helper()
+	request := httptest.NewRequestWithContext(s.t.Context(), method, "/api/v1/workspaces/acme"+path, strings.NewReader(body))
 	request.Header.Set("Authorization", "Bearer "+s.coline.IssueToken(sandbox.Ada))
 	request.Header.Set("Content-Type", "application/json")
 	answer := httptest.NewRecorder()

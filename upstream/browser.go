@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 )
 
 // Browser is a person's own sign-in at the site, for the length of one request. It follows the
@@ -28,7 +29,7 @@ func (c *Client) Browser(cookie, verifiedOrigin string) *Browser {
 func (b *Browser) As(personID string) *Session {
 	return &Session{
 		client: b.client, personID: personID, credential: b, browserOrigin: b.origin, observe: b.keepCookies,
-		otherProfile: (*Session).profileAsMember,
+		otherProfile: (*Session).profileAsMember, began: time.Now(),
 	}
 }
 

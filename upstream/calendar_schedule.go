@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -45,4 +46,28 @@ func (s *Session) MySchedule(ctx context.Context, workspace string, start, end t
 		return nil, false
 	}
 	return found, true
+}
+
+const (
+	timeZoneLife = time.Hour
+	// timeZoneDays is how far around today an event of the person's is looked for.
+	timeZoneDays = 14
+)
+
+// TimeZone is the zone in the person's profile, or "". Coline shows it only on an event that they attend.
+func (s *Session) TimeZone(ctx context.Context, workspace string) string {
+	key, now := directoryKey{route: routeEvent.Route, personID: s.personID, ids: strings.Clone(workspace)}, time.Now()
+	if zone, known := s.client.directories.Get(key); known {
+		return zone.(string)
+	}
+	var event Event
+	listed, err := s.Occurrences(ctx, workspace, now.AddDate(0, 0, -timeZoneDays), now.AddDate(0, 0, timeZoneDays))
+	if i := slices.IndexFunc(listed, func(o Occurrence) bool { return o.MyResponse != "" }); i >= 0 {
+		event, err = s.Event(ctx, workspace, listed[i].ID)
+	}
+	zone := strings.Clone(event.MyAttendance.User.TimeZone)
+	if err == nil {
+		s.client.directories.Set(key, zone, 0, timeZoneLife)
+	}
+	return zone
 }

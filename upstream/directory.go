@@ -45,6 +45,8 @@ type directoryCopy struct {
 	// items is a slice, or the key of one. Everyone to whom Coline gave the very same long list shares one
 	// slice, but reaches it only through a copy of their own, made by their own read.
 	items any
+	// askedAt is when the read began.
+	askedAt time.Time
 	// absent holds what was looked up in vain, so that it does not cause a read each time.
 	absent sync.Map
 }
@@ -71,11 +73,12 @@ func directory[Data, Item any](s *Session, r typedRequest[none, Data], items fun
 
 // Read asks Coline, and keeps the answer for Consult.
 func (d Directory[Item]) Read(ctx context.Context) ([]Item, error) {
+	askedAt := time.Now()
 	items, err := d.load(ctx)
 	switch {
 	case err != nil, d.key.personID == "": // sessions that do not know their person must share nothing
 	case len(items) < longDirectory:
-		d.cache.Set(d.key, &directoryCopy{items: items}, len(items), directoryLife)
+		d.cache.Set(d.key, &directoryCopy{items: items, askedAt: askedAt}, len(items), directoryLife)
 	default:
 		encoded, err := fastjson.Marshal(items)
 		if err != nil {
@@ -83,7 +86,7 @@ func (d Directory[Item]) Read(ctx context.Context) ([]Item, error) {
 		}
 		shared := directoryKey{route: d.key.route, ids: d.key.ids, digest: sha256.Sum256(encoded)}
 		d.cache.Set(shared, items, len(items), directoryLife)
-		d.cache.Set(d.key, &directoryCopy{items: shared}, 0, directoryLife)
+		d.cache.Set(d.key, &directoryCopy{items: shared, askedAt: askedAt}, 0, directoryLife)
 	}
 	return items, err
 }
@@ -114,9 +117,22 @@ func (d Directory[Item]) Consult(ctx context.Context, suffices func([]Item) bool
 	return d.Read(ctx)
 }
 
-// takeTurn lets one of a person's calls read a directory that they all lack, while the others wait for the copy.
-func (d Directory[Item]) takeTurn(ctx context.Context) (end func()) {
-	if _, _, ok := d.cached(); ok || d.key.personID == "" {
+// ReadSince returns a copy that was read at or after a time, and otherwise reads afresh.
+func (d Directory[Item]) ReadSince(ctx context.Context, since time.Time) ([]Item, error) {
+	defer d.takeTurn(ctx, since)()
+	own, _, _ := d.cached()
+	return d.Consult(ctx, func([]Item) bool { return own != nil && !own.askedAt.Before(since) })
+}
+
+// Current is [Directory.Read], but once for all the steps of a session.
+func (d Directory[Item]) Current(ctx context.Context) ([]Item, error) {
+	return d.ReadSince(ctx, d.session.began)
+}
+
+// takeTurn lets one of a person's calls read a directory of which they all lack a copy from since a time, while
+// the others wait for that.
+func (d Directory[Item]) takeTurn(ctx context.Context, since time.Time) (end func()) {
+	if own, _, ok := d.cached(); ok && !own.askedAt.Before(since) || d.key.personID == "" {
 		return func() {}
 	}
 	mine := make(chan struct{})

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 )
 
 // Profile is the signed-in person.
@@ -66,6 +67,8 @@ type Person struct {
 	LastName  string `json:"lastName"`
 	// MemberID is as in [Workspace].
 	MemberID string `json:"workspaceMemberId" coline:"optional"`
+	// TimeZone is given only for an event's attendee.
+	TimeZone string `json:"timezone" coline:"optional"`
 }
 
 // Name is the person's full name, which may be empty.
@@ -97,7 +100,7 @@ func (s *Session) people(ctx context.Context, workspace string, ids, mayBeNew []
 		found[id] = Person{}
 	}
 	members := s.Members(workspace)
-	defer members.takeTurn(ctx)()
+	defer members.takeTurn(ctx, time.Time{})()
 	_, err := members.ConsultFor(ctx, func(members []Person) []string {
 		for _, member := range members {
 			if _, wanted := found[member.ID]; wanted {

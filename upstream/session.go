@@ -3,6 +3,7 @@ package upstream
 import (
 	"context"
 	"net/http"
+	"time"
 )
 
 // Session calls Coline as one person. It is safe for concurrent use.
@@ -10,6 +11,7 @@ type Session struct {
 	client     *Client
 	personID   string
 	credential Credential
+	began      time.Time
 	// browserOrigin is set when the credential is a browser's Cookie header. Coline takes such writes
 	// only with the site's Origin.
 	browserOrigin string
@@ -25,7 +27,7 @@ type Session struct {
 // As returns a session for the person with this Coline user id, under which their directories are
 // cached. The id may be empty for a session that only asks who the person is.
 func (c *Client) As(personID string, credential Credential) *Session {
-	return &Session{client: c, personID: personID, credential: credential}
+	return &Session{client: c, personID: personID, credential: credential, began: time.Now()}
 }
 
 // Anonymous returns a session with no person and no credential.

@@ -171,7 +171,11 @@ func (s *Session) CreateTask(ctx context.Context, workspace, boardID string, inp
 
 // UpdateTask changes a task. Coline's reply does not show the result.
 func (s *Session) UpdateTask(ctx context.Context, workspace, boardID, taskID string, input TaskInput) error {
-	return s.perform(ctx, routeUpdateTask.at(workspace, boardID, taskID).sending(input))
+	err := s.perform(ctx, routeUpdateTask.at(workspace, boardID, taskID).sending(input))
+	if err == nil && input.StatusID != "" {
+		s.client.taskPlaces(workspace).moved(taskID, input.StatusID)
+	}
+	return err
 }
 
 // DeleteTask removes a task.
@@ -195,7 +199,7 @@ func (s *Session) oneTask(ctx context.Context, workspace, boardID string, r type
 	case known.boardID == boardID && task.Number == 0:
 		task.Number, task.Identifier = known.number, known.identifier
 	case known.taskNumber != taskNumber{boardID, task.Number}:
-		notePlaces(s.client, workspace, boardID, false, []Task{*task}, func(t *Task) *Task { return t })
+		notePlaces(s.client, workspace, boardID, nil, []Task{*task}, func(t *Task) *Task { return t })
 	}
 	return data.Task, nil
 }

@@ -105,7 +105,7 @@ func (l *TaskList[T]) read(ctx context.Context, filter TaskFilter) ([]T, error) 
 	for i := range tasks {
 		l.brief(&tasks[i]).foldFlatFields()
 	}
-	notePlaces(l.session.client, l.workspace, l.boardID, true, tasks, l.brief)
+	notePlaces(l.session.client, l.workspace, l.boardID, &filter, tasks, l.brief)
 	return tasks, err
 }
 
@@ -180,7 +180,7 @@ func (l *TaskList[T]) splitByStatus(ctx context.Context, search TaskSearch[T], l
 	}
 	board := search.Board
 	if board == nil {
-		boards, err := l.session.Boards(l.workspace).Read(ctx)
+		boards, err := l.session.Boards(l.workspace).Current(ctx)
 		if err != nil {
 			return nil, err
 		}

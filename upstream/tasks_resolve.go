@@ -48,7 +48,7 @@ func (s *Session) PlaceTasks(ctx context.Context, workspace, words string) {
 		if id := cmp.Or(match.TaskID, match.ID); id != "" && match.BoardID != "" {
 			task := Task{ID: id, Identifier: match.Identifier}
 			task.foldFlatFields()
-			notePlaces(s.client, workspace, match.BoardID, false, []Task{task}, func(t *Task) *Task { return t })
+			notePlaces(s.client, workspace, match.BoardID, nil, []Task{task}, func(t *Task) *Task { return t })
 		}
 	}
 }

@@ -35,6 +35,12 @@ type boardScan struct {
 	enough func([]boardTask) bool
 }
 
+// likeliestFirst otherwise keeps the order.
+func likeliestFirst(boards []*upstream.Board, isLikely func(*upstream.Board) bool) []*upstream.Board {
+	likely := slices.DeleteFunc(slices.Clone(boards), func(b *upstream.Board) bool { return !isLikely(b) })
+	return append(likely, slices.DeleteFunc(boards, isLikely)...)
+}
+
 // scanned is what a scan found.
 type scanned struct {
 	tasks []boardTask

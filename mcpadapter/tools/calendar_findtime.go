@@ -59,6 +59,7 @@ var _ = define(toolkit.Spec{
 		"when can we get together", "a time that suits everybody",
 	},
 }, func(ctx context.Context, call *toolkit.Call, in findTimeInput) (freeSlots, error) {
+	hasAllReads := call.ReadsLeft() >= toolkit.MaxReads-1 // one may have gone to the workspace's name
 	within, err := parseEventRange(in.Start, in.End, in.TimeZone)
 	if err != nil {
 		return freeSlots{}, err
@@ -83,8 +84,19 @@ var _ = define(toolkit.Spec{
 		}
 		result.Note.Add("Later times were not checked. %s", toolkit.Explain(err).Message)
 	}
+	isStuck := len(search.unread) > 0 && len(search.certain()) == 0 && search.free[0].start.Equal(search.from)
+	if isStuck && !hasAllReads {
+		return freeSlots{}, toolkit.Fail("This client has too few of the minute's reads left to check the attendees' events. Wait a minute, then try again.")
+	} else if isStuck { // the next call would only read the same events
+		passed := span{search.from, search.from.Add(search.length)}
+		search.take(passed)
+		search.dropHarmless()
+		result.Note.Add("The time from %s to %s is passed over, and may be free: it has more of other people's events than one call can check.", search.written(passed.start), search.written(passed.end))
+	}
 	search.report(&result)
-	result.Complete = found.gaps.Complete && result.NextStart == ""
+	if result.Complete = found.gaps.Complete && result.NextStart == "" && !isStuck; len(result.Slots) == 0 && result.NextStart == "" && !isStuck {
+		result.Note.Add("No time is free in this range.")
+	}
 	return result, nil
 })
 
@@ -137,6 +149,8 @@ type slotSearch struct {
 
 	// free is in order, and has nothing shorter than length.
 	free []span
+	// from is where it began once the person's own events were taken out.
+	from time.Time
 	// unread holds the occurrences that overlap free time and whose attendees are not known, earliest first.
 	unread []placedOccurrence
 }
@@ -146,25 +160,25 @@ func (s *slotSearch) begin(found schedule, note *toolkit.Note) {
 	for _, o := range found.mine {
 		if !o.takesTime() {
 			others = append(others, o) // an attendee may still go to what the person has declined
-		} else if s.take(o) && o.IsAllDay {
+		} else if s.take(o.spanIn(s.zone)) && o.IsAllDay {
 			allDay++
 		}
 	}
 	if allDay > 0 {
 		note.Add("The person's all-day events (%d) count as busy.", allDay)
 	}
-	if len(s.attendees) == 0 {
+	if len(s.attendees) == 0 || len(s.free) == 0 {
 		return
 	}
+	s.from = s.free[0].start
 	note.Add("Others' private events cannot be seen, nor meetings that are only for their invitees, so an attendee may still be busy. create_event reports whom Coline shows as busy.")
 	s.unread = slices.DeleteFunc(others, func(o placedOccurrence) bool { return o.Status == upstream.EventCanceled || o.workspace == "" })
 	slices.SortStableFunc(s.unread, func(a, b placedOccurrence) int { return a.spanIn(s.zone).start.Compare(b.spanIn(s.zone).start) })
 	s.dropHarmless()
 }
 
-// take removes an occurrence's time from what is free, and reports whether there was any.
-func (s *slotSearch) take(o placedOccurrence) (took bool) {
-	busy := o.spanIn(s.zone)
+// take removes a time from what is free, and reports whether there was any.
+func (s *slotSearch) take(busy span) (took bool) {
 	for i := 0; i < len(s.free); i++ {
 		if gap := s.free[i]; gap.overlaps(busy) && busy.end.After(busy.start) {
 			rest := slices.DeleteFunc([]span{{gap.start, busy.start}, {busy.end, gap.end}}, func(part span) bool { return part.end.Sub(part.start) < s.length })
@@ -222,7 +236,7 @@ func (s *slotSearch) readAttendees(ctx context.Context, call *toolkit.Call, note
 		s.unread = slices.DeleteFunc(s.unread, func(o placedOccurrence) bool {
 			blocks, known := inTheWay[o.ID]
 			if blocks {
-				s.take(o)
+				s.take(o.spanIn(s.zone))
 			}
 			return known
 		})
@@ -233,9 +247,12 @@ func (s *slotSearch) readAttendees(ctx context.Context, call *toolkit.Call, note
 	return nil
 }
 
+func (s *slotSearch) written(t time.Time) string {
+	return when.Format(t.In(s.zone))
+}
+
 func (s *slotSearch) report(result *freeSlots) {
-	written := func(t time.Time) string { return when.Format(t.In(s.zone)) }
-	gaps := s.certain()
+	gaps, written := s.certain(), s.written
 	result.Slots = convert(gaps[:min(len(gaps), s.limit)], func(gap span) freeSlot {
 		if round := gap.start.Add(slotStep - time.Nanosecond).Truncate(slotStep); gap.end.Sub(round) >= s.length {
 			gap.start = round
@@ -251,8 +268,6 @@ func (s *slotSearch) report(result *freeSlots) {
 			next = when.Latest(next, gaps[shown-1].end)
 		}
 		result.NextStart = written(next)
-	case shown == 0:
-		result.Note.Add("No time is free in this range.")
 	}
 	if len(result.Slots) < s.limit && result.NextStart != "" {
 		result.Note.Add("The search stopped at next_start; there may be slots after it.")

@@ -78,7 +78,10 @@ var _ = define(toolkit.Spec{
 	if err != nil {
 		return catchUpPage{}, err
 	}
-	c := &catchUp{call: call, workspace: in.Workspace, me: call.Coline.PersonID(), plan: plan, room: fit.NewRoom(fit.RoomTokens)}
+	c := &catchUp{
+		call: call, workspace: in.Workspace, me: call.Coline.PersonID(), plan: plan, memory: newMessageMemory(call, in.Workspace), room: fit.NewRoom(fit.RoomTokens),
+	}
+	defer c.memory.save(ctx)
 	c.result = catchUpPage{Since: plan.Since.UTC().Format(time.RFC3339), URL: call.Coline.Link(upstream.WorkspaceLink, in.Workspace)}
 	if err := c.begin(ctx); err != nil {
 		return catchUpPage{}, err
@@ -106,35 +109,45 @@ type catchUp struct {
 	call          *toolkit.Call
 	workspace, me string
 	plan          *catchUpPlan
+	memory        *messageMemory
 	conversations map[string]upstream.Conversation
 	members       map[string]upstream.Person
+	boardCount    int
 
 	result catchUpPage
 	room   *fit.Room
-	// cut is set once a text has been shortened.
-	cut bool
+	// isFull is set once a row has found no room, and cut once a text has been shortened.
+	isFull, cut bool
+	// threadsSkipped counts those that the memory made needless.
+	threadsSkipped int
 }
 
 // begin reads the directories, and on the first call makes the plan from them.
 func (c *catchUp) begin(ctx context.Context) error {
-	isFirst := c.plan.Calls == 0
-	var listed []upstream.Conversation
+	coline, isFirst := c.call.Coline, c.plan.Calls == 0
+	var channels, dms []upstream.Conversation
 	var members []upstream.Person
 	err := fanout.All(
-		func() (err error) { listed, err = c.listConversations(ctx, !isFirst); return err },
-		func() error { members, _ = c.call.Coline.Members(c.workspace).Recent(ctx); return nil }, // messages are worth having without the names
+		func() (err error) {
+			channels, err = coline.Channels(c.workspace).ReadSince(ctx, c.plan.Began)
+			return err
+		},
+		func() (err error) { dms, err = coline.DMs(c.workspace).ReadSince(ctx, c.plan.Began); return err },
+		func() error { members, _ = coline.Members(c.workspace).Recent(ctx); return nil }, // messages are worth having without the names
+		func() error { c.countBoards(ctx); return nil },
 	)
 	if toolkit.Forbidden(err) {
 		c.forbidden("Conversations", err)
-		c.plan.Steps = slices.DeleteFunc(c.plan.Steps, func(step catchUpStep) bool { return step.ConversationID != "" })
+		channels, dms = nil, nil
 	} else if err != nil {
 		return err
 	}
-	c.members = make(map[string]upstream.Person, len(members))
-	for _, member := range members {
-		c.members[member.ID] = member
-	}
+	listed := slices.Concat(channels, dms)
+	c.conversations = keyedBy(listed, func(v upstream.Conversation) string { return v.ID })
+	c.members = keyedBy(members, func(p upstream.Person) string { return p.ID })
 	if !isFirst {
+		// The person may have left a conversation since the last call.
+		c.plan.Steps = slices.DeleteFunc(c.plan.Steps, func(step catchUpStep) bool { return c.conversations[step.ConversationID].ID != step.ConversationID })
 		return nil
 	}
 	readable := c.call.Allowed(ctx, upstream.Get.On(upstream.KindMessage), c.workspace)
@@ -164,22 +177,11 @@ func (c *catchUp) planWith(needed scope.Set, kind stepKind) {
 	}
 }
 
-// listConversations also drops the steps in conversations that the person has left.
-func (c *catchUp) listConversations(ctx context.Context, allowCached bool) ([]upstream.Conversation, error) {
-	listed, cached, err := conversations(ctx, c.call, c.workspace, allowCached)
-	if err != nil {
-		return nil, err
-	}
-	c.conversations = make(map[string]upstream.Conversation, len(listed))
-	for _, v := range listed {
-		c.conversations[v.ID] = v
-	}
-	isGone := func(step catchUpStep) bool { return c.conversations[step.ConversationID].ID != step.ConversationID }
-	if cached && slices.ContainsFunc(c.plan.Steps, isGone) {
-		return c.listConversations(ctx, false)
-	}
-	c.plan.Steps = slices.DeleteFunc(c.plan.Steps, isGone)
-	return listed, nil
+// takeRoom is false if the result has none for a row, and then ends the call.
+func (c *catchUp) takeRoom(row any) bool {
+	fits := c.room.Take(row)
+	c.isFull = c.isFull || !fits
+	return fits
 }
 
 // giveOnce adds a row to a list of the result, unless this plan has given it. It is false if there is no room.
@@ -187,7 +189,7 @@ func giveOnce[Row any](c *catchUp, id string, list *[]Row, row Row) bool {
 	if c.plan.Given[id] {
 		return true
 	}
-	if !c.room.Take(row) {
+	if !c.takeRoom(row) {
 		return false
 	}
 	c.plan.Given[id], *list = true, append(*list, row)
@@ -213,6 +215,9 @@ func (c *catchUp) finish(ctx context.Context) (_ catchUpPage, err error) {
 	if c.cut {
 		r.Note.Add(cutMessagesNote, c.workspace)
 	}
+	if c.threadsSkipped > 0 {
+		r.Note.Add("new_replies leaves out other people's threads that have not changed since an earlier catch_up read them (%d).", c.threadsSkipped)
+	}
 	if c.plan.sort(); len(c.plan.Steps) > maxPlannedSteps {
 		kept := max(maxPlannedSteps, slices.IndexFunc(c.plan.Steps, func(step catchUpStep) bool { return step.Kind > ownTasks }))
 		c.leaveOut("There are too many threads to read: %d are left out. A later since has fewer.", len(c.plan.Steps)-kept)
@@ -235,4 +240,12 @@ func (c *catchUp) finish(ctx context.Context) (_ catchUpPage, err error) {
 	}
 	r.Note.Add("Threads on older messages were not all read: a reply there is sure to be found only if search gives it as a mention.")
 	return *r, nil
+}
+
+func keyedBy[Item any](items []Item, key func(Item) string) map[string]Item {
+	keyed := make(map[string]Item, len(items))
+	for _, item := range items {
+		keyed[key(item)] = item
+	}
+	return keyed
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/internal/text/words"
 	"github.com/colineapp/coline-gateway/upstream"
 )
@@ -15,6 +16,9 @@ const (
 	maxReadFirst    = 20
 	catchUpPageSize = 100
 	maxOlderPages   = 10
+
+	// liveThreadAge is how long before since a message is likely to have had replies after it.
+	liveThreadAge = 4 * time.Hour
 
 	// Where threads have to be guessed, those of earlier messages are read for up to maxEarlierThreads
 	// of the week before, and for the last few of a DM however old they are.
@@ -52,6 +56,7 @@ func (c *catchUp) planConversations(all []upstream.Conversation) {
 func (c *catchUp) readPage(ctx context.Context, step catchUpStep) (finishStep, error) {
 	in := c.conversations[step.ConversationID]
 	page, err := c.call.Coline.Messages(ctx, c.workspace, in, upstream.Paging{Limit: catchUpPageSize, Cursor: step.Cursor})
+	unrelated := c.unrelatedThreads(ctx, step, page.Items)
 	return func() bool {
 		if !c.report(in, page.Items, nil) {
 			return false
@@ -63,10 +68,21 @@ func (c *catchUp) readPage(ctx context.Context, step catchUpStep) (finishStep, e
 			}
 		}
 		c.explain(in, page.Items)
-		c.planThreads(step, in, page)
+		c.planThreads(step, in, page, unrelated)
 		c.planNextPage(step, in, page)
 		return true
 	}, err
+}
+
+// unrelatedThreads are those that an earlier call read, and that hold nothing for the person. An edit of a reply
+// moves no stamp, so a mention that it adds is left to the search. Where no page has news, the threads are what
+// shows that the channel was active.
+func (c *catchUp) unrelatedThreads(ctx context.Context, step catchUpStep, page []upstream.Message) map[string]bool {
+	hasNews := step.Page > 0 && step.Kind != olderPage || slices.ContainsFunc(page, c.isNews)
+	if !hasNews || !c.call.Coline.ListsShowThreads() || !c.call.Scopes.Has(scope.WorkspaceRead) {
+		return nil
+	}
+	return c.memory.unrelated(ctx, slices.DeleteFunc(slices.Clone(page), func(m upstream.Message) bool { return !m.TouchedSince(c.plan.Since) }))
 }
 
 // judgeStamps learns from a conversation's latest messages whether its updatedAt follows them.
@@ -94,16 +110,19 @@ func (c *catchUp) planNextPage(step catchUpStep, in upstream.Conversation, page 
 		c.plan.add(next)
 	case moreIsNew && page.MayBeCut:
 		c.leaveOut("%s may have more new messages, but Coline gave no cursor to them.", c.title(in))
-	case page.NextCursor != "" && next.Page < maxOlderPages && c.plan.Unexplained[in.ID]:
+	case page.NextCursor == "":
+	case c.plan.Since.Sub(page.Items[0].CreatedAt) < liveThreadAge && slices.ContainsFunc(page.Items, c.isNews):
+		c.plan.add(next) // the page ends too soon after the news to show the threads that were still going on
+	case next.Page < maxOlderPages && c.plan.Unexplained[in.ID]:
 		next.Kind = olderPage
 		c.plan.add(next)
 	}
 }
 
-func (c *catchUp) planThreads(step catchUpStep, in upstream.Conversation, page upstream.MessagePage) {
+func (c *catchUp) planThreads(step catchUpStep, in upstream.Conversation, page upstream.MessagePage, unrelated map[string]bool) {
 	since, guessing, earlier := c.plan.Since, !c.call.Coline.ListsShowThreads(), 0
 	for _, m := range slices.Backward(page.Items) {
-		isOwn := in.Kind == upstream.DMKind || m.AuthorID == c.me || m.Mentions(c.me)
+		isOwn := in.Kind == upstream.DMKind || c.involvesMe(m)
 		if m.CreatedAt.Before(since) {
 			earlier++
 		}
@@ -113,6 +132,9 @@ func (c *catchUp) planThreads(step catchUpStep, in upstream.Conversation, page u
 		switch {
 		case m.TouchedSince(since) && isOwn:
 			thread.Kind = ownThread
+		case unrelated[m.ID]:
+			c.threadsSkipped++
+			continue
 		case guessing && !c.plan.Probed && m.TouchedSince(time.Time{}) && m.EditedAt.IsZero():
 			thread.Kind, c.plan.Probed = ownThread, true // it may show that no guessing is needed
 		case m.TouchedSince(since):
@@ -151,12 +173,15 @@ func (c *catchUp) readThread(ctx context.Context, step catchUpStep) (finishStep,
 			if !c.report(in, thread.Replies, &thread) {
 				return false
 			}
-			c.plan.ThreadsRead[thread.Root.ID] = true
+			if c.plan.ThreadsRead[thread.Root.ID] = true; in.Kind == upstream.ChannelKind && !c.isPartOf(&thread) {
+				c.memory.noteUnrelated(thread.Root.Message)
+			}
 		}
 		c.judgeStamps(in, thread.Replies)
 		c.explain(in, thread.Messages())
-		if step.ConversationID == "" {
-			c.noteHit(step.MessageID, thread)
+		if i := slices.IndexFunc(thread.Messages(), func(m upstream.Message) bool { return m.ID == step.MessageID }); i >= 0 && step.ConversationID == "" {
+			c.noteHit(thread.Messages()[i], &thread)
+			c.reviewHits()
 		}
 		return true
 	}, err
@@ -184,7 +209,7 @@ func (c *catchUp) report(in upstream.Conversation, messages []upstream.Message, 
 			ConversationID: in.ID, Title: c.title(in), URL: c.call.Coline.LinkToConversation(c.workspace, in),
 			Excerpt: words.Shorten(onOneLine(cmp.Or(c.author(in, last).Name(), "Someone")+": "+words.First(last.Text(), 2*lineLength)), lineLength),
 		}
-		if !c.room.Take(line) {
+		if !c.takeRoom(line) {
 			return false
 		}
 		i, c.result.Channels = len(c.result.Channels), append(c.result.Channels, line)
@@ -201,12 +226,19 @@ func (c *catchUp) isNews(m upstream.Message) bool {
 	return m.AuthorID != c.me && !m.CreatedAt.Before(c.plan.Since)
 }
 
+func (c *catchUp) involvesMe(m upstream.Message) bool {
+	return m.AuthorID == c.me || m.Mentions(c.me)
+}
+
+func (c *catchUp) isPartOf(thread *upstream.Thread) bool {
+	return c.involvesMe(thread.Root.Message) || slices.ContainsFunc(thread.Replies, c.involvesMe)
+}
+
 // give lists a message that is for the person. It is false if there is no room.
 func (c *catchUp) give(in upstream.Conversation, m upstream.Message, thread *upstream.Thread) bool {
-	involvesMe := func(other upstream.Message) bool { return other.AuthorID == c.me || other.Mentions(c.me) }
 	var list *[]newMessage
 	if m.Mentions(c.me) {
-		c.plan.HitTimes[m.ID] = m.CreatedAt
+		c.noteHit(m, thread)
 	}
 	switch {
 	case c.plan.Given[m.ID] || !c.isNews(m):
@@ -215,7 +247,7 @@ func (c *catchUp) give(in upstream.Conversation, m upstream.Message, thread *ups
 		list = &c.result.Mentions
 	case in.Kind == upstream.DMKind:
 		list = &c.result.DirectMessages
-	case thread != nil && (involvesMe(thread.Root.Message) || slices.ContainsFunc(thread.Replies, involvesMe)):
+	case thread != nil && c.isPartOf(thread):
 		list = &c.result.ThreadReplies
 	default:
 		return true

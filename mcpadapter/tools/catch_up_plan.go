@@ -29,7 +29,8 @@ type stepKind int
 const (
 	// changedConversation is a page of one that its list shows as changed.
 	changedConversation stepKind = iota
-	// ownThread is one that shows a sign of new replies, in a DM or under a message by or to the person.
+	// ownThread is one that shows a sign of new replies, in a DM or under a message by or to the person,
+	// or that is remembered to hold a new mention.
 	ownThread
 	// searchHit is a message that search gave for the person's name, or with no message a page of that search.
 	searchHit
@@ -64,12 +65,6 @@ type catchUpStep struct {
 
 func (s catchUpStep) isSearch() bool {
 	return (s.Kind == searchHit || s.Kind == laterSearchHit) && s.MessageID == ""
-}
-
-// waitsForNothing is true of a step that no other can make needless. Invitations wait all the same, or they
-// would take the room of mentions.
-func (s catchUpStep) waitsForNothing() bool {
-	return s.Kind == changedConversation || s.Kind == ownThread || s.Kind == searchHit && s.isSearch() && s.Page == 0
 }
 
 // catchUpPlan is what is left of a catch_up. It is too large for a cursor, so it waits in Valkey between

@@ -12,6 +12,7 @@ import (
 
 	"github.com/colineapp/coline-gateway/internal/fanout"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
+	"github.com/colineapp/coline-gateway/internal/toolkit/fit"
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
@@ -20,6 +21,8 @@ const (
 	maxFailuresNamed = 5
 	// stepsAtOnce is also the most reads that are lost when the result fills up.
 	stepsAtOnce = 24
+	// guessesAtOnce is for reads that may prove needless. So many hits can show the order of a search.
+	guessesAtOnce = 6
 )
 
 // finishStep puts what a step read into the result and the plan. It is false if the result filled up first,
@@ -34,8 +37,8 @@ func (c *catchUp) run(ctx context.Context) error {
 		defer cancel()
 	}
 	var stoppedBy error
-	taken, failures, isFull := 0, 0, false
-	for stoppedBy == nil && !isFull {
+	taken, failures := 0, 0
+	for stoppedBy == nil && !c.isFull {
 		batch := c.nextBatch()
 		if len(batch) == 0 {
 			break
@@ -46,7 +49,7 @@ func (c *catchUp) run(ctx context.Context) error {
 			case errors.Is(err, upstream.ErrSignedOut):
 				return err
 			case err == nil && !read.Result():
-				again, isFull = append(again, step), true
+				again = append(again, step)
 			case toolkit.Forbidden(err):
 				step.ConversationID = "" // one sentence for all of them
 				c.forbidden(c.describe(step), err)
@@ -61,7 +64,7 @@ func (c *catchUp) run(ctx context.Context) error {
 		}
 		c.plan.Steps = append(again, c.plan.Steps...)
 	}
-	if stoppedBy != nil && taken == 0 && !isFull {
+	if stoppedBy != nil && taken == 0 && !c.isFull {
 		return stoppedBy
 	}
 	if stoppedBy != nil && !toolkit.OutOfReads(stoppedBy) {
@@ -76,29 +79,47 @@ func stopsCatchUp(ctx context.Context, step catchUpStep, err error) bool {
 	return ctx.Err() != nil || toolkit.OutOfReads(err) || upstream.HasStatus(err, http.StatusTooManyRequests) && !step.isSearch()
 }
 
-// nextBatch takes the first steps that are due out of the plan. They are of one kind, since what they find
-// decides whether the next kind is needed, or else they are all needed in any case.
+// nextBatch takes out of the plan the steps that can be read now. A step that has to wait keeps its claim to the
+// call's reads, so a later kind passes it only if they suffice for both.
 func (c *catchUp) nextBatch() (batch []catchUpStep) {
 	c.plan.sort()
-	most := min(stepsAtOnce, c.call.ReadsLeft())
+	unclaimed := c.call.ReadsLeft()
+	if unclaimed == 0 {
+		return nil
+	}
 	c.plan.Steps = slices.DeleteFunc(c.plan.Steps, func(step catchUpStep) bool {
-		joins := len(batch) == 0 || step.Kind == batch[0].Kind || step.waitsForNothing() && batch[0].waitsForNothing()
-		if len(batch) >= most || !joins || !c.isDue(step) {
+		if !c.isDue(step) {
 			return false
 		}
-		switch {
-		case step.waitsForNothing():
-		case step.Kind == olderPage, step.Kind >= possibleOwnThread: // one may make the rest needless
-			most = min(most, fanout.Width)
-		case step.Kind == searchHit, step.Kind == laterSearchHit:
-			most = min(most, hitsAtOnce)
-		case step.Quiet && c.plan.Stamps[c.conversations[step.ConversationID].Kind] == upstream.StampsUnknown:
-			most = len(batch) + 1
+		if unclaimed--; step.Kind == ownTasks {
+			unclaimed -= c.boardCount + fanout.Width
+		}
+		if len(batch) > 0 && (unclaimed < 0 || len(batch) == stepsAtOnce || c.waitsFor(batch, step)) {
+			return false
 		}
 		batch = append(batch, step)
 		return true
 	})
 	return batch
+}
+
+// waitsFor reports whether a batch, which is in order, may make a step needless or should have the room first.
+func (c *catchUp) waitsFor(batch []catchUpStep, step catchUpStep) bool {
+	first, conversationKind := batch[0], c.conversations[step.ConversationID].Kind
+	switch {
+	case step.MessageID != "" && slices.ContainsFunc(batch, func(other catchUpStep) bool { return other.MessageID == step.MessageID }):
+		return true
+	case step.Kind <= ownThread, step.isSearch() && step.Page == 0:
+		return false
+	case step.Kind == searchHit, step.Kind >= olderPage: // any one of these may make the rest needless
+		return first.Kind < step.Kind || len(batch) == guessesAtOnce
+	case step.Quiet && c.plan.Stamps[conversationKind] == upstream.StampsUnknown &&
+		slices.ContainsFunc(batch, func(other catchUpStep) bool { return c.conversations[other.ConversationID].Kind == conversationKind }):
+		return true
+	}
+	// The first pages show how much of the room mentions and DMs are likely to need.
+	return slices.ContainsFunc(batch, func(other catchUpStep) bool { return other.Kind == changedConversation && other.Page == 0 }) ||
+		first.Kind <= searchHit && c.room.Left() < fit.RoomTokens*2/3
 }
 
 // isDue is false for a step that what has been read makes needless. Later evidence can change that.

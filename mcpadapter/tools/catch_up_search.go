@@ -14,7 +14,6 @@ import (
 const (
 	maxSearchPages = 4
 	searchPageSize = 50
-	hitsAtOnce     = 3
 	// hitsThatShowOrder would be in order by chance once in 120 times.
 	hitsThatShowOrder = 5
 )
@@ -23,12 +22,20 @@ func (c *catchUp) searchForMentions(ctx context.Context, step catchUpStep) (fini
 	page, err := c.call.Coline.Search(ctx, c.workspace, upstream.SearchQuery{
 		Words: words.Query("@" + nameOrEmail(c.members[c.me])), Kinds: []upstream.SourceKind{upstream.MessageSource}, Limit: searchPageSize, Cursor: step.Cursor,
 	})
+	hits := slices.DeleteFunc(page.Hits, func(hit upstream.SearchHit) bool { return hit.Kind != upstream.MessageSource })
+	ids := convert(hits, func(hit upstream.SearchHit) string { return hit.SourceID })
+	origins := c.memory.origins(ctx, ids)
 	return func() bool {
-		for _, hit := range page.Hits {
-			if hit.Kind == upstream.MessageSource {
-				c.plan.Hits = append(c.plan.Hits, hit.SourceID)
-				c.plan.add(catchUpStep{Kind: step.Kind, MessageID: hit.SourceID})
+		c.plan.Hits = append(c.plan.Hits, ids...)
+		for _, id := range ids {
+			next := catchUpStep{Kind: step.Kind, MessageID: id}
+			switch origin, known := origins[id]; {
+			case known && c.isOld(origin.postedAt):
+				c.plan.HitTimes[id] = origin.postedAt
+			case origin.rootID != "": // no page will have it, so it need not wait for them
+				c.plan.HitTimes[id], next = origin.postedAt, catchUpStep{Kind: ownThread, MessageID: origin.rootID}
 			}
+			c.plan.add(next)
 		}
 		if page.NextCursor != "" && step.Page+1 < maxSearchPages {
 			c.plan.add(catchUpStep{Kind: step.Kind, Cursor: page.NextCursor, Page: step.Page + 1})
@@ -39,13 +46,22 @@ func (c *catchUp) searchForMentions(ctx context.Context, step catchUpStep) (fini
 	}, err
 }
 
-func (c *catchUp) noteHit(messageID string, thread upstream.Thread) {
-	for _, m := range thread.Messages() {
-		if m.ID == messageID {
-			c.plan.HitTimes[m.ID] = m.CreatedAt
-		}
+// noteHit records a message that the search gives, or may. Its thread is nil unless that has been read.
+func (c *catchUp) noteHit(m upstream.Message, thread *upstream.Thread) {
+	if _, known := c.plan.HitTimes[m.ID]; known {
+		return
 	}
-	c.reviewHits()
+	origin := messageOrigin{postedAt: m.CreatedAt}
+	if thread != nil && thread.Root.ID != m.ID {
+		origin.rootID = thread.Root.ID
+	}
+	c.plan.HitTimes[m.ID] = m.CreatedAt
+	c.memory.noteOrigin(m.ID, origin)
+}
+
+// isOld is false for a mention shortly before since, whose thread may have gone on.
+func (c *catchUp) isOld(mentionedAt time.Time) bool {
+	return c.plan.Since.Sub(mentionedAt) > liveThreadAge
 }
 
 // reviewHits puts off the hits that come after an old one, and notes whether they can be left unread.
@@ -56,7 +72,7 @@ func (c *catchUp) reviewHits() {
 	for _, id := range c.plan.Hits {
 		afterOld[id] = seenOld
 		if at, known := c.plan.HitTimes[id]; known {
-			times, seenOld = append(times, at), seenOld || at.Before(c.plan.Since)
+			times, seenOld = append(times, at), seenOld || c.isOld(at)
 		}
 	}
 	c.plan.HitsNewestFirst = len(times) >= hitsThatShowOrder && slices.IsSortedFunc(times, func(a, b time.Time) int { return b.Compare(a) })

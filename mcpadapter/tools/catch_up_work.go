@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/colineapp/coline-gateway/internal/toolkit"
+	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
@@ -16,33 +16,37 @@ const (
 )
 
 type changedTask struct {
-	taskRow
-	BoardID   string `json:"board_id"`
-	Board     string `json:"board"`
+	boardTaskRow
 	UpdatedAt string `json:"updated_at"`
 	New       bool   `json:"new,omitzero" jsonschema:"Created since then."`
 }
 
+// countBoards reads their list beside the other directories, so that the tasks need not wait for it.
+func (c *catchUp) countBoards(ctx context.Context) {
+	if c.call.Scopes.Has(scope.TaskboardsRead) && (c.plan.Calls == 0 || slices.ContainsFunc(c.plan.Steps, func(step catchUpStep) bool { return step.Kind == ownTasks })) {
+		boards, _ := c.call.Coline.Boards(c.workspace).ReadSince(ctx, c.plan.Began) // readTasks meets any failure again
+		c.boardCount = len(boards)
+	}
+}
+
 func (c *catchUp) readTasks(ctx context.Context, step catchUpStep) (finishStep, error) {
-	found, err := assigneeScan{workspace: c.workspace, userID: c.me, boards: step.Cursor, likely: c.plan.LikelyBoards}.run(ctx, c.call)
+	found, err := assigneeScan{workspace: c.workspace, userID: c.me, began: c.plan.Began, boards: step.Cursor, likely: c.plan.LikelyBoards}.run(ctx, c.call)
+	isNew := func(stamp string) bool {
+		at, err := time.Parse(time.RFC3339, stamp)
+		return err != nil || !at.Before(c.plan.Since) // without a time, it may be
+	}
+	tasks := slices.DeleteFunc(found.tasks, func(t boardTask) bool { return !isNew(t.UpdatedAt) })
+	rows := boardTaskRows(ctx, c.call, c.workspace, tasks)
 	return func() bool {
-		isNew := func(stamp string) bool {
-			at, err := time.Parse(time.RFC3339, stamp)
-			return err != nil || !at.Before(c.plan.Since) // without a time, it may be
-		}
-		for _, t := range found.tasks {
-			if !isNew(t.UpdatedAt) {
-				continue
-			}
-			row := onBoard{toolkit.InWorkspace{Workspace: c.workspace}, t.board.ID}.row(c.call, &t.Task)
-			if !giveOnce(c, t.ID, &c.result.Tasks, changedTask{row, t.board.ID, t.board.Name, t.UpdatedAt, t.CreatedAt != "" && isNew(t.CreatedAt)}) {
-				return false
+		for i, t := range tasks {
+			if !giveOnce(c, t.ID, &c.result.Tasks, changedTask{rows[i], t.UpdatedAt, t.CreatedAt != "" && isNew(t.CreatedAt)}) {
+				found.unread = append(found.unread, t.board) // only such boards are read again
 			}
 		}
 		if len(found.cut) > 0 {
 			c.leaveOut("Coline lists only a part of %s, so a task may have changed there that is not shown.", boardNames(found.cut))
 		}
-		if rest := found.rest(); rest != "" {
+		if rest := found.sets.write(found.unread); rest != "" {
 			c.plan.add(catchUpStep{Kind: ownTasks, Cursor: rest})
 		}
 		return true

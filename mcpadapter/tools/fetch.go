@@ -67,7 +67,7 @@ var fetchItem = define(toolkit.Spec{
 	if err != nil {
 		return fetchedItem{}, err
 	}
-	if boards, hunting := strings.CutPrefix(in.Cursor, huntCursor); hunting {
+	if boards, scanning := strings.CutPrefix(in.Cursor, boardsLeftCursor); scanning {
 		in.Cursor, ref.boardsLeft = "", boards
 	}
 	cursor, err := parseTextCursor(in.Cursor, ref)
@@ -84,7 +84,7 @@ var fetchItem = define(toolkit.Spec{
 	}
 	item.ID, item.Metadata.Workspace = ref.String(), ref.workspace
 	item.Title = cmp.Or(item.Title, untitled)
-	if item.NextCursor != "" { // it goes on with the hunt for a task
+	if item.NextCursor != "" { // it goes on with the scan for a task
 		return item, nil
 	}
 	item.Text, item.NextCursor, err = cursor.page(item.Text, found)

@@ -10,11 +10,11 @@ import (
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
-// huntCursor begins a cursor of fetch that holds the boards on which a task is still to be sought.
-const huntCursor = "boards."
+// boardsLeftCursor begins a cursor of fetch that holds the boards on which a task is still to be sought.
+const boardsLeftCursor = "boards."
 
 func (r *itemRef) openTask(ctx context.Context, call *toolkit.Call) (fetchedItem, error) {
-	found, err := placesIn(call, r.workspace).hunt(ctx, huntQuery{id: r.id, hint: r.within, rest: r.boardsLeft, shortcut: func(boards int) {
+	found, err := placesIn(call, r.workspace).findByID(ctx, taskIDQuery{id: r.id, hint: r.within, rest: r.boardsLeft, shortcut: func(boards int) {
 		// It costs a write, so it must either be likely to work or be the only way to finish in one call.
 		if search := call.Coline.SearchThatFound(r.id); search.AmongFew && boards > fewBoards || search.Words != "" && boards > call.ReadsLeft() {
 			call.Coline.PlaceTasks(ctx, r.workspace, search.Words)
@@ -27,7 +27,7 @@ func (r *itemRef) openTask(ctx context.Context, call *toolkit.Call) (fetchedItem
 		return fetchedItem{}, err
 	case found.rest != "":
 		return fetchedItem{
-			Type: string(taskItem), Title: "A task whose board is not known yet", Unopened: true, NextCursor: huntCursor + found.rest,
+			Type: string(taskItem), Title: "A task whose board is not known yet", Unopened: true, NextCursor: boardsLeftCursor + found.rest,
 			Text: "The task is not on the boards that one call can read. Fetch it again with next_cursor, or by its key.", URL: r.hitLink(call),
 		}, nil
 	}

@@ -2,6 +2,10 @@ package tools
 
 import (
 	"cmp"
+	"encoding/base64"
+	"strings"
+
+	"github.com/go-json-experiment/json"
 
 	"github.com/colineapp/coline-gateway/internal/text/words"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
@@ -44,6 +48,17 @@ func endOf[Item any](found upstream.Listing[Item]) listEnd {
 func (e *listEnd) leaveOut(format string, args ...any) {
 	e.Complete = false
 	e.Note.Add(format, args...)
+}
+
+// encodeCursor is for a cursor that holds a struct.
+func encodeCursor(progress any) (string, error) {
+	encoded, err := json.Marshal(progress)
+	return base64.RawURLEncoding.EncodeToString(encoded), err
+}
+
+func decodeCursor(cursor string, progress any) (ok bool) {
+	decoded, err := base64.RawURLEncoding.DecodeString(strings.TrimSpace(cursor))
+	return err == nil && json.Unmarshal(decoded, progress) == nil
 }
 
 // excerpt is the start of a text, marked if it is cut.

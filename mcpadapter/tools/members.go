@@ -2,6 +2,7 @@ package tools
 
 import (
 	"context"
+	"errors"
 	"net/mail"
 	"slices"
 	"strings"
@@ -44,14 +45,16 @@ func (r roster) didYouMean(typed string, among []string) string {
 	return suggest.DidYouMean(bareEmail(typed), among)
 }
 
+var errNotAMember = errors.New("no such member")
+
 // ids turns the emails in an argument into user ids, each once.
 func (r roster) ids(field string, emails []string) ([]string, error) {
 	var ids []string
 	for _, email := range emails {
 		member := r.withEmail(email)
 		if member == nil {
-			return nil, toolkit.Refuse("%s: %s is not the email of a member of this workspace.%s find_people lists them.",
-				field, suggest.Quote(email), r.didYouMean(email, r.emails()))
+			return nil, errors.Join(toolkit.Refuse("%s: %s is not the email of a member of this workspace.%s find_people lists them.",
+				field, suggest.Quote(email), r.didYouMean(email, r.emails())), errNotAMember)
 		}
 		if !slices.Contains(ids, member.ID) {
 			ids = append(ids, member.ID)

@@ -1,12 +1,9 @@
 package tools
 
 import (
-	"encoding/base64"
 	"net/http"
 	"slices"
 	"strings"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/colineapp/coline-gateway/internal/fanout"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
@@ -32,8 +29,7 @@ type searchPlace struct {
 
 func (p *searchProgress) resume(cursor string) error {
 	search := p.Search
-	decoded, err := base64.RawURLEncoding.DecodeString(strings.TrimSpace(cursor))
-	if err != nil || json.Unmarshal(decoded, p) != nil || len(p.Waiting) == 0 {
+	if !decodeCursor(cursor, p) || len(p.Waiting) == 0 {
 		return toolkit.BadCursor(cursor)
 	}
 	if p.Search != search {
@@ -47,8 +43,7 @@ func (p *searchProgress) cursor() (string, error) {
 	if len(p.Waiting) == 0 {
 		return "", nil
 	}
-	encoded, err := json.Marshal(p)
-	return base64.RawURLEncoding.EncodeToString(encoded), err
+	return encodeCursor(p)
 }
 
 // take removes the workspaces whose turn it is.

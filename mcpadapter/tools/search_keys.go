@@ -21,9 +21,7 @@ type keyedTask struct {
 func tasksWithKey(ctx context.Context, call *toolkit.Call, workspaces []string, key string) (found []keyedTask, doubt error) {
 	for i, outcome := range fanout.Each(workspaces, func(workspace string) ([]*taskLookup, error) {
 		keys, err := keysNamed(ctx, call, workspace, key)
-		lookups := convert(keys, func(key taskKey) *taskLookup { return &taskLookup{taskKey: key} })
-		placesIn(call, workspace).lookUp(ctx, lookups)
-		return lookups, err
+		return placesIn(call, workspace).lookUpKeys(ctx, keys), err
 	}) {
 		doubt = cmp.Or(doubt, outcome.Err)
 		for _, l := range outcome.Result {

@@ -1,9 +1,10 @@
 package tools
 
 import (
-	"cmp"
 	"context"
 	"slices"
+	"strconv"
+	"time"
 
 	"github.com/colineapp/coline-gateway/internal/secret"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
@@ -15,14 +16,16 @@ const maxAssigneeBoardsRemembered = 2000
 // assigneeScan asks for one person's tasks across the boards of a workspace.
 type assigneeScan struct {
 	workspace, userID string
+	// began is when the list was first asked for. An older copy of the boards could lack one.
+	began time.Time
 	// boards is the rest of an earlier scan. Empty means all.
 	boards string
 	// likely are the ids of boards that are known to hold a task of theirs.
 	likely []string
-	// spare is how many of the call's reads to leave.
-	spare int
 	// statuses are those whose tasks are needed, if it is set. Others may be found too.
 	statuses func(upstream.Status) bool
+	// pageSize is how many open tasks the caller can give, if it is set. The boards of any more would be read twice.
+	pageSize int
 }
 
 // assignedTasks is what an [assigneeScan] found.
@@ -31,14 +34,9 @@ type assignedTasks struct {
 	sets boardSets
 }
 
-// rest names the boards that a later scan has to read, and is empty if there are none.
-func (a *assignedTasks) rest() string {
-	return a.sets.write(a.unread)
-}
-
 // run reads first the boards on which the person had tasks before.
 func (s assigneeScan) run(ctx context.Context, call *toolkit.Call) (assignedTasks, error) {
-	all, err := call.Coline.Boards(s.workspace).Read(ctx) // a cached copy could lack a board
+	all, err := call.Coline.Boards(s.workspace).ReadSince(ctx, s.began)
 	if err != nil {
 		return assignedTasks{}, err
 	}
@@ -47,41 +45,61 @@ func (s assigneeScan) run(ctx context.Context, call *toolkit.Call) (assignedTask
 	if err != nil {
 		return found, err
 	}
-	// This only orders the boards. Each is read before the list is called complete.
+	// It holds the number of open tasks, and only orders the boards. Each is read before the list is called complete.
 	hadTasks := newMemory(call.Store, secret.ID(call.Coline.PersonID()), "assigned", maxAssigneeBoardsRemembered)
 	field := func(b *upstream.Board) string { return fingerprint(s.userID, b.ID) }
-	mayNotFinish := len(boards) > (call.ReadsLeft()-s.spare)/2
+	had, mayNotFinish := map[*upstream.Board]string{}, len(all) > call.ReadsLeft()/2
 	if mayNotFinish {
-		likeliestFirst(boards, hadTasks.recall(ctx, convert(boards, field)...), func(had string) int { return -len(had) })
-		likeliestFirst(boards, convert(boards, func(b *upstream.Board) string { return b.ID }), func(id string) int {
-			return -min(slices.Index(s.likely, id), 0)
-		})
+		for i, count := range hadTasks.recall(ctx, convert(boards, field)...) {
+			had[boards[i]] = count
+		}
+		boards = likeliestFirst(boards, func(b *upstream.Board) bool { return had[b] != "" })
+		boards = likeliestFirst(boards, func(b *upstream.Board) bool { return slices.Contains(s.likely, b.ID) })
 	}
-	var seen []string
+	var later []*upstream.Board
+	if s.pageSize > 0 && len(all) > toolkit.MaxReads {
+		boards, later = s.onePage(boards, had)
+	}
+	var learnt []string
 	found.scanned, err = boardScan{
-		workspace: s.workspace, filter: upstream.TaskFilter{AssigneeID: s.userID}, spare: s.spare,
+		workspace: s.workspace, filter: upstream.TaskFilter{AssigneeID: s.userID},
 		finish: func(b *upstream.Board, list *detailList) ([]upstream.TaskDetail, error) {
 			err := list.Extend(ctx, upstream.TaskSearch[upstream.TaskDetail]{Board: b, Wants: s.statuses})
-			if len(list.Items) > 0 {
-				seen = append(seen, field(b), "1")
-			}
 			// Should Coline ignore the filter, other people's tasks must not pass for this one's.
-			return slices.DeleteFunc(list.Items, func(t upstream.TaskDetail) bool {
+			theirs := slices.DeleteFunc(list.Items, func(t upstream.TaskDetail) bool {
 				return t.Assignees != nil && !slices.ContainsFunc(t.Assignees, func(a upstream.Assignee) bool { return a.ID == s.userID })
-			}), err
+			})
+			if count := countOpen(theirs); count != had[b] {
+				learnt = append(learnt, field(b), count)
+			}
+			return theirs, err
 		},
 	}.run(ctx, call, boards)
-	if mayNotFinish {
-		hadTasks.keep(ctx, seen...)
+	if found.unread = append(found.unread, later...); mayNotFinish {
+		hadTasks.keep(ctx, learnt...)
 	}
 	return found, err
 }
 
-// likeliestFirst orders boards by the rank of what is remembered about each, the lowest first.
-func likeliestFirst(boards []*upstream.Board, remembered []string, rank func(string) int) {
-	ranks := make(map[*upstream.Board]int, len(boards))
-	for i, b := range boards {
-		ranks[b] = rank(remembered[i])
+// countOpen is empty if there are no tasks at all.
+func countOpen(tasks []upstream.TaskDetail) string {
+	if len(tasks) == 0 {
+		return ""
 	}
-	slices.SortStableFunc(boards, func(a, b *upstream.Board) int { return cmp.Compare(ranks[a], ranks[b]) })
+	return strconv.Itoa(len(slices.DeleteFunc(slices.Clone(tasks), func(t upstream.TaskDetail) bool { return t.IsCompleted })))
+}
+
+// onePage puts off the boards whose tasks are likely to overfill the page. A caller who has come for a second page
+// wants them all, so from then on spare reads go to the boards that had none.
+func (s assigneeScan) onePage(boards []*upstream.Board, had map[*upstream.Board]string) (now, later []*upstream.Board) {
+	total := 0
+	for _, b := range boards {
+		open, _ := strconv.Atoi(had[b]) // nothing means none
+		if total += open; total <= s.pageSize || now == nil || open == 0 && s.boards != "" {
+			now = append(now, b)
+		} else {
+			later = append(later, b)
+		}
+	}
+	return now, later
 }

@@ -2,8 +2,10 @@ package tools
 
 import (
 	"cmp"
+	"context"
 	"time"
 
+	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/internal/text/when"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 	"github.com/colineapp/coline-gateway/upstream"
@@ -50,28 +52,51 @@ type stateFilter struct {
 	zone            *time.Location
 	// Unless they are zero, a task's time must have run out by lateAt, and have begun before dueBefore.
 	lateAt, dueBefore time.Time
+	// note is set if the zone matters and is not known.
+	note toolkit.Note
 }
 
-func (s taskStates) parse(defaultFilter string) (f stateFilter, err error) {
+// parse looks for the person's zone in a workspace, if one is needed and none is given.
+func (s taskStates) parse(ctx context.Context, call *toolkit.Call, workspace, defaultFilter string) (f stateFilter, err error) {
 	filter := cmp.Or(s.Filter, defaultFilter)
 	f = stateFilter{open: filter != "completed", completed: filter == "completed" || filter == "all", zone: time.UTC}
 	if filter == "overdue" {
 		f.lateAt = time.Now()
 	}
-	if s.TimeZone != "" {
+	before, err := parseTime("due_before", s.DueBefore)
+	switch {
+	case err != nil:
+		return f, err
+	case s.TimeZone != "":
 		if f.zone, err = when.Zone(s.TimeZone); err != nil {
 			return f, blame("time_zone", err)
 		}
+	case filter == "overdue" || before.given():
+		if zone, known := personsZone(ctx, call, workspace); known {
+			f.zone = zone
+		} else {
+			f.note = "Days are counted in UTC, because Coline does not show this person's zone. Pass time_zone for theirs."
+		}
 	}
-	before, err := parseTime("due_before", s.DueBefore)
-	if err == nil && before.given() {
+	if before.given() {
 		f.dueBefore, err = before.moment(f.zone)
 	}
 	return f, err
 }
 
+func personsZone(ctx context.Context, call *toolkit.Call, workspace string) (zone *time.Location, known bool) {
+	if !call.Scopes.Has(scope.CalendarRead) {
+		return nil, false
+	}
+	return when.StoredZone(call.Coline.TimeZone(ctx, workspace))
+}
+
 func (f stateFilter) takesAll() bool {
 	return f.open && f.completed && f.dueBefore.IsZero()
+}
+
+func (f stateFilter) takesAllOpen() bool {
+	return f.open && f.lateAt.IsZero() && f.dueBefore.IsZero()
 }
 
 // statuses is nil if every status is wanted.

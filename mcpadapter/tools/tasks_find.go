@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/colineapp/coline-gateway/internal/text/suggest"
 	"github.com/colineapp/coline-gateway/internal/text/words"
@@ -43,7 +44,7 @@ var _ = define(toolkit.Spec{
 	Listed:      toolkit.AtMCP | toolkit.AtCatalog,
 	Calls:       1,
 	MoreCalls: "For a key on a long board: one for each status. For words: the boards, then one for each board. " +
-		"On more than 8 boards: first a search and a lookup of its hits' boards, which count as writes and usually spare the scan.",
+		"On more than 8 boards: first a search and a lookup of its hits' boards, which count as writes and usually leave the scan to next_cursor.",
 	Examples: []string{
 		"find a task by its title", "look up ENG-12", "is there already a ticket for this", "search tasks by keyword",
 		"which board is that issue on", "locate the bug about checkout", "which task has this key", "pull up the ticket called onboarding",
@@ -54,8 +55,8 @@ var _ = define(toolkit.Spec{
 		return in.byLink(ctx, call)
 	}
 	all, err := call.Coline.Boards(in.Workspace).Consult(ctx, func(known []upstream.Board) bool {
-		keys, rest := splitKeys(known, in.Reference)
-		return keys != nil && rest == nil && (in.BoardID == "" || len(boardsMatching(known, in.BoardID)) == 1)
+		_, rest := splitKeys(known, in.Reference)
+		return !strings.ContainsFunc(strings.Join(rest, ""), unicode.IsDigit) // or it may be the key of a new board
 	})
 	if err != nil {
 		return taskMatches{}, err
@@ -80,13 +81,11 @@ var _ = define(toolkit.Spec{
 		end.Note.Add("No board has the prefix of %s.", suggest.Quote(strings.Join(rest, ", ")))
 		return in.result(ctx, call, keyed, len(keys), end), nil
 	}
-	worded, wordsEnd, err := in.byWords(ctx, call, setsOf(all))
+	worded, wordsEnd, err := in.byWords(ctx, call, all)
 	if end.NextCursor, end.Complete = wordsEnd.NextCursor, end.Complete && wordsEnd.Complete; wordsEnd.Note != "" {
 		end.Note.Add("%s", wordsEnd.Note)
 	}
-	worded = slices.DeleteFunc(worded, func(w boardTask) bool {
-		return slices.ContainsFunc(keyed, func(k boardTask) bool { return k.ID == w.ID })
-	})
+	worded = slices.DeleteFunc(worded, func(t boardTask) bool { return holdsTask(keyed, t.ID) })
 	return in.result(ctx, call, append(keyed, worded...), len(keys), end), err
 })
 
@@ -119,10 +118,8 @@ func (in findTaskInput) byKeys(ctx context.Context, call *toolkit.Call, keys []t
 	if end.Complete = true; in.Cursor != "" {
 		return nil, end, nil // the first page gave them
 	}
-	lookups := convert(keys, func(key taskKey) *taskLookup { return &taskLookup{taskKey: key} })
-	placesIn(call, in.Workspace).lookUp(ctx, lookups)
 	failed := 0
-	for _, l := range lookups {
+	for _, l := range placesIn(call, in.Workspace).lookUpKeys(ctx, keys) {
 		switch board := boardNames([]*upstream.Board{l.board}); {
 		case l.isFound():
 			found = append(found, boardTask{l.board, l.task})
@@ -132,84 +129,10 @@ func (in findTaskInput) byKeys(ctx context.Context, call *toolkit.Call, keys []t
 			end.leaveOut("%s may exist, but Coline lists only a part of %s. Try words of its title.", l, board)
 		default:
 			end.leaveOut("%s could not be looked up. %s", l, toolkit.Explain(l.err).Message)
-			if failed++; failed == len(lookups) {
+			if failed++; failed == len(keys) {
 				return nil, end, l.err
 			}
 		}
 	}
 	return found, end, nil
-}
-
-// titleSearch is a search for the words of a title. A single word may be in the description instead.
-type titleSearch struct {
-	terms words.Terms
-}
-
-func (s titleSearch) matches(t *upstream.TaskDetail) bool {
-	return s.terms.In(t.Title) || len(s.terms) == 1 && s.terms.In(t.Description)
-}
-
-// rank is lowest for the closest title.
-func (s titleSearch) rank(title string) int {
-	switch {
-	case slices.Equal(words.TermsOf(title), s.terms):
-		return 0
-	case s.terms.In(title):
-		return 1
-	}
-	return 2
-}
-
-// sort puts the closest titles first, and among equals the open tasks.
-func (s titleSearch) sort(tasks []boardTask) {
-	ranks := make(map[string]int, len(tasks))
-	for _, t := range tasks {
-		if ranks[t.ID] = 2 * s.rank(t.Title); t.IsCompleted {
-			ranks[t.ID]++
-		}
-	}
-	slices.SortStableFunc(tasks, func(a, b boardTask) int { return cmp.Compare(ranks[a.ID], ranks[b.ID]) })
-}
-
-func (in findTaskInput) byWords(ctx context.Context, call *toolkit.Call, sets boardSets) ([]boardTask, listEnd, error) {
-	boards, err := sets.read(in.Cursor)
-	if err != nil {
-		return nil, listEnd{}, err
-	}
-	phrase, titles := words.Query(in.Reference), titleSearch{words.TermsOf(in.Reference)}
-	// Coline may take several words as one phrase, so it is asked for one and the rest are checked here.
-	search := wordSearch{
-		workspace: in.Workspace, matches: titles.matches, asks: slices.Compact([]string{words.Longest(phrase), phrase}),
-		thorough: len(boards) <= fewBoards,
-	}
-	scan := boardScan{workspace: in.Workspace, spare: 1, finish: func(b *upstream.Board, list *detailList) ([]upstream.TaskDetail, error) {
-		return search.finish(ctx, call, b, list)
-	}}
-	var hits taskHits
-	if len(sets.all) > fewBoards {
-		hits = searchTitles(ctx, call, in.Workspace, phrase, titles, cmp.Or(in.Limit, defaultMatches))
-		hits.readPlaced(ctx, call, in.Workspace, phrase, boards)
-	}
-	if len(hits.best) > 0 {
-		// The search has shown that Coline spells the words so, and which tasks to look for.
-		search.filter.Words = search.asks[0]
-		scan.filter, scan.enough = search.filter, hits.allIn
-	}
-	var found scanned
-	if len(hits.best) == 0 || !hits.allIn(nil) {
-		if found, err = scan.run(ctx, call, boards); err != nil {
-			return nil, listEnd{}, err
-		}
-	}
-	tasks, end := hits.joinedWith(found.tasks), endAt("")
-	if len(hits.best) > 0 && hits.allIn(found.tasks) && (len(found.unread) > 0 || found.read == 0) {
-		if hits.more {
-			end.leaveOut("More tasks match. Raise limit or give more of the title.")
-		}
-	} else if gaps := found.gaps(); gaps != "" {
-		end.NextCursor = sets.write(found.unread)
-		end.leaveOut("%s%s", gaps, hits.unplaced(found.tasks, in.Cursor == ""))
-	}
-	titles.sort(tasks)
-	return tasks, end, nil
 }

@@ -71,7 +71,7 @@ func splitKeys(boards []upstream.Board, text string) (keys []taskKey, rest []str
 	return keys, rest
 }
 
-// mayBeID keeps a title, or a key with an unknown prefix such as "XYZ-1", from being hunted on every board.
+// mayBeID keeps a title, or a key with an unknown prefix such as "XYZ-1", from being sought on every board.
 func mayBeID(typed string) bool {
 	return !strings.ContainsFunc(typed, unicode.IsSpace) && (!mayBeKey(typed) || typed != strings.ToUpper(typed))
 }

@@ -50,7 +50,7 @@ var _ = define(toolkit.Spec{
 	if err != nil {
 		return taskList{}, err
 	}
-	states, err := in.parse("all")
+	states, err := in.parse(ctx, call, in.Workspace, "all")
 	if err != nil {
 		return taskList{}, err
 	}
@@ -65,7 +65,7 @@ var _ = define(toolkit.Spec{
 			return taskList{}, err
 		}
 		list := taskList{in.rows(ctx, call, tasks), endAt(next), call.Coline.Link(upstream.BoardLink, in.Workspace, in.BoardID)}
-		if next == "" && found.MayBeCut {
+		if list.Note = states.note; next == "" && found.MayBeCut {
 			list.leaveOut("Coline lists only so many tasks at once, and may have left out more. Narrow the list by status_id, assignee_email or query.")
 		}
 		return list, nil
@@ -112,7 +112,7 @@ func (in *listTasksInput) withPhrase(ctx context.Context, call *toolkit.Call, fi
 	found, err := wordSearch{
 		workspace: in.Workspace, filter: filter, asks: []string{phrase}, thorough: true,
 		matches: func(t *upstream.TaskDetail) bool { return terms.In(t.Title) || terms.In(t.Description) },
-	}.finish(ctx, call, &upstream.Board{ID: in.BoardID}, list)
+	}.finish(ctx, call, in.BoardID, list)
 	return upstream.Listing[upstream.Task]{Items: convert(found, func(t upstream.TaskDetail) upstream.Task { return t.Task }), MayBeCut: list.MayBeCut}, err
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"strconv"
+	"sync"
 
 	"github.com/colineapp/coline-gateway/internal/fanout"
 	"github.com/colineapp/coline-gateway/internal/secret"
@@ -87,7 +88,13 @@ func (l *taskLookup) fits(t *upstream.TaskDetail) bool {
 	return t.ID == l.id
 }
 
-// lookUp reads the tasks, each board's by one list where that takes fewer reads.
+func (p taskPlaces) lookUpKeys(ctx context.Context, keys []taskKey) []*taskLookup {
+	lookups := convert(keys, func(key taskKey) *taskLookup { return &taskLookup{taskKey: key} })
+	p.lookUp(ctx, lookups)
+	return lookups
+}
+
+// lookUp reads the tasks, by lists where that takes fewer reads.
 func (p taskPlaces) lookUp(ctx context.Context, lookups []*taskLookup) {
 	keyed := slices.DeleteFunc(slices.Clone(lookups), func(l *taskLookup) bool { return l.id != "" })
 	for i, id := range p.idsOf(ctx, convert(keyed, func(l *taskLookup) taskKey { return l.taskKey })) {
@@ -130,28 +137,36 @@ func (p taskPlaces) lookOnBoard(ctx context.Context, group []*taskLookup) error 
 		}
 		return all
 	}
-	alone := len(group) == 1 && group[0].id != ""
-	if alone {
-		if p.readEach(ctx, group); allIn(nil) {
-			return nil
+	missing := func() []*taskLookup { return slices.DeleteFunc(slices.Clone(group), (*taskLookup).isFound) }
+	// Each task is read by itself at most once.
+	askEach := sync.OnceFunc(func() { p.readEach(ctx, missing()) })
+	statuses := slices.Compact(slices.Sorted(slices.Values(convert(group, func(l *taskLookup) string { return p.call.Coline.StatusListOfTask(p.workspace, l.id) }))))
+	if statuses[0] != "" && len(statuses) < len(group) {
+		for _, list := range fanout.Each(statuses, func(status string) (*detailList, error) {
+			return p.call.Coline.TaskDetails(ctx, p.workspace, board.ID, upstream.TaskFilter{StatusID: status})
+		}) {
+			if list.Err == nil { // or what follows meets the failure again
+				allIn(list.Result.Items)
+			}
 		}
+	}
+	if len(missing()) == 1 || statuses[0] != "" && len(missing()) <= usualStatuses {
+		askEach()
+	}
+	if allIn(nil) {
+		return nil
 	}
 	list, err := p.call.Coline.TaskDetails(ctx, p.workspace, board.ID, upstream.TaskFilter{})
 	if err != nil || allIn(list.Items) {
 		return err
 	}
-	missing := func() []*taskLookup { return slices.DeleteFunc(slices.Clone(group), (*taskLookup).isFound) }
-	if few := missing(); !alone && len(few) <= usualStatuses {
-		p.readEach(ctx, few)
-		alone = true
+	if len(missing()) <= usualStatuses {
+		askEach()
 	}
 	if err := list.Extend(ctx, upstream.TaskSearch[upstream.TaskDetail]{Probes: probesPerSearch, Enough: allIn}); allIn(list.Items) || err != nil {
 		return err
 	}
-	if !alone {
-		p.readEach(ctx, missing())
-	}
-	if !list.MayBeCut && !slices.ContainsFunc(list.Items, func(t upstream.TaskDetail) bool { return t.Number == 0 }) {
+	if askEach(); !list.MayBeCut && !slices.ContainsFunc(list.Items, func(t upstream.TaskDetail) bool { return t.Number == 0 }) {
 		return errNoSuchTask
 	}
 	for _, l := range missing() {

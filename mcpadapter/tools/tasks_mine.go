@@ -3,22 +3,23 @@ package tools
 import (
 	"cmp"
 	"context"
-	"encoding/base64"
+	"errors"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json"
-
-	"github.com/colineapp/coline-gateway/internal/text/suggest"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 	"github.com/colineapp/coline-gateway/internal/toolkit/fit"
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
-// readsToOpenWorkspace covers its members, its boards and one list.
-const readsToOpenWorkspace = 3
+const (
+	// readsToOpenWorkspace covers its members, its boards and one list.
+	readsToOpenWorkspace = 3
+	// usualRowsPerPage is how many a result has room for, at 260 tokens each.
+	usualRowsPerPage = fit.RoomTokens / 260
+)
 
 type listMyTasksInput struct {
 	Workspace     string `json:"workspace,omitzero" jsonschema:"Default: all."`
@@ -39,6 +40,7 @@ type myTaskRow struct {
 
 	order string
 	board *upstream.Board
+	scan  *myTasksScan
 }
 
 var _ = define(toolkit.Spec{
@@ -57,109 +59,112 @@ var _ = define(toolkit.Spec{
 		"what am I responsible for", "what is due today", "pending work I still owe",
 	},
 }, func(ctx context.Context, call *toolkit.Call, in listMyTasksInput) (myTaskList, error) {
-	states, err := in.parse("open")
-	if err != nil {
-		return myTaskList{}, err
+	round := myTasksRound{in: in, began: time.Now()}
+	err := round.begin(ctx, call)
+	if err == nil {
+		err = round.read(ctx, call)
 	}
-	progress, err := in.progress(ctx, call)
 	if err != nil {
-		return myTaskList{}, err
-	}
-	round := myTasksRound{myTasksProgress: progress, in: in, states: states, sets: map[string]boardSets{}}
-	if err := round.read(ctx, call); err != nil {
 		return myTaskList{}, err
 	}
 	return round.page()
 })
 
-// myTasksProgress is what the cursor holds. A round is the boards that one call can read. Its tasks are given in
-// order, over several pages if need be, before the next round begins.
+// myTasksProgress is what the cursor holds.
 type myTasksProgress struct {
 	// Arguments is their fingerprint.
-	Arguments string         `json:"a"`
-	Places    []myTasksPlace `json:"p"`
-	// After is the order of the last task given, while a round has more.
-	After string `json:"o,omitzero"`
+	Arguments string        `json:"a"`
+	Parts     []myTasksPart `json:"l"`
 	// Gap means that an earlier page left something out for good.
 	Gap bool `json:"g,omitzero"`
 }
 
-// myTasksPlace is where the list stands in one workspace.
-type myTasksPlace struct {
+// myTasksPart is some boards of a workspace that have tasks still to give.
+type myTasksPart struct {
 	Workspace string `json:"w"`
-	Begun     bool   `json:"b,omitzero"`
-	// Unread are the boards of later rounds, and More those with more tasks in this one.
-	Unread string `json:"u,omitzero"`
-	More   string `json:"m,omitzero"`
+	// Boards is empty for all of them.
+	Boards string `json:"b,omitzero"`
+	// After is the order of the last task that was given from these boards, if any was.
+	After string `json:"o,omitzero"`
 }
 
-func (in listMyTasksInput) progress(ctx context.Context, call *toolkit.Call) (progress myTasksProgress, err error) {
-	slug, err := toolkit.WorkspaceSlug(ctx, call.Coline, in.Workspace)
-	if err != nil {
-		return progress, err
-	}
-	arguments := fingerprint(slug, strings.ToLower(cmp.Or(in.AssigneeEmail, "me")), cmp.Or(in.Filter, "open"), in.DueBefore, in.TimeZone)
-	if in.Cursor != "" {
-		decoded, err := base64.RawURLEncoding.DecodeString(in.Cursor)
-		if err != nil || json.Unmarshal(decoded, &progress) != nil || len(progress.Places) == 0 {
-			return progress, toolkit.BadCursor(in.Cursor)
-		}
-		if progress.Arguments != arguments {
-			return progress, toolkit.Refuse("cursor: it belongs to another list. Pass the same arguments, or leave cursor out.")
-		}
-		return progress, nil
-	}
-	slugs, err := slugsOrAll(ctx, call, slug)
-	return myTasksProgress{Arguments: arguments, Places: convert(slugs, func(slug string) myTasksPlace { return myTasksPlace{Workspace: slug} })}, err
-}
-
-// myTasksRound is one call's work.
+// myTasksRound is one call's work. Its tasks are given in order, over several pages if need be, before other
+// boards are read.
 type myTasksRound struct {
 	myTasksProgress
 	in     listMyTasksInput
+	began  time.Time
 	states stateFilter
 
 	rows []myTaskRow
-	sets map[string]boardSets
-	note toolkit.Note
+	// scans are the parts that were read, and later those that were not.
+	scans []*myTasksScan
+	later []myTasksPart
+	note  toolkit.Note
+}
+
+type myTasksScan struct {
+	myTasksPart
+	sets boardSets
+	// withMore are the boards of the rows that the page has no room for.
+	withMore []*upstream.Board
+}
+
+func (r *myTasksRound) begin(ctx context.Context, call *toolkit.Call) error {
+	in := r.in
+	slug, err := toolkit.WorkspaceSlug(ctx, call.Coline, in.Workspace)
+	if err != nil {
+		return err
+	}
+	arguments := fingerprint(slug, strings.ToLower(cmp.Or(in.AssigneeEmail, "me")), cmp.Or(in.Filter, "open"), in.DueBefore, in.TimeZone)
+	switch {
+	case in.Cursor == "":
+		slugs, err := slugsOrAll(ctx, call, slug)
+		if err != nil || len(slugs) == 0 {
+			return err
+		}
+		r.Arguments, r.Parts = arguments, convert(slugs, func(slug string) myTasksPart { return myTasksPart{Workspace: slug} })
+	case !decodeCursor(in.Cursor, &r.myTasksProgress) || len(r.Parts) == 0:
+		return toolkit.BadCursor(in.Cursor)
+	case r.Arguments != arguments:
+		return toolkit.Refuse("cursor: it belongs to another list. Pass the same arguments, or leave cursor out.")
+	}
+	r.states, err = in.parse(ctx, call, r.Parts[0].Workspace, "open")
+	return err
 }
 
 // read fails only if no workspace could be read.
 func (r *myTasksRound) read(ctx context.Context, call *toolkit.Call) error {
 	var failure, stranger error
-	read, waiting := 0, false
-	for i := range r.Places {
-		at := &r.Places[i]
-		if r.After != "" && at.More == "" || i > 0 && r.After == "" && call.ReadsLeft() < readsToOpenWorkspace {
-			waiting = true
+	outOfReads := false
+	for i, part := range r.Parts {
+		outOfReads = i > 0 && call.ReadsLeft() < readsToOpenWorkspace
+		if outOfReads || part.After == "" && r.Parts[0].After != "" {
+			r.later = append(r.later, part)
 			continue
 		}
-		userID, err := r.assignee(ctx, call, at.Workspace)
-		if err == nil && userID == "" {
-			stranger = cmp.Or(stranger, r.unknownAssignee(ctx, call, at.Workspace))
-			*at = myTasksPlace{Begun: true}
+		userIDs, err := memberIDs(ctx, call, part.Workspace, "assignee_email", []string{cmp.Or(r.in.AssigneeEmail, "me")})
+		if errors.Is(err, errNotAMember) {
+			stranger = cmp.Or(stranger, err)
 			continue
-		}
-		if err == nil {
-			err = r.readWorkspace(ctx, call, at, userID)
+		} else if err == nil {
+			err = r.readPart(ctx, call, part, userIDs[0])
 		}
 		switch failure = cmp.Or(failure, err); {
 		case err == nil:
-			read++
 		case toolkit.Forbidden(err):
-			r.note.LeftOut("Tasks in "+at.Workspace, err)
-			r.Gap, *at = true, myTasksPlace{Begun: true}
+			r.Gap = true
+			r.note.LeftOut("Tasks in "+part.Workspace, err)
 		case isLasting(err):
-			r.note.Add("The workspace %s is left out. %s", at.Workspace, toolkit.Explain(err).Message)
-			r.Gap, *at = true, myTasksPlace{Begun: true}
-		case r.After != "":
-			return err // the order of this round depends on every part of it
+			r.Gap = true
+			r.note.Add("The workspace %s is left out. %s", part.Workspace, toolkit.Explain(err).Message)
 		default:
-			r.note.Add("The workspace %s could not be read; next_cursor tries it again. %s", at.Workspace, toolkit.Explain(err).Message)
+			r.later = append(r.later, part)
+			r.note.Add("The workspace %s could not be read; next_cursor tries it again. %s", part.Workspace, toolkit.Explain(err).Message)
 		}
 	}
 	switch {
-	case read > 0 || waiting:
+	case len(r.scans) > 0, outOfReads, len(r.later) > 0 && (isLasting(failure) || toolkit.Forbidden(failure)):
 		return nil
 	case r.in.Cursor != "":
 		return failure
@@ -167,42 +172,26 @@ func (r *myTasksRound) read(ctx context.Context, call *toolkit.Call) error {
 	return cmp.Or(failure, stranger)
 }
 
-// assignee is empty if they are not a member of the workspace.
-func (r *myTasksRound) assignee(ctx context.Context, call *toolkit.Call, workspace string) (string, error) {
-	if typed := r.in.AssigneeEmail; typed != "" && !isMe(typed) {
-		members, err := rosterWithEmails(ctx, call, workspace, []string{typed})
-		return cmp.Or(members.withEmail(typed), &upstream.Person{}).ID, err
+func (r *myTasksRound) readPart(ctx context.Context, call *toolkit.Call, part myTasksPart, userID string) error {
+	scan := assigneeScan{workspace: part.Workspace, userID: userID, began: r.began, boards: part.Boards, statuses: r.states.statuses()}
+	// A small limit asks for the most pressing tasks, and so for as many boards as can be read.
+	if part.After == "" && r.states.takesAllOpen() && cmp.Or(r.in.Limit, defaultTasksPerPage) >= defaultTasksPerPage {
+		scan.pageSize = usualRowsPerPage
 	}
-	return call.Coline.PersonID(), nil
-}
-
-func (r *myTasksRound) unknownAssignee(ctx context.Context, call *toolkit.Call, workspace string) error {
-	members, _ := call.Coline.Members(workspace).Recent(ctx) // they were just read
-	return toolkit.Refuse("assignee_email: %s is not the email of a teammate.%s find_people lists them.",
-		suggest.Quote(r.in.AssigneeEmail), roster(members).didYouMean(r.in.AssigneeEmail, roster(members).emails()))
-}
-
-func (r *myTasksRound) readWorkspace(ctx context.Context, call *toolkit.Call, at *myTasksPlace, userID string) error {
-	scan := assigneeScan{workspace: at.Workspace, userID: userID, boards: cmp.Or(at.More, at.Unread), statuses: r.states.statuses()}
 	found, err := scan.run(ctx, call)
 	if err != nil {
 		return err
 	}
-	if at.More != "" && at.Unread != "" {
-		later, err := found.sets.read(at.Unread)
-		if err != nil {
-			return err
-		}
-		found.unread = append(found.unread, later...)
+	if len(found.unread) > 0 {
+		r.later = append(r.later, myTasksPart{part.Workspace, found.sets.write(found.unread), part.After})
 	}
-	*at = myTasksPlace{Workspace: at.Workspace, Begun: true, Unread: found.rest()}
-	r.sets[at.Workspace], r.Gap = found.sets, r.Gap || len(found.cut) > 0
+	r.scans, r.Gap = append(r.scans, &myTasksScan{myTasksPart: part, sets: found.sets}), r.Gap || len(found.cut) > 0
 	if gaps := found.gaps(); gaps != "" {
-		r.note.Add("In %s: %s", at.Workspace, gaps)
+		r.note.Add("In %s: %s", part.Workspace, gaps)
 	}
-	tasks := slices.DeleteFunc(found.tasks, func(t boardTask) bool { return !r.states.takes(&t.Task) || orderByDue(&t.Task) <= r.After })
-	for i, row := range boardTaskRows(ctx, call, at.Workspace, tasks) {
-		r.rows = append(r.rows, myTaskRow{row, at.Workspace, orderByDue(&tasks[i].Task), tasks[i].board})
+	tasks := slices.DeleteFunc(found.tasks, func(t boardTask) bool { return !r.states.takes(&t.Task) || orderByDue(&t.Task) <= part.After })
+	for i, row := range boardTaskRows(ctx, call, part.Workspace, tasks) {
+		r.rows = append(r.rows, myTaskRow{row, part.Workspace, orderByDue(&tasks[i].Task), tasks[i].board, r.scans[len(r.scans)-1]})
 	}
 	return nil
 }
@@ -222,39 +211,34 @@ func orderByDue(t *upstream.Task) string {
 	return due + strconv.Itoa(urgency) + t.ID
 }
 
-func (r *myTasksRound) page() (myTaskList, error) {
+func (r *myTasksRound) page() (list myTaskList, err error) {
 	slices.SortFunc(r.rows, func(a, b myTaskRow) int { return cmp.Compare(a.order, b.order) })
 	shown := r.rows[:min(len(r.rows), cmp.Or(r.in.Limit, defaultTasksPerPage))]
 	shown = append([]myTaskRow{}, shown[:fit.Fill(fit.NewRoom(fit.RoomTokens), shown)]...)
-	more := map[string][]*upstream.Board{}
 	for _, row := range r.rows[len(shown):] {
-		more[row.Workspace] = append(more[row.Workspace], row.board)
+		row.scan.withMore = append(row.scan.withMore, row.board)
 	}
-	if r.After = ""; len(more) > 0 {
-		r.After = shown[len(shown)-1].order
-	}
-	var unopened []string
-	for i := range r.Places {
-		at := &r.Places[i]
-		if at.More = r.sets[at.Workspace].write(more[at.Workspace]); !at.Begun {
-			unopened = append(unopened, at.Workspace)
+	r.Parts = nil
+	for _, scan := range r.scans {
+		if len(scan.withMore) > 0 {
+			r.Parts = append(r.Parts, myTasksPart{scan.Workspace, scan.sets.write(scan.withMore), max(scan.After, shown[len(shown)-1].order)})
 		}
 	}
-	if unopened != nil {
-		r.note.Add("Not on this page: the workspaces %s.", excerpt(strings.Join(unopened, ", ")))
+	if unopened := slices.DeleteFunc(slices.Clone(r.later), func(part myTasksPart) bool { return part.Boards != "" }); len(unopened) > 0 {
+		r.note.Add("Not on this page: the workspaces %s.", excerpt(strings.Join(convert(unopened, func(part myTasksPart) string { return part.Workspace }), ", ")))
 	}
-	r.Places = slices.DeleteFunc(r.Places, func(at myTasksPlace) bool { return at.Begun && at.Unread == "" && at.More == "" })
-	if slices.ContainsFunc(r.Places, func(at myTasksPlace) bool { return !at.Begun || at.Unread != "" }) {
+	if len(r.later) > 0 {
 		r.note.Add("Later pages may hold tasks that are due sooner.")
 	}
 	if r.Gap && r.note == "" {
 		r.note.Add("An earlier page says what is left out.")
 	}
-	list := myTaskList{shown, listEnd{Complete: len(r.Places) == 0 && !r.Gap, Note: r.note}}
-	if len(r.Places) == 0 {
-		return list, nil
+	if r.states.note != "" {
+		r.note.Add("%s", r.states.note)
 	}
-	encoded, err := json.Marshal(r.myTasksProgress)
-	list.NextCursor = base64.RawURLEncoding.EncodeToString(encoded)
+	if r.Parts = append(r.Parts, r.later...); len(r.Parts) > 0 {
+		list.NextCursor, err = encodeCursor(r.myTasksProgress)
+	}
+	list.Tasks, list.Complete, list.Note = shown, len(r.Parts) == 0 && !r.Gap, r.note
 	return list, err
 }

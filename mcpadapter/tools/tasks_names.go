@@ -68,7 +68,7 @@ func withTask[Result any](ctx context.Context, call *toolkit.Call, on onTask, us
 // taskName is what an argument says of a task.
 type taskName struct {
 	typed string
-	// lookups are the places where it could be. Without any, it is hunted by id.
+	// lookups are the places where it could be. Without any, it is sought by id.
 	lookups []*taskLookup
 	id      string
 }
@@ -89,7 +89,7 @@ func findTasks(ctx context.Context, call *toolkit.Call, workspace, field, board 
 	var tasks []foundTask
 	var problems toolkit.Note
 	for _, name := range names {
-		task, err := places.settle(ctx, name, board == "")
+		task, err := places.pick(ctx, name, board == "")
 		switch problem := name.problem(err); {
 		case problem != "":
 			problems.Add("%s", problem)
@@ -158,11 +158,11 @@ func keysNamed(ctx context.Context, call *toolkit.Call, workspace, typed string)
 
 var (
 	errSeveralTasks = errors.New("boards share the key's prefix")
-	errStillHunted  = errors.New("boards are left to look on")
+	errBoardsLeft   = errors.New("boards are left to look on")
 )
 
-// settle picks the task from a name's lookups, and hunts for one that has moved or was never seen.
-func (p taskPlaces) settle(ctx context.Context, name taskName, mayHunt bool) (task foundTask, err error) {
+// pick picks the task from a name's lookups, and scans the boards for one that has moved or was never seen.
+func (p taskPlaces) pick(ctx context.Context, name taskName, mayScan bool) (task foundTask, err error) {
 	task.Workspace, err = p.workspace, errNoSuchTask
 	count := 0
 	for _, l := range name.lookups {
@@ -179,12 +179,12 @@ func (p taskPlaces) settle(ctx context.Context, name taskName, mayHunt bool) (ta
 		return task, errSeveralTasks
 	case count == 1:
 		return task, nil
-	case name.id == "" || !mayHunt || !mayBeID(name.id):
+	case name.id == "" || !mayScan || !mayBeID(name.id):
 		return task, err
 	}
-	found, err := p.hunt(ctx, huntQuery{id: name.id})
+	found, err := p.findByID(ctx, taskIDQuery{id: name.id})
 	if task.BoardID, task.TaskDetail = found.boardID, found.task; err == nil && found.rest != "" {
-		err = errStillHunted
+		err = errBoardsLeft
 	}
 	task.whole = true
 	return task, err
@@ -202,7 +202,7 @@ func (n taskName) problem(err error) string {
 		return typed + " may exist, but Coline lists only a part of its board. Call find_task with words of its title."
 	case errors.Is(err, errSeveralTasks):
 		return typed + " is on each of " + boardNames(convert(n.lookups, func(l *taskLookup) *upstream.Board { return l.board })) + ". Pass board_id."
-	case errors.Is(err, errStillHunted):
+	case errors.Is(err, errBoardsLeft):
 		return typed + " is not on the boards that one call can read. Pass its key or board_id, or call again to read more boards."
 	}
 	return ""

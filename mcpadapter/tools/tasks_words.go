@@ -22,21 +22,18 @@ type wordSearch struct {
 }
 
 // finish returns the matches, and clears the list's MayBeCut if all of the board has been searched.
-func (s wordSearch) finish(ctx context.Context, call *toolkit.Call, board *upstream.Board, list *detailList) ([]upstream.TaskDetail, error) {
+func (s wordSearch) finish(ctx context.Context, call *toolkit.Call, boardID string, list *detailList) ([]upstream.TaskDetail, error) {
 	var extension upstream.TaskSearch[upstream.TaskDetail]
-	if board.Statuses != nil {
-		extension.Board = board
-	}
-	if s.thorough || s.filter.Words != "" {
+	if s.thorough {
 		if err := list.Extend(ctx, extension); err != nil {
 			return nil, err
 		}
 	}
 	tasks := list.Items
 	for i, ask := range s.asks {
-		if filter := s.filter; list.MayBeCut && filter.Words != ask {
+		if filter := s.filter; list.MayBeCut {
 			filter.Words = ask
-			narrower, err := call.Coline.TaskDetails(ctx, s.workspace, board.ID, filter)
+			narrower, err := call.Coline.TaskDetails(ctx, s.workspace, boardID, filter)
 			if err == nil {
 				err = narrower.Extend(ctx, extension)
 			}
