@@ -117,6 +117,7 @@ type page struct {
 	Task           row
 	Text           string
 	DirectMessages []row  `json:"direct_messages"`
+	ThreadReplies  []row  `json:"thread_replies"`
 	NextCursor     string `json:"next_cursor"`
 }
 
