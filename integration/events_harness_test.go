@@ -263,14 +263,21 @@ func (s *eventStack) rest() {
 for i = 1, 2 do n = n + redis.call('ZCOUNT', KEYS[i], '-inf', ARGV[1]) + redis.call('ZCARD', KEYS[i + 2]) end
 return n`
 	watches, queues := s.store.DueWatches(), s.store.DueQueues()
-	eventually(s.t, "the background work is done", func() bool {
+	// A simulated day rests 30,000 times, so this asks sooner than eventually does.
+	for deadline, pause := time.Now().Add(patience), time.Millisecond; ; pause = min(pause+time.Millisecond, 10*time.Millisecond) {
 		count, err := client.Do(s.t.Context(), client.B().Eval().Script(busy).Numkeys(4).Key(watches, queues, watches+":held", queues+":held").
 			Arg(fmt.Sprint(s.now().UnixMicro())).Build()).AsInt64()
-		if must(s.t, err); count > 0 && s.gateway.Load() != nil {
+		if must(s.t, err); count == 0 {
+			return
+		}
+		if time.Now().After(deadline) {
+			s.t.Fatal("gave up waiting until the background work is done")
+		}
+		if s.gateway.Load() != nil {
 			s.gateway.Load().Wake()
 		}
-		return count == 0
-	})
+		time.Sleep(pause)
+	}
 }
 
 func (s *eventStack) subscriptions(personID string) []*eventstore.Subscription {

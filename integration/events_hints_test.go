@@ -123,7 +123,7 @@ func TestAWorkspaceThatIsNotFoundEndsNothingWhileThePersonIsInIt(t *testing.T) {
 
 func TestPollingResumesWhenWebhooksStopComing(t *testing.T) {
 	t.Parallel()
-	s := newStoppedEventStack(t, setup{})
+	s := newStoppedEventStack(t, setup{Sandbox: sandbox.Options{Unkind: true}})
 	s.subscribeToGeneral(s.signIn(sandbox.Ada), "/")
 	degraded := func() string { return s.subscriptions(sandbox.AdaID)[0].Degraded }
 	polls := func() int { return s.tap.during(func() { s.pollFor(2 * time.Minute) }).countWith(inGeneral) }
@@ -289,4 +289,51 @@ func TestASubscriptionIsPausedWhileColineDoesNotServeItsRoute(t *testing.T) {
 	s.pass(21 * time.Minute)
 	equal(t, "events", s.delivered("/"), []string{"mail.received"})
 	equal(t, "degraded", s.subscriptions(sandbox.AdaID)[0].Degraded, "")
+}
+
+func TestColineIsAskedWhoEditsOnlyAfterItHasTakenTheEdit(t *testing.T) {
+	t.Parallel()
+	s := newEventStack(t, setup{Site: "coline_hints\nreverse_proxy ORIGIN"}, "poll_interval 1h\n"+fmt.Sprintf("app_webhook_secret %q", appWebhookSecret))
+	s.subscribe(s.signIn(sandbox.Ada), "/ada", "task.updated")
+	s.subscribe(s.signIn(sandbox.Chloe), "/chloe", "task.updated")
+	s.coline.InstallApp(s.URL, appWebhookSecret)
+	edit := func(cookie string) reply {
+		return send(t.Context(), plainClient, http.MethodPatch, s.SiteURL+"/api/v1/workspaces/acme/taskboards/"+sandbox.EngineeringBoard+"/tasks/"+sandbox.LoginBugTask,
+			`{"title":"her own"}`, "Cookie", cookie, "Origin", s.SiteURL, "Content-Type", "application/json")
+	}
+	asked, answer := make(chan string, 10), make(chan struct{})
+	s.tap.onEvery(func(w http.ResponseWriter, r *http.Request) bool {
+		if cookie := r.Header.Get("Cookie"); r.Method == http.MethodPatch {
+			w.Header().Set("Set-Cookie", "renewed=yes; Path=/")
+		} else if cookie != "" {
+			asked <- cookie
+			<-answer
+		}
+		return false
+	})
+	edit("session=nobodys").expect(t, http.StatusUnauthorized)
+	edit(s.coline.BrowserCookie(sandbox.Ada).String()).expect(t, http.StatusOK)
+	contains(t, receive(t, "the question", asked), "sandbox_session")
+
+	// The webhook has had Ada's watch read the edit by now, and it waits to learn that it is hers.
+	eventually(t, "the watches have read the board", func() bool { return s.tap.since(http.MethodPatch).countWith(sandbox.EngineeringBoard) >= 2 })
+	close(answer)
+	s.receiver.await("/chloe", "her own")
+	s.editTask(sandbox.Ben, sandbox.LoginBugTask, args{"priority": "low"})
+	s.receiver.await("/ada", `"changed":["priority"]`)
+	equal(t, "Ada's events", len(s.receiver.with("/ada")), 1)
+	for len(asked) > 0 {
+		lacks(t, <-asked, "nobodys")
+	}
+}
+
+// since returns the requests after the last one with a method.
+func (t *tap) since(method string) seenRequests {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	i := len(t.seen)
+	for i > 0 && !strings.HasPrefix(t.seen[i-1].Line, method) {
+		i--
+	}
+	return slices.Clone(t.seen[i:])
 }

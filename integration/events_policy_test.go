@@ -94,6 +94,9 @@ func TestEventsFollowTheCallersRulesAndAreAudited(t *testing.T) {
 	equal(t, "Ben's code", s.eventRPC(ben, "events/subscribe", s.eventParams("message.created", eventsInAcme, "/")).Error.Code, -32012)
 	equal(t, "Ada's code", s.eventRPC(ada, "events/subscribe", s.eventParams("task.updated", eventsInAcme, "/")).Error.Code, -32012)
 
+	for _, typed := range []args{eventsInAcme.with("conversation_id", "secret-words"), {"workspace": "secret-words"}} {
+		equal(t, "the code of a refusal", s.eventRPC(s.signIn(sandbox.Chloe), "events/subscribe", s.eventParams("message.created", typed, "/")).Error.Code, -32012)
+	}
 	params := s.eventParams("mail.received", eventsInAcme, "/secret-path")
 	id := s.subscribeWith(ada, params).ID
 	s.eventRPC(ada, "events/unsubscribe", params)
@@ -108,7 +111,7 @@ func TestEventsFollowTheCallersRulesAndAreAudited(t *testing.T) {
 		"unsubscribe task.created tasks ok", "subscribe task.updated tasks hidden", "subscribe mail.received mail ok", "unsubscribe mail.received mail ok",
 	})
 	contains(t, s.logText(), id)
-	lacks(t, s.logText(), "secret-path")
+	lacks(t, s.logText(), "secret-path", "secret-words")
 }
 
 func TestBlockingAClientStopsItsCallsAndDeliveriesAtOnce(t *testing.T) {

@@ -3,6 +3,7 @@ package integration
 import (
 	"cmp"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/colineapp/coline-gateway/integration/sandbox"
 	"github.com/colineapp/coline-gateway/internal/events/schedule"
+	"github.com/colineapp/coline-gateway/internal/events/watch"
 )
 
 type arrival struct {
@@ -26,9 +28,9 @@ type dueEvent struct {
 	// kind and source are as a degraded status names them.
 	kind, source  string
 	reply, hinted bool
-	// pastCap means that Coline lists its board only in part, and that the subscriber was told so.
-	pastCap bool
-	delay   time.Duration
+	// unlisted means that it is a task past the cap of its status, or a reply to a message behind the first page.
+	unlisted bool
+	delay    time.Duration
 }
 
 type statusSample struct {
@@ -50,12 +52,22 @@ func (s *simulation) sampleStatuses() {
 // dueEvents goes by the sandbox's changes, and by what it lets each subscriber see.
 func (s *simulation) dueEvents() map[eventKey]dueEvent {
 	due, changes := map[eventKey]dueEvent{}, s.coline.Changes()
+	unlisted, inStatus := map[string]bool{}, map[[2]string]int{}
+	for _, task := range s.coline.View(sandbox.Acme, sandbox.Ada).Tasks() {
+		inStatus[[2]string{task.BoardID, task.Status}]++
+		unlisted[task.ID] = inStatus[[2]string{task.BoardID, task.Status}] > 100
+	}
 	for _, person := range s.people {
 		view, messages, visible := s.coline.View(sandbox.Acme, person.Email), map[string]sandbox.Message{}, map[string]string{}
 		for _, c := range view.Conversations() {
 			visible[c.ID] = map[string]string{"dm": "DMs", "channel": "channels"}[c.Kind]
+			places := map[string]int{}
 			for _, m := range c.Messages {
-				messages[m.ID] = m
+				if messages[m.ID] = m; m.RootID == "" {
+					places[m.ID] = len(places)
+				} else { // one more may come before the next poll
+					unlisted[m.ID] = len(places)-places[m.RootID] >= watch.PageSize
+				}
 			}
 		}
 		for _, board := range view.Boards() {
@@ -80,7 +92,9 @@ func (s *simulation) dueEvents() map[eventKey]dueEvent {
 			}
 			for _, name := range names {
 				if slices.Contains(s.events, name) {
-					due[eventKey{person.ID, name, change.ID}] = dueEvent{at: change.At, kind: kind, source: change.ContainerID, reply: m.RootID != "", hinted: s.hinted[change.ID]}
+					due[eventKey{person.ID, name, change.ID}] = dueEvent{
+						at: change.At, kind: kind, source: change.ContainerID, reply: m.RootID != "", hinted: s.hinted[change.ID], unlisted: unlisted[change.ID],
+					}
 				}
 			}
 		}
@@ -91,18 +105,28 @@ func (s *simulation) dueEvents() map[eventKey]dueEvent {
 	return due
 }
 
-// excused reports whether, around the time of an event, the subscriber was told that it could take so long.
+var (
+	expectedDelay = regexp.MustCompile(`(\w+) for (DMs|channels|tasks|the calendar|mail|board:\w+)`)
+	unlistedItems = regexp.MustCompile(`(?:lists only part of|Replies to messages before the newest \d+ can be late or missed in) ([^.]+)`)
+)
+
+// excused reports whether the subscriber was told in time that this very event could be missed, or take so long.
 func (s *simulation) excused(key eventKey, event dueEvent, waited time.Duration) bool {
 	const between = 30 * time.Second // samples
 	return slices.ContainsFunc(s.statuses, func(status statusSample) bool {
-		then := status.at.Sub(event.at) >= -between && status.at.Sub(event.at) <= waited
-		if status.personID != key.personID || status.event != key.event || !then {
+		after := status.at.Sub(event.at)
+		if status.personID != key.personID || status.event != key.event || after < -between || after > waited {
 			return false
 		}
-		_, replies, _ := strings.Cut(status.Degraded, "Thread replies in ")
-		return event.reply && strings.Contains(replies, event.kind) ||
-			event.source != "" && strings.Contains(status.Degraded, event.source) ||
-			strings.Contains(status.Degraded, " for "+event.kind) && waited <= status.Delay+2*between
+		for _, match := range unlistedItems.FindAllStringSubmatch(status.Degraded, -1) {
+			if event.unlisted && after <= 3*between && strings.Contains(match[1], ":"+event.source) {
+				return true
+			}
+		}
+		return slices.ContainsFunc(expectedDelay.FindAllStringSubmatch(status.Degraded, -1), func(match []string) bool {
+			delay, _ := time.ParseDuration(match[1]) // other words excuse nothing
+			return (match[2] == event.kind || match[2] == "board:"+event.source) && delay > 0 && waited <= delay+2*between
+		})
 	})
 }
 
@@ -135,12 +159,6 @@ func (s *simulation) check() simulationReport {
 		if event.delay = max(a.at.Sub(event.at), 0); event.delay > 61*time.Second && !s.excused(key, event, event.delay) {
 			s.t.Errorf("%+v was late without a warning: %+v", key, event)
 		}
-		event.pastCap = event.delay > time.Minute && slices.ContainsFunc(s.statuses, func(status statusSample) bool {
-			return status.personID == key.personID && strings.Contains(status.Degraded, "only part of board:"+event.source+".")
-		})
-		if event.pastCap {
-			s.t.Logf("a task past Coline's cap took %v", event.delay)
-		}
 		report.delivered, itemsSent[eventKey{personID: key.personID, item: key.item}] = append(report.delivered, event), true
 	}
 	for key, event := range due {
@@ -154,7 +172,11 @@ func (s *simulation) check() simulationReport {
 	for i := range minutes {
 		report.mostReadsInAMinute = max(report.mostReadsInAMinute, float64(s.readCounts[i+1]-s.readCounts[i]))
 	}
-	s.t.Logf("%d events and %d missed; reads so far, by the minute: %v", len(report.delivered), report.missed, s.readCounts[:min(minutes+1, 20)])
+	s.t.Logf("%d events and %d missed; %.0f reads in the busiest minute", len(report.delivered), report.missed, report.mostReadsInAMinute)
+	s.t.Logf("reads during the work, by route: %v", s.readsByRoute)
+	if slices.ContainsFunc(report.delivered, isReply) {
+		s.t.Logf("replies: median %v, worst %v", report.quantile(0.5, isReply), report.quantile(1, isReply))
+	}
 	for _, kind := range []string{"DMs", "channels", "tasks", "the calendar", "mail"} {
 		if slices.ContainsFunc(report.delivered, polledIn(kind)) {
 			s.t.Logf("%s: median %v, worst %v", kind, report.quantile(0.5, polledIn(kind)), report.quantile(1, polledIn(kind)))
@@ -165,7 +187,9 @@ func (s *simulation) check() simulationReport {
 
 func everyEvent(dueEvent) bool { return true }
 
-func polledTopLevel(event dueEvent) bool { return !event.reply && !event.hinted && !event.pastCap }
+func isReply(event dueEvent) bool { return event.reply }
+
+func polledTopLevel(event dueEvent) bool { return !event.reply && !event.hinted }
 
 func polledIn(kind string) func(dueEvent) bool {
 	return func(event dueEvent) bool { return polledTopLevel(event) && event.kind == kind }

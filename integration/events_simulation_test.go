@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"path"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -80,10 +82,13 @@ func TestSimulatedWritesThroughTheGatewayTakeSeconds(t *testing.T) {
 
 func TestTwentySimulatedSubscribersShareTheirPolling(t *testing.T) {
 	t.Parallel()
-	report := simulate(t, twentyPolling).check()
-	report.atMost("median delay in seconds", report.quantile(0.5, polledTopLevel).Seconds(), 30)
-	report.atMost("worst delay in seconds", report.quantile(1, polledTopLevel).Seconds(), 60)
-	report.atMost("reads a minute", report.readsAMinute, 500)
+	simulate(t, twentyPolling).check().meetsTheTargetsOfTwenty()
+}
+
+func (r simulationReport) meetsTheTargetsOfTwenty() {
+	r.atMost("median delay in seconds", r.quantile(0.5, polledTopLevel).Seconds(), 30)
+	r.atMost("worst delay in seconds", r.quantile(1, polledTopLevel).Seconds(), 60)
+	r.atMost("reads a minute", r.readsAMinute, 500)
 }
 
 func TestOneSimulatedSubscriberGetsDMsFirstAndIsToldTheTruth(t *testing.T) {
@@ -127,6 +132,9 @@ func BenchmarkAWorkingDay(b *testing.B) {
 				} {
 					b.ReportMetric(value, unit)
 				}
+				if c.subscribers == twentyPolling.subscribers {
+					report.meetsTheTargetsOfTwenty()
+				}
 				if c.webhooks {
 					b.ReportMetric(s.readsDuring(func() { s.runFor(time.Hour, nil) })/60, "idle-reads/min")
 				}
@@ -158,15 +166,16 @@ type simulation struct {
 	statuses   []statusSample
 	readCounts []int // at each minute of the work
 
-	mu       sync.Mutex
-	arrivals []arrival
+	mu           sync.Mutex
+	arrivals     []arrival
+	readsByRoute map[string]int
 }
 
 func simulate(t testing.TB, c scenario) *simulation {
 	box := sandbox.Options{Size: sandbox.Large, Seed: *simulatedSeed, Members: c.members, ReadLimit: 200}
 	s := &simulation{
 		eventStack: newStoppedEventStack(t, setup{Sandbox: box, Valkey: valkeytest.Start(t).URL()}), scenario: c, chance: rand.New(rand.NewPCG(*simulatedSeed, 0)),
-		ids: map[string]string{}, assigned: map[string]string{}, hinted: map[string]bool{}, mailed: map[string]time.Time{},
+		ids: map[string]string{}, assigned: map[string]string{}, hinted: map[string]bool{}, mailed: map[string]time.Time{}, readsByRoute: map[string]int{},
 	}
 	s.tap.stopRecording()
 	s.receiver.answer(func(d seenDelivery) int {
@@ -182,13 +191,31 @@ func simulate(t testing.TB, c scenario) *simulation {
 	if s.runFor(c.warmUp, nil); c.webhooks {
 		s.coline.InstallApp(s.URL, appWebhookSecret)
 	}
+	s.tap.onEvery(s.countRead)
 	for range c.work / time.Minute {
 		s.readCounts = append(s.readCounts, s.reads())
 		s.runFor(time.Minute, s.minuteOfWork())
 	}
 	s.readCounts = append(s.readCounts, s.reads())
+	s.tap.off()
 	s.runFor(c.coolDown, nil)
 	return s
+}
+
+func (s *simulation) countRead(_ http.ResponseWriter, r *http.Request) (handled bool) {
+	route, _, _ := strings.Cut(path.Base(r.URL.Path), "_") // an id stands for its kind
+	switch query := r.URL.Query(); {
+	case r.Method != http.MethodGet:
+		return false
+	case query.Has("assigneeUserId"):
+		route = "own-tasks"
+	case route == "messages" && query.Get("limit") == "100":
+		route = "older-messages"
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.readsByRoute[route]++
+	return false
 }
 
 func (s *simulation) survey() {

@@ -80,7 +80,7 @@ func TestWithAppWebhooksOnlyThreadsThatAreDueAreRead(t *testing.T) {
 
 func TestALiveThreadIsFollowedThoughItsRootIsOld(t *testing.T) {
 	t.Parallel()
-	s := newClockedEventStack(t, setup{}, config.Events{})
+	s := newClockedEventStack(t, setup{Sandbox: sandbox.Options{Unkind: true}}, config.Events{})
 	s.turnOffAppWebhooks()
 	root := s.say(sandbox.Chloe, inGeneral, "a root")
 	s.pass(8 * 24 * time.Hour)
@@ -155,7 +155,7 @@ func TestEveryFollowedThreadIsReadOnceWithinTheBudget(t *testing.T) {
 
 func TestAPersonsOwnThreadOutlastsChatterButNotAWeek(t *testing.T) {
 	t.Parallel()
-	s := newClockedEventStack(t, setup{}, config.Events{})
+	s := newClockedEventStack(t, setup{Sandbox: sandbox.Options{Unkind: true}}, config.Events{})
 	s.turnOffAppWebhooks()
 	s.subscribeWith(s.signIn(sandbox.Ada), s.eventParams("message.mentioned", eventsInAcme, "/").with("ttlMs", nil))
 	hers := s.say(sandbox.Ada, inGeneral, "a question")
@@ -179,7 +179,7 @@ func TestAPersonsOwnThreadOutlastsChatterButNotAWeek(t *testing.T) {
 
 func TestAThreadThatColineFailsToShowHoldsUpNoOther(t *testing.T) {
 	t.Parallel()
-	s := newClockedEventStack(t, setup{}, config.Events{})
+	s := newClockedEventStack(t, setup{Sandbox: sandbox.Options{Unkind: true}}, config.Events{})
 	s.turnOffAppWebhooks()
 	s.subscribeToGeneral(s.signIn(sandbox.Ada), "/")
 	s.poll()
@@ -198,12 +198,12 @@ func TestAThreadThatColineFailsToShowHoldsUpNoOther(t *testing.T) {
 
 func TestSubscribersAreToldThatOlderThreadsNeedAppWebhooks(t *testing.T) {
 	t.Parallel()
-	s := newClockedEventStack(t, setup{}, config.Events{})
+	s := newClockedEventStack(t, setup{Sandbox: sandbox.Options{Unkind: true}}, config.Events{})
 	token := s.signIn(sandbox.Ada)
 	degraded := func(name string) string {
 		return s.subscribeWith(token, s.eventParams(name, eventsInAcme, "/")).Status.Degraded
 	}
-	contains(t, degraded("message.mentioned"), "in DMs and channels", "older threads")
+	contains(t, degraded("message.mentioned"), "in DMs, channels", "older threads")
 	s.coline.InstallApp(s.URL, appWebhookSecret)
 	for _, path := range []string{inGeneral, inLeadership} {
 		s.say(sandbox.Ben, path, "hello")

@@ -270,8 +270,7 @@ func TestFailedAndEmptyReadsAreNoChanges(t *testing.T) {
 	s.poll()
 	equal(t, "events from before, during and in all", []int{len(s.receiver.with("before")), len(s.receiver.with("during")), len(s.receiver.with())}, []int{8, 8, 16})
 	for _, sub := range s.subscriptions(sandbox.AdaID) {
-		problems, _, _ := strings.Cut(sub.Degraded, "Thread replies")
-		equal(t, "degraded, but for the want of webhooks", problems, "")
+		equal(t, "degraded, but for the one long channel", strings.TrimSuffix(sub.Degraded, oldRepliesIn+sandbox.DeploysChannel+"."), "")
 	}
 }
 
@@ -445,8 +444,11 @@ func TestCalendarChangesAreToldApart(t *testing.T) {
 	s.inColine(sandbox.Ben, http.MethodPatch, "/calendar/events/"+moved, s.hourInDays(6))
 	s.poll()
 	equal(t, "out of the range and back", len(s.receiver.with("event_updated", moved, `"changed":["time"]`)), 2)
+	contains(t, s.subscriptions(sandbox.ChloeID)[1].Degraded, "An event left the calendar at")
+	equal(t, "degraded, of new events", s.subscriptions(sandbox.ChloeID)[0].Degraded, "")
 	equal(t, "a later invitation", len(s.receiver.with("event_created", sandbox.DemoPracticeEvent)), 1)
-	equal(t, "events in all", len(s.receiver.with()), 5)
+	s.pass(24 * time.Hour)
+	equal(t, "events in all, and degraded a day later", fmt.Sprint(len(s.receiver.with()), s.subscriptions(sandbox.ChloeID)[1].Degraded), "5")
 }
 
 // announce posts the app webhook for one item in Acme.

@@ -24,6 +24,7 @@ import (
 
 	"github.com/colineapp/coline-gateway/integration/sandbox"
 	"github.com/colineapp/coline-gateway/internal/events/eventstore"
+	"github.com/colineapp/coline-gateway/internal/events/schedule"
 )
 
 var newFormatFixture = flag.String("new-format-fixture", "", "write a fixture of the stored format to this new file")
@@ -227,12 +228,13 @@ func (r *formatRecorder) recordEvents() {
 	r.Held.QueuedEvents = []string{r.receiver.await("Queued first").body, r.receiver.await("Queued second").body}
 	r.rest()
 
-	// A conversation has threads that its audience follows, and replies that degrade its subscriptions.
+	// A conversation has threads that its audience follows, and a subscription is degraded.
 	r.receiver.alwaysAnswer(http.StatusServiceUnavailable)
 	messages := r.eventParams("message.created", eventsInAcme.with("conversation_id", sandbox.GeneralChannel), "/")
 	r.say(sandbox.Ben, inGeneral, "Sighted")
-	r.subscribeWith(r.Held.AccessToken, messages)
+	degraded := r.subscribeWith(r.Held.AccessToken, messages).ID
 	r.pass(40 * time.Second)
+	must(r.t, r.store.MarkWatched(r.t.Context(), degraded, schedule.Status{Degraded: "The expected delay is up to 2m0s for channels.", Delay: 2 * time.Minute}))
 	r.snapshotWith("*:degraded")
 
 	// A paused watch leaves a trigger, and the note of Ada's own write, waiting.

@@ -66,6 +66,11 @@ func (t *turn) shareSightings(ctx context.Context, source watch.Source, sighting
 	var hints, listed []watch.Hint
 	missed := map[watch.ChangeKind]time.Time{}
 	for _, sighting := range fresh {
+		if sighting.IsStamp() {
+			sighting.Queued = t.now()
+			err = cmp.Or(err, t.state.Hint(ctx, []string{t.ID}, sighting))
+			continue
+		}
 		// A sighting does not tell a new task from a changed one, so a webhook of either kind accounts for it.
 		created, changed := watch.KindOfChange(source, t.Plan[source].Listing, true), watch.KindOfChange(source, t.Plan[source].Listing, false)
 		if sighting.At.After(from) && t.shared.Webhooks[created].Lack(sighting.At) && t.shared.Webhooks[changed].Lack(sighting.At) {
@@ -87,7 +92,14 @@ func (t *turn) shareSightings(ctx context.Context, source watch.Source, sighting
 	if err := cmp.Or(err, t.publish(ctx, t.workspace.ID, t.ID, append(hints, listed...))); err != nil {
 		return err
 	}
-	return t.state.ConfirmSightings(ctx, eventstore.Place{WorkspaceID: t.workspace.ID, Source: source}, fresh, t.now())
+	return t.confirmSightings(ctx, source, slices.DeleteFunc(fresh, watch.Hint.IsStamp))
+}
+
+func (t *turn) confirmSightings(ctx context.Context, source watch.Source, sightings []watch.Hint) error {
+	if len(sightings) == 0 {
+		return nil
+	}
+	return t.state.ConfirmSightings(ctx, eventstore.Place{WorkspaceID: t.workspace.ID, Source: source}, sightings, t.now())
 }
 
 // mergeHints returns one that has everyone read the list whom any of them concerns.

@@ -1,15 +1,18 @@
 package events
 
 import (
-	"bytes"
 	"context"
+	"crypto/rand"
 	"errors"
 	"io"
 	"net/http"
+	"slices"
+	"sync"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/colineapp/coline-gateway/internal/events/watch"
 	"github.com/colineapp/coline-gateway/internal/fanout"
 	"github.com/colineapp/coline-gateway/internal/secret"
 	"github.com/colineapp/coline-gateway/upstream"
@@ -18,8 +21,8 @@ import (
 const (
 	// maxPassingBody is as much of a request or a reply as is looked at. A larger one gives a vaguer hint.
 	maxPassingBody = 256 << 10
-	// An edit waits noteWait at most for its note, which a watch must find if it sees the edit.
-	noteWait = 250 * time.Millisecond
+	// A watch that may have seen an edit waits editWait at most to learn whose it is, and asks each editPoll.
+	editWait, editPoll = 2 * time.Second, 20 * time.Millisecond
 	// passingTimeout bounds the work for one write, and maxPassing how many are worked on at once.
 	passingTimeout = 10 * time.Second
 	maxPassing     = 1024
@@ -28,81 +31,101 @@ const (
 	maxWriters = 100_000
 )
 
+// passingWrite is one on its way through Coline's own host.
+type passingWrite struct {
+	upstream.Request
+	header http.Header
+	body   prefix
+	// The rest is set when answered is closed.
+	answered chan struct{}
+	outcome  upstream.Outcome
+	cookies  http.Header
+}
+
 // ServePassing has next serve a request to Coline's own host. If that is a successful write to a message, a
-// task or an event, it becomes a hint. The request and its reply are left as they are.
+// task or an event, it becomes a hint. The request and its reply are neither changed nor held up.
 func (s *Service) ServePassing(w http.ResponseWriter, r *http.Request, next func(http.ResponseWriter, *http.Request) error) error {
 	if r.Method == http.MethodGet || r.Method == http.MethodHead || upstream.IsGateways(r.Header) {
 		return next(w, r)
 	}
-	write, matched := s.coline.MatchWrite(r.Method, r.URL.EscapedPath())
-	if !matched || len(write.Changes(write.Answered(nil))) == 0 {
+	request, matched := s.coline.MatchWrite(r.Method, r.URL.EscapedPath())
+	if !matched || len(request.Changes(request.Answered(nil))) == 0 {
 		return next(w, r)
 	}
-	body, _ := io.ReadAll(io.LimitReader(r.Body, maxPassingBody)) // the rest of the body gives the error again
-	r.Body = struct {
-		io.Reader
-		io.Closer
-	}{io.MultiReader(bytes.NewReader(body), r.Body), r.Body}
-	write.Body = jsontext.Value(body)
-
-	noted, answered := make(chan struct{}), make(chan upstream.Outcome, 1)
 	select {
 	case s.passing <- struct{}{}:
-		header := r.Header.Clone()
-		go func() {
-			defer func() { <-s.passing }()
-			_, err := fanout.Guarded(func() (struct{}, error) { return struct{}{}, s.followPassing(write, header, noted, answered) })
-			s.logLostHint(err)
-		}()
 	default:
 		return next(w, r)
 	}
-	select {
-	case <-noted:
-	case <-time.After(noteWait):
-	}
-
-	reply := &passingReply{ResponseWriter: w}
-	defer func() { answered <- reply.outcome(write) }()
+	write, reply := &passingWrite{Request: request, header: r.Header.Clone(), answered: make(chan struct{})}, &passingReply{ResponseWriter: w}
+	r.Body = struct {
+		io.Reader
+		io.Closer
+	}{io.TeeReader(r.Body, &write.body), r.Body}
+	go func() {
+		defer func() { <-s.passing }()
+		_, err := fanout.Guarded(func() (struct{}, error) { return struct{}{}, s.followPassing(write) })
+		s.logLostHint(err)
+	}()
+	defer func() {
+		write.outcome, write.cookies = reply.outcome(request), http.Header{"Set-Cookie": slices.Clone(w.Header()["Set-Cookie"])}
+		close(write.answered)
+	}()
 	return next(reply, r)
 }
 
-// followPassing notes a person's edit before it is sent, and announces the write once it has been made.
-func (s *Service) followPassing(write upstream.Request, header http.Header, noted chan<- struct{}, answered <-chan upstream.Outcome) error {
-	notes, err := s.notePassing(write, header)
-	close(noted)
-	outcome := <-answered
-	ctx, cancel := context.WithTimeout(context.Background(), passingTimeout)
+// followPassing announces a write once it has been made. Coline says who made a message, a task or an event,
+// but not who edited one. It is asked that only after it has taken the edit, and so within its own limits.
+func (s *Service) followPassing(write *passingWrite) (err error) {
+	ctx, id := context.Background(), rand.Text() // the store has its own timeouts
+	workspaceID, err := s.state.WorkspaceID(ctx, write.Workspace())
+	if workspaceID == "" {
+		return err
+	}
+	edits := write.Writes()
+	isEdit := len(edits) == 1 && edits[0].ItemID != ""
+	if isEdit {
+		err = s.state.MarkEdit(ctx, workspaceID, watch.SourceOfWrite(edits[0]), id, passingTimeout)
+	}
+	<-write.answered
+	write.Body = jsontext.Value(write.body.bytes())
+	ctx, cancel := context.WithTimeout(ctx, passingTimeout)
 	defer cancel()
-	s.settleNotes(ctx, notes, outcome)
-	if outcome.Err == nil {
+	if isEdit {
+		if write.outcome.Err == nil || mayHaveApplied(write.outcome) {
+			err = errors.Join(err, s.notePassing(ctx, write))
+		}
+		err = errors.Join(err, s.state.MarkEdit(ctx, workspaceID, watch.SourceOfWrite(edits[0]), id, 0))
+	}
+	if write.outcome.Err == nil {
 		// The writer's own watch reads too, so that the note cannot outlive the edit and hide a colleague's.
-		s.announceWrite(ctx, write, outcome, "")
+		s.announceWrite(ctx, write.Request, write.outcome, "")
 	}
 	return err
 }
 
-// notePassing is only for edits: Coline itself says who made a message, a task or an event.
-func (s *Service) notePassing(request upstream.Request, header http.Header) ([]*pendingNote, error) {
-	writes := request.Writes()
-	if len(writes) != 1 || writes[0].ItemID == "" {
-		return nil, nil
+func (s *Service) notePassing(ctx context.Context, write *passingWrite) error {
+	edit := write.Writes()[0]
+	note, err := s.noteFor(ctx, s.writerOf(ctx, write), edit)
+	if note == nil || note.DescribeBlind(note.personID, edit) != nil {
+		return err
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), passingTimeout)
-	defer cancel()
-	if workspaceID, err := s.state.WorkspaceID(ctx, request.Workspace()); workspaceID == "" {
-		return nil, err
-	}
-	note, err := s.noteFor(ctx, s.writerOf(ctx, header), writes[0])
-	if note == nil || note.DescribeBlind(note.personID, writes[0]) != nil {
-		return nil, err
-	}
-	return []*pendingNote{note}, s.state.SetNote(ctx, note.watchID, note.id, &note.Note)
+	note.Applied = write.outcome.Err == nil
+	return s.state.SetNote(ctx, note.watchID, note.id, &note.Note)
 }
 
-// writerOf asks Coline whose credential a request carries. It is empty for one that is no person's.
-func (s *Service) writerOf(ctx context.Context, header http.Header) string {
-	coline, credential := s.coline.AsSenderOf(header)
+// awaitPassing lets the edits that are on their way to a source be noted, since a watch may have seen one.
+func (s *Service) awaitPassing(ctx context.Context, watchID string, source watch.Source) error {
+	for giveUp := time.Now().Add(editWait); ; time.Sleep(editPoll) {
+		if passing, err := s.state.HasEdits(ctx, watchID, source); !passing || time.Now().After(giveUp) {
+			return err
+		}
+	}
+}
+
+// writerOf asks Coline whose credential a write carried. It is empty for one that is no person's.
+func (s *Service) writerOf(ctx context.Context, write *passingWrite) string {
+	coline, credential := s.coline.AsSenderOf(write.header)
 	if coline == nil {
 		return ""
 	}
@@ -125,11 +148,30 @@ func (s *Service) Close() {
 	s.writers.Close()
 }
 
+// prefix keeps the start of what is written to it. A proxy may go on reading a request after it has answered.
+type prefix struct {
+	mu   sync.Mutex
+	kept []byte
+}
+
+func (p *prefix) Write(part []byte) (int, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.kept = append(p.kept, part[:min(len(part), maxPassingBody-len(p.kept))]...)
+	return len(part), nil
+}
+
+func (p *prefix) bytes() []byte {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.kept
+}
+
 // passingReply keeps the status and the start of what Coline answers.
 type passingReply struct {
 	http.ResponseWriter
 	status int
-	body   []byte
+	body   prefix
 }
 
 func (p *passingReply) WriteHeader(status int) {
@@ -138,7 +180,7 @@ func (p *passingReply) WriteHeader(status int) {
 }
 
 func (p *passingReply) Write(part []byte) (int, error) {
-	p.body = append(p.body, part[:min(len(part), maxPassingBody-len(p.body))]...)
+	_, _ = p.body.Write(part) // it cannot fail
 	return p.ResponseWriter.Write(part)
 }
 
@@ -150,9 +192,9 @@ func (p *passingReply) Unwrap() http.ResponseWriter {
 var errRefused = errors.New("the write was refused")
 
 func (p *passingReply) outcome(write upstream.Request) upstream.Outcome {
-	outcome := write.Answered(p.body)
+	outcome := write.Answered(p.body.bytes())
 	switch {
-	case p.status == 0 && p.body == nil, p.status >= http.StatusInternalServerError:
+	case p.status == 0 && p.body.bytes() == nil, p.status >= http.StatusInternalServerError:
 		outcome.Err = &upstream.Error{Route: write.Route, Fault: upstream.NoAnswer, MayHaveApplied: true}
 	case p.status >= http.StatusMultipleChoices:
 		outcome.Err = errRefused

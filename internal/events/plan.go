@@ -1,7 +1,6 @@
 package events
 
 import (
-	"crypto/rand"
 	"slices"
 	"time"
 
@@ -12,8 +11,6 @@ import (
 )
 
 const (
-	// clockSlack allows for Coline's clock being a little behind the gateway's.
-	clockSlack = 5 * time.Second
 	// A write whose outcome is still unknown after writeTimeout has long been made or lost.
 	writeTimeout = 10 * time.Minute
 	// noteLife is for the note of a task that no list shows again.
@@ -45,6 +42,13 @@ func wants(sub *eventstore.Subscription, source watch.Source) bool {
 	return slices.Contains(startingPoints(sub), source.Root())
 }
 
+func interestOf(sub *eventstore.Subscription, source watch.Source) watch.Interest {
+	if !wants(sub, source) {
+		return watch.NoInterest
+	}
+	return watch.Named(sub.Event).InterestIn(source)
+}
+
 // need is what the subscriptions together want of a source.
 type need struct {
 	interest watch.Interest
@@ -57,8 +61,8 @@ type need struct {
 
 func (p *plan) need(source watch.Source) (n need) {
 	for _, sub := range slices.Backward(p.Subscriptions) {
-		if wants(sub, source) {
-			n.interest, n.since, n.serial = max(n.interest, watch.Named(sub.Event).InterestIn(source)), sub.Since, max(n.serial, sub.Serial)
+		if interest := interestOf(sub, source); interest != watch.NoInterest {
+			n.interest, n.since, n.serial = max(n.interest, interest), sub.Since, max(n.serial, sub.Serial)
 			n.pinned = n.pinned || sub.Source != "" || !source.IsShared()
 		}
 	}
@@ -196,7 +200,7 @@ func (p *plan) sources(held, served func(watch.Source) bool) []schedule.Source {
 	for source, progress := range p.Plan {
 		n := p.need(source)
 		sources = append(sources, schedule.Source{
-			Name: source, Progress: progress, Poll: p.shared.Polls[source], Since: n.since, Hinted: hinted[source],
+			Name: source, Progress: progress, Poll: p.shared.Polls[source], Interest: n.interest, Since: n.since, Hinted: hinted[source],
 			Baseline: p.awaitsBaseline(source, n), Pinned: n.pinned, Pushed: p.pushed(source), Held: held(source), Unserved: !served(source),
 		})
 	}
@@ -204,14 +208,23 @@ func (p *plan) sources(held, served func(watch.Source) bool) []schedule.Source {
 }
 
 // recordResult notes what a visit found, however it ended.
-func (p *plan) recordResult(source watch.Source, result *watch.Result) {
+func (p *plan) recordResult(source watch.Source, result *watch.Result, ended time.Time) {
 	progress := p.edit(source)
 	progress.Failing, progress.Latest = result.Failing, when.Latest(progress.Latest, result.Latest)
 	if progress.Active = when.Latest(progress.Active, result.Latest); len(result.Changes) > 0 {
 		progress.Active = p.began
 	}
+	if result.OwnRead {
+		progress.OwnRead, progress.OwnCut = p.began, result.OwnCut
+	}
+	if result.Lost {
+		progress.Lost = p.began
+	}
+	if result.Started {
+		progress.Moved = time.Time{}
+	}
 	if result.Finished {
-		progress.Visited, progress.Covers, progress.Cut, progress.Cost = p.began, p.need(source).serial, result.Cut, result.Cost
+		progress.Visited, progress.Covers, progress.Extent = p.began, p.need(source).serial, result.Extent
 		progress.Hidden, progress.ReadSoon, progress.Tried = false, false, time.Time{}
 	} else if result.Started {
 		progress.ReadSoon, progress.Cost = true, max(progress.Cost, result.Cost)
@@ -221,7 +234,7 @@ func (p *plan) recordResult(source watch.Source, result *watch.Result) {
 			return hint.Source == source && !slices.Contains(result.Unread, hint.Target()) && (hint.Target() != "" || result.Started)
 		})
 	} else if result.Finished {
-		p.recordDirectory(source, result.Listed)
+		p.recordDirectory(source, result.Listed, ended)
 	}
 	for id, note := range p.Notes {
 		used := result.Compared[note.Item]
@@ -236,7 +249,7 @@ func (p *plan) recordResult(source watch.Source, result *watch.Result) {
 
 // recordDirectory adds the sources that a directory lists. One that it no longer lists is visited until
 // Coline hides it, so that a list with a gap loses nothing.
-func (p *plan) recordDirectory(directory watch.Source, listed map[watch.Source]watch.Listing) {
+func (p *plan) recordDirectory(directory watch.Source, listed map[watch.Source]watch.Listing, read time.Time) {
 	for source, listing := range listed {
 		if p.Plan[source] == nil {
 			// What it held before the person could see it is no news to them.
@@ -244,7 +257,7 @@ func (p *plan) recordDirectory(directory watch.Source, listed map[watch.Source]w
 		}
 		progress := p.Plan[source]
 		if p.stampIsNews(source, listing) {
-			p.setHint(rand.Text(), watch.Hint{Source: source, Queued: p.began})
+			progress.Moved = read
 		}
 		if progress.Unlisted || progress.Private != listing.Private || !progress.Stamp.Equal(listing.Stamp) {
 			p.edit(source).Listing, progress.Unlisted = listing, false
@@ -258,16 +271,15 @@ func (p *plan) recordDirectory(directory watch.Source, listed map[watch.Source]w
 	p.dropHints(func(hint watch.Hint) bool {
 		return hint.Source.Root() == directory && hint.Source.IsShared() && p.Plan[hint.Source] == nil
 	})
-	p.Plan[directory].From = p.began.Add(-clockSlack)
+	p.Plan[directory].From = p.began.Add(-schedule.ClockSlack)
 }
 
 // stampIsNews reports whether a directory shows a change to a source that nothing else has.
 func (p *plan) stampIsNews(source watch.Source, listing watch.Listing) bool {
 	progress := p.Plan[source]
 	moved := !progress.Stamp.IsZero() && listing.Stamp.After(progress.Stamp) && !listing.Stamp.Equal(progress.Latest)
-	polled := when.Latest(progress.Visited, p.shared.Polls[source].At).Sub(listing.Stamp) > clockSlack
 	pushed := p.pushed(source) && !p.shared.Webhooks[watch.KindOfChange(source, listing, true)].Lack(listing.Stamp)
-	return moved && !polled && !pushed && !progress.Hidden
+	return moved && !pushed
 }
 
 // recordHidden notes that Coline would not show a source.
@@ -275,7 +287,7 @@ func (p *plan) recordHidden(source watch.Source) {
 	progress := p.edit(source)
 	// One refusal may be a slip, and must not cost what happened before it.
 	if progress.Hidden || progress.Covers == 0 {
-		progress.From = p.began.Add(-clockSlack)
+		progress.From = p.began.Add(-schedule.ClockSlack)
 	}
 	progress.Visited, progress.Fault, progress.Hidden, progress.ReadSoon = p.began, "", true, false
 	p.dropHints(func(hint watch.Hint) bool {

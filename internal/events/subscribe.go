@@ -30,16 +30,14 @@ const (
 // Subscribe makes or refreshes a subscription. What the client got wrong is a [*Error].
 func (s *Service) Subscribe(ctx context.Context, access *grant.Access, request Request) (*eventstore.Subscription, error) {
 	w, err := request.read()
-	terms := eventstore.Terms{
-		PersonID: access.PersonID, PrincipalID: access.PrincipalID, ClientID: access.ClientID, ClientName: access.ClientName,
-		WorkspaceSlug: w.arguments.Workspace, Filter: w.arguments.Filter(), Host: w.host,
-	}
+	// These are logged, so they get the workspace and the filter only once Coline knows them: what was typed may be anything.
+	terms := eventstore.Terms{PersonID: access.PersonID, PrincipalID: access.PrincipalID, ClientID: access.ClientID, ClientName: access.ClientName, Host: w.host}
 	if w.event != nil {
 		terms.Event = w.event.Name
 	}
 	var sub *eventstore.Subscription
 	if err == nil {
-		sub, err = s.subscribe(ctx, access, request, w, terms)
+		sub, err = s.subscribe(ctx, access, request, w, &terms)
 	}
 	switch refusal, refused := errors.AsType[*Error](err); {
 	case err == nil:
@@ -56,7 +54,7 @@ func (s *Service) Subscribe(ctx context.Context, access *grant.Access, request R
 
 var errWithheld = refuse(Forbidden, Detail{}, "The gateway's operator has turned off reading what this event holds, or put it under approval. Do not retry; tell the person.")
 
-func (s *Service) subscribe(ctx context.Context, access *grant.Access, request Request, w subscriptionRequest, terms eventstore.Terms) (*eventstore.Subscription, error) {
+func (s *Service) subscribe(ctx context.Context, access *grant.Access, request Request, w subscriptionRequest, terms *eventstore.Terms) (*eventstore.Subscription, error) {
 	if !s.policy.General().Permits(w.event.Operation()) {
 		return nil, errWithheld
 	}
@@ -77,6 +75,7 @@ func (s *Service) subscribe(ctx context.Context, access *grant.Access, request R
 	if err != nil {
 		return nil, err
 	}
+	terms.WorkspaceID, terms.WorkspaceSlug = workspace.ID, workspace.Slug
 	if permitted, err := s.permits(ctx, access, w.event, workspace.ID); !permitted {
 		return nil, cmp.Or(err, errWithheld)
 	}
@@ -85,11 +84,11 @@ func (s *Service) subscribe(ctx context.Context, access *grant.Access, request R
 		return nil, w.explainCheck(err)
 	}
 	id := w.subscriptionID(access, workspace.ID)
-	terms.WorkspaceID, terms.WorkspaceSlug, terms.Source = workspace.ID, workspace.Slug, string(source)
-	if err := s.verify(ctx, id, terms, target); err != nil {
+	terms.Filter, terms.Source = w.arguments.Filter(), string(source)
+	if err := s.verify(ctx, id, *terms, target); err != nil {
 		return nil, err
 	}
-	if err := s.save(ctx, id, terms, target, lifetime); err != nil {
+	if err := s.save(ctx, id, *terms, target, lifetime); err != nil {
 		return nil, err
 	}
 	s.watches.Poke()

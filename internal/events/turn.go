@@ -87,17 +87,18 @@ func (t *turn) run(ctx context.Context) (next time.Time, err error) {
 	type task struct {
 		source watch.Source
 		lane   schedule.Lane
+		parts  watch.Parts
 	}
 	for done := map[task]bool{}; ; {
 		input := t.scheduleInput()
 		jobs := schedule.Plan(input)
 		i := slices.IndexFunc(jobs, func(job schedule.Job) bool {
-			return !job.Due.After(t.began) && t.blocked[job.Lane].IsZero() && !done[task{job.Source, job.Lane}]
+			return !job.Due.After(t.began) && t.blocked[job.Lane].IsZero() && !done[task{job.Source, job.Lane, job.Parts}]
 		})
 		if overtime := time.Since(started) > turnTime && len(done) > 0; i < 0 || overtime {
 			return t.nextTurn(jobs, placeAgain), t.finish(ctx, input, i < 0)
 		}
-		done[task{jobs[i].Source, jobs[i].Lane}] = true
+		done[task{jobs[i].Source, jobs[i].Lane, jobs[i].Parts}] = true
 		if err := t.visit(ctx, jobs[i]); err != nil {
 			return next, err
 		}
@@ -107,7 +108,8 @@ func (t *turn) run(ctx context.Context) (next time.Time, err error) {
 func (t *turn) scheduleInput() schedule.Watch {
 	return schedule.Watch{
 		ID: t.ID, Now: t.began, Interval: time.Duration(t.settings.PollInterval), Budget: t.settings.BackgroundReads, HintReads: t.shared.HintReads,
-		PollsResume: t.blocked[schedule.Polls], Sources: t.sources(t.waitsForRoom, t.isServed),
+		PollsResume: t.blocked[schedule.Polls], ListsShowReplies: t.coline.As(t.personID, t.access).ListsShowThreads(),
+		Sources: t.sources(t.waitsForRoom, t.isServed),
 	}
 }
 
@@ -237,7 +239,7 @@ func (t *turn) finish(ctx context.Context, input schedule.Watch, idle bool) erro
 		for _, source := range startingPoints(sub) {
 			settled = settled && (!source.IsDirectory() || t.Plan[source].Covers >= sub.Serial)
 		}
-		status := statusOf(func(source watch.Source) bool { return wants(sub, source) }, sub.Serial)
+		status := statusOf(func(source watch.Source) watch.Interest { return interestOf(sub, source) }, sub.Serial)
 		switch {
 		case !t.isServed(startingPoints(sub)[0]):
 			status = schedule.Status{Degraded: "This Coline does not serve what " + sub.Event + " needs. The subscription is paused until it does."}

@@ -26,9 +26,10 @@ func (t *turn) visit(ctx context.Context, job schedule.Job) error {
 	request := watch.Request{
 		Coline: t.reader(t.access, t.ID, job.Lane), Workspace: t.workspace, Source: source, Interest: need.interest,
 		From: t.from(source), Now: t.began, Interval: time.Duration(t.settings.PollInterval),
-		List: job.List || t.Plan[source].Hidden, Threads: job.Threads, Hints: t.hintsOn(source), Baseline: t.awaitsBaseline(source, need),
+		Stamp: t.Plan[source].Stamp, Parts: job.Parts, Hints: t.hintsOn(source), Baseline: t.awaitsBaseline(source, need),
 		Notes: func(ctx context.Context) ([]watch.Note, error) { return t.notesOn(ctx, source) },
 	}
+	request.List = request.List || t.Plan[source].Hidden
 	limited, cancel := context.WithTimeout(ctx, readTimeout)
 	result, readErr := watch.Visit(limited, request, remembered)
 	cancel()
@@ -44,15 +45,20 @@ func (t *turn) visit(ctx context.Context, job schedule.Job) error {
 	if err := t.shareSightings(ctx, source, result.Sightings, request.From); err != nil {
 		return err
 	}
-	t.recordResult(source, &result)
+	stampsRead := slices.DeleteFunc(request.Hints, func(hint watch.Hint) bool { return !hint.IsStamp() || slices.Contains(result.Unread, hint.Thread) })
+	if err := t.confirmSightings(ctx, source, stampsRead); err != nil {
+		return err
+	}
+	t.recordResult(source, &result, t.now())
 	if !bytes.Equal(result.Seen, remembered.Seen) {
 		t.unsaved.Seen = map[watch.Source][]byte{source: result.Seen}
 	}
-	record := eventstore.Turn{GiveUp: t.recordOutcome(ctx, job, readErr), ThreadsDue: result.ThreadsDue}
-	if result.Started && !record.GiveUp {
+	record := eventstore.Turn{GiveUp: t.recordOutcome(ctx, job, readErr), ThreadsDue: result.ThreadsDue, Finished: result.Finished, Partial: result.Partial()}
+	// A poll that was broken off is still due, for whoever has a budget.
+	if result.Started && !record.GiveUp && (result.Finished || errors.Is(readErr, watch.ErrUnfinished)) {
 		record.Polled = t.began
 	}
-	if !bytes.Equal(result.Followed, remembered.Followed) || job.Lane == schedule.Threads {
+	if !bytes.Equal(result.Followed, remembered.Followed) || !result.ThreadsDue.Equal(t.shared.Polls[source].ThreadsDue) {
 		record.Followed = result.Followed
 	}
 	if err := t.recordTurn(ctx, source, record); err != nil {
@@ -105,6 +111,9 @@ func (t *turn) noteWebhooks(ctx context.Context, source watch.Source, hints []wa
 
 // notesOn counts a write as applied only if it was before the turn began, and so before Coline was read.
 func (t *turn) notesOn(ctx context.Context, source watch.Source) (notes []watch.Note, err error) {
+	if err := t.awaitPassing(ctx, t.ID, source); err != nil {
+		return nil, err
+	}
 	current, err := t.state.Notes(ctx, t.ID)
 	for id, note := range current {
 		if note.Source == source {

@@ -120,7 +120,7 @@ func sightingName(sighting watch.Hint) string {
 	if sighting.Version == "" {
 		return sighting.Item
 	}
-	return sighting.Item + " " + sighting.Version + " " + store.Micros(sighting.At)
+	return sighting.Target() + " " + sighting.Version + " " + store.Micros(sighting.At)
 }
 
 // ClaimSightings returns those that are new to a source's audience, and whether they are its first. Unless
@@ -156,7 +156,7 @@ func (s *Store) ConfirmSightings(ctx context.Context, place Place, sightings []w
 	keys := []string{s.sourceKey(WatchID("", place.WorkspaceID), place.Source, "sighted")}
 	args := []string{store.Micros(now), place.String(), store.Seconds(placeLife)}
 	for _, sighting := range sightings {
-		keys, args = append(keys, s.placeKey(sighting.Item)), append(args, sightingName(sighting))
+		keys, args = append(keys, s.placeKey(sighting.Target())), append(args, sightingName(sighting))
 	}
 	return s.run(ctx, confirmScript, keys, args...)
 }

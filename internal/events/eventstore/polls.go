@@ -70,14 +70,16 @@ func readWebhooks(record string) schedule.Webhooks {
 	return schedule.Webhooks{Heard: store.ParseMicros(heard), Missed: store.ParseMicros(missed)}
 }
 
-// readPoll takes the four words that turnScript joins.
+// readPoll takes the words that turnScript joins. A fifth means that the list is partial.
 func readPoll(record, watchID string) schedule.Poll {
 	words := strings.Fields(record)
-	if len(words) != 4 {
+	if len(words) < 4 {
 		return schedule.Poll{}
 	}
 	readers, _ := strconv.Atoi(words[2]) // the script counted them
-	return schedule.Poll{At: store.ParseMicros(words[0]), ThreadsDue: store.ParseMicros(words[1]), Readers: readers, MyTurn: words[3] == watchID}
+	return schedule.Poll{
+		At: store.ParseMicros(words[0]), ThreadsDue: store.ParseMicros(words[1]), Readers: readers, MyTurn: words[3] == watchID, Partial: len(words) > 4,
+	}
 }
 
 // Turn is what a watch tells the audience of a source.
@@ -89,7 +91,9 @@ type Turn struct {
 	Polled time.Time
 	// GiveUp passes the turn on though the source is unread, if it is this watch's.
 	GiveUp bool
-	// Followed replaces the followed threads, with ThreadsDue, unless it is nil.
+	// Partial replaces what is known of the list's extent, if the watch has Finished reading it.
+	Finished, Partial bool
+	// Followed replaces what the audience follows, with ThreadsDue, unless it is nil.
 	Followed   []byte
 	ThreadsDue time.Time
 }
@@ -100,7 +104,8 @@ const provenScore, interestScore = 1 << 32, 1 << 33
 
 var turnScript = valkey.NewLuaScript(`
 local source, me, score, polled, now = ARGV[1], ARGV[2], ARGV[3], ARGV[4], ARGV[8]
-local at, threads, holder = string.match(redis.call('HGET', KEYS[1], source) or '- - 0 -', '(%S+) (%S+) %S+ (%S+)')
+local at, threads, holder, partial = string.match(redis.call('HGET', KEYS[1], source) or '- - 0 -', '(%S+) (%S+) %S+ (%S+)(.*)')
+if ARGV[10] == 'true' then partial = ARGV[11] == 'true' and ' partial' or '' end
 local former = redis.call('ZRANK', KEYS[2], holder)
 if score == '' then redis.call('ZREM', KEYS[2], me) else redis.call('ZADD', KEYS[2], score, me) end
 local readers = redis.call('ZCARD', KEYS[2])
@@ -120,7 +125,7 @@ local unread = not rank or holder == me and ARGV[5] == 'true'
 if not rank then rank = former or 0 elseif polled ~= '-' or unread then rank = rank + 1 end
 holder = redis.call('ZRANGE', KEYS[2], rank % readers, rank % readers)[1]
 if unread and holder ~= me then redis.call('ZADD', KEYS[6], 'LT', now, holder) end
-local record = at .. ' ' .. threads .. ' ' .. readers .. ' ' .. holder
+local record = at .. ' ' .. threads .. ' ' .. readers .. ' ' .. holder .. partial
 redis.call('HSET', KEYS[1], source, record)
 return record`)
 
@@ -145,7 +150,7 @@ func (s *Store) RecordTurn(ctx context.Context, watchID string, source watch.Sou
 		s.sourceKey(watchID, source, "sighted"), s.workspaceKey(watchID, "sources"), s.DueWatches(),
 	}, []string{
 		string(source), watchID, score, word(turn.Polled), strconv.FormatBool(turn.GiveUp), string(turn.Followed), word(turn.ThreadsDue),
-		store.Micros(now), store.Seconds(sharedLife),
+		store.Micros(now), store.Seconds(sharedLife), strconv.FormatBool(turn.Finished), strconv.FormatBool(turn.Partial),
 	}))
 	return readPoll(record, watchID), err
 }

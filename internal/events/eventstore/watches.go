@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/valkey-io/valkey-go"
@@ -195,4 +196,19 @@ func (s *Store) Notes(ctx context.Context, watchID string) (notes map[string]wat
 		err = decodeFields(stored, &notes)
 	}
 	return notes, err
+}
+
+var editScript = valkey.NewLuaScript(`
+if ARGV[2] == '0' then return redis.call('SREM', KEYS[1], ARGV[1]) end
+redis.call('SADD', KEYS[1], ARGV[1])
+return redis.call('EXPIRE', KEYS[1], ARGV[2])`)
+
+// MarkEdit records that an edit by someone not yet known is on its way to a source. No life takes that back.
+func (s *Store) MarkEdit(ctx context.Context, workspaceID string, source watch.Source, id string, life time.Duration) error {
+	return s.run(ctx, editScript, []string{s.sourceKey(WatchID("", workspaceID), source, "edits")}, id, strconv.Itoa(int(life.Seconds())))
+}
+
+// HasEdits reports whether any is.
+func (s *Store) HasEdits(ctx context.Context, watchID string, source watch.Source) (bool, error) {
+	return s.valkey.Has(ctx, s.sourceKey(watchID, source, "edits"))
 }

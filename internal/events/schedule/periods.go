@@ -45,88 +45,127 @@ func (l Lane) Allowance(budget int) Allowance {
 const (
 	// slowdown is how many intervals pass, at least, between the polls of a source that is only reconciled.
 	slowdown = 10
-	// reconcileReads is what a person spends on such sources in an interval.
+	// reconcileReads is what a person spends on such sources in an interval. A third of it goes to those that Coline
+	// has refused them, if there are any.
 	reconcileReads = 0.75
 	// fullness leaves room for reads that were not foreseen, which would otherwise hold up all polls.
 	fullness = 0.9
-	// listSaves is how many reads in an interval a directory must spare before it is read in each.
-	listSaves = 4
-	// clockSlack allows for Coline's clock being a little off the gateway's.
-	clockSlack = 5 * time.Second
+	// ownListsPerBoard in an interval keep a board's cost from growing with its audience.
+	ownListsPerBoard = 20
+	// Among crowd subscribers or more, what each must poll alone is most of Coline's load, and has crowdPeriod.
+	crowd, crowdPeriod = 100, 1.75
+	// ClockSlack allows for Coline's clock being a little off the gateway's.
+	ClockSlack = 5 * time.Second
 )
 
-// timing is how often a source is polled, and how soon a change in it is noticed.
 type timing struct {
-	poll, notice time.Duration
+	// poll is the period of a source's list, and own that of the person's own tasks in it, if they are listed.
+	poll, own time.Duration
 	// reconciled means that polls are not how its changes are noticed.
 	reconciled bool
-	// reliedOn means that it is a directory, and is how changes in its sources are noticed.
-	reliedOn bool
 }
 
-// demand is a source's claim on a budget.
+// demand is a list's claim on a budget.
 type demand struct {
-	source watch.Source
+	// period receives the result.
+	period *time.Duration
 	// reads is the watch's share of one poll. base is the shortest period, in intervals.
 	reads, base, weight float64
 }
 
-func (w Watch) periods() map[watch.Source]timing {
+func (w Watch) timings() map[watch.Source]*timing {
 	var polled, reconciled []demand
-	tracked, threads := map[watch.Source]bool{}, false
+	tracked, readers, hidden, threads := map[watch.Source]bool{}, 1, 0, false
 	for _, s := range w.Sources {
+		if readers, threads = max(readers, s.Poll.Readers), threads || !s.Poll.ThreadsDue.IsZero() && !s.Pushed; s.Hidden {
+			hidden++
+		}
 		if s.Name.IsDirectory() {
-			base := w.directoryPeriod(s)
-			tracked[s.Name] = base == 1 && w.showsChanges(s)
-			polled = append(polled, demand{s.Name, 1, base, w.weight(s)})
+			tracked[s.Name] = w.isTracked(s)
 		}
 	}
+	timings := make(map[watch.Source]*timing, len(w.Sources))
 	for _, s := range w.Sources {
-		d := demand{s.Name, float64(max(s.Cost, 1)) / float64(max(s.Poll.Readers, 1)), 1, w.weight(s)}
+		t := &timing{}
+		timings[s.Name] = t
+		d := demand{&t.poll, float64(max(s.Cost, 1)) / float64(max(s.Poll.Readers, 1)), 1, w.weight(s)}
+		ownPeriod, ownSuffices := s.ownList()
 		switch {
-		case s.Name.IsDirectory(), s.Hidden:
-		case s.Pushed, tracked[s.Name.Root()] && !s.Unlisted:
-			if d.base = slowdown; s.Pushed && s.Name.HoldsMessages() {
+		case s.Hidden:
+			t.poll = time.Duration(s.hiddenPeriod(hidden)) * w.Interval
+			continue
+		case s.Name.IsDirectory():
+			d.base = s.directoryPeriod(tracked[s.Name], readers)
+		case !s.Name.IsShared() && readers >= crowd:
+			d.base = crowdPeriod
+		case s.Pushed, ownSuffices, tracked[s.Name.Root()] && !s.Unlisted:
+			if d.base, t.reconciled = slowdown, true; s.Pushed && s.Name.HoldsMessages() {
 				d.reads *= 2 // a thread is read too
 			}
+		}
+		if t.reconciled {
 			reconciled = append(reconciled, d)
-		default:
+		} else {
 			polled = append(polled, d)
 		}
-		threads = threads || !s.Poll.ThreadsDue.IsZero() && !s.Pushed
+		if s.Pushed && s.Cut && ownPeriod > 0 {
+			reconciled = append(reconciled, demand{&t.own, 1, slowdown, d.weight})
+		} else if !s.Pushed && ownPeriod > 0 {
+			polled = append(polled, demand{&t.own, 1, ownPeriod, d.weight})
+		}
 	}
 
-	polls := Polls.Allowance(w.Budget)
+	polls, replies := Polls.Allowance(w.Budget), Threads.Allowance(w.Budget)
 	spare := polls.Ceiling - w.HintReads
-	if threads {
-		spare -= min(Threads.Allowance(w.Budget).Most, spare/4)
+	if threads && w.ListsShowReplies {
+		spare -= replies.Floor
+	} else if threads {
+		spare -= min(replies.Most, spare/4)
 	}
-	timings := make(map[watch.Source]timing, len(w.Sources))
-	for source, period := range share(polled, fullness*float64(max(spare, polls.Floor))*w.Interval.Minutes()) {
-		period := time.Duration(period * float64(w.Interval))
-		timings[source] = timing{poll: period, notice: period, reliedOn: tracked[source]}
-	}
-	for source, period := range share(reconciled, reconcileReads) {
-		timings[source] = timing{poll: time.Duration(period * float64(w.Interval)), notice: timings[source.Root()].poll, reconciled: true}
-	}
+	share(polled, fullness*float64(max(spare, polls.Floor))*w.Interval.Minutes(), w.Interval)
+	share(reconciled, reconcileReads*(1-float64(min(hidden, 1))/3), w.Interval)
 	return timings
 }
 
-// share gives each demand a period, in intervals, so that together they make at most capacity reads in one.
+// ownList gives the period, in intervals, of the list of the person's own tasks on a board, or zero if there
+// is no call for one. It suffices if it finds all that the watch wants in time.
+func (s Source) ownList() (period float64, suffices bool) {
+	alone := s.Poll.Readers < 2
+	switch period = 1; {
+	case s.Name.Root() != watch.Boards, !s.Cut && (!alone || s.Cost < 2 || s.Interest > watch.OwnItems):
+		return 0, false
+	case !alone:
+		period = min(max(float64(s.Poll.Readers)/ownListsPerBoard, 1.5), slowdown)
+	}
+	return period, s.Interest == watch.OwnItems && !s.OwnCut && period < 2
+}
+
+// hiddenPeriod is in intervals, for one of so many sources that Coline has refused the person.
+func (s Source) hiddenPeriod(hidden int) int {
+	switch {
+	case s.Pinned:
+		return 1
+	case s.Covers > 0: // the refusal may have been a slip
+		return slowdown
+	case s.Pushed:
+		return max(2*hidden*hiddenGap, slowdown)
+	}
+	return max(hidden*hiddenGap, slowdown)
+}
+
+// share gives each demand a period, so that together they make at most capacity reads in an interval.
 // Where that takes stretching, rates are in proportion to weights, and none is above its base.
-func share(demands []demand, capacity float64) map[watch.Source]float64 {
+func share(demands []demand, capacity float64, interval time.Duration) {
 	slices.SortFunc(demands, func(a, b demand) int { return cmp.Compare(b.weight, a.weight) })
 	var weighted float64
 	for _, d := range demands {
 		weighted += d.reads / d.base * d.weight
 	}
-	periods := make(map[watch.Source]float64, len(demands))
 	for _, d := range demands {
 		stretch := max(weighted/capacity/d.weight, 1)
-		periods[d.source] = d.base * stretch
+		*d.period = time.Duration(d.base * stretch * float64(interval))
 		capacity, weighted = capacity-d.reads/d.base/stretch, weighted-d.reads/d.base*d.weight
 	}
-	return periods
 }
 
 // weight puts DMs first, then channels, where mentions are, and whatever was lately active.
@@ -151,44 +190,43 @@ func (w Watch) weight(s Source) float64 {
 	return weight
 }
 
-// directoryPeriod is in intervals. Only a person's own list shows a new DM. A new channel or board is
-// announced by whoever finds it, so the more people watch, the less often each must look.
-func (w Watch) directoryPeriod(directory Source) float64 {
-	readers, saves := 1, 0.0
-	for _, s := range w.Sources {
-		if s.Name.IsShared() && s.Name.Root() == directory.Name && !s.Hidden {
-			readers = max(readers, s.Poll.Readers)
-			if !s.Pushed {
-				saves += 1 / float64(max(s.Poll.Readers, 1))
-			}
-		}
-	}
+// directoryPeriod is in intervals. Only a person's own lists show what they have newly been let into, but a
+// webhook from a new DM goes to everyone.
+func (s Source) directoryPeriod(tracked bool, readers int) float64 {
 	switch {
-	case saves >= listSaves && w.showsChanges(directory):
+	case tracked:
 		return 1
-	case directory.Pushed:
+	case s.Name == watch.DMs && s.Pushed:
 		return slowdown
-	case directory.Name == watch.DMs:
+	case s.Name == watch.DMs, readers == 1 && !s.Pushed:
 		return 1
 	}
-	return float64(min(readers, slowdown))
+	return 2
 }
 
-// showsChanges reports whether a directory has been seen to give a conversation the time of its last
-// message, and never to lag behind one.
-func (w Watch) showsChanges(directory Source) (shows bool) {
+// isTracked reports whether a directory stands in for the polls of its conversations. That must save reads, and
+// it must have been seen to give a conversation the time of its last message, and never to lag behind one.
+func (w Watch) isTracked(directory Source) bool {
 	if !directory.Name.HoldsMessages() || directory.Fault != "" || directory.Hidden {
 		return false
 	}
+	follows, saves := false, 0.0
 	for _, s := range w.Sources {
-		if !s.Name.IsShared() || s.Name.Root() != directory.Name || s.Latest.IsZero() || s.Unlisted {
+		if !s.Name.IsShared() || s.Name.Root() != directory.Name || s.Unlisted || s.Hidden {
+			continue
+		}
+		if !s.Pushed {
+			saves += 1 / float64(max(s.Poll.Readers, 1))
+		}
+		if s.Latest.IsZero() {
 			continue
 		}
 		evidence := upstream.StampOf(s.Created, s.Stamp, upstream.Message{CreatedAt: s.Latest})
-		if evidence == upstream.StampsLag && directory.Visited.Sub(s.Latest) > clockSlack {
+		if evidence == upstream.StampsLag && directory.Visited.Sub(s.Latest) > ClockSlack {
 			return false
 		}
-		shows = shows || evidence == upstream.StampsFollow
+		follows = follows || evidence == upstream.StampsFollow
 	}
-	return shows
+	// The list of DMs is read in each interval anyway.
+	return follows && (saves > 1 || saves > 0 && directory.Name == watch.DMs)
 }

@@ -70,7 +70,7 @@ func (w Webhooks) Trusted(now time.Time) bool {
 
 // Lack reports whether they have come before a change, but not since.
 func (w Webhooks) Lack(changed time.Time) bool {
-	return !w.Heard.IsZero() && changed.Sub(w.Heard) > clockSlack
+	return !w.Heard.IsZero() && changed.Sub(w.Heard) > ClockSlack
 }
 
 // NewSourceFor is how long it can take until every watch has read the directory that lists a new source.

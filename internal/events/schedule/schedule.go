@@ -6,11 +6,16 @@
 // is stretched, least for DMs and for what was lately active, when it does not. A source that several
 // people can see is polled by each in turn, so it costs each of them only a share. A source whose changes
 // arrive as webhooks, or show in its directory, is only reconciled, slowly. Threads have the third lane.
+//
+// Coline's task lists end at a cap, and have no cursor and no order to choose. Where a status is over it, only
+// the filter by assignee is sure to find a task, so each person lists their own tasks on that board.
 package schedule
 
 import (
 	"cmp"
+	"encoding/binary"
 	"hash/fnv"
+	"math"
 	"slices"
 	"time"
 
@@ -27,14 +32,17 @@ type Watch struct {
 	Budget, HintReads int
 	// PollsResume is when polls have reads again, if they have run out.
 	PollsResume time.Time
-	Sources     []Source
+	// ListsShowReplies means that Coline has been seen to move a message's updatedAt with each reply.
+	ListsShowReplies bool
+	Sources          []Source
 }
 
 // Source is one of a watch's sources.
 type Source struct {
 	Name watch.Source
 	*watch.Progress
-	Poll Poll
+	Poll     Poll
+	Interest watch.Interest
 	// Since is when the watch first had a subscription that wants it.
 	Since time.Time
 	// Hinted is when the oldest hint that waits for it was given, or zero.
@@ -53,8 +61,8 @@ type Poll struct {
 	// At is when anyone last polled it, and ThreadsDue when one of its threads next is due, if any is followed.
 	At, ThreadsDue time.Time
 	Readers        int
-	// MyTurn means that this watch polls it next.
-	MyTurn bool
+	// MyTurn means that this watch polls it next. Partial is what its last reader found.
+	MyTurn, Partial bool
 }
 
 // Job is a visit to make.
@@ -62,9 +70,7 @@ type Job struct {
 	Source watch.Source
 	Lane   Lane
 	Due    time.Time
-	// List asks for the source's list, and Threads for up to this many threads.
-	List    bool
-	Threads int
+	watch.Parts
 
 	urgency float64
 }
@@ -73,42 +79,42 @@ const (
 	threadsPerJob = 4
 	// The sweep reads one source with the person's own token in each sweepGap intervals, and tries one that
 	// Coline has refused them in each hiddenGap.
-	sweepGap, hiddenGap = 4, 2
+	sweepGap, hiddenGap = 8, 2
 )
 
 // Plan lists each source's next jobs. Of those that are due, the first should be done first.
 func Plan(w Watch) []Job {
-	periods, hidden := w.periods(), 0
-	for _, s := range w.Sources {
-		if s.Hidden {
-			hidden++
-		}
-	}
-	var jobs []Job
+	timings, list := w.timings(), watch.Parts{List: true}
+	jobs := make([]Job, 0, 2*len(w.Sources))
 	for _, s := range w.Sources {
 		if s.Held {
 			continue
 		}
-		period := periods[s.Name].poll
-		if s.Hidden {
-			period = w.hiddenPeriod(s, hidden)
-		}
+		period := timings[s.Name].poll
 		poll := w.pollJob(s, period)
 		if jobs = append(jobs, poll); s.Fault != "" {
 			continue
 		}
 		// A list that only the person can read must not wait long for a large board's reads to be free again.
 		if !s.Name.IsShared() && period <= 2*w.Interval && !s.Hidden && !s.Unserved && !w.PollsResume.IsZero() {
-			jobs = append(jobs, Job{Source: s.Name, Lane: Hints, Due: poll.Due.Add(min(w.Interval/6, 2*w.Interval-period)), List: true})
+			jobs = append(jobs, Job{Source: s.Name, Lane: Hints, Due: poll.Due.Add(min(w.Interval/6, 2*w.Interval-period)), Parts: list})
 		}
 		// A directory stands before all that it lists, and the calendar has no times of change to go by.
 		if first := s.Baseline && !s.Name.IsShared() && !s.Hidden; first || !s.Hinted.IsZero() {
 			waited := w.Now.Sub(cmp.Or(s.Hinted, s.Since)) + time.Second
-			jobs = append(jobs, Job{Source: s.Name, Lane: Hints, Due: w.Now, List: first, urgency: waited.Seconds() * w.weight(s)})
+			jobs = append(jobs, Job{Source: s.Name, Lane: Hints, Due: w.Now, Parts: watch.Parts{List: first}, urgency: waited.Seconds() * w.weight(s)})
+		}
+		if s.hasMoved() {
+			jobs = append(jobs, Job{Source: s.Name, Lane: Hints, Due: s.Moved.Add(w.standby(s, w.Interval)), Parts: list, urgency: w.weight(s)})
+		}
+		if period := timings[s.Name].own; period > 0 {
+			due := when.Latest(s.OwnRead.Add(period), s.Since)
+			jobs = append(jobs, Job{Source: s.Name, Lane: Polls, Due: due, Parts: watch.Parts{Own: true}, urgency: w.Now.Sub(due).Seconds() / period.Seconds()})
 		}
 		if due := s.Poll.ThreadsDue; !due.IsZero() && !s.Pushed && !s.Hidden {
 			due = due.Add(w.standby(s, w.Interval))
-			jobs = append(jobs, Job{Source: s.Name, Lane: Threads, Due: due, Threads: threadsPerJob, urgency: (w.Now.Sub(due) + time.Second).Seconds() * w.weight(s)})
+			waited := w.Now.Sub(due) + time.Second
+			jobs = append(jobs, Job{Source: s.Name, Lane: Threads, Due: due, Parts: watch.Parts{Threads: threadsPerJob}, urgency: waited.Seconds() * w.weight(s)})
 		}
 	}
 	slices.SortFunc(jobs, func(a, b Job) int {
@@ -119,7 +125,7 @@ func Plan(w Watch) []Job {
 
 // pollJob's urgency is how many periods the source has waited, so that none waits for ever.
 func (w Watch) pollJob(s Source, period time.Duration) Job {
-	job := Job{Source: s.Name, Lane: Polls, List: true}
+	job := Job{Source: s.Name, Lane: Polls, Parts: watch.Parts{List: true}}
 	if s.Pushed && s.Name.IsShared() && s.Name.HoldsMessages() && !s.Visited.IsZero() {
 		job.Threads = 1
 	}
@@ -140,6 +146,8 @@ func (w Watch) pollJob(s Source, period time.Duration) Job {
 		if s.Baseline && s.Tried.IsZero() && s.Name.NeedsBaseline() {
 			job.urgency = 1
 		}
+	case s.Poll.Partial != s.Partial() && s.Name.IsShared() && !s.Pushed: // a status rests only on the person's own reads
+		job.Due, period = tried.Add(w.Interval), w.Interval
 	default:
 		job.Due = s.polled().Add(period + w.standby(s, period))
 		if period > w.Interval && s.Name.IsShared() { // so that sources which were read together drift apart
@@ -163,29 +171,25 @@ func (s Source) polled() time.Time {
 	return when.Latest(s.Poll.At, s.Visited)
 }
 
-// standby is how long a watch leaves a due source to the one whose turn it is. It differs between watches,
-// so that one of them steps in and not all.
+// hasMoved reports whether the source's directory has shown a change that nobody has read.
+func (s Source) hasMoved() bool {
+	return !s.Moved.IsZero() && !s.Hidden && !s.Poll.At.After(s.Moved) && s.polled().Sub(s.Stamp) <= ClockSlack
+}
+
+// standby is how long a watch leaves a due source to the one whose turn it is: from a sixth to five sixths of
+// the period. Short ones are exponentially rare, so that about one watch steps in however many there are.
 func (w Watch) standby(s Source, period time.Duration) time.Duration {
 	if s.Poll.MyTurn || s.Poll.Readers < 2 {
 		return 0
 	}
-	return period / 6 * time.Duration(1+w.chance(s)*float64(s.Poll.Readers-1))
+	rank := max(1+math.Log(w.chance(s))/math.Log(float64(s.Poll.Readers)), 0)
+	return time.Duration(float64(period) * (1 + 4*rank) / 6)
 }
 
 // sweepDue is when the person must read a source themselves, for what only they can see in it.
 func (w Watch) sweepDue(s Source, period time.Duration) time.Time {
 	round := max(period, time.Duration(max(len(w.Sources)*sweepGap, slowdown))*w.Interval)
 	return s.Visited.Add(round + time.Duration(fraction(w.ID, s.Name, s.Visited)*float64(round/2)))
-}
-
-func (w Watch) hiddenPeriod(s Source, hidden int) time.Duration {
-	switch {
-	case s.Pinned:
-		return w.Interval
-	case s.Covers > 0: // the refusal may have been a slip
-		return slowdown * w.Interval
-	}
-	return time.Duration(max(hidden*hiddenGap, slowdown)) * w.Interval
 }
 
 // chance is a number below 1 that stays the same until the source is next polled.
@@ -196,6 +200,6 @@ func (w Watch) chance(s Source) float64 {
 func fraction(watchID string, source watch.Source, at time.Time) float64 {
 	const prime = 65521
 	sum := fnv.New64a()
-	_, _ = sum.Write(at.UTC().AppendFormat([]byte(watchID+string(source)), time.StampMicro)) // a hash takes any bytes
+	_, _ = sum.Write(binary.AppendVarint(append(append(make([]byte, 0, 128), watchID...), source...), at.UnixMicro())) // a hash takes any bytes
 	return float64(sum.Sum64()%prime) / prime
 }

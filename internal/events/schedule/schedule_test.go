@@ -18,10 +18,10 @@ var start = time.Date(2030, 1, 7, 9, 0, 0, 0, time.UTC)
 
 // watching has sources that were all just read, by each of their readers.
 func watching(readers int, counts map[string]int) Watch {
-	w := Watch{ID: "me", Now: start, Interval: interval, Budget: 50}
+	w := Watch{ID: "me", Now: start, Interval: interval, Budget: 50, ListsShowReplies: true}
 	add := func(name string, readers int) {
 		w.Sources = append(w.Sources, Source{
-			Name: watch.Source(name), Progress: &watch.Progress{Visited: start, Covers: 1}, Since: start, Poll: Poll{Readers: readers, MyTurn: readers == 1},
+			Name: watch.Source(name), Progress: &watch.Progress{Visited: start, Covers: 1}, Since: start, Interest: watch.AllChanges, Poll: Poll{Readers: readers, MyTurn: readers == 1},
 		})
 	}
 	for _, kind := range []string{"dm", "channel", "board"} {
@@ -44,7 +44,7 @@ func (w Watch) due() (jobs []Job) {
 }
 
 func (w Watch) status() Status {
-	return Assess(w)(func(watch.Source) bool { return true }, 1)
+	return Assess(w)(func(watch.Source) watch.Interest { return watch.AllChanges }, 1)
 }
 
 // run polls second by second within the budget, and counts each source's polls and all reads.
@@ -103,15 +103,15 @@ func TestSharesFillTheCapacityAndNoMore(t *testing.T) {
 	for range 500 {
 		var demands []demand
 		var wanted, given float64
-		for i := range 1 + chance.IntN(40) {
-			d := demand{watch.Source(fmt.Sprint(i)), 0.01 + 5*chance.Float64(), float64(1 + chance.IntN(10)), float64(int(1) << chance.IntN(6))}
+		for range 1 + chance.IntN(40) {
+			d := demand{new(time.Duration), 0.01 + 5*chance.Float64(), float64(1 + chance.IntN(10)), float64(int(1) << chance.IntN(6))}
 			demands, wanted = append(demands, d), wanted+d.reads/d.base
 		}
 		capacity := 0.1 + 30*chance.Float64()
-		periods := share(demands, capacity)
+		share(demands, capacity, time.Hour)
 		for _, d := range demands {
-			if given += d.reads / periods[d.source]; periods[d.source] < d.base {
-				t.Fatalf("%+v has the period %v", d, periods[d.source])
+			if given += d.reads / d.period.Hours(); d.period.Hours() < d.base {
+				t.Fatalf("%+v has the period %v", d, *d.period)
 			}
 		}
 		if math.Abs(given-min(wanted, capacity)) > 1e-6 {
@@ -132,7 +132,7 @@ func TestASharedSourceIsLeftToWhoseTurnItIsUntilOverdue(t *testing.T) {
 	if w.Now = start.Add(interval + 10*time.Second); len(w.due()) < 2 || len(w.due()) > 10 {
 		t.Errorf("%d are due soon after", len(w.due()))
 	}
-	if w.Now = start.Add(5 * interval); len(w.due()) != 30 || w.status().Delay != 3*time.Minute {
+	if w.Now = start.Add(5 * interval); len(w.due()) != 31 || w.status().Delay != 3*time.Minute {
 		t.Errorf("%d are due long after, with the status %+v", len(w.due()), w.status())
 	}
 }
@@ -176,6 +176,59 @@ func TestHintsComeFirstAndSlowPollingDown(t *testing.T) {
 	}
 	if w.HintReads = 30; !strings.Contains(w.status().Degraded, "for tasks") {
 		t.Errorf("status: %+v", w.status())
+	}
+}
+
+// The holder of a turn may rely on a directory, or have no budget, and then does not poll.
+func TestSomeoneStepsInWithinTwoIntervalsButSeldomSeveral(t *testing.T) {
+	for _, readers := range []int{2, 20, 2000} {
+		w := watching(readers, map[string]int{"channel": 1})
+		var waits []time.Duration
+		for i := range readers {
+			w.ID = fmt.Sprint("watch ", i)
+			waits = append(waits, w.standby(*w.source("channel:0"), interval))
+		}
+		slices.Sort(waits)
+		together := slices.IndexFunc(waits, func(wait time.Duration) bool { return wait > waits[0]+time.Second })
+		if waits[0] < interval/6 || waits[readers-1] >= interval || together > 5 {
+			t.Errorf("of %d readers %d step in together; they wait from %v to %v", readers, together, waits[0], waits[readers-1])
+		}
+	}
+}
+
+func TestAMovedStampIsReadByOneOfItsAudience(t *testing.T) {
+	seen := start.Add(10 * time.Second)
+	for name, c := range map[string]struct {
+		poll Poll
+		now  time.Time
+		due  int
+	}{
+		"whose turn it is":    {Poll{MyTurn: true}, seen, 1},
+		"another":             {Poll{}, seen, 0},
+		"another, in the end": {Poll{}, seen.Add(interval * 5 / 6), 1},
+		"once it is read":     {Poll{MyTurn: true, At: seen.Add(time.Millisecond)}, seen.Add(time.Second), 0},
+	} {
+		w := watching(20, map[string]int{"channel": 1})
+		s := w.source("channel:0")
+		s.Stamp, s.Moved, s.Poll, w.Now = seen.Add(-time.Second), seen, c.poll, c.now
+		s.Poll.Readers = 20
+		if due := slices.DeleteFunc(w.due(), func(job Job) bool { return job.Lane != Hints }); len(due) != c.due {
+			t.Errorf("%s: %+v", name, due)
+		}
+	}
+}
+
+func TestOwnTasksPastTheCapAreListedInTimeOrTheBoardIsNamed(t *testing.T) {
+	for readers, want := range map[int]string{1: "", 20: "", 40: "", 200: "The expected delay is up to 5m0s for board:0."} {
+		w := watching(readers, map[string]int{"board": 1})
+		s := w.source("board:0")
+		s.Cut, s.Poll.Partial, s.Cost, s.OwnRead = true, true, 5, start
+		if got := Assess(w)(func(watch.Source) watch.Interest { return watch.OwnItems }, 1).Degraded; got != want {
+			t.Errorf("assignments among %d: %q", readers, got)
+		}
+		if got := w.status().Degraded; !strings.Contains(got, "only part of board:0.") {
+			t.Errorf("all changes among %d: %q", readers, got)
+		}
 	}
 }
 

@@ -2,8 +2,10 @@ package schedule
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -19,89 +21,122 @@ type Status struct {
 	Delay time.Duration
 }
 
-// maxProblems keeps a status short when many sources fail at once.
-const maxProblems = 5
+const (
+	// maxNames keeps a sentence to a few kilobytes.
+	maxNames = 100
+	// lossNotice is how long a subscriber is told of an item that has gone.
+	lossNotice = 24 * time.Hour
+)
 
 var kindNames = map[watch.Source]string{watch.DMs: "DMs", watch.Channels: "channels", watch.Boards: "tasks", watch.Calendar: "the calendar", watch.Mail: "mail"}
 
-// Assess returns a function that gives the status of a subscription, from the sources that it wants and its serial.
-func Assess(w Watch) func(wants func(watch.Source) bool, serial int64) Status {
-	timings := w.periods()
-	return func(wants func(watch.Source) bool, serial int64) (status Status) {
-		problems, delays, repliesPolled := map[string]bool{}, map[string]time.Duration{}, map[string]bool{}
+// Assess returns a function that gives a subscription's status, from its interest in each source and its serial.
+func Assess(w Watch) func(interestIn func(watch.Source) watch.Interest, serial int64) Status {
+	timings := w.timings()
+	return func(interestIn func(watch.Source) watch.Interest, serial int64) (status Status) {
+		// problems holds, for each sentence, the names that take the place of its %s.
+		problems, delays := map[string][]string{}, map[string]time.Duration{}
 		for _, s := range w.Sources {
-			if !wants(s.Name) {
+			if s.Interest = interestIn(s.Name); s.Interest == watch.NoInterest {
 				continue
 			}
-			if problem := s.problem(serial); problem != "" {
-				problems[problem] = true
+			note := func(sentence, name string) { problems[sentence] = append(problems[sentence], name) }
+			w.noteFaults(s, timings[s.Name].poll, note)
+			if !s.Hidden && !s.Pushed {
+				w.noteGaps(s, serial, note)
 			}
-			kind := kindNames[s.Name.Root()]
-			if delay := w.delay(s, timings[s.Name]); delay > 2*w.Interval {
-				delays[kind] = max(delays[kind], roundUp(delay))
-			}
-			if s.Name.IsShared() && s.Name.HoldsMessages() && !s.Pushed && !s.Hidden {
-				repliesPolled[kind] = true
+			if name, delay := w.delay(s, timings); delay > 2*w.Interval {
+				delays[name] = max(delays[name], roundUp(delay))
 			}
 		}
-		sentences := slices.Sorted(maps.Keys(problems))
-		if len(sentences) > maxProblems {
-			sentences = append(sentences[:maxProblems], "Other sources have problems too.")
+		for name, delay := range delays {
+			const late = "The expected delay is up to %s."
+			problems[late], status.Delay = append(problems[late], delay.String()+" for "+name), max(status.Delay, delay)
 		}
-		var late []string
-		for _, kind := range slices.Sorted(maps.Keys(delays)) {
-			late, status.Delay = append(late, delays[kind].String()+" for "+kind), max(status.Delay, delays[kind])
-		}
-		if late != nil {
-			sentences = append(sentences, "The expected delay is up to "+strings.Join(late, ", ")+".")
-		}
-		if len(repliesPolled) > 0 {
-			sentences = append(sentences, "Thread replies in "+strings.Join(slices.Sorted(maps.Keys(repliesPolled)), " and ")+
-				" can be late, by an hour or more once a thread is quiet, and those in older threads can be missed: Coline's app webhooks are not seen to bring them all.")
+		var sentences []string
+		for _, sentence := range slices.Sorted(maps.Keys(problems)) {
+			names := slices.Compact(slices.Sorted(slices.Values(problems[sentence])))
+			if len(names) > maxNames {
+				names = append(names[:maxNames], "and others")
+			}
+			sentences = append(sentences, fmt.Sprintf(sentence, strings.Join(names, ", ")))
 		}
 		status.Degraded = strings.Join(sentences, " ")
 		return status
 	}
 }
 
-func (s Source) problem(serial int64) string {
+// noteFaults notes what keeps a source from being read.
+func (w Watch) noteFaults(s Source, period time.Duration, note func(sentence, name string)) {
+	name, kind := string(s.Name), kindNames[s.Name.Root()]
 	switch {
 	case s.Fault != "":
-		return "Coline could not be read for " + kindNames[s.Name.Root()] + " (" + s.Fault + "). Events wait until it can."
+		note("Coline could not be read for %s. Events wait until it can.", kind+" ("+s.Fault+")")
 	case s.Hidden && s.Pinned:
-		return "Coline no longer shows the subscriber " + string(s.Name) + "."
-	case s.Name == watch.Calendar && serial > s.Covers: // events have no times of change to go by
-		return "The calendar has not been read yet. Changes before then will be missed."
+		note("Coline no longer shows the subscriber %s.", name)
 	case s.Hidden:
-	case s.Cut:
-		return s.Name.ExplainCut()
+		note("Coline lists %s that the subscriber cannot read. If they join one, its first events can take "+roundUp(period).String()+".", string(s.Name.Root()))
 	case len(s.Failing) > 0:
-		return "Coline fails to show some items of " + string(s.Name) + ". Their events will be late."
+		note("Coline fails to show some items of %s. Their events will be late.", name)
 	case s.Held:
-		return "A receiver is working through a backlog. Events will be late."
+		note("A receiver is working through a backlog. Events for %s will be late.", kind)
 	}
-	return ""
 }
 
-// delay is what the schedule plans for a source, or how long it has in fact waited if that is longer.
-func (w Watch) delay(s Source, planned timing) (delay time.Duration) {
-	if !s.Hinted.IsZero() {
-		delay = w.Now.Sub(s.Hinted)
+// noteGaps notes the changes in a source that polling can miss.
+func (w Watch) noteGaps(s Source, serial int64, note func(sentence, name string)) {
+	name, isConversation := string(s.Name), s.Name.IsShared() && s.Name.HoldsMessages()
+	switch {
+	case s.Name == watch.Calendar && serial > s.Covers: // events have no times of change to go by
+		note("Coline's %s has not been read yet. Changes before then will be missed.", name)
+	case !s.Cut:
+	case s.Name == watch.Calendar:
+		note("Coline does not list the %s over 90 days ahead. Changes there will be late or missed.", name)
+	case isConversation:
+		note("Coline lists %s from its oldest message. Only app webhooks reveal new ones.", name)
+	case s.Interest > watch.OwnItems || s.OwnCut:
+		note("Coline lists only part of %s. Changes to tasks past the cap of a status can be missed.", name)
 	}
-	unread := when.Latest(w.Now, w.PollsResume).Sub(cmp.Or(s.polled(), when.Latest(s.Since, s.From)))
+	switch {
+	case s.Interest == watch.AllChanges && w.Now.Sub(s.Lost) < lossNotice:
+		note("An event left the calendar at %s. Nothing was sent, since Coline does not say whether it was deleted or hidden.", s.Lost.UTC().Format(time.RFC3339))
+	case isConversation && !w.ListsShowReplies:
+		note("Thread replies in %s can be late once a thread has been quiet for "+(4*w.Interval).String()+
+			", and those in older threads can be missed: neither Coline's lists nor its app webhooks are seen to show them.", kindNames[s.Name.Root()])
+	case s.Long:
+		note("Replies to messages before the newest "+strconv.Itoa(watch.PageSize)+" can be late or missed in %s.", name)
+	}
+}
+
+// delay is what the schedule plans for a source, or how long it has in fact waited if that is longer. The name
+// is that of the kind of source, unless the delay is peculiar to this one.
+func (w Watch) delay(s Source, timings map[watch.Source]*timing) (name string, delay time.Duration) {
+	name, planned := kindNames[s.Name.Root()], timings[s.Name]
+	if s.hasMoved() {
+		delay = w.Now.Sub(s.Moved)
+	}
+	if !s.Hinted.IsZero() {
+		delay = max(delay, w.Now.Sub(s.Hinted))
+	}
+	unreadSince := func(read time.Time) time.Duration {
+		return when.Latest(w.Now, w.PollsResume).Sub(cmp.Or(read, when.Latest(s.Since, s.From)))
+	}
 	switch {
 	case s.Hidden:
-		return 0
-	case s.polled().IsZero() && (s.Pushed || planned.reconciled):
-		return max(delay, unread)
+		return name, 0
+	case s.polled().IsZero() && planned.reconciled:
+		return name, max(delay, unreadSince(time.Time{}))
 	case s.Pushed:
-		return delay
-	case planned.reconciled: // its directory's own lateness is counted there
-		return max(delay, planned.notice)
-	case s.Name.IsDirectory() && s.Name != watch.DMs && !planned.reliedOn: // only as far as it is overdue
-		return max(delay, unread-planned.poll+w.Interval)
+		return name, delay
+	case planned.own > 0 && s.Interest == watch.OwnItems:
+		if s.Cut {
+			name = string(s.Name)
+		}
+		return name, max(delay, planned.own, unreadSince(s.OwnRead))
+	case planned.reconciled: // its directory shows its changes
+		return name, max(delay, cmp.Or(timings[s.Name.Root()], planned).poll)
 	}
-	return max(delay, unread, planned.notice)
+	return name, max(delay, planned.poll, unreadSince(s.polled()))
 }
 
 // roundUp keeps a status from changing with every second.

@@ -31,9 +31,6 @@ var calendar = family{
 		_, err := coline.Event(ctx, workspace, eventID)
 		return err
 	},
-	cut: func(Source) string {
-		return "Coline does not list the calendar over 90 days ahead. Changes there will be late or missed."
-	},
 }
 
 type calendarState struct {
@@ -54,6 +51,8 @@ type seenEvent struct {
 	// Outside means that the near range lacks it, and Far that the far one has it, or may after an own write.
 	Outside bool `json:"outside,omitzero"`
 	Far     bool `json:"far,omitzero"`
+	// Series is set for one in the near range.
+	Series series `json:"series,omitzero"`
 }
 
 // eventHashes is the same for a series and for each of its regular occurrences.
@@ -119,6 +118,7 @@ func (v *visit) readCalendar(ctx context.Context, state *calendarState) error {
 		return err
 	}
 	near, first := summarize(occurrences, state.Events)
+	addSeries(near, occurrences, end)
 	maps.DeleteFunc(state.Events, func(id string, seen seenEvent) bool {
 		return near[id].Hashes == nil && seen.Last.Before(start.Add(-memory))
 	})
@@ -199,8 +199,9 @@ func (v *visit) compareEvents(
 	var suspects []string
 	for id, current := range listed {
 		seen, known := state.Events[id]
+		changed, _ := v.changesTo(seen, current, own[id])
 		// An event that the ranges have only now reached was there all along.
-		if !known && first[id].Before(state.End) || known && (len(own[id].byOthers(seen.Hashes, current.Hashes)) > 0 || current.Invited && !seen.Invited) {
+		if !known && first[id].Before(state.End) || known && (len(changed) > 0 || current.Invited && !seen.Invited) {
 			suspects = append(suspects, id)
 		} else {
 			state.Events[id] = current
@@ -225,6 +226,7 @@ func (v *visit) compareEvents(
 func (v *visit) examineEvent(ctx context.Context, state *calendarState, id string, current seenEvent, own ownWrites) error {
 	event, err := v.Coline.Event(ctx, v.Workspace.ID, id)
 	if Hidden(err) {
+		v.Lost = v.Lost || current.Hashes == nil && state.Events[id].Last.After(v.Now)
 		delete(state.Events, id)
 		if current.Hashes != nil {
 			state.Events[id] = current // or it would be read again at every visit
@@ -244,10 +246,10 @@ func (v *visit) examineEvent(ctx context.Context, state *calendarState, id strin
 			Hashes: eventHashes(&event.EventBasics), Invited: event.MyAttendance.Response != "", Last: when.Latest(event.StartsAt, v.Now), Outside: true, Far: len(own) > 0,
 		}
 	}
-	report := func(definition *Definition, changed []string) {
+	report := func(definition *Definition, changed []string, starts ...int64) {
 		state.Changes++
 		v.Changes = append(v.Changes, Change{
-			Event: definition, Key: fmt.Sprint(id, state.Changes, current.Hashes), Item: id, At: made, SinceLastVisit: made.IsZero(), Data: v.describeEvent(&event, changed),
+			Event: definition, Key: fmt.Sprint(id, state.Changes, current.Hashes), Item: id, At: made, SinceLastVisit: made.IsZero(), Data: v.describeEvent(&event, changed, starts),
 		})
 	}
 	me := v.Coline.PersonID()
@@ -259,20 +261,23 @@ func (v *visit) examineEvent(ctx context.Context, state *calendarState, id strin
 	case !known && (len(own) == 0 || event.OrganizerID != me), known && !seen.Invited && event.MyAttendance.Response == upstream.Unanswered:
 		report(EventCreated, nil)
 	}
-	if changed := own.byOthers(seen.Hashes, current.Hashes); len(changed) > 0 {
-		report(EventUpdated, changed)
+	if changed, starts := v.changesTo(seen, current, own); len(changed) > 0 {
+		report(EventUpdated, changed, starts...)
 	}
 	state.Events[id] = current
 	return nil
 }
 
-func (v *visit) describeEvent(event *upstream.Event, changed []string) eventPayload {
+func (v *visit) describeEvent(event *upstream.Event, changed []string, starts []int64) eventPayload {
 	zone, _ := when.StoredZone(event.TimeZone)
 	payload := eventPayload{
 		Workspace: v.Workspace.Slug, EventID: event.ID, Title: short(event.Title),
 		StartsAt: when.Format(event.StartsAt.In(zone)), EndsAt: when.Format(event.EndsAt.In(zone)), TimeZone: short(event.TimeZone),
 		AllDay: event.IsAllDay, Repeats: event.Recurrence.Repeats(), Status: short(event.Status), Location: short(event.Location),
 		MyResponse: short(event.MyAttendance.Response), Changed: changed, URL: v.Coline.Link(upstream.EventLink, v.Workspace.Slug, event.ID),
+	}
+	for _, start := range starts[:min(len(starts), maxItems)] {
+		payload.Occurrences = append(payload.Occurrences, when.Format(time.Unix(start, 0).In(zone)))
 	}
 	if event.IsAllDay {
 		payload.StartsAt, payload.EndsAt = when.FormatDays(when.StoredDays(event.StartsAt, event.EndsAt, zone))

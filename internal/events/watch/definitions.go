@@ -74,7 +74,7 @@ func (d *Definition) InterestIn(source Source) Interest {
 	switch {
 	case d == TaskAssigned, d == MessageMentioned && source.Root() == Channels:
 		return OwnItems
-	case d == TaskCreated:
+	case d == TaskCreated, d == EventCreated:
 		return NewItems
 	}
 	return AllChanges

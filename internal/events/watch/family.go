@@ -14,8 +14,6 @@ type family struct {
 	holds upstream.Kind
 	// needsBaseline means that changes can be told only by comparing two reads.
 	needsBaseline bool
-	// cut tells a subscriber what is missed when Coline lists a source in part.
-	cut func(Source) string
 
 	check   func(ctx context.Context, coline *upstream.Session, workspace, filter string) (Source, error)
 	recheck func(ctx context.Context, coline *upstream.Session, workspace, sourceID, item string) error
@@ -37,11 +35,6 @@ func (s Source) NeedsBaseline() bool {
 // Operation is the read that gives what the source holds.
 func (s Source) Operation() upstream.Operation {
 	return upstream.Get.On(s.family().holds)
-}
-
-// ExplainCut says what a subscriber may miss after a visit that was [Result.Cut].
-func (s Source) ExplainCut() string {
-	return s.family().cut(s)
 }
 
 // Operation is the read that gives what the event holds, and whose rules it therefore keeps.

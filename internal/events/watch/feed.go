@@ -10,7 +10,8 @@ import (
 )
 
 const (
-	pageSize = 50
+	// PageSize is how many items a poll sees.
+	PageSize = 50
 	// maxPages keeps one visit's events well within a queue.
 	maxPages = 10
 	// maxSkew is how far Coline's clock may be behind the gateway's before a quiet feed loses items.

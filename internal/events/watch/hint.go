@@ -15,7 +15,8 @@ type Hint struct {
 	// Item is empty if any item may have changed. Thread is the first message of a reply's thread.
 	Item   string `json:"item"`
 	Thread string `json:"thread,omitzero"`
-	// Version is a hash of a task as it was seen, which spares a read to those who have seen the same.
+	// Version tells one sighting of an item from another. A task's is a hash, which spares a read to those who
+	// have seen the same.
 	Version string `json:"version,omitzero"`
 	Created bool   `json:"created,omitzero"`
 	// At is when it happened, if that is known, and Queued when the hint was given.
@@ -39,6 +40,11 @@ type Hint struct {
 // Target is what must be read to act on the hint, or "" for the source's list.
 func (h Hint) Target() string {
 	return cmp.Or(h.Item, h.Thread)
+}
+
+// IsStamp reports whether the hint is a move of a thread's updatedAt, which names no item.
+func (h Hint) IsStamp() bool {
+	return h.Item == "" && h.Version != ""
 }
 
 // Interest is how much of what changes in a source a watch wants.

@@ -37,7 +37,7 @@ func (v *visit) readMail(ctx context.Context, f *feed) error {
 	}
 	err := f.catchUp(v, func(cursor string) (page, error) {
 		// The inbox would lack what a teammate has archived since it came.
-		listed, err := v.Coline.MailThreads(ctx, v.Workspace.ID, upstream.MailFilter{View: upstream.AllMail}, upstream.Paging{Limit: pageSize, Cursor: cursor})
+		listed, err := v.Coline.MailThreads(ctx, v.Workspace.ID, upstream.MailFilter{View: upstream.AllMail}, upstream.Paging{Limit: PageSize, Cursor: cursor})
 		threads := listed.Items
 		if err != nil || len(threads) == 0 {
 			return page{}, err

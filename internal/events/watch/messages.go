@@ -19,9 +19,6 @@ var conversations = family{
 		_, err := coline.Message(ctx, workspace, messageID)
 		return err
 	},
-	cut: func(s Source) string {
-		return "Coline lists " + string(s) + " from its oldest message. Only app webhooks reveal new ones."
-	},
 }
 
 type conversationState struct {
@@ -89,9 +86,12 @@ func (v *visit) listConversations(ctx context.Context) error {
 
 func (v *visit) readConversation(ctx context.Context, c *conversationState) error {
 	return editJSON(&v.Followed, func(followed *followedThreads) error {
-		defer func() { v.ThreadsDue = followed.nextDue(v.Now, v.Interval) }()
+		defer func() { v.ThreadsDue = followed.nextDue(v) }()
 		c.upgrade(v, followed)
-		v.Unread = slices.DeleteFunc(v.Unread, func(id string) bool { return v.hintOn(id).Item != "" && c.knows(id) })
+		known := func(id string) bool {
+			return c.knows(id) && !slices.ContainsFunc(v.Hints, func(hint Hint) bool { return hint.Item == "" && hint.Thread == id })
+		}
+		v.Unread = slices.DeleteFunc(v.Unread, known)
 		// One read of the list may do for several hints, and also finds what no hint has named. A webhook does not
 		// say whether its message is a reply, and for those who want only mentions the list may have moved far on.
 		mayBeListed := slices.DeleteFunc(slices.Clone(v.Unread), func(id string) bool { return v.hintOn(id).Thread != "" || v.hintOn(id).found != nil })
@@ -100,9 +100,10 @@ func (v *visit) readConversation(ctx context.Context, c *conversationState) erro
 				return err
 			}
 		}
-		err := v.lookUp(func(id string) bool { return v.hintOn(id).Item != "" && c.knows(id) }, func(id string) error {
-			return v.readNamed(ctx, c, followed, v.hintOn(id))
-		})
+		err := v.lookUp(known, func(id string) error { return v.readNamed(ctx, c, followed, v.hintOn(id)) })
+		if err == nil {
+			err = v.scanOlder(ctx, followed)
+		}
 		if err == nil {
 			err = v.pollThreads(ctx, followed)
 		}
@@ -117,17 +118,20 @@ func (v *visit) readConversation(ctx context.Context, c *conversationState) erro
 }
 
 func (v *visit) listMessages(ctx context.Context, f *feed, followed *followedThreads) error {
-	kind, id := v.Source.split()
 	return f.catchUp(v, func(cursor string) (page, error) {
-		listed, err := v.Coline.Messages(ctx, v.Workspace.ID, upstream.Conversation{Kind: kind, ID: id}, upstream.Paging{Limit: pageSize, Cursor: cursor})
+		listed, err := v.Coline.Messages(ctx, v.Workspace.ID, v.Source.conversation(), upstream.Paging{Limit: PageSize, Cursor: cursor})
 		messages := listed.Items
 		if err != nil || len(messages) == 0 {
 			return page{}, err
 		}
 		followed.add(v, messages)
+		if v.Long = v.Long || listed.NextCursor != ""; v.Long {
+			followed.Scan.noteChange(v, when.Latest(v.Stamp, messages[len(messages)-1].CreatedAt))
+		}
 		// Nobody is hinted of what they saw first, so a page that was not reported is left for another to sight.
 		if err = v.reportMessages(ctx, f, messages, "", f.Floor); err == nil {
 			v.sight(messages, "")
+			v.sightStamps(followed, messages)
 		}
 		if v.Cut = listed.FromStart; v.Cut {
 			return page{}, err // the newest are out of reach
@@ -145,9 +149,11 @@ func (v *visit) readNamed(ctx context.Context, c *conversationState, followed *f
 	}
 	root := []upstream.Message{thread.Root.Message}
 	v.sightThread(followed, thread)
-	if thread.Root.ID == hint.Item {
+	if slices.ContainsFunc(v.Hints, func(h Hint) bool { return h.Item == thread.Root.ID }) {
+		if err := v.reportMessages(ctx, &c.feed, root, "", when.Latest(c.Floor, v.From)); err != nil {
+			return err
+		}
 		v.sight(root, "")
-		return v.reportMessages(ctx, &c.feed, root, "", when.Latest(c.Floor, v.From))
 	}
 	named := slices.DeleteFunc(slices.Clone(thread.Replies), func(reply upstream.Message) bool { return !slices.Contains(v.Unread, reply.ID) })
 	return v.reportMessages(ctx, &c.feed, named, thread.Root.ID, when.Latest(c.replyFloor(thread.Root.ID), v.From))
@@ -210,10 +216,14 @@ func (v *visit) reportMessages(ctx context.Context, f *feed, messages []upstream
 
 // conversation describes the source, as far as its directory does.
 func (v *visit) conversation(ctx context.Context) (upstream.Conversation, error) {
-	kind, id := v.Source.split()
-	c, found, err := v.directory().Find(ctx, func(c upstream.Conversation) bool { return c.ID == id })
+	c, found, err := v.directory().Find(ctx, func(c upstream.Conversation) bool { return c.ID == v.Source.ID() })
 	if !found {
-		c = upstream.Conversation{Kind: kind, ID: id}
+		c = v.Source.conversation()
 	}
 	return c, err
+}
+
+func (s Source) conversation() upstream.Conversation {
+	kind, id := s.split()
+	return upstream.Conversation{Kind: kind, ID: id}
 }

@@ -36,7 +36,7 @@ func TestAMessageIsSightedOnlyOnceItIsReported(t *testing.T) {
 	defer coline.Close()
 	request := Request{
 		Coline: coline.As("usr_1", upstream.FixedToken("token")), Workspace: upstream.Workspace{ID: "ws_1"}, Source: sourceOf(upstream.ChannelKind, "chn_1"),
-		Interest: AllChanges, From: now.Add(-time.Minute), Now: now, Interval: time.Minute, List: true,
+		Interest: AllChanges, From: now.Add(-time.Minute), Now: now, Interval: time.Minute, Parts: Parts{List: true},
 	}
 
 	failed, err := Visit(t.Context(), request, Memory{})

@@ -17,7 +17,7 @@ type FieldHashes map[string]string
 
 // hash ignores white space, which Coline may tidy when it stores a value.
 func hash(values ...string) string {
-	var joined []byte
+	joined := make([]byte, 0, 512)
 	for _, value := range values {
 		for word := range strings.FieldsSeq(value) {
 			joined = append(append(joined, word...), ' ')

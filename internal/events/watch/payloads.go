@@ -46,20 +46,21 @@ type taskPayload struct {
 
 // eventPayload is the data of the calendar events.
 type eventPayload struct {
-	Workspace  string   `json:"workspace"`
-	EventID    string   `json:"event_id"`
-	Title      string   `json:"title"`
-	StartsAt   string   `json:"start" jsonschema:"A date if all_day. For a series, that of its first occurrence."`
-	EndsAt     string   `json:"end" jsonschema:"If all_day, the last day."`
-	TimeZone   string   `json:"time_zone"`
-	AllDay     bool     `json:"all_day,omitzero"`
-	Repeats    bool     `json:"recurring,omitzero"`
-	Status     string   `json:"status" jsonschema:"active or canceled."`
-	Location   string   `json:"location,omitzero"`
-	Organizer  string   `json:"organizer,omitzero" jsonschema:"An email address."`
-	MyResponse string   `json:"my_response,omitzero" jsonschema:"Set if you are invited; needs_action until you answer."`
-	Changed    []string `json:"changed,omitempty" enum:"status,time,title" jsonschema:"On calendar.event_updated."`
-	URL        string   `json:"url"`
+	Workspace   string   `json:"workspace"`
+	EventID     string   `json:"event_id"`
+	Title       string   `json:"title"`
+	StartsAt    string   `json:"start" jsonschema:"A date if all_day. For a series, that of its first occurrence."`
+	EndsAt      string   `json:"end" jsonschema:"If all_day, the last day."`
+	TimeZone    string   `json:"time_zone"`
+	AllDay      bool     `json:"all_day,omitzero"`
+	Repeats     bool     `json:"recurring,omitzero"`
+	Status      string   `json:"status" jsonschema:"active or canceled."`
+	Location    string   `json:"location,omitzero"`
+	Organizer   string   `json:"organizer,omitzero" jsonschema:"An email address."`
+	MyResponse  string   `json:"my_response,omitzero" jsonschema:"Set if you are invited; needs_action until you answer."`
+	Changed     []string `json:"changed,omitempty" enum:"status,time,title" jsonschema:"On calendar.event_updated."`
+	Occurrences []string `json:"occurrences,omitempty" jsonschema:"Set if only some occurrences of a series changed: their starts, both old and new."`
+	URL         string   `json:"url"`
 }
 
 // mailPayload is the data of mail.received.

@@ -73,21 +73,27 @@ type Progress struct {
 	// Visited is when its list was last read to the end or refused, and Tried when a visit last stopped short.
 	Visited time.Time `json:"visited,omitzero"`
 	Tried   time.Time `json:"tried,omitzero"`
+	// OwnRead is when a board was last asked for the person's own tasks.
+	OwnRead time.Time `json:"own_read,omitzero"`
+	// Moved is when its directory showed a change, unless the watch has read it since.
+	Moved time.Time `json:"moved,omitzero"`
+	// Lost is when an item last left it for a reason that Coline does not give.
+	Lost time.Time `json:"lost,omitzero"`
 	// Active is when something last happened in it, and Latest the time of the newest item in its list.
 	Active time.Time `json:"active,omitzero"`
 	Latest time.Time `json:"latest,omitzero"`
+	Extent
 	// Covers is the serial of the newest subscription for which it has been read in full.
 	Covers int64 `json:"covers,omitzero"`
-	// Cost is how many reads its list takes, where that is more than one.
-	Cost int `json:"cost,omitzero"`
 	// ReadSoon means that the watch must read it whoever else does.
 	ReadSoon bool `json:"read_soon,omitzero"`
 	// Joined is the interest under which the watch is in the source's audience.
 	Joined Interest `json:"joined,omitzero"`
 
-	// Fault is why the last visit failed, and Cut means that it may have missed part of the list.
+	// Fault is why the last visit failed.
 	Fault string `json:"fault,omitzero"`
-	Cut   bool   `json:"cut,omitzero"`
+	// OwnCut means that Coline may leave out even some of the person's own tasks.
+	OwnCut bool `json:"own_cut,omitzero"`
 	// Failing holds the items that Coline has failed to show.
 	Failing map[string]RetryState `json:"set_aside,omitempty"`
 	// Hidden means that Coline would not show it, and Unlisted that its directory does not name it.
@@ -95,6 +101,20 @@ type Progress struct {
 	Unlisted bool `json:"unlisted,omitzero"`
 
 	Listing
+}
+
+// Extent is how large a source was when its list was last read to the end.
+type Extent struct {
+	// Cost is how many reads its list takes, where that is more than one.
+	Cost int `json:"cost,omitzero"`
+	// Cut means that Coline may have left out part of it, and Long that it has messages behind its first page.
+	Cut  bool `json:"cut,omitzero"`
+	Long bool `json:"long,omitzero"`
+}
+
+// Partial reports whether a poll can leave a change in the source unseen.
+func (e Extent) Partial() bool {
+	return e.Cut || e.Long
 }
 
 // Listing is what a directory says of a source.

@@ -29,9 +29,6 @@ var boards = family{
 		_, err := coline.Task(ctx, workspace, boardID, taskID)
 		return err
 	},
-	cut: func(s Source) string {
-		return "Coline may be listing only part of " + string(s) + ". Changes to its other tasks can be missed."
-	},
 }
 
 type boardState struct {
@@ -54,16 +51,21 @@ type boardRound struct {
 	Cut  bool     `json:"cut,omitzero"`
 }
 
-func taskHashes(task *upstream.TaskDetail, personID string) FieldHashes {
-	assignees := make([]string, len(task.Assignees))
+func assigneeIDs(task *upstream.TaskDetail) []string {
+	ids := make([]string, len(task.Assignees))
 	for i, assignee := range task.Assignees {
-		assignees[i] = assignee.ID
+		ids[i] = assignee.ID
 	}
-	slices.Sort(assignees)
+	slices.Sort(ids)
+	return slices.Compact(ids)
+}
+
+func taskHashes(task *upstream.TaskDetail, personID string) FieldHashes {
+	assignees := assigneeIDs(task)
 	return FieldHashes{
 		"title": hash(task.Title), "description": hash(task.Description), "status": hash(task.Status.ID), "priority": hash(task.Priority),
 		"due_date": hash(strconv.FormatInt(moment(task.DueDate).Unix(), 10)), "labels": hash(slices.Compact(slices.Sorted(slices.Values(task.Labels)))...),
-		"assignees": hash(slices.Compact(slices.Clone(assignees))...), fieldMine: strconv.FormatBool(slices.Contains(assignees, personID)),
+		"assignees": hash(assignees...), fieldMine: strconv.FormatBool(slices.Contains(assignees, personID)),
 	}
 }
 
@@ -116,12 +118,17 @@ func (v *visit) readBoard(ctx context.Context, state *boardState) error {
 	if v.List || len(v.Unread) > 0 && !state.Capped && state.Round == nil {
 		readErr = v.listTasks(ctx, state, found)
 	}
+	if v.Own && readErr == nil {
+		readErr = v.listOwnTasks(ctx, state, found)
+	}
 	whole := v.Finished && !state.Capped
 	if readErr == nil || errors.Is(readErr, ErrUnfinished) {
 		readErr = cmp.Or(v.lookUp(func(id string) bool { return whole || found[id] != nil }, func(id string) error {
 			task, err := v.Coline.Task(ctx, v.Workspace.ID, v.Source.ID(), id)
 			if err == nil {
 				found[id] = &task
+			} else if Hidden(err) && state.Tasks[id].mine() {
+				delete(state.Tasks, id) // or it would be looked for after each list
 			}
 			return err
 		}), readErr)
@@ -143,16 +150,11 @@ func (v *visit) readBoard(ctx context.Context, state *boardState) error {
 
 // listTasks gets round Coline's silent cap as far as its filters allow, and sets Cut if that is not enough.
 func (v *visit) listTasks(ctx context.Context, state *boardState, found map[string]*upstream.TaskDetail) error {
-	keep := func(list *upstream.TaskList[upstream.TaskDetail]) {
-		for i := range list.Items {
-			found[list.Items[i].ID] = &list.Items[i]
-		}
-	}
 	list, err := v.Coline.TaskDetails(ctx, v.Workspace.ID, v.Source.ID(), upstream.TaskFilter{})
 	if err != nil {
 		return err
 	}
-	defer keep(list)
+	defer keep(found, list)
 	round, first := cmp.Or(state.Round, &boardRound{Began: v.Now}), len(list.Items)
 	if v.Started = state.Round == nil; list.MayBeCut {
 		state.Round = round
@@ -160,28 +162,44 @@ func (v *visit) listTasks(ctx context.Context, state *boardState, found map[stri
 			return err
 		}
 	}
-	if round.Cut {
-		mine, err := v.Coline.TaskDetails(ctx, v.Workspace.ID, v.Source.ID(), upstream.TaskFilter{AssigneeID: v.Coline.PersonID()})
-		if err != nil {
-			return err
-		}
-		keep(mine)
-	}
 	state.Round, state.Capped = nil, round.Cut || len(list.Items) > first || len(round.Read) > 0
 	v.Cut, v.Finished = round.Cut, true
 	return nil
 }
 
+// listOwnTasks reaches the person's tasks however many others their statuses hold. One that has left the list
+// is looked up, so that it is news when it comes back.
+func (v *visit) listOwnTasks(ctx context.Context, state *boardState, found map[string]*upstream.TaskDetail) error {
+	list, err := v.Coline.TaskDetails(ctx, v.Workspace.ID, v.Source.ID(), upstream.TaskFilter{AssigneeID: v.Coline.PersonID()})
+	if err != nil {
+		return err
+	}
+	keep(found, list)
+	v.OwnRead, v.OwnCut = true, list.Full
+	for id, seen := range state.Tasks {
+		if seen.mine() && found[id] == nil && !list.Full {
+			v.Unread = append(v.Unread, id)
+		}
+	}
+	return nil
+}
+
+func keep(found map[string]*upstream.TaskDetail, list *upstream.TaskList[upstream.TaskDetail]) {
+	for i := range list.Items {
+		found[list.Items[i].ID] = &list.Items[i]
+	}
+}
+
 // readStatuses extends a list with the next statuses of a round.
 func (v *visit) readStatuses(ctx context.Context, list *upstream.TaskList[upstream.TaskDetail], round *boardRound) error {
-	// A cached copy could lack a new status, and with it that status's tasks.
-	all, err := v.Coline.Boards(v.Workspace.ID).Read(ctx)
+	// A copy that lacks a new status is gone within a minute, which is well within the overlap.
+	all, err := v.Coline.Boards(v.Workspace.ID).Consult(ctx, func(all []upstream.Board) bool { return upstream.BoardWithID(all, v.Source.ID()) != nil })
 	search := upstream.TaskSearch[upstream.TaskDetail]{Board: upstream.BoardWithID(all, v.Source.ID())}
 	if err != nil || search.Board == nil {
 		return cmp.Or(err, errHidden)
 	}
 	statuses := search.Board.Statuses
-	v.Cost = len(statuses) + 2*max((len(statuses)+maxStatuses-1)/maxStatuses, 1)
+	v.Cost = len(statuses) + max((len(statuses)+maxStatuses-1)/maxStatuses, 1)
 	var part []string
 	if len(statuses) > maxStatuses {
 		search.Wants = func(status upstream.Status) bool {
@@ -215,21 +233,29 @@ func (v *visit) compareTasks(ctx context.Context, state *boardState, found map[s
 		current, updated := taskHashes(task, v.Coline.PersonID()), moment(task.UpdatedAt)
 		v.Latest, v.Compared[id] = when.Latest(v.Latest, updated), true
 		v.compareTask(ctx, state, task, current, own[id])
-
-		sighting := Hint{
-			Source: v.Source, Item: id, Version: current.version(), At: updated, People: []string{},
-			Created: v.Now.Sub(moment(task.CreatedAt)) < SightingLife,
-		}
-		for _, assignee := range task.Assignees {
-			sighting.People = append(sighting.People, assignee.ID)
-		}
-		v.Sightings = append(v.Sightings, sighting)
+		v.Sightings = append(v.Sightings, Hint{
+			Source: v.Source, Item: id, Version: current.version(), At: updated, People: assigneeIDs(task), Created: v.Now.Sub(moment(task.CreatedAt)) < SightingLife,
+		})
 		if v.Interest < AllChanges && !current.mine() {
 			current = FieldHashes{fieldMine: current[fieldMine]} // the rest would be most of what is stored
 		}
 		state.Tasks[id] = current
 	}
 	state.Changes += len(v.Changes)
+	return editJSON(&v.Followed, v.addFormerAssignees)
+}
+
+// addFormerAssignees tells those from whom a task was taken, or they would not notice being given it again.
+// assigned is the audience's record of who had each task.
+func (v *visit) addFormerAssignees(assigned *map[string][]string) error {
+	former := *assigned
+	if former == nil || v.Finished && !v.Cut && v.Started {
+		*assigned = map[string][]string{}
+	}
+	for i, sighting := range v.Sightings {
+		v.Sightings[i].People = append(slices.Clip(sighting.People), former[sighting.Item]...)
+		(*assigned)[sighting.Item] = sighting.People
+	}
 	return nil
 }
 

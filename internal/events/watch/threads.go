@@ -23,6 +23,8 @@ const (
 	// A thread is due after half of the time for which it has been quiet. Those that have been quiet for
 	// coldAfter take turns, one in each coldPause.
 	coldAfter, coldPause = time.Hour, 2 * time.Minute
+	// Where lists show replies all threads take turns, one in each checkPause, since Coline does not promise it.
+	checkPause = 15 * time.Minute
 )
 
 type followedThreads struct {
@@ -32,6 +34,7 @@ type followedThreads struct {
 	ColdRead time.Time `json:"cold_read,omitzero"`
 	// TookOld means that messages older than threadLife have had their one chance to be followed.
 	TookOld bool `json:"took_old,omitzero"`
+	Scan    scan `json:"scan,omitzero"`
 }
 
 type followedThread struct {
@@ -40,8 +43,6 @@ type followedThread struct {
 	Active time.Time `json:"active"`
 	// Read is the time of its first message until it has been read.
 	Read time.Time `json:"read"`
-	// Stamp is the last updatedAt of its first message that has been acted on.
-	Stamp time.Time `json:"stamp,omitzero"`
 	// Likely means that it has replies, or that its first message is a subscriber's or mentions someone.
 	Likely bool `json:"likely,omitzero"`
 }
@@ -53,19 +54,25 @@ func (t followedThread) rank() time.Time {
 	return t.Active
 }
 
-func (t followedThread) coldAt(moment time.Time) bool {
-	return moment.Sub(t.Active) >= coldAfter
+// threadPace is how long a thread is quiet before it is cold, and the pause between the turns of cold ones.
+func (v *visit) threadPace() (quiet, pause time.Duration) {
+	if v.Coline.ListsShowThreads() {
+		return 0, checkPause
+	}
+	return coldAfter, coldPause
 }
 
 func (t followedThread) due(interval time.Duration) time.Time {
 	return t.Read.Add(max(min(t.Read.Sub(t.Active), coldAfter)/2, interval))
 }
 
-func (f *followedThreads) nextDue(now time.Time, interval time.Duration) (next time.Time) {
+func (f *followedThreads) nextDue(v *visit) time.Time {
+	next := f.Scan.due(v)
+	quiet, pause := v.threadPace()
 	for _, thread := range f.Threads {
-		due := thread.due(interval)
-		if thread.coldAt(when.Latest(due, now)) {
-			due = when.Latest(due, f.ColdRead.Add(coldPause))
+		due := thread.due(v.Interval)
+		if when.Latest(due, v.Now).Sub(thread.Active) >= quiet {
+			due = when.Latest(due, f.ColdRead.Add(pause))
 		}
 		if next.IsZero() || due.Before(next) {
 			next = due
@@ -95,10 +102,6 @@ func (f *followedThreads) add(v *visit, messages []upstream.Message) {
 			likely := m.AuthorID == v.Coline.PersonID() || len(upstream.Mentioned(m.Content)) > 0
 			f.set(m.ID, followedThread{Began: m.CreatedAt, Active: m.CreatedAt, Read: m.CreatedAt, Likely: likely})
 		}
-		// Coline does not promise that a reply moves its root's stamp, but one that has moved is worth a read now.
-		if known := f.Threads[m.ID]; m.TouchedSince(v.Now.Add(-SightingLife)) && m.UpdatedAt.After(when.Latest(known.Stamp, known.Read)) {
-			f.set(m.ID, followedThread{Began: m.CreatedAt, Active: m.UpdatedAt, Read: m.UpdatedAt.Add(-v.Interval), Stamp: m.UpdatedAt, Likely: true})
-		}
 	}
 	f.TookOld = true
 	f.trim()
@@ -117,37 +120,43 @@ func (f *followedThreads) trim() {
 	}
 }
 
-// pollThreads reads the threads that are due: live ones first, and then cold ones.
+// pollThreads reads the threads that are due: live ones first, and then a cold one if it is time.
 func (v *visit) pollThreads(ctx context.Context, f *followedThreads) error {
-	left, coldLeft := v.Threads, v.Now.Sub(f.ColdRead)/coldPause
+	if v.Threads == 0 {
+		return nil
+	}
+	quiet, pause := v.threadPace()
 	// What has waited longest for its age goes first, and the youngest among equals.
 	lateness := func(t followedThread) float64 {
 		return (v.Now.Sub(t.Read) + time.Second).Seconds() / max(v.Now.Sub(t.Active), time.Second).Seconds()
 	}
-	for _, cold := range []bool{false, true} {
-		for _, id := range f.sorted(func(a, b followedThread) int { return cmp.Compare(lateness(a), lateness(b)) }) {
-			followed, stillFollowed := f.Threads[id]
-			if left == 0 || cold && coldLeft == 0 {
-				break
-			}
-			if !stillFollowed || followed.coldAt(v.Now) != cold || followed.due(v.Interval).After(v.Now) {
-				continue
-			}
-			switch thread, err := v.Coline.Thread(ctx, v.Workspace.ID, id); {
-			case err == nil && thread.Root.ID == id:
-				v.sightThread(f, &thread)
-			case err == nil, upstream.RefusesThread(err): // the message is gone, or is itself a reply
-				followed.Read = v.Now
-				f.set(id, followed)
-			case upstream.ItemBroken(err): // it must neither hold up the others nor be taken to have ended
-				followed.Read, followed.Active = v.Now, when.Latest(followed.Active, v.Now.Add(-threadLife).Add(day))
-				f.set(id, followed)
-			default:
-				return err
-			}
-			if left--; cold {
-				f.ColdRead, coldLeft = v.Now, coldLeft-1
-			}
+	var live, cold []string
+	for _, id := range f.sorted(func(a, b followedThread) int { return cmp.Compare(lateness(a), lateness(b)) }) {
+		switch followed := f.Threads[id]; {
+		case followed.due(v.Interval).After(v.Now):
+		case v.Now.Sub(followed.Active) < quiet:
+			live = append(live, id)
+		case len(cold) == 0 || quiet > 0:
+			cold = append(cold, id)
+		}
+	}
+	due := slices.Concat(live, cold[:min(len(cold), int(v.Now.Sub(f.ColdRead)/pause))])
+	for i, id := range due[:min(len(due), v.Threads)] {
+		followed := f.Threads[id]
+		switch thread, err := v.Coline.Thread(ctx, v.Workspace.ID, id); {
+		case err == nil && thread.Root.ID == id:
+			v.sightThread(f, &thread)
+		case upstream.ItemBroken(err): // it must neither hold up the others nor be taken to have ended
+			followed.Active = when.Latest(followed.Active, v.Now.Add(day-threadLife))
+			fallthrough
+		case err == nil, upstream.RefusesThread(err): // the message is gone, or is itself a reply
+			followed.Read = v.Now
+			f.set(id, followed)
+		default:
+			return err
+		}
+		if i >= len(live) {
+			f.ColdRead = v.Now
 		}
 	}
 	return nil
@@ -156,7 +165,7 @@ func (v *visit) pollThreads(ctx context.Context, f *followedThreads) error {
 // sightThread notes what a reading of a thread has shown.
 func (v *visit) sightThread(f *followedThreads, thread *upstream.Thread) {
 	root := thread.Root
-	followed := followedThread{Began: root.CreatedAt, Active: root.CreatedAt, Read: v.Now, Stamp: f.Threads[root.ID].Stamp, Likely: f.Threads[root.ID].Likely}
+	followed := followedThread{Began: root.CreatedAt, Active: root.CreatedAt, Read: v.Now, Likely: f.Threads[root.ID].Likely}
 	if count := len(thread.Replies); count > 0 {
 		followed.Active, followed.Likely = thread.Replies[count-1].CreatedAt, true
 	}

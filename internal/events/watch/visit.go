@@ -32,20 +32,29 @@ type Request struct {
 	// Interval is the time between polls.
 	Interval time.Duration
 
-	// List asks for the source's list, and Threads for up to this many of its threads that are due. What
-	// Hints name is read in any case.
-	List    bool
-	Threads int
-	Hints   []Hint
+	// Stamp is the source's updatedAt in its directory.
+	Stamp time.Time
+
+	// What Hints name is read beside the Parts.
+	Parts
+	Hints []Hint
 	// Baseline means that a subscription has begun since the last visit, and goes by what this one sees.
 	Baseline bool
 	// Notes gives the person's own writes to the source. It is called after Coline has been read.
 	Notes func(context.Context) ([]Note, error)
 }
 
+// Parts says what to read of a source.
+type Parts struct {
+	// List asks for its list, and Own for the list of the person's own tasks on a board.
+	List, Own bool
+	// Threads is the most reads to spend on finding replies.
+	Threads int
+}
+
 // Memory is what one visit leaves for the next.
 type Memory struct {
-	// Seen is the person's own. Followed is shared by all who watch a conversation.
+	// Seen is the person's own. Followed is shared by all who watch the source.
 	Seen, Followed []byte
 	// Failing holds the items that Coline has failed to show.
 	Failing map[string]RetryState
@@ -62,9 +71,11 @@ type Result struct {
 
 	// Started means that the list was read from its start, and Finished that it was read to its end.
 	Started, Finished bool
-	// Cost is how many reads the whole list takes, and Cut means that Coline may have left out part of it.
-	Cost int
-	Cut  bool
+	Extent
+	// OwnRead means that the person's own tasks were listed, and OwnCut that Coline may have left some out.
+	OwnRead, OwnCut bool
+	// Lost means that an item has gone, and that Coline does not say whether it was deleted or hidden.
+	Lost bool
 	// Latest is when the list's newest item is from, if Coline says.
 	Latest time.Time
 	// Unread holds the targets of hints that are still to be read.
