@@ -27,18 +27,23 @@ func (b *bench) runJobs(ctx context.Context, sizes []sandbox.Size, latency time.
 		return "", err
 	}
 	var report strings.Builder
+	report.WriteString(jobsPageHead)
 	for _, size := range sizes {
 		log.Printf("the jobs on -size %s", size)
 		results, err := jobs.Run(ctx, jobs.Options{Size: size, Latency: latency, Start: b.startColdGateway})
 		if err != nil {
 			return "", fmt.Errorf("-size %s: %w", size, err)
 		}
-		fmt.Fprintf(&report, "### The %s workspace\n\n%s\n%s\n", size, jobs.Summary(results, latency), jobs.Table(results))
+		fmt.Fprintf(&report, "## The %s workspace\n\n%s\n%s\n", size, jobs.Summary(results, latency), jobs.Table(results))
 	}
 	return report.String(), nil
 }
 
-const jobsBinary = "gateway-jobs"
+const (
+	jobsBinary   = "gateway-jobs"
+	jobsPageHead = "# Everyday jobs\n\nThis page is the output of `go run -C integration/bench . -jobs large,huge`. " +
+		"[Performance](performance.md) gives the method and the hardware.\nCells give cold / warm where they differ.\n\n"
+)
 
 // startColdGateway gives a new process a key prefix of its own.
 func (b *bench) startColdGateway(ctx context.Context, colineURL, colineToken string) (jobs.Gateway, error) {
