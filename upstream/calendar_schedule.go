@@ -25,7 +25,8 @@ type scheduleReply struct {
 // MySchedule lists the person's own events, those without an attendee row included. Coline publishes the
 // route but not its fields, so served is false unless the reply has the form of a workspace's list.
 func (s *Session) MySchedule(ctx context.Context, workspace string, start, end time.Time) (found []Occurrence, served bool) {
-	if _, unusable := s.client.noSchedule.Get(s.personID); unusable {
+	unusableKey := directoryKey{route: routeMySchedule.Route, personID: s.personID}
+	if _, unusable := s.client.directories.Get(unusableKey); unusable {
 		return nil, false
 	}
 	found, err := occurrencesInParts(start, end, func(start, end time.Time) ([]Occurrence, error) {
@@ -40,7 +41,7 @@ func (s *Session) MySchedule(ctx context.Context, workspace string, start, end t
 	failure, fromColine := errors.AsType[*Error](err)
 	if errors.Is(err, errOtherForm) || HasStatus(err, http.StatusBadRequest) || ItemHidden(err) ||
 		fromColine && (failure.Fault == NotServed || failure.Fault == Unreadable) {
-		s.client.noSchedule.Set(s.personID, struct{}{}, 0, scheduleRetry)
+		s.client.directories.Set(unusableKey, struct{}{}, 0, scheduleRetry)
 	}
 	if err != nil {
 		return nil, false

@@ -32,8 +32,6 @@ type Client struct {
 	fromStart sync.Map
 	// threadStamps is the [StampEvidence] for a message and the replies to it.
 	threadStamps atomic.Int32
-	// noSchedule holds the people whose combined schedule Coline lately did not serve.
-	noSchedule cache.Cache[string, struct{}]
 }
 
 // New takes a resolved configuration. Its errors name the setting at fault.
@@ -55,7 +53,6 @@ func New(cfg config.Config) (*Client, error) {
 		endpoints:    endpoints,
 		links:        links,
 		directories:  cache.New[directoryKey, any](maxCachedEntries),
-		noSchedule:   cache.New[string, struct{}](maxCachedEntries),
 		largeReplies: make(chan struct{}, maxLargeReplies),
 		signIn:       signInConfig(cfg, endpoints),
 	}, nil
@@ -65,5 +62,4 @@ func New(cfg config.Config) (*Client, error) {
 func (c *Client) Close() {
 	c.transport.CloseIdleConnections()
 	c.directories.Close()
-	c.noSchedule.Close()
 }

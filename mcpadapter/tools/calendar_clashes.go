@@ -54,9 +54,7 @@ func (r *eventResult) noteClashes(ctx context.Context, call *toolkit.Call, works
 		return
 	}
 	clashes := found.clashesWith(first, times.zone)
-	for _, o := range clashes[:min(len(clashes), maxClashesShown)] {
-		r.Clashes = append(r.Clashes, eventElsewhere{o.workspace, newEventRow(call, o.workspaceOr(workspace), &o.EventBasics, timesOf(&o.EventBasics).in(times.zone), o.MyResponse)})
-	}
+	r.Clashes = convert(clashes[:min(len(clashes), maxClashesShown)], func(o placedOccurrence) eventElsewhere { return o.row(call, workspace, times.zone) })
 	if len(clashes) > 0 {
 		r.Note.Add("The event is saved, but overlaps the person's own events (%d; clashes has the first). Tell them; find_time gives free times.", len(clashes))
 	}

@@ -68,14 +68,18 @@ var _ = define(toolkit.Spec{
 	if search.free, err = in.workingHours(within, search.length, time.Now()); err != nil {
 		return freeSlots{}, err
 	}
-	if search.attendees, err = memberIDs(ctx, call, in.Workspace, "attendees", in.Attendees); err != nil {
-		return freeSlots{}, err
-	}
-	search.attendees = slices.DeleteFunc(search.attendees, func(id string) bool { return id == call.Coline.PersonID() })
-	found, err := readSchedule(ctx, call, in.Workspace, within)
+	var found schedule
+	err = fanout.All(
+		func() (err error) {
+			search.attendees, err = memberIDs(ctx, call, in.Workspace, "attendees", in.Attendees)
+			return err
+		},
+		func() (err error) { found, err = readSchedule(ctx, call, in.Workspace, within); return err },
+	)
 	if err != nil {
 		return freeSlots{}, err
 	}
+	search.attendees = slices.DeleteFunc(search.attendees, func(id string) bool { return id == call.Coline.PersonID() })
 	result := freeSlots{TimeZone: within.zone.String(), Note: found.gaps.Note, URL: call.Coline.Link(upstream.WorkspaceLink, in.Workspace)}
 	search.begin(found, &result.Note)
 	if err := search.readAttendees(ctx, call, &result.Note); err != nil && len(search.unread) > 0 {

@@ -72,24 +72,22 @@ var _ = define(toolkit.Spec{
 	if from.afterGap && gaps.Complete {
 		gaps.leaveOut("An earlier page lacked some workspace's events. Start again without cursor to get them.")
 	}
-	rowOf := func(o placedOccurrence) eventRow {
-		row := newEventRow(call, o.workspaceOr(in.Workspace), &o.EventBasics, within.timesOf(o.Occurrence), o.MyResponse)
+	shown, _ := from.cut(found, cmp.Or(in.Limit, 100), false)
+	rows := convert(shown, func(o placedOccurrence) eventElsewhere {
+		row := o.row(call, in.Workspace, within.zone)
 		if within.zone != nil {
 			row.TimeZone = ""
 		}
 		return row
-	}
-	shown, _ := from.cut(found, cmp.Or(in.Limit, 100), false)
-	rows := convert(shown, func(o placedOccurrence) eventElsewhere { return eventElsewhere{o.workspace, rowOf(o)} })
+	})
 	shown, next := from.cut(found, max(1, fit.Fill(fit.NewRoom(fit.RoomTokens), rows)), !gaps.Complete)
 	list := eventList{listEnd: gaps, URL: call.Coline.Link(upstream.WorkspaceLink, in.Workspace)}
 	list.Complete, list.NextCursor = gaps.Complete && next == "", next
-	for i, o := range shown {
-		row := rows[i].eventRow
-		if o.workspace == in.Workspace {
-			list.Events = append(list.Events, row)
+	for _, row := range rows[:len(shown)] {
+		if row.Workspace == in.Workspace {
+			list.Events = append(list.Events, row.eventRow)
 		} else {
-			list.Elsewhere = append(list.Elsewhere, eventElsewhere{o.workspace, row})
+			list.Elsewhere = append(list.Elsewhere, row)
 		}
 	}
 	if within.zone != nil {
@@ -161,11 +159,6 @@ func (r eventRange) toAsk() (start, end time.Time) {
 		return when.Clock(r.start).Add(-widestOffset), when.Clock(r.end).Add(widestOffset)
 	}
 	return r.start, r.end
-}
-
-func (r eventRange) timesOf(o *upstream.Occurrence) eventTimes {
-	times := timesOf(&o.EventBasics)
-	return times.in(cmp.Or(r.zone, times.zone))
 }
 
 // holds narrows Coline's answer where dates count rather than moments: Tuesday's holiday in Berlin is

@@ -22,8 +22,10 @@ type placedOccurrence struct {
 	workspace string
 }
 
-func (o placedOccurrence) workspaceOr(named string) string {
-	return cmp.Or(o.workspace, named)
+// row shows the occurrence in a zone, or with none in its own. Its link is into the named workspace if its own is not known.
+func (o placedOccurrence) row(call *toolkit.Call, named string, zone *time.Location) eventElsewhere {
+	times := timesOf(&o.EventBasics)
+	return eventElsewhere{o.workspace, newEventRow(call, cmp.Or(o.workspace, named), &o.EventBasics, times.in(cmp.Or(zone, times.zone)), o.MyResponse)}
 }
 
 // takesTime is false for what will not take place, or not with this person.

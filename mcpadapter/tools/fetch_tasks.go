@@ -14,25 +14,20 @@ import (
 const boardsLeftCursor = "boards."
 
 func (r *itemRef) openTask(ctx context.Context, call *toolkit.Call) (fetchedItem, error) {
-	found, err := placesIn(call, r.workspace).findByID(ctx, taskIDQuery{id: r.id, hint: r.within, rest: r.boardsLeft, shortcut: func(boards int) {
-		// It costs a write, so it must either be likely to work or be the only way to finish in one call.
-		if search := call.Coline.SearchThatFound(r.id); search.AmongFew && boards > fewBoards || search.Words != "" && boards > call.ReadsLeft() {
-			call.Coline.PlaceTasks(ctx, r.workspace, search.Words)
-		}
-	}})
+	found, rest, err := placesIn(call, r.workspace).findByID(ctx, r.id, r.within, r.boardsLeft)
 	switch {
 	case errors.Is(err, errNoSuchTask):
 		return fetchedItem{}, toolkit.Refuse("id: none of the boards that this person can see has that task. It may have been deleted; search again.")
 	case err != nil:
 		return fetchedItem{}, err
-	case found.rest != "":
+	case rest != "":
 		return fetchedItem{
-			Type: string(taskItem), Title: "A task whose board is not known yet", Unopened: true, NextCursor: boardsLeftCursor + found.rest,
+			Type: string(taskItem), Title: "A task whose board is not known yet", Unopened: true, NextCursor: boardsLeftCursor + rest,
 			Text: "The task is not on the boards that one call can read. Fetch it again with next_cursor, or by its key.", URL: r.hitLink(call),
 		}, nil
 	}
-	r.within = found.boardID
-	return asFetchedTask(ctx, call, &foundTask{onBoard{toolkit.InWorkspace{Workspace: r.workspace}, r.within}, found.task, true}), nil
+	r.within = found.BoardID
+	return asFetchedTask(ctx, call, &found), nil
 }
 
 func asFetchedTask(ctx context.Context, call *toolkit.Call, found *foundTask) fetchedItem {

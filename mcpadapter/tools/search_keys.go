@@ -11,14 +11,8 @@ import (
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 )
 
-// keyedTask is a task that a key names in some workspace.
-type keyedTask struct {
-	ref itemRef
-	boardTask
-}
-
 // tasksWithKey looks a key up in each of the workspaces. Its error says why one may have been missed.
-func tasksWithKey(ctx context.Context, call *toolkit.Call, workspaces []string, key string) (found []keyedTask, doubt error) {
+func tasksWithKey(ctx context.Context, call *toolkit.Call, workspaces []string, key string) (found []foundTask, doubt error) {
 	for i, outcome := range fanout.Each(workspaces, func(workspace string) ([]*taskLookup, error) {
 		keys, err := keysNamed(ctx, call, workspace, key)
 		return placesIn(call, workspace).lookUpKeys(ctx, keys), err
@@ -27,7 +21,7 @@ func tasksWithKey(ctx context.Context, call *toolkit.Call, workspaces []string, 
 		for _, l := range outcome.Result {
 			switch {
 			case l.isFound():
-				found = append(found, keyedTask{itemRef{kind: taskItem, workspace: workspaces[i], id: l.task.ID, within: l.board.ID}, boardTask{l.board, l.task}})
+				found = append(found, l.result(workspaces[i]))
 			case errors.Is(l.err, errPastTheCap):
 				doubt = cmp.Or(doubt, toolkit.Refuse("%s", taskName{typed: key}.problem(l.err)))
 			case !errors.Is(l.err, errNoSuchTask):
@@ -36,6 +30,10 @@ func tasksWithKey(ctx context.Context, call *toolkit.Call, workspaces []string, 
 		}
 	}
 	return found, doubt
+}
+
+func (t *foundTask) ref() itemRef {
+	return itemRef{kind: taskItem, workspace: t.Workspace, id: t.ID, within: t.BoardID}
 }
 
 // refToKey is for fetch, which takes a key only if it names one task.
@@ -49,12 +47,12 @@ func refToKey(ctx context.Context, call *toolkit.Call, key, workspace string) (i
 	}
 	switch found, doubt := tasksWithKey(ctx, call, slugs, key); len(found) {
 	case 1:
-		return found[0].ref, nil
+		return found[0].ref(), nil
 	case 0:
 		return itemRef{}, cmp.Or(doubt, toolkit.Refuse("id: %s is not an id from search, nor the key of a task that this person can see.", suggest.Quote(key)))
 	default:
 		return itemRef{}, toolkit.Refuse("id: several tasks have the key %s. Pass one of: %s.", suggest.Quote(key),
-			convert(found[:min(len(found), maxNamesShown)], func(t keyedTask) string { return t.ref.String() }))
+			convert(found[:min(len(found), maxNamesShown)], func(t foundTask) string { return t.ref().String() }))
 	}
 }
 
@@ -73,8 +71,8 @@ func (in searchInput) keyedResults(ctx context.Context, call *toolkit.Call, aske
 	if doubt != nil {
 		note.Add("A task with this key may be missing. %s", toolkit.Explain(doubt).Message)
 	}
-	return convert(found, func(t keyedTask) searchResult {
-		ref := itemRef{kind: taskItem, workspace: t.ref.workspace, id: t.ID}
-		return searchResult{ID: ref.String(), Title: excerpt(keyAndTitle(&t.Task)), Snippet: shortened(t.Description, snippetLength), URL: t.ref.hitLink(call), ref: ref}
+	return convert(found, func(t foundTask) searchResult {
+		ref := itemRef{kind: taskItem, workspace: t.Workspace, id: t.ID}
+		return searchResult{ID: ref.String(), Title: excerpt(keyAndTitle(&t.Task)), Snippet: shortened(t.Description, snippetLength), URL: t.link(call), ref: ref}
 	})
 }

@@ -57,8 +57,10 @@ var _ = define(toolkit.Spec{
 	},
 }, func(ctx context.Context, call *toolkit.Call, in onTask) (taskResult, error) {
 	return withTask(ctx, call, in, func(t foundTask) (taskResult, error) {
-		if err := t.readWhole(ctx, call); err != nil {
-			return taskResult{}, err
+		if !t.whole {
+			if err := t.reread(ctx, call); err != nil {
+				return taskResult{}, err
+			}
 		}
 		// A long description comes in parts, and counts as read with the last.
 		markRead(ctx, call, t.text())

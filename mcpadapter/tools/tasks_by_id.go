@@ -22,7 +22,10 @@ type taskFinder struct {
 	// word was searched for when the task was found, so its list holds the other hits of that search.
 	word string
 
+	// asked holds the boards that were asked for the task ahead of the scan.
+	asked map[string]bool
 	queue []boardAttempt
+	found foundTask
 	// learnt are fields and values for the memory.
 	learnt []string
 }
@@ -46,97 +49,72 @@ const (
 	listedWithout
 )
 
-// locatedTask holds the task, or else the boards that are left for another call.
-type locatedTask struct {
-	boardID string
-	task    upstream.TaskDetail
-	rest    string
-}
-
-// taskIDQuery needs only the task's id.
-type taskIDQuery struct {
-	id string
-	// hint is a board to try first, and rest what an earlier scan left.
-	hint, rest string
-	// shortcut may place the task before so many boards are read.
-	shortcut func(boards int)
-}
-
-// findByID fails with errNoSuchTask once every board is ruled out.
-func (p taskPlaces) findByID(ctx context.Context, query taskIDQuery) (locatedTask, error) {
-	id, tried := query.id, map[string]bool{"": true}
-	askOnce := func(boardID string) (found locatedTask, err error) {
-		if !tried[boardID] {
-			tried[boardID] = true
-			found, err = p.ask(ctx, boardID, id)
-		}
-		return found, err
-	}
-	for _, boardID := range []string{query.hint, p.call.Coline.BoardOfTask(p.workspace, id)} {
-		if found, err := askOnce(boardID); found.boardID != "" || err != nil {
-			return found, err
-		}
+// findByID tries a hint first. It gives the task, or else the boards that are left for another call, which passes
+// them back. It fails with errNoSuchTask once every board is ruled out.
+func (p taskPlaces) findByID(ctx context.Context, id, hint, boardsLeft string) (_ foundTask, rest string, err error) {
+	coline, search := p.call.Coline, p.call.Coline.SearchThatFound(id)
+	f := taskFinder{taskPlaces: p, id: id, word: words.Longest(search.Words), asked: map[string]bool{"": true}}
+	if done, err := f.askFirst(ctx, hint, coline.BoardOfTask(p.workspace, id)); done {
+		return f.found, "", err
 	}
 	// Clients fetch several hits at once, and one scan places them all.
-	if lock, err := p.store.Acquire(ctx, "find task "+p.call.Coline.PersonID()+" "+p.workspace); err == nil {
+	if lock, err := p.store.Acquire(ctx, "find task "+coline.PersonID()+" "+p.workspace); err == nil {
 		defer lock.ReleaseAfter(ctx, 0)
 	}
-	for _, boardID := range []string{p.call.Coline.BoardOfTask(p.workspace, id), p.recall(ctx, id)[0]} {
-		if found, err := askOnce(boardID); found.boardID != "" || err != nil {
-			return found, err
+	if done, err := f.askFirst(ctx, coline.BoardOfTask(p.workspace, id), p.recall(ctx, id)[0]); done {
+		return f.found, "", err
+	}
+	if search.Words != "" && boardsLeft == "" {
+		// It costs a write, so it must either be likely to work or be the only way to finish in one call.
+		if all, _ := coline.Boards(p.workspace).Recent(ctx); search.AmongFew && len(all) > fewBoards || len(all) > p.call.ReadsLeft() {
+			coline.PlaceTasks(ctx, p.workspace, search.Words)
+		}
+		if done, err := f.askFirst(ctx, coline.BoardOfTask(p.workspace, id)); done {
+			return f.found, "", err
 		}
 	}
-	all, err := p.call.Coline.Boards(p.workspace).Recent(ctx)
+	all, err := coline.Boards(p.workspace).Current(ctx)
 	if err != nil {
-		return locatedTask{}, err
+		return f.found, "", err
 	}
 	sets := setsOf(all)
-	boards, err := sets.read(query.rest)
+	boards, err := sets.read(boardsLeft)
 	if err != nil {
-		return locatedTask{}, err
+		return f.found, "", err
 	}
-	if query.shortcut != nil && query.rest == "" {
-		query.shortcut(len(boards))
-		if found, err := askOnce(p.call.Coline.BoardOfTask(p.workspace, id)); found.boardID != "" || err != nil {
-			return found, err
-		}
+	f.plan(ctx, slices.DeleteFunc(boards, func(b *upstream.Board) bool { return f.asked[b.ID] }))
+	err = f.run(ctx)
+	switch p.keep(ctx, f.learnt...); {
+	case f.found.ID != "":
+		return f.found, "", nil
+	case len(f.queue) == 0:
+		err = cmp.Or(err, errNoSuchTask)
 	}
-	f := taskFinder{taskPlaces: p, id: id, word: words.Longest(p.call.Coline.SearchThatFound(id).Words)}
-	f.plan(ctx, slices.DeleteFunc(boards, func(b *upstream.Board) bool { return tried[b.ID] }))
-	found, err := f.run(ctx)
-	p.keep(ctx, f.learnt...)
-	if found.boardID != "" {
-		return found, nil
-	}
-	if err == nil && len(f.queue) == 0 {
-		return p.askNewBoards(ctx, id, all)
-	}
-	return locatedTask{rest: sets.write(convert(f.queue, func(s boardAttempt) *upstream.Board { return s.board }))}, err
+	return f.found, sets.write(convert(f.queue, func(a boardAttempt) *upstream.Board { return a.board })), err
 }
 
-// askNewBoards covers the boards that a cached list lacked.
-func (p taskPlaces) askNewBoards(ctx context.Context, id string, known []upstream.Board) (locatedTask, error) {
-	boards, err := p.call.Coline.Boards(p.workspace).Read(ctx)
-	for _, b := range boards {
-		if upstream.BoardWithID(known, b.ID) == nil {
-			if found, err := p.ask(ctx, b.ID, id); found.boardID != "" || err != nil {
-				return found, err
-			}
+// askFirst is done if it finds the task on one of the boards, or fails.
+func (f *taskFinder) askFirst(ctx context.Context, boardIDs ...string) (done bool, err error) {
+	for _, boardID := range boardIDs {
+		if !f.asked[boardID] && !done {
+			f.found, err = f.ask(ctx, boardID)
+			f.asked[boardID], done = true, f.found.ID != "" || err != nil
 		}
 	}
-	return locatedTask{}, cmp.Or(err, errNoSuchTask)
+	return done, err
 }
 
-// ask gives no board if the task is not there.
-func (p taskPlaces) ask(ctx context.Context, boardID, id string) (locatedTask, error) {
-	task, err := p.call.Coline.Task(ctx, p.workspace, boardID, id)
-	switch {
+// ask gives a task without an id if it is not on the board.
+func (f *taskFinder) ask(ctx context.Context, boardID string) (foundTask, error) {
+	t := taskWithID(f.workspace, boardID, f.id)
+	switch err := t.reread(ctx, f.call); {
 	case err == nil:
-		return locatedTask{boardID: boardID, task: task}, nil
+		return t, nil
 	case upstream.ItemHidden(err) && isLasting(err):
-		return locatedTask{}, nil
+		return foundTask{}, nil
+	default:
+		return foundTask{}, err
 	}
-	return locatedTask{}, err
 }
 
 // listField names what a list of a board came to. It counts until the hour ends, since tasks are added.
@@ -157,30 +135,25 @@ func (f *taskFinder) plan(ctx context.Context, boards []*upstream.Board) {
 }
 
 // run returns an error only if it is why the task may not have been found.
-func (f *taskFinder) run(ctx context.Context) (found locatedTask, doubt error) {
-	for len(f.queue) > 0 && f.call.ReadsLeft() > 0 {
+func (f *taskFinder) run(ctx context.Context) (doubt error) {
+	for stop := false; !stop && len(f.queue) > 0 && f.call.ReadsLeft() > 0; {
 		slices.SortStableFunc(f.queue, func(a, b boardAttempt) int { return cmp.Compare(a.state, b.state) })
 		wave, listAll := f.nextWave()
-		stop := false
 		for i, tried := range fanout.Each(wave, func(step boardAttempt) (attemptOutcome, error) { return f.try(ctx, step, listAll) }) {
 			switch outcome := tried.Result; {
 			case toolkit.OutOfReads(tried.Err):
 				f.queue, stop = append(f.queue, wave[i]), true
 			case tried.Err != nil:
 				doubt, stop = cmp.Or(doubt, tried.Err), stop || endsScan(ctx, tried.Err)
-			case outcome.boardID != "":
-				found = outcome.locatedTask
-				f.learnt = append(f.learnt, f.id, found.boardID)
+			case outcome.found.ID != "":
+				f.found, f.learnt, stop = outcome.found, append(f.learnt, f.id, outcome.found.BoardID), true
 			case !outcome.ruledOut:
 				f.queue = append(f.queue, boardAttempt{wave[i].board, outcome.next})
 			}
 			f.learnt = append(f.learnt, tried.Result.learnt...)
 		}
-		if found.boardID != "" || stop {
-			break
-		}
 	}
-	return found, doubt
+	return doubt
 }
 
 // nextWave takes steps off the queue, and says whether to list all the tasks of their boards.
@@ -201,7 +174,7 @@ func (f *taskFinder) nextWave() (wave []boardAttempt, listAll bool) {
 }
 
 type attemptOutcome struct {
-	locatedTask
+	found    foundTask
 	ruledOut bool
 	next     boardState
 	learnt   []string
@@ -214,7 +187,7 @@ func (f *taskFinder) try(ctx context.Context, step boardAttempt, listAll bool) (
 	case step.state <= capped && f.word != "":
 		filter.Words, ifFull = f.word, cappedByWord
 	default:
-		outcome.locatedTask, err = f.ask(ctx, step.board.ID, f.id)
+		outcome.found, err = f.ask(ctx, step.board.ID)
 		outcome.ruledOut = true
 		return outcome, err
 	}
@@ -230,12 +203,10 @@ func (f *taskFinder) try(ctx context.Context, step boardAttempt, listAll bool) (
 	outcome.learnt = []string{f.listField(step.board, filter.Words), strconv.Itoa(int(outcome.next))}
 	for i := range list.Items {
 		if outcome.learnt = append(outcome.learnt, list.Items[i].ID, step.board.ID); list.Items[i].ID == f.id {
-			outcome.locatedTask = locatedTask{boardID: step.board.ID, task: list.Items[i]}
-		}
-	}
-	if outcome.boardID != "" { // a list lacks the task's thread and formatting, but will do if no read is left
-		if whole, err := f.call.Coline.Task(ctx, f.workspace, step.board.ID, f.id); err == nil {
-			outcome.task = whole
+			outcome.found = taskWithID(f.workspace, step.board.ID, f.id)
+			outcome.found.TaskDetail = list.Items[i]
+			_ = outcome.found.reread(ctx, f.call) // a list lacks the task's thread and formatting, but will do if no read is left
+			outcome.found.whole = true
 		}
 	}
 	return outcome, nil

@@ -81,6 +81,10 @@ func (l *taskLookup) isFound() bool {
 	return l.task.ID != ""
 }
 
+func (l *taskLookup) result(workspace string) foundTask {
+	return foundTask{onBoard{toolkit.InWorkspace{Workspace: workspace}, l.board.ID}, l.task, !l.listed}
+}
+
 func (l *taskLookup) fits(t *upstream.TaskDetail) bool {
 	if l.number > 0 && t.Number > 0 {
 		return t.Number == l.number

@@ -26,12 +26,9 @@ type foundTask struct {
 	whole bool
 }
 
-// readWhole reads the task, unless that has just been done.
-func (t *foundTask) readWhole(ctx context.Context, call *toolkit.Call) error {
-	if t.whole {
-		return nil
-	}
-	return t.reread(ctx, call)
+// taskWithID has not been read.
+func taskWithID(workspace, boardID, id string) foundTask {
+	return foundTask{onBoard: onBoard{toolkit.InWorkspace{Workspace: workspace}, boardID}, TaskDetail: upstream.TaskDetail{Task: upstream.Task{ID: id}}}
 }
 
 func (t *foundTask) reread(ctx context.Context, call *toolkit.Call) error {
@@ -55,7 +52,7 @@ func withTask[Result any](ctx context.Context, call *toolkit.Call, on onTask, us
 	}
 	if _, isRef := parseItemRef(on.TaskID); on.BoardID != "" && !isRef && !isLink(on.TaskID) && keys == nil {
 		return withBoard(ctx, call, onBoard{on.InWorkspace, on.BoardID}, func(board onBoard) (Result, error) {
-			return use(foundTask{onBoard: board, TaskDetail: upstream.TaskDetail{Task: upstream.Task{ID: on.TaskID}}})
+			return use(taskWithID(on.Workspace, board.BoardID, on.TaskID))
 		})
 	}
 	found, err := findTasks(ctx, call, on.Workspace, "task_id", on.BoardID, on.TaskID)
@@ -163,12 +160,11 @@ var (
 
 // pick picks the task from a name's lookups, and scans the boards for one that has moved or was never seen.
 func (p taskPlaces) pick(ctx context.Context, name taskName, mayScan bool) (task foundTask, err error) {
-	task.Workspace, err = p.workspace, errNoSuchTask
 	count := 0
 	for _, l := range name.lookups {
 		switch {
 		case l.isFound():
-			task.BoardID, task.TaskDetail, task.whole = l.board.ID, l.task, !l.listed
+			task = l.result(p.workspace)
 			count++
 		case !errors.Is(l.err, errNoSuchTask) && !upstream.ItemHidden(l.err):
 			return task, l.err
@@ -180,13 +176,12 @@ func (p taskPlaces) pick(ctx context.Context, name taskName, mayScan bool) (task
 	case count == 1:
 		return task, nil
 	case name.id == "" || !mayScan || !mayBeID(name.id):
-		return task, err
+		return task, errNoSuchTask
 	}
-	found, err := p.findByID(ctx, taskIDQuery{id: name.id})
-	if task.BoardID, task.TaskDetail = found.boardID, found.task; err == nil && found.rest != "" {
+	task, rest, err := p.findByID(ctx, name.id, "", "")
+	if err == nil && rest != "" {
 		err = errBoardsLeft
 	}
-	task.whole = true
 	return task, err
 }
 
