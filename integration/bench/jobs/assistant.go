@@ -100,7 +100,7 @@ func send(request *http.Request) ([]byte, error) {
 
 // row has what the scripts read of any item in the gateway's results.
 type row struct {
-	ID, Identifier, Title, Status, Text, Start, End string
+	ID, Identifier, Title, Status, Text, Start, End, Email, Response string
 
 	TaskID      string `json:"task_id"`
 	MessageID   string `json:"message_id"`
@@ -112,7 +112,7 @@ type row struct {
 
 // page has what the scripts read of any of the gateway's results.
 type page struct {
-	Tasks, Matches, Mentions, Invitations, Slots, Results, Messages, Events, Threads []row
+	Tasks, Matches, Mentions, Invitations, Slots, Results, Messages, Events, Threads, Attendees []row
 
 	Task           row
 	Text           string

@@ -87,8 +87,8 @@ func Run(ctx context.Context, o Options) ([]Result, error) {
 	defer passThrough.Close()
 
 	var results []Result
-	for i, j := range slices.Concat(tuned, heldOut) {
-		result := Result{Name: j.name, HeldOut: i >= len(tuned)}
+	for i, j := range slices.Concat(tuned, tunedShort, heldOut) {
+		result := Result{Name: j.name, HeldOut: i >= len(tuned)+len(tunedShort)}
 		gateway, err := o.Start(ctx, ours.server.URL, ours.IssueToken(sandbox.Ada))
 		if err != nil {
 			return nil, err

@@ -9,42 +9,42 @@ import (
 // maxRoundTrips is the target for one warm call.
 const maxRoundTrips = 5
 
-// Table gives each job's costs in Markdown, with the totals of each half.
+// Table gives each job's costs in Markdown, with the totals of each group.
 func Table(results []Result) string {
 	var out strings.Builder
 	out.WriteString("| Job | Calls | Requests | Chain | Tokens | ms | Baseline's calls | Requests | Chain | Tokens | ms |\n|---" + strings.Repeat("|--:", 10) + "|\n")
-	for _, h := range halves(results) {
-		for _, r := range append(h.results, total("**"+h.name+"**", h.results)) {
+	for _, g := range groups(results) {
+		for _, r := range append(g.results, total("**"+g.name+"**", g.results)) {
 			fmt.Fprintf(&out, "| %s | %s | %s |\n", r.Name, r.Gateway.cells(), r.Baseline.cells())
 		}
 	}
 	return out.String()
 }
 
-// Summary gives, for each half and for all, the figures that the targets are about.
+// Summary gives, for each group and for all, the figures that the targets are about.
 func Summary(results []Result, latency time.Duration) string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "| Share of the baseline's, cold / warm | Calls | Tokens | Requests | Jobs with a warm chain over %d in one call | Slowest warm call, in round trips |\n|---%s|\n",
 		maxRoundTrips, strings.Repeat("|--:", 5))
-	for _, h := range append(halves(results), half{"All jobs", results}) {
-		sum := total(h.name, h.results)
+	for _, g := range append(groups(results), group{"All jobs", results}) {
+		sum := total(g.name, g.results)
 		share := func(of func(Cost) int) string {
 			return fmt.Sprintf("%.2f / %.2f", float64(of(sum.Gateway.Cold))/float64(of(sum.Baseline.Cold)), float64(of(sum.Gateway.Warm))/float64(of(sum.Baseline.Warm)))
 		}
-		fmt.Fprintf(&out, "| %s | %s | %s | %s | %d | %.1f |\n", h.name,
+		fmt.Fprintf(&out, "| %s | %s | %s | %s | %d | %.1f |\n", g.name,
 			share(func(c Cost) int { return c.Calls }), share(func(c Cost) int { return c.Tokens }), share(func(c Cost) int { return c.Requests }),
-			len(where(h.results, func(r Result) bool { return r.Gateway.Warm.CallChain > maxRoundTrips })), float64(sum.Gateway.Warm.CallWall)/float64(latency))
+			len(where(g.results, func(r Result) bool { return r.Gateway.Warm.CallChain > maxRoundTrips })), float64(sum.Gateway.Warm.CallWall)/float64(latency))
 	}
 	return out.String()
 }
 
-type half struct {
+type group struct {
 	name    string
 	results []Result
 }
 
-func halves(results []Result) []half {
-	return []half{
+func groups(results []Result) []group {
+	return []group{
 		{"Tuned jobs", where(results, func(r Result) bool { return !r.HeldOut })},
 		{"Held-out jobs", where(results, func(r Result) bool { return r.HeldOut })},
 	}

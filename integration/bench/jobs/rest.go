@@ -21,6 +21,9 @@ type item struct {
 	TaskboardID, ThreadRootMessageID, AuthorUserID, OrganizerUserID, UserID          string
 	SourceID, ResponseStatus, Plaintext, Body, AccountID                             string
 
+	Labels []string
+	User   struct{ Email string }
+
 	IsCompleted, IsGroup                            bool
 	IsMember                                        *bool
 	CreatedAt, UpdatedAt, StartsAt, EndsAt, DueDate time.Time
@@ -96,6 +99,12 @@ func (r *restAssistant) channel(name string) item {
 
 func (r *restAssistant) resolve(reference string) item {
 	return r.send("resolve_tasks", args{"reference": reference, "limit": 5}).Matches[0]
+}
+
+func (r *restAssistant) dmWith(email string) item {
+	return where(r.directory("list_dms").DMs, func(dm item) bool {
+		return !dm.IsGroup && slices.ContainsFunc(dm.Members, func(m item) bool { return m.Email == email })
+	})[0]
 }
 
 // assignedTo costs a call for each board, since no route lists tasks across boards.

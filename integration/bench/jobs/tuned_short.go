@@ -9,8 +9,8 @@ import (
 	"github.com/colineapp/coline-gateway/integration/sandbox"
 )
 
-// heldOut were written after the tuning. Tuning to one of them moves it to the other list.
-var heldOut = []job{
+// tunedShort are further jobs by which the gateway was tuned. Most take the baseline two or three calls.
+var tunedShort = []job{
 	{"What is overdue for a teammate?", overdueForTeammate},
 	{"What is urgent on this board?", urgentOnBoard},
 	{"Give this task to Ben, due in a week", reassign},
@@ -108,10 +108,7 @@ func readDM(s scene) script {
 			return each(a.call("read_conversation", "conversation_id", sandbox.Ben).Messages, func(r row) string { return r.Text })
 		},
 		baseline: func(r *restAssistant) []string {
-			dm := where(r.directory("list_dms").DMs, func(dm item) bool {
-				return !dm.IsGroup && slices.ContainsFunc(dm.Members, func(m item) bool { return m.Email == sandbox.Ben })
-			})[0]
-			return each(r.get("list_dm_messages", query{"limit": "30"}, dm.ID).Messages, func(m item) string { return m.Plaintext })
+			return each(r.get("list_dm_messages", query{"limit": "30"}, r.dmWith(sandbox.Ben).ID).Messages, func(m item) string { return m.Plaintext })
 		},
 		want: func() []string {
 			return each(s.conversation(sandbox.AdaBenDM).Messages, func(m sandbox.Message) string { return m.Text })
