@@ -6,7 +6,6 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"sync"
 	"time"
 )
 
@@ -73,36 +72,14 @@ func (c *Client) PassAgentCall(ctx context.Context, call AgentCall, into *bytes.
 	}
 	outgoing := &http.Request{Method: call.Method, URL: &target, Header: call.Header}
 	if len(call.Body) > 0 {
-		body := &lentBody{content: call.Body}
-		defer body.takeBack()
-		outgoing.ContentLength = int64(len(call.Body))
-		outgoing.GetBody = func() (io.ReadCloser, error) {
-			return io.NopCloser(io.NewSectionReader(body, 0, outgoing.ContentLength)), nil
-		}
-		outgoing.Body, _ = outgoing.GetBody() // it cannot fail
+		// The transport may go on sending after an early reply, when call.Body belongs to another request.
+		body := bytes.Clone(call.Body)
+		outgoing.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
+		outgoing.Body, outgoing.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
 	}
 	head, failure := c.roundTrip(ctx, route, outgoing, into)
 	if failure != nil {
 		return AgentReply{}, failure
 	}
 	return AgentReply(head), nil
-}
-
-// lentBody keeps the transport, which may go on sending after an early reply, from reading bytes
-// that by then belong to another request.
-type lentBody struct {
-	mu      sync.Mutex
-	content []byte
-}
-
-func (b *lentBody) ReadAt(p []byte, offset int64) (int, error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return bytes.NewReader(b.content).ReadAt(p, offset)
-}
-
-func (b *lentBody) takeBack() {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.content = nil
 }

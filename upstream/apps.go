@@ -11,12 +11,11 @@ import (
 // known to change nothing.
 type Effect string
 
-// The effects.
+// The effects that the gateway tells apart. It takes any other for destructive.
 const (
-	EffectRead        Effect = "read"
-	EffectWrite       Effect = "write"
-	EffectDestructive Effect = "destructive"
-	EffectExternal    Effect = "external"
+	EffectRead     Effect = "read"
+	EffectWrite    Effect = "write"
+	EffectExternal Effect = "external"
 )
 
 // AppTool is a tool of an installed app. Its texts and schema were written by the app's maker.

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
+
+	"github.com/colineapp/coline-gateway/internal/httpx"
 )
 
 // Subject is what a change is to.
@@ -113,7 +115,7 @@ func (c AgentCall) Change(reply []byte) (Change, bool) {
 // AsSenderOf returns a session with the credential of a request to Coline, and that credential. The session
 // is only for asking who the person is, and is nil if the request has none.
 func (c *Client) AsSenderOf(header http.Header) (*Session, string) {
-	if scheme, token, _ := strings.Cut(header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+	if token, _ := httpx.BearerToken(header); token != "" {
 		return c.As("", FixedToken(token)), token
 	}
 	if cookie := strings.Join(header.Values("Cookie"), "; "); cookie != "" {

@@ -77,6 +77,20 @@ func (e *Error) Unwrap() error {
 	return e.cause
 }
 
+// Summary says in a few words why a call failed, without Coline's message, which may quote content.
+func Summary(err error) string {
+	failure, ok := errors.AsType[*Error](err)
+	switch {
+	case !ok:
+		return err.Error()
+	case failure.cause != nil:
+		return fmt.Sprintf("%s: %s", failure.Fault, failure.cause)
+	case failure.Fault == Refused || failure.Fault == NotServed:
+		return strings.TrimSpace(fmt.Sprintf("HTTP %d %.64s", failure.Status, failure.Code))
+	}
+	return fmt.Sprintf("%s (HTTP %d)", failure.Fault, failure.Status)
+}
+
 // HasStatus reports whether err is Coline's own refusal with this HTTP status.
 func HasStatus(err error, status int) bool {
 	failure, ok := errors.AsType[*Error](err)

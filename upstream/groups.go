@@ -1,6 +1,7 @@
 package upstream
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -24,23 +25,14 @@ const (
 // Groups lists every group.
 var Groups = []Group{GroupMail, GroupCode, GroupUpstream, GroupAppTools, GroupTaskRelations, GroupSheetRows}
 
+var (
+	groupOfArea = map[Area]Group{AreaMail: GroupMail, AreaCode: GroupCode, AreaUpstream: GroupUpstream}
+	groupOfKind = map[Kind]Group{KindAppTool: GroupAppTools, KindTaskRelation: GroupTaskRelations, KindSheetRow: GroupSheetRows}
+)
+
 // Group returns the group of an operation, or "".
 func (o Operation) Group() Group {
-	switch {
-	case o.Area == AreaMail:
-		return GroupMail
-	case o.Area == AreaCode:
-		return GroupCode
-	case o.Area == AreaUpstream:
-		return GroupUpstream
-	case o.Kind == KindAppTool:
-		return GroupAppTools
-	case o.Kind == KindTaskRelation:
-		return GroupTaskRelations
-	case o.Kind == KindSheetRow:
-		return GroupSheetRows
-	}
-	return ""
+	return cmp.Or(groupOfArea[o.Area], groupOfKind[o.Kind])
 }
 
 // Group returns the group of a route in the table, or "".
@@ -54,29 +46,34 @@ func (r *Route) Group() Group {
 	return r.Operation.Group()
 }
 
-// listRoute is the read that stands for the whole group.
-func (g Group) listRoute() *Route {
-	return map[Group]*Route{
-		GroupMail: routeMailAccounts.Route, GroupCode: routeCodeSessions.Route, GroupUpstream: routeRepositories.Route,
-		GroupAppTools: routeAppTools.Route, GroupTaskRelations: routeTaskRelations.Route, GroupSheetRows: routeSheetRows.Route,
-	}[g]
+// GroupList returns the read that stands for the route's whole group, or nil if it has no group.
+func (r *Route) GroupList() *Route {
+	return listOfGroup[r.Group()]
+}
+
+var listOfGroup = map[Group]*Route{
+	GroupMail: routeMailAccounts.Route, GroupCode: routeCodeSessions.Route, GroupUpstream: routeRepositories.Route,
+	GroupAppTools: routeAppTools.Route, GroupTaskRelations: routeTaskRelations.Route, GroupSheetRows: routeSheetRows.Route,
+}
+
+var (
+	toolScopes    = []string{"tools.read", "tools.write"}
+	scopesOfGroup = map[Group][]string{GroupMail: {"mail.read", "mail.write"}, GroupCode: toolScopes, GroupUpstream: toolScopes, GroupAppTools: toolScopes}
+)
+
+// ExtraScopes returns the scopes to read and to write, outside the published ones, that the operation's
+// group is assumed to need. Callers must not alter them.
+func (o Operation) ExtraScopes() []string {
+	return scopesOfGroup[o.Group()]
 }
 
 // AsksFor reports whether the gateway asks Coline for the scope that an operation is assumed to need.
 func (c *Client) AsksFor(o Operation) bool {
-	var prefix string
-	switch o.Group() {
-	case GroupMail:
-		prefix = "mail"
-	case GroupCode, GroupUpstream, GroupAppTools:
-		prefix = "tools"
-	default:
-		return true
-	}
+	scopes, needed := o.ExtraScopes(), 1
 	if o.Action() == ActionRead {
-		return slices.Contains(c.signIn.Scopes, prefix+".read")
+		needed = 0
 	}
-	return slices.Contains(c.signIn.Scopes, prefix+".write")
+	return scopes == nil || slices.Contains(c.signIn.Scopes, scopes[needed])
 }
 
 // Presence is what a probe shows of a group.
@@ -105,12 +102,9 @@ func (c *Client) ProbeGroup(ctx context.Context, g Group) Presence {
 		if err != nil {
 			return err
 		}
-		if failure := c.Anonymous().send(ctx, route, target, http.Header{}, nil, func([]byte) bool { return true }); failure != nil {
-			return failure
-		}
-		return nil
+		return c.sendAnonymously(ctx, route, target, "", nil, acceptAny)
 	}
-	switch err := answer(g.listRoute()); {
+	switch err := answer(listOfGroup[g]); {
 	case MayBeUnserved(err) && HasStatus(answer(routeMembers.Route), http.StatusUnauthorized):
 		return Absent
 	case HasStatus(err, http.StatusUnauthorized) && MayBeUnserved(answer(c.madeUpRoute())):
@@ -134,9 +128,9 @@ func (c *Client) madeUpRoute() *Route {
 // decides nothing.
 func (s *Session) ProbeGroup(ctx context.Context, r Request) Presence {
 	answer := func(route *Route) error {
-		return s.call(ctx, request{route: route, ids: r.IDs[:len(route.parameters)]}, func([]byte) bool { return true })
+		return s.call(ctx, request{route: route, ids: r.IDs[:len(route.parameters)]}, acceptAny)
 	}
-	err := answer(r.Route.Group().listRoute())
+	err := answer(r.Route.GroupList())
 	if err == nil {
 		return Present
 	}

@@ -24,15 +24,11 @@ const (
 // Document reads a public document, such as Coline's OpenAPI description, from a path on upstream.
 func (c *Client) Document(ctx context.Context, path string) (document []byte, err error) {
 	route := &Route{Name: "document", imported: &endpoint{method: http.MethodGet}}
-	target := &url.URL{Scheme: c.origin.Scheme, Host: c.origin.Host, Path: path}
-	failure := c.Anonymous().send(ctx, route, target, http.Header{}, nil, func(body []byte) bool {
+	err = c.sendAnonymously(ctx, route, &url.URL{Path: path}, "", nil, func(body []byte) bool {
 		document = bytes.Clone(body)
 		return true
 	})
-	if failure != nil {
-		return nil, failure
-	}
-	return document, nil
+	return document, err
 }
 
 // Import makes a route of an operation in an OpenAPI description. Its path includes the API prefix.

@@ -1,7 +1,9 @@
 package upstream
 
 import (
+	"context"
 	"net/http"
+	"net/url"
 
 	"github.com/colineapp/coline-gateway/config"
 )
@@ -28,4 +30,21 @@ func (t publicTransport) RoundTrip(r *http.Request) (*http.Response, error) {
 	}
 	r.Host, r.URL.Scheme, r.URL.Host = c.site.Host, c.origin.Scheme, c.origin.Host
 	return c.transport.RoundTrip(r)
+}
+
+// sendAnonymously makes a request that carries no person's credential, to a path and query on upstream.
+func (c *Client) sendAnonymously(ctx context.Context, route *Route, target *url.URL, contentType string, body []byte, understand func([]byte) bool) error {
+	target.Scheme, target.Host = c.origin.Scheme, c.origin.Host
+	header := http.Header{}
+	if body != nil {
+		header.Set("Content-Type", contentType)
+	}
+	if failure := c.Anonymous().send(ctx, route, target, header, body, understand); failure != nil {
+		return failure
+	}
+	return nil
+}
+
+func acceptAny([]byte) bool {
+	return true
 }

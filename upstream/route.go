@@ -123,17 +123,6 @@ func (r typedRoute[Body, Data]) withAnyReply() typedRoute[Body, Data] {
 	return r
 }
 
-// ExtraScopes returns the scopes, outside the published ones, that a route is assumed to need.
-func (r *Route) ExtraScopes() []string {
-	switch {
-	case r.Area == AreaMail:
-		return []string{"mail.read", "mail.write"}
-	case r.Area == AreaCode, r.Area == AreaUpstream, r.Kind == KindAppTool:
-		return []string{"tools.read", "tools.write"}
-	}
-	return nil
-}
-
 // endpoint is where a route is served once overrides apply.
 type endpoint struct {
 	method string

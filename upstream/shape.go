@@ -48,17 +48,12 @@ func (c *Client) SendsTo(route *Route, method, path string) bool {
 // path, and for a write the read at the same path.
 func (r *Route) Prerequisites() (routes []*Route) {
 	for _, other := range routeTable {
-		lists := slices.Contains(parameterNames(r.Path), other.gives)
+		lists := slices.Contains(r.Parameters(), other.gives)
 		if lists || r.Mutates && !other.Mutates && other.Path == r.Path {
 			routes = append(routes, other)
 		}
 	}
 	return routes
-}
-
-// GroupList returns the read that stands for the route's whole group, or nil if it has no group.
-func (r *Route) GroupList() *Route {
-	return r.Group().listRoute()
 }
 
 // Field is one field of a type in a [Shape].

@@ -104,7 +104,7 @@ func (c *Client) Refresh(ctx context.Context, refreshToken string) (Tokens, erro
 
 // Revoke ends the pair that a token belongs to.
 func (c *Client) Revoke(ctx context.Context, token string) error {
-	return c.postForm(ctx, routeRevoke.Route, url.Values{"token": {token}}, func([]byte) bool { return true })
+	return c.postForm(ctx, routeRevoke.Route, url.Values{"token": {token}}, acceptAny)
 }
 
 type tokenReply struct {
@@ -133,9 +133,5 @@ func (c *Client) postForm(ctx context.Context, route *Route, form url.Values, un
 	}
 	form.Set("client_id", c.signIn.ClientID)
 	form.Set("client_secret", c.signIn.ClientSecret)
-	header := http.Header{"Content-Type": {"application/x-www-form-urlencoded"}}
-	if failure := c.Anonymous().send(ctx, route, target, header, []byte(form.Encode()), understand); failure != nil {
-		return failure
-	}
-	return nil
+	return c.sendAnonymously(ctx, route, target, "application/x-www-form-urlencoded", []byte(form.Encode()), understand)
 }

@@ -28,7 +28,6 @@ func (c *Client) Register(ctx context.Context, metadata Metadata, name string) (
 	if err != nil || config.Origin(target) != config.Origin(c.site) {
 		return made, fmt.Errorf("Coline takes registrations at %.200q, which is not on its site", metadata.RegisterURL)
 	}
-	target.Scheme, target.Host = c.origin.Scheme, c.origin.Host
 	body, err := json.Marshal(struct {
 		Name       string   `json:"client_name"`
 		Redirects  []string `json:"redirect_uris"`
@@ -38,11 +37,8 @@ func (c *Client) Register(ctx context.Context, metadata Metadata, name string) (
 		return made, err
 	}
 	route := &Route{Name: "register", Mutates: true, imported: &endpoint{method: http.MethodPost}}
-	failure := c.Anonymous().send(ctx, route, target, http.Header{"Content-Type": jsonType}, body, func(reply []byte) bool {
+	err = c.sendAnonymously(ctx, route, target, "application/json", body, func(reply []byte) bool {
 		return json.Unmarshal(reply, &made, replyOptions) == nil && made.ClientID != "" && made.ClientSecret != ""
 	})
-	if failure != nil {
-		return Registration{}, failure
-	}
-	return made, nil
+	return made, err
 }

@@ -50,10 +50,7 @@ func keyOfAppList(workspace string, listed []upstream.AppTool) appListKey {
 	var hash maphash.Hash
 	hash.SetSeed(appListSeed)
 	for _, tool := range listed {
-		for _, text := range [...]string{tool.Name, tool.AppName, tool.Description, string(tool.Effect)} {
-			maphash.WriteComparable(&hash, len(text))
-			hash.WriteString(text)
-		}
+		maphash.WriteComparable(&hash, [...]string{tool.Name, tool.AppName, tool.Description, string(tool.Effect)})
 		maphash.WriteComparable(&hash, tool.RequiresApproval)
 	}
 	return appListKey{workspace, hash.Sum64()}

@@ -76,7 +76,7 @@ func (c *Catalog) ImportOnce(ctx context.Context) (count int, waiting []string, 
 	if err == nil {
 		err = c.Import(description)
 	}
-	entries := c.index.Load().byName
+	entries := c.index.Load().all
 	for _, e := range entries {
 		if e.needsAllowWrites && c.options.Policy.General().Decide(e.subject).Access != policy.Hidden {
 			waiting = append(waiting, e.tool.Name)

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -34,40 +35,26 @@ const (
 
 type pathArgument struct {
 	name string
-	// place is where the argument stands among all the paths.
-	place *pathTree
+	// after is the shape of the path before the argument.
+	after string
 }
 
-// pathTree holds paths by their segments, in lower case. Every parameter is the segment anyParameter.
-type pathTree struct {
-	next map[string]*pathTree
+var pathParameter = regexp.MustCompile(`/\{[^/]*`)
+
+// shapeOf makes one spelling of paths that differ in letter case or in their parameters' names.
+func shapeOf(path string) string {
+	return pathParameter.ReplaceAllString(strings.ToLower(path), "/{}")
 }
 
-const anyParameter = "{}"
-
-func newPathTree(paths object) *pathTree {
-	root := new(pathTree)
-	for path := range paths {
-		at := root
-		for segment := range strings.SplitSeq(path[:min(len(path), maxPathSize)], "/") {
-			at = at.step(segment)
+// pathPrefixes holds the shape of each path up to the end of each of its segments.
+func pathPrefixes(paths object) map[string]bool {
+	prefixes := map[string]bool{}
+	for written := range paths {
+		for shape := shapeOf(written[:min(len(written), maxPathSize)]); shape != "" && !prefixes[shape]; {
+			prefixes[shape], shape = true, shape[:max(0, strings.LastIndexByte(shape, '/'))]
 		}
 	}
-	return root
-}
-
-// step returns the branch for a segment, which it adds if need be.
-func (t *pathTree) step(segment string) *pathTree {
-	if segment = strings.ToLower(segment); strings.HasPrefix(segment, "{") {
-		segment = anyParameter
-	}
-	if t.next == nil {
-		t.next = map[string]*pathTree{}
-	}
-	if t.next[segment] == nil {
-		t.next[segment] = new(pathTree)
-	}
-	return t.next[segment]
+	return prefixes
 }
 
 type queryArgument struct {
@@ -140,7 +127,7 @@ func (r *reader) parameterSchema(parameter object) (schema.Plain, error) {
 }
 
 func (r *reader) readPath(op *Operation, input *inputBuilder, parameters map[[2]string]object) error {
-	previous, place := "", r.tree
+	previous, before := "", ""
 	for segment := range strings.SplitSeq(op.Path, "/") {
 		if name := strings.Trim(segment, "{}"); name != segment {
 			property, err := r.parameterSchema(parameters[[2]string{"path", name}])
@@ -153,9 +140,9 @@ func (r *reader) readPath(op *Operation, input *inputBuilder, parameters map[[2]
 			if err := input.add(name, property, true); err != nil {
 				return err
 			}
-			op.pathArguments = append(op.pathArguments, pathArgument{name, place})
+			op.pathArguments = append(op.pathArguments, pathArgument{name, shapeOf(before)})
 		}
-		previous, place = segment, place.step(segment)
+		previous, before = segment, before+segment+"/"
 	}
 	return nil
 }
@@ -235,7 +222,7 @@ func (op *Operation) Request(input jsontext.Value) (request Request, err error) 
 	request.PathValues = make([]string, len(op.pathArguments))
 	for i, argument := range op.pathArguments {
 		value := strings.TrimSpace(strings.Join(texts(arguments[argument.name]), ","))
-		if argument.place.next[strings.ToLower(value)] != nil {
+		if op.prefixes[argument.after+strings.ToLower(value)] {
 			return request, &schema.Error{Field: argument.name, Problem: "is part of another route, and not an id. Use one from a list or search result."}
 		}
 		if request.PathValues[i] = value; argument.name == WorkspaceArgument {

@@ -43,6 +43,8 @@ type Operation struct {
 	pathArguments  []pathArgument
 	queryArguments []queryArgument
 	body           bodyForm
+	// prefixes are those of all the description's paths, onto which no argument may steer a request.
+	prefixes map[string]bool
 }
 
 // LeftOut is an operation that cannot be a tool.
@@ -56,7 +58,6 @@ type object = map[string]any
 type reader struct {
 	*Document
 	prefix string
-	tree   *pathTree
 }
 
 // Read returns the operations under an API prefix, in the order of their paths.
@@ -68,7 +69,7 @@ func Read(description []byte, prefix string) ([]Operation, []LeftOut, error) {
 	if !strings.HasPrefix(document.version, "3.") {
 		return nil, nil, errNotOpenAPI
 	}
-	r := reader{Document: document, prefix: prefix, tree: newPathTree(document.Paths)}
+	r, prefixes := reader{Document: document, prefix: prefix}, pathPrefixes(document.Paths)
 	var operations []Operation
 	var leftOut []LeftOut
 	for _, path := range slices.Sorted(maps.Keys(r.Paths)) {
@@ -82,6 +83,7 @@ func Read(description []byte, prefix string) ([]Operation, []LeftOut, error) {
 				continue
 			}
 			op := describe(method, path, strings.TrimPrefix(path, prefix), written)
+			op.prefixes = prefixes
 			if err := r.complete(&op, item, written); err != nil {
 				leftOut = append(leftOut, LeftOut{op.ID, method, path, err.Error()})
 			} else {

@@ -37,7 +37,7 @@ var forbidden = []struct {
 var (
 	// changingWords begin the id of a GET that is not a plain read.
 	changingWords = words.NewSet("create add update set delete remove send start stop run execute cancel mark accept revoke rotate reset trigger")
-	// A signed address for an upload is leave to write.
+	// A signed address for an upload is a permission to write.
 	uploadWords = words.NewSet("upload")
 )
 
