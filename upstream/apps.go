@@ -32,13 +32,9 @@ type AppTool struct {
 	InputSchema      jsontext.Value `json:"inputSchema"`
 }
 
-type appToolsReply struct {
-	Tools []AppTool `json:"tools"`
-}
-
 // AppTools lists the tools of every app that is installed in a workspace.
 func (s *Session) AppTools(workspace string) Directory[AppTool] {
-	return directory(s, routeAppTools.at(workspace), func(data appToolsReply) []AppTool { return data.Tools })
+	return directory(s, routeAppTools.at(workspace))
 }
 
 // AppCall is one use of an app's tool.

@@ -67,9 +67,13 @@ func (r typedRequest[Body, Data]) where(name, value string) typedRequest[Body, D
 	return r
 }
 
-// fetch calls a route and decodes its reply. That must set Data's first field, so that a renamed field
+// fetch calls a route and decodes its reply. That must set the payload, so that a renamed field
 // is an error and not an empty list.
 func fetch[Data any](ctx context.Context, s *Session, r typedRequest[none, Data]) (Data, error) {
+	if r.route.envelope != nil {
+		payload, _, err := fetchFields(ctx, s, r)
+		return payload, err
+	}
 	var envelope struct {
 		Data Data `json:"data"`
 	}

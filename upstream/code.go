@@ -18,20 +18,14 @@ func (c CodeSession) HasEnded() bool {
 	return c.State == "completed" || c.State == "failed" || c.State == "stopped"
 }
 
-type codeSessionsReply struct {
-	Sessions []CodeSession `json:"sessions"`
-	Page     *pageEnd      `json:"page"`
-}
-
 // CodeSessions lists the sessions that the person started, newest first.
 func (s *Session) CodeSessions(ctx context.Context, workspace string, paging Paging) (Listing[CodeSession], error) {
-	data, err := fetch(ctx, s, routeCodeSessions.at(workspace).paged(paging))
-	return listing(data.Sessions, data.Page), err
+	return fetchPage(ctx, s, routeCodeSessions.at(workspace), paging)
 }
 
 // CodeSession reads one session.
 func (s *Session) CodeSession(ctx context.Context, workspace, sessionID string) (CodeSession, error) {
-	return s.oneCodeSession(ctx, routeCodeSession.at(workspace, sessionID))
+	return fetch(ctx, s, routeCodeSession.at(workspace, sessionID))
 }
 
 type newCodeSessionBody struct {
@@ -41,19 +35,10 @@ type newCodeSessionBody struct {
 
 // StartCodeSession queues a session, and does not wait for its work.
 func (s *Session) StartCodeSession(ctx context.Context, workspace, repositoryID, task string) (CodeSession, error) {
-	return s.oneCodeSession(ctx, routeStartCodeSession.at(workspace).sending(newCodeSessionBody{repositoryID, task}))
+	return fetch(ctx, s, routeStartCodeSession.at(workspace).sending(newCodeSessionBody{repositoryID, task}))
 }
 
 // StopCodeSession ends a session. One that has already ended stays as it is.
 func (s *Session) StopCodeSession(ctx context.Context, workspace, sessionID string) (CodeSession, error) {
-	return s.oneCodeSession(ctx, routeStopCodeSession.at(workspace, sessionID))
-}
-
-type codeSessionReply struct {
-	Session CodeSession `json:"session"`
-}
-
-func (s *Session) oneCodeSession(ctx context.Context, r typedRequest[none, codeSessionReply]) (CodeSession, error) {
-	data, err := fetch(ctx, s, r)
-	return data.Session, err
+	return fetch(ctx, s, routeStopCodeSession.at(workspace, sessionID))
 }

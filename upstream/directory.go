@@ -63,11 +63,10 @@ type Directory[Item any] struct {
 }
 
 // directory lists the items of the reply to a request that has no query.
-func directory[Data, Item any](s *Session, r typedRequest[none, Data], items func(Data) []Item) Directory[Item] {
+func directory[Item any](s *Session, r typedRequest[none, []Item]) Directory[Item] {
 	key := directoryKey{route: r.route, personID: s.personID, ids: strings.Join(r.ids, "/")}
 	return Directory[Item]{cache: s.client.directories, key: key, session: s, request: r.request, load: func(ctx context.Context) ([]Item, error) {
-		data, err := fetch(ctx, s, r)
-		return items(data), err
+		return fetch(ctx, s, r)
 	}}
 }
 

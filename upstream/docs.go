@@ -29,32 +29,24 @@ type DocSummary struct {
 	Excerpt string `json:"excerpt"`
 }
 
-type docsReply struct {
-	Docs []DocSummary `json:"docs"`
-	Page *pageEnd     `json:"page"`
-}
-
 // Docs lists the docs that match words, or all of them.
 func (s *Session) Docs(ctx context.Context, workspace, words string, paging Paging) (Listing[DocSummary], error) {
-	data, err := fetch(ctx, s, routeDocs.at(workspace).where("q", words).paged(paging))
-	return listing(data.Docs, data.Page), err
+	return fetchPage(ctx, s, routeDocs.at(workspace).where("q", words), paging)
 }
 
-// wholeDocReply tells text that is missing from text that is empty.
-type wholeDocReply struct {
-	Doc struct {
-		Doc
-		Text *string `json:"plainText"`
-	} `json:"doc"`
+// wholeDoc tells text that is missing from text that is empty.
+type wholeDoc struct {
+	Doc
+	Text *string `json:"plainText"`
 }
 
 // Doc reads a doc.
 func (s *Session) Doc(ctx context.Context, workspace, docID string) (Doc, error) {
-	data, err := fetch(ctx, s, routeDoc.at(workspace, docID))
+	read, err := fetch(ctx, s, routeDoc.at(workspace, docID))
 	if err == nil {
-		data.Doc.Doc.Text, err = reported(routeDoc.Route, data.Doc.Text)
+		read.Doc.Text, err = reported(routeDoc.Route, read.Text)
 	}
-	return data.Doc.Doc, err
+	return read.Doc, err
 }
 
 // reported keeps text that is missing from a reply from passing for empty, and being written back so.
@@ -79,12 +71,7 @@ type newDocBody struct {
 
 // CreateDoc adds a doc with a plain paragraph for each line of text.
 func (s *Session) CreateDoc(ctx context.Context, workspace string, file NewFile, text string) (Doc, error) {
-	data, err := fetch(ctx, s, routeCreateDoc.at(workspace).sending(newDocBody{file, richtext.FromText(text)}))
-	return data.Doc, err
-}
-
-type docReply struct {
-	Doc Doc `json:"doc"`
+	return fetch(ctx, s, routeCreateDoc.at(workspace).sending(newDocBody{file, richtext.FromText(text)}))
 }
 
 type docChangeBody struct {
@@ -94,8 +81,7 @@ type docChangeBody struct {
 
 // UpdateDoc sets a doc's title unless it is empty, and replaces all of its content unless that is nil.
 func (s *Session) UpdateDoc(ctx context.Context, workspace, docID, title string, content jsontext.Value) (Doc, error) {
-	data, err := fetch(ctx, s, routeUpdateDoc.at(workspace, docID).sending(docChangeBody{title, content}))
-	return data.Doc, err
+	return fetch(ctx, s, routeUpdateDoc.at(workspace, docID).sending(docChangeBody{title, content}))
 }
 
 // DeleteDoc removes a doc. Coline does not say whether it can be restored.

@@ -13,13 +13,9 @@ type Drive struct {
 	IsDefault bool   `json:"isDefault"`
 }
 
-type drivesReply struct {
-	Drives []Drive `json:"drives"`
-}
-
 // Drives lists the drives that the person can see.
 func (s *Session) Drives(workspace string) Directory[Drive] {
-	return directory(s, routeDrives.at(workspace), func(data drivesReply) []Drive { return data.Drives })
+	return directory(s, routeDrives.at(workspace))
 }
 
 // FileFilter selects files in a drive. Empty fields leave the choice to Coline.
@@ -30,24 +26,19 @@ type FileFilter struct {
 	Trashed bool
 }
 
-type filesReply struct {
-	Files []File   `json:"files"`
-	Page  *pageEnd `json:"page"`
-}
-
 // DriveFiles lists a drive's files.
 func (s *Session) DriveFiles(ctx context.Context, workspace, driveID string, filter FileFilter, paging Paging) (Listing[File], error) {
 	list := func(fileType string) (Listing[File], error) {
-		r := routeDriveFiles.at(workspace, driveID).where("parentId", filter.ParentID).where("fileType", fileType).paged(paging)
+		r := routeDriveFiles.at(workspace, driveID).where("parentId", filter.ParentID).where("fileType", fileType)
 		if filter.Trashed {
 			r = r.where("trashed", "true")
 		}
-		data, err := fetch(ctx, s, r)
-		for i := range data.Files {
-			data.Files[i].dropTypeDot()
-			data.Files[i].IsTrashed = filter.Trashed
+		page, err := fetchPage(ctx, s, r, paging)
+		for i := range page.Items {
+			page.Items[i].dropTypeDot()
+			page.Items[i].IsTrashed = filter.Trashed
 		}
-		return listing(data.Files, data.Page), err
+		return page, err
 	}
 	found, err := list(filter.Type)
 	if err == nil && filter.Type != "" && len(found.Items) == 0 && found.NextCursor == "" {
@@ -105,12 +96,8 @@ func (s *Session) File(ctx context.Context, workspace, fileID string) (File, err
 	return s.oneFile(ctx, routeFile.at(workspace, fileID))
 }
 
-type fileReply struct {
-	File File `json:"file"`
-}
-
-func (s *Session) oneFile(ctx context.Context, r typedRequest[none, fileReply]) (File, error) {
-	data, err := fetch(ctx, s, r)
-	data.File.dropTypeDot()
-	return data.File, err
+func (s *Session) oneFile(ctx context.Context, r typedRequest[none, File]) (File, error) {
+	file, err := fetch(ctx, s, r)
+	file.dropTypeDot()
+	return file, err
 }

@@ -114,26 +114,15 @@ type MailFilter struct {
 	View, AccountID, Words string
 }
 
-type mailThreadsReply struct {
-	Threads []MailThread `json:"threads"`
-	Page    *pageEnd     `json:"page"`
-}
-
 // MailThreads lists or searches threads, the most recently active first.
 func (s *Session) MailThreads(ctx context.Context, workspace string, filter MailFilter, paging Paging) (Listing[MailThread], error) {
-	data, err := fetch(ctx, s, routeMailThreads.at(workspace).paged(paging).
-		where("filter", filter.View).where("accountId", filter.AccountID).where("q", filter.Words))
-	return listing(data.Threads, data.Page), err
-}
-
-type mailThreadReply[T any] struct {
-	Thread T `json:"thread"`
+	return fetchPage(ctx, s, routeMailThreads.at(workspace).
+		where("filter", filter.View).where("accountId", filter.AccountID).where("q", filter.Words), paging)
 }
 
 // MailThread reads a thread, without marking it as read.
 func (s *Session) MailThread(ctx context.Context, workspace, accountID, threadID string) (MailThreadDetail, error) {
-	data, err := fetch(ctx, s, routeMailThread.at(workspace, accountID, threadID))
-	return data.Thread, err
+	return fetch(ctx, s, routeMailThread.at(workspace, accountID, threadID))
 }
 
 // MailChange is one action on a thread. Only add_label and remove_label take a Label.
@@ -166,6 +155,5 @@ func (t MailThread) Shows(change MailChange) bool {
 
 // OrganizeMail changes a thread, and returns it as it then is.
 func (s *Session) OrganizeMail(ctx context.Context, workspace, accountID, threadID string, change MailChange) (MailThread, error) {
-	data, err := fetch(ctx, s, routeOrganizeMail.at(workspace, accountID, threadID).sending(change))
-	return data.Thread, err
+	return fetch(ctx, s, routeOrganizeMail.at(workspace, accountID, threadID).sending(change))
 }

@@ -51,14 +51,10 @@ func (s *Session) MailSend(ctx context.Context, workspace, sendID string) (MailS
 	return s.oneMailSend(ctx, routeMailSend.at(workspace, sendID))
 }
 
-type mailSendReply struct {
-	Send MailSend `json:"send"`
-}
-
-func (s *Session) oneMailSend(ctx context.Context, r typedRequest[none, mailSendReply]) (MailSend, error) {
-	data, err := fetch(ctx, s, r)
-	if err == nil && data.Send.ID == "" {
+func (s *Session) oneMailSend(ctx context.Context, r typedRequest[none, MailSend]) (MailSend, error) {
+	held, err := fetch(ctx, s, r)
+	if err == nil && held.ID == "" {
 		err = &Error{Route: r.route, Fault: Unreadable, MayHaveApplied: r.route.Mutates}
 	}
-	return data.Send, err
+	return held, err
 }

@@ -182,14 +182,9 @@ func (s *Session) Thread(ctx context.Context, workspace, messageID string) (Thre
 	return thread, err
 }
 
-type messageReply[T any] struct {
-	Message T `json:"message"`
-}
-
 // Message reads one message, which may be a reply in a thread.
 func (s *Session) Message(ctx context.Context, workspace, messageID string) (PlacedMessage, error) {
-	data, err := fetch(ctx, s, routeMessage.at(workspace, messageID))
-	return data.Message, err
+	return fetch(ctx, s, routeMessage.at(workspace, messageID))
 }
 
 // Post is a new message.
@@ -206,7 +201,7 @@ func (s *Session) PostMessage(ctx context.Context, workspace string, in Conversa
 	if in.Kind == DMKind {
 		route = routePostToDM
 	}
-	return s.oneMessage(ctx, route.at(workspace, in.ID).sending(post))
+	return fetch(ctx, s, route.at(workspace, in.ID).sending(post))
 }
 
 type contentBody struct {
@@ -215,26 +210,17 @@ type contentBody struct {
 
 // PostToThread replies in a message's thread, wherever that is.
 func (s *Session) PostToThread(ctx context.Context, workspace, messageID string, content []Part) (Message, error) {
-	return s.oneMessage(ctx, routePostToThread.at(workspace, messageID).sending(contentBody{content}))
-}
-
-func (s *Session) oneMessage(ctx context.Context, r typedRequest[none, messageReply[Message]]) (Message, error) {
-	data, err := fetch(ctx, s, r)
-	return data.Message, err
+	return fetch(ctx, s, routePostToThread.at(workspace, messageID).sending(contentBody{content}))
 }
 
 // EditMessage replaces all of the content of one of the person's messages.
 func (s *Session) EditMessage(ctx context.Context, workspace, messageID string, content []Part) (Message, error) {
-	return s.oneMessage(ctx, routeEditMessage.at(workspace, messageID).sending(contentBody{content}))
+	return fetch(ctx, s, routeEditMessage.at(workspace, messageID).sending(contentBody{content}))
 }
 
 // DeleteMessage removes one of the person's messages. Coline does not say what becomes of its replies.
 func (s *Session) DeleteMessage(ctx context.Context, workspace, messageID string) error {
 	return s.perform(ctx, routeDeleteMessage.at(workspace, messageID))
-}
-
-type pinReply struct {
-	Pinned *bool `json:"pinned"`
 }
 
 // SetPinned pins or unpins a message, and returns the state that Coline reports.
@@ -243,8 +229,8 @@ func (s *Session) SetPinned(ctx context.Context, workspace, messageID string, pi
 	if pinned {
 		route = routePin
 	}
-	data, err := fetch(ctx, s, route.at(workspace, messageID))
-	return err == nil && *data.Pinned, err
+	shown, err := fetch(ctx, s, route.at(workspace, messageID))
+	return err == nil && *shown, err
 }
 
 type reactionReply struct {

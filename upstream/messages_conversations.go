@@ -1,6 +1,9 @@
 package upstream
 
-import "time"
+import (
+	"context"
+	"time"
+)
 
 // The kinds of conversation. A thread may also hang on something else, such as a task.
 const (
@@ -58,28 +61,25 @@ func (m DMMember) Person() Person {
 	return Person{ID: m.UserID, Email: m.Email, FirstName: m.FirstName, LastName: m.LastName}
 }
 
-type channelsReply struct {
-	Channels []Conversation `json:"channels"`
-}
-
 // Channels lists every public channel, and the private ones that the person is in. Only a channel's
 // members can read it.
 func (s *Session) Channels(workspace string) Directory[Conversation] {
-	return directory(s, routeChannels.at(workspace), func(data channelsReply) []Conversation { return ofKind(ChannelKind, data.Channels) })
-}
-
-type dmsReply struct {
-	DMs []Conversation `json:"dms"`
+	return s.conversations(ChannelKind, routeChannels.at(workspace))
 }
 
 // DMs lists the person's direct conversations.
 func (s *Session) DMs(workspace string) Directory[Conversation] {
-	return directory(s, routeDMs.at(workspace), func(data dmsReply) []Conversation { return ofKind(DMKind, data.DMs) })
+	return s.conversations(DMKind, routeDMs.at(workspace))
 }
 
-func ofKind(kind string, conversations []Conversation) []Conversation {
-	for i := range conversations {
-		conversations[i].Kind = kind
+func (s *Session) conversations(kind string, r typedRequest[none, []Conversation]) Directory[Conversation] {
+	listed := directory(s, r)
+	listed.load = func(ctx context.Context) ([]Conversation, error) {
+		conversations, err := fetch(ctx, s, r)
+		for i := range conversations {
+			conversations[i].Kind = kind
+		}
+		return conversations, err
 	}
-	return conversations
+	return listed
 }

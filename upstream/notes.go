@@ -70,33 +70,25 @@ func (s *NoteStart) UnmarshalJSON(quoted []byte) error {
 	return err
 }
 
-type notesReply struct {
-	Notes []NoteSummary `json:"notes"`
-	Page  *pageEnd      `json:"page"`
-}
-
 // Notes lists the notes that match a query, or all of them.
 func (s *Session) Notes(ctx context.Context, workspace, query string, paging Paging) (Listing[NoteSummary], error) {
-	data, err := fetch(ctx, s, routeNotes.at(workspace).where("q", query).paged(paging))
-	return listing(data.Notes, data.Page), err
+	return fetchPage(ctx, s, routeNotes.at(workspace).where("q", query), paging)
 }
 
-// wholeNoteReply tells a body that is missing from one that is empty.
-type wholeNoteReply struct {
-	Note struct {
-		Note
-		Body   *string        `json:"body"`
-		Blocks jsontext.Value `json:"blocks" coline:"optional"`
-	} `json:"note"`
+// wholeNote tells a body that is missing from one that is empty.
+type wholeNote struct {
+	Note
+	Body   *string        `json:"body"`
+	Blocks jsontext.Value `json:"blocks" coline:"optional"`
 }
 
 // Note reads a note.
 func (s *Session) Note(ctx context.Context, workspace, noteID string) (NoteDetail, error) {
-	data, err := fetch(ctx, s, routeNote.at(workspace, noteID))
+	read, err := fetch(ctx, s, routeNote.at(workspace, noteID))
 	if err == nil {
-		data.Note.Note.Body, err = reported(routeNote.Route, data.Note.Body)
+		read.Note.Body, err = reported(routeNote.Route, read.Body)
 	}
-	return NoteDetail{data.Note.Note, !richtext.IsPlain(data.Note.Blocks)}, err
+	return NoteDetail{read.Note, !richtext.IsPlain(read.Blocks)}, err
 }
 
 type newNoteBody struct {
@@ -106,18 +98,12 @@ type newNoteBody struct {
 
 // CreateNote adds a note.
 func (s *Session) CreateNote(ctx context.Context, workspace string, file NewFile, body string) (Note, error) {
-	data, err := fetch(ctx, s, routeCreateNote.at(workspace).sending(newNoteBody{file, body}))
-	return data.Note, err
-}
-
-type noteReply struct {
-	Note Note `json:"note"`
+	return fetch(ctx, s, routeCreateNote.at(workspace).sending(newNoteBody{file, body}))
 }
 
 // ReplaceNote overwrites a note.
 func (s *Session) ReplaceNote(ctx context.Context, workspace, noteID string, text NoteText) (Note, error) {
-	data, err := fetch(ctx, s, routeUpdateNote.at(workspace, noteID).sending(text))
-	return data.Note, err
+	return fetch(ctx, s, routeUpdateNote.at(workspace, noteID).sending(text))
 }
 
 // DeleteNote removes a note. Coline does not say whether it can be restored.

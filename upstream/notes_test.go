@@ -1,6 +1,7 @@
 package upstream
 
 import (
+	"reflect"
 	"strings"
 	"testing"
 
@@ -32,7 +33,7 @@ func BenchmarkListOfLongNotes(b *testing.B) {
 	b.SetBytes(int64(len(reply)))
 	b.ReportAllocs()
 	for b.Loop() {
-		if err := fastjson.Unmarshal(reply, new(notesReply)); err != nil {
+		if err := fastjson.Unmarshal(reply, reflect.New(routeNotes.reply).Interface()); err != nil {
 			b.Fatal(err)
 		}
 	}

@@ -50,13 +50,9 @@ type Workspace struct {
 	MemberID string `json:"workspaceMemberId" coline:"optional"`
 }
 
-type workspacesReply struct {
-	Workspaces []Workspace `json:"workspaces"`
-}
-
 // Workspaces lists the person's workspaces.
 func (s *Session) Workspaces() Directory[Workspace] {
-	return directory(s, routeWorkspaces.at(), func(data workspacesReply) []Workspace { return data.Workspaces })
+	return directory(s, routeWorkspaces.at())
 }
 
 // Person is a member of a workspace. ID is their user id.
@@ -76,13 +72,9 @@ func (p Person) Name() string {
 	return strings.TrimSpace(p.FirstName + " " + p.LastName)
 }
 
-type membersReply struct {
-	Members []Person `json:"members"`
-}
-
 // Members lists the people in a workspace.
 func (s *Session) Members(workspace string) Directory[Person] {
-	return directory(s, routeMembers.at(workspace), func(data membersReply) []Person { return data.Members })
+	return directory(s, routeMembers.at(workspace))
 }
 
 // People returns members by user id, reread if a cached copy lacks one of them. With no ids it costs no call.

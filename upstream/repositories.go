@@ -11,15 +11,9 @@ type Repository struct {
 	UpdatedAt     string `json:"updatedAt"`
 }
 
-type repositoriesReply struct {
-	Repositories []Repository `json:"repositories"`
-	Page         *pageEnd     `json:"page"`
-}
-
 // Repositories lists those whose name holds namePart, the most recently changed first.
 func (s *Session) Repositories(ctx context.Context, workspace, namePart string, paging Paging) (Listing[Repository], error) {
-	data, err := fetch(ctx, s, routeRepositories.at(workspace).where("q", namePart).paged(paging))
-	return listing(data.Repositories, data.Page), err
+	return fetchPage(ctx, s, routeRepositories.at(workspace).where("q", namePart), paging)
 }
 
 // CodeQuery is a search of source code. Only Text is required.
@@ -36,14 +30,8 @@ type CodeMatch struct {
 	Text           string `json:"text"`
 }
 
-type codeMatchesReply struct {
-	Results []CodeMatch `json:"results"`
-	Page    *pageEnd    `json:"page"`
-}
-
 // SearchCode searches the repositories' default branches.
 func (s *Session) SearchCode(ctx context.Context, workspace string, query CodeQuery, paging Paging) (Listing[CodeMatch], error) {
-	data, err := fetch(ctx, s, routeSearchCode.at(workspace).
-		where("q", query.Text).where("mode", query.Mode).where("repositoryId", query.RepositoryID).paged(paging))
-	return listing(data.Results, data.Page), err
+	return fetchPage(ctx, s, routeSearchCode.at(workspace).
+		where("q", query.Text).where("mode", query.Mode).where("repositoryId", query.RepositoryID), paging)
 }

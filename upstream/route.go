@@ -37,6 +37,8 @@ type Route struct {
 	// types that read a part of the reply.
 	body, reply reflect.Type
 	narrow      []reflect.Type
+	// envelope is the type of the whole reply, on a route that names its payload's field with in.
+	envelope reflect.Type
 	// bare means that the reply has no "data" wrapper, and anyReply that its form is not relied on.
 	bare, anyReply bool
 	// absent names the fields that the reply's types have for the sake of other routes.
@@ -54,8 +56,8 @@ func Routes() []*Route {
 	return slices.Clone(routeTable)
 }
 
-// typedRoute is a route that is sent a Body and answers with Data, a struct whose first field is the
-// payload. The compiler holds each call to these types, and a survey holds Coline to them.
+// typedRoute is a route that is sent a Body and answers with Data: the payload that in names, or else a struct whose
+// first field is the payload. The compiler holds each call to these types, and a survey holds Coline to them.
 type typedRoute[Body, Data any] struct {
 	*Route
 }

@@ -7,7 +7,7 @@ import (
 
 // OwnEmail returns the person's email address, from a recent answer if there is one. It may be empty.
 func (s *Session) OwnEmail(ctx context.Context) (string, error) {
-	own := directory(s, routeUserInfo.at(), func(Profile) []string { return nil })
+	own := directory(s, typedRequest[none, []string](routeUserInfo.at()))
 	own.load = func(ctx context.Context) ([]string, error) {
 		me, err := s.Profile(ctx)
 		return []string{me.Email}, err

@@ -38,35 +38,20 @@ type NewSheetRow struct {
 	Cells map[string]string `json:"cells"`
 }
 
-type sheetsReply struct {
-	Sheets []Sheet `json:"sheets"`
-}
-
 // Sheets lists up to limit sheets. The route has no continuation.
 func (s *Session) Sheets(ctx context.Context, workspace string, limit int) (Listing[Sheet], error) {
-	data, err := fetch(ctx, s, routeSheets.at(workspace).paged(Paging{Limit: limit}))
-	return Listing[Sheet]{Items: data.Sheets, MayBeCut: len(data.Sheets) >= limit || looksLikeCap(len(data.Sheets))}, err
-}
-
-type sheetReply struct {
-	Sheet Sheet `json:"sheet"`
+	sheets, err := fetch(ctx, s, routeSheets.at(workspace).paged(Paging{Limit: limit}))
+	return Listing[Sheet]{Items: sheets, MayBeCut: len(sheets) >= limit || looksLikeCap(len(sheets))}, err
 }
 
 // Sheet reads a sheet's tables and columns.
 func (s *Session) Sheet(ctx context.Context, workspace, sheetID string) (Sheet, error) {
-	data, err := fetch(ctx, s, routeSheet.at(workspace, sheetID))
-	return data.Sheet, err
-}
-
-type rowsReply struct {
-	Rows []SheetRow `json:"rows"`
-	Page *pageEnd   `json:"page"`
+	return fetch(ctx, s, routeSheet.at(workspace, sheetID))
 }
 
 // SheetRows reads a page of a table, from the top down.
 func (s *Session) SheetRows(ctx context.Context, workspace, sheetID, tableID string, paging Paging) (Listing[SheetRow], error) {
-	data, err := fetch(ctx, s, routeSheetRows.at(workspace, sheetID).where("tableId", tableID).paged(paging))
-	return listing(data.Rows, data.Page), err
+	return fetchPage(ctx, s, routeSheetRows.at(workspace, sheetID).where("tableId", tableID), paging)
 }
 
 type newRowsBody struct {
@@ -75,8 +60,7 @@ type newRowsBody struct {
 
 // AddSheetRows appends all of the rows or none, and returns them as stored.
 func (s *Session) AddSheetRows(ctx context.Context, workspace, sheetID, tableID string, rows []NewSheetRow) ([]SheetRow, error) {
-	data, err := fetch(ctx, s, routeAddSheetRows.at(workspace, sheetID).where("tableId", tableID).sending(newRowsBody{rows}))
-	return data.Rows, err
+	return fetch(ctx, s, routeAddSheetRows.at(workspace, sheetID).where("tableId", tableID).sending(newRowsBody{rows}))
 }
 
 // notCSV matches a web page or a JSON reply in place of an export.

@@ -31,13 +31,9 @@ type Status struct {
 	SortOrder   float64 `json:"sortOrder"`
 }
 
-type boardsReply struct {
-	Boards []Board `json:"taskboards"`
-}
-
 // Boards lists the boards that the person can see.
 func (s *Session) Boards(workspace string) Directory[Board] {
-	return directory(s, routeBoards.at(workspace), func(data boardsReply) []Board { return data.Boards })
+	return directory(s, routeBoards.at(workspace))
 }
 
 // BoardWithID returns nil if there is none.
@@ -183,16 +179,12 @@ func (s *Session) DeleteTask(ctx context.Context, workspace, boardID, taskID str
 	return s.perform(ctx, routeDeleteTask.at(workspace, boardID, taskID))
 }
 
-type taskReply struct {
-	Task TaskDetail `json:"task"`
-}
-
-func (s *Session) oneTask(ctx context.Context, workspace, boardID string, r typedRequest[none, taskReply]) (TaskDetail, error) {
-	data, err := fetch(ctx, s, r)
+func (s *Session) oneTask(ctx context.Context, workspace, boardID string, r typedRequest[none, TaskDetail]) (TaskDetail, error) {
+	detail, err := fetch(ctx, s, r)
 	if err != nil {
 		return TaskDetail{}, err
 	}
-	task := &data.Task.Task
+	task := &detail.Task
 	task.foldFlatFields()
 	// The flat form has no key, which a list may have shown.
 	switch known := s.client.taskPlaces(workspace).of(task.ID); {
@@ -201,5 +193,5 @@ func (s *Session) oneTask(ctx context.Context, workspace, boardID string, r type
 	case known.taskNumber != taskNumber{boardID, task.Number}:
 		notePlaces(s.client, workspace, boardID, nil, []Task{*task}, func(t *Task) *Task { return t })
 	}
-	return data.Task, nil
+	return detail, nil
 }
