@@ -51,7 +51,7 @@ var _ = define(toolkit.Spec{
 	Hints:       toolkit.Reads,
 	Listed:      toolkit.AtMCP,
 	Calls:       1,
-	MoreCalls:   "One for each board. Without workspace: one to list them, and one for each workspace.",
+	MoreCalls:   "One for each board. Without workspace: one to list them, and one for each workspace. For due dates without time_zone: two an hour, to find the person's zone.",
 	Examples: []string{
 		"my tasks", "what is assigned to me", "what is on my plate", "show my to-do list", "what should I work on next",
 		"what do I have due this week", "am I late on anything", "my overdue tickets", "what is a colleague working on",
