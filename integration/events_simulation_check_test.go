@@ -30,7 +30,9 @@ type dueEvent struct {
 	reply, hinted bool
 	// unlisted means that it is a task past the cap of its status, or a reply to a message behind the first page.
 	unlisted bool
-	delay    time.Duration
+	// quiet is how long a reply's thread had been.
+	quiet time.Duration
+	delay time.Duration
 }
 
 type statusSample struct {
@@ -52,7 +54,7 @@ func (s *simulation) sampleStatuses() {
 // dueEvents goes by the sandbox's changes, and by what it lets each subscriber see.
 func (s *simulation) dueEvents() map[eventKey]dueEvent {
 	due, changes := map[eventKey]dueEvent{}, s.coline.Changes()
-	unlisted, inStatus := map[string]bool{}, map[[2]string]int{}
+	unlisted, quiet, inStatus := map[string]bool{}, map[string]time.Duration{}, map[[2]string]int{}
 	for _, task := range s.coline.View(sandbox.Acme, sandbox.Ada).Tasks() {
 		inStatus[[2]string{task.BoardID, task.Status}]++
 		unlisted[task.ID] = inStatus[[2]string{task.BoardID, task.Status}] > 100
@@ -61,8 +63,10 @@ func (s *simulation) dueEvents() map[eventKey]dueEvent {
 		view, messages, visible := s.coline.View(sandbox.Acme, person.Email), map[string]sandbox.Message{}, map[string]string{}
 		for _, c := range view.Conversations() {
 			visible[c.ID] = map[string]string{"dm": "DMs", "channel": "channels"}[c.Kind]
-			places := map[string]int{}
+			places, active := map[string]int{}, map[string]time.Time{}
 			for _, m := range c.Messages {
+				thread := cmp.Or(m.RootID, m.ID)
+				quiet[m.ID], active[thread] = m.Created.Sub(active[thread]), m.Created
 				if messages[m.ID] = m; m.RootID == "" {
 					places[m.ID] = len(places)
 				} else { // one more may come before the next poll
@@ -93,7 +97,8 @@ func (s *simulation) dueEvents() map[eventKey]dueEvent {
 			for _, name := range names {
 				if slices.Contains(s.events, name) {
 					due[eventKey{person.ID, name, change.ID}] = dueEvent{
-						at: change.At, kind: kind, source: change.ContainerID, reply: m.RootID != "", hinted: s.hinted[change.ID], unlisted: unlisted[change.ID],
+						at: change.At, kind: kind, source: change.ContainerID, reply: m.RootID != "", hinted: s.hinted[change.ID],
+						unlisted: unlisted[change.ID], quiet: quiet[change.ID],
 					}
 				}
 			}
@@ -106,7 +111,8 @@ func (s *simulation) dueEvents() map[eventKey]dueEvent {
 }
 
 var (
-	expectedDelay = regexp.MustCompile(`(\w+) for (DMs|channels|tasks|the calendar|mail|board:\w+)`)
+	expectedDelay = regexp.MustCompile(`(\w+) for (DMs|channels|tasks|the calendar|mail|thread replies|board:\w+)`)
+	quietThreads  = regexp.MustCompile(`Thread replies in (.+) can be late once a thread has been quiet for (\w+)`)
 	unlistedItems = regexp.MustCompile(`(?:lists only part of|Replies to messages before the newest \d+ can be late or missed in) ([^.]+)`)
 )
 
@@ -123,17 +129,23 @@ func (s *simulation) excused(key eventKey, event dueEvent, waited time.Duration)
 				return true
 			}
 		}
+		if match := quietThreads.FindStringSubmatch(status.Degraded); match != nil && event.reply && after <= between {
+			if quiet, err := time.ParseDuration(match[2]); err == nil && event.quiet >= quiet && strings.Contains(match[1], event.kind) {
+				return true
+			}
+		}
 		return slices.ContainsFunc(expectedDelay.FindAllStringSubmatch(status.Degraded, -1), func(match []string) bool {
 			delay, _ := time.ParseDuration(match[1]) // other words excuse nothing
-			return (match[2] == event.kind || match[2] == "board:"+event.source) && delay > 0 && waited <= delay+2*between
+			named := match[2] == event.kind || match[2] == "board:"+event.source || match[2] == "thread replies" && event.reply
+			return named && delay > 0 && waited <= delay+2*between
 		})
 	})
 }
 
 type simulationReport struct {
-	t         testing.TB
-	delivered []dueEvent
-	missed    int
+	t                     testing.TB
+	delivered             []dueEvent
+	missed, delayWarnings int
 	// otherReadsAMinute leaves out one read for each item that a person was sent.
 	readsAMinute, otherReadsAMinute, mostReadsInAMinute float64
 }
@@ -164,6 +176,11 @@ func (s *simulation) check() simulationReport {
 	for key, event := range due {
 		if report.missed++; !s.excused(key, event, s.now().Sub(event.at)) {
 			s.t.Errorf("%+v is missing without a warning: %+v", key, event)
+		}
+	}
+	for _, status := range s.statuses {
+		if status.Delay > 0 {
+			report.delayWarnings++
 		}
 	}
 	minutes := len(s.readCounts) - 1

@@ -30,6 +30,8 @@ type scenario struct {
 	events               []string
 	// With webhooks Coline's app is installed. With viaGateway everyone writes through tools.
 	webhooks, viaGateway bool
+	// With unkind Coline's lists show neither new messages nor replies.
+	unkind bool
 	// Each of these happens so many times a minute.
 	messages, replies, tasks, meetings, mail float64
 	// Nothing happens for warmUp after subscribing, nor for coolDown after the work.
@@ -88,7 +90,8 @@ func TestTwentySimulatedSubscribersShareTheirPolling(t *testing.T) {
 func (r simulationReport) meetsTheTargetsOfTwenty() {
 	r.atMost("median delay in seconds", r.quantile(0.5, polledTopLevel).Seconds(), 30)
 	r.atMost("worst delay in seconds", r.quantile(1, polledTopLevel).Seconds(), 60)
-	r.atMost("reads a minute", r.readsAMinute, 500)
+	r.atMost("reads in the busiest minute", r.mostReadsInAMinute, 500)
+	r.atMost("warnings of a delay", float64(r.delayWarnings), 0)
 }
 
 func TestOneSimulatedSubscriberGetsDMsFirstAndIsToldTheTruth(t *testing.T) {
@@ -109,11 +112,13 @@ func BenchmarkAWorkingDay(b *testing.B) {
 			warmUp: 3 * time.Minute, coolDown: 90 * time.Second,
 		}
 	}
+	twentyUnkind := twentyPolling
+	twentyUnkind.unkind = true
 	for _, c := range []struct {
 		name string
 		scenario
 	}{
-		{"webhooks", withWebhooks}, {"gateway", throughTheGateway}, {"alone", alonePolling}, {"20 polling", twentyPolling},
+		{"webhooks", withWebhooks}, {"gateway", throughTheGateway}, {"alone", alonePolling}, {"20 polling", twentyPolling}, {"20 unkind", twentyUnkind},
 		{"200 polling", twoHundredPolling}, {"200 mentions", crowd(200)}, {"2000 mentions", crowd(2000)},
 	} {
 		b.Run(c.name, func(b *testing.B) {
@@ -132,7 +137,7 @@ func BenchmarkAWorkingDay(b *testing.B) {
 				} {
 					b.ReportMetric(value, unit)
 				}
-				if c.subscribers == twentyPolling.subscribers {
+				if c.subscribers == twentyPolling.subscribers && !c.unkind {
 					report.meetsTheTargetsOfTwenty()
 				}
 				if c.webhooks {
@@ -172,7 +177,7 @@ type simulation struct {
 }
 
 func simulate(t testing.TB, c scenario) *simulation {
-	box := sandbox.Options{Size: sandbox.Large, Seed: *simulatedSeed, Members: c.members, ReadLimit: 200}
+	box := sandbox.Options{Size: sandbox.Large, Seed: *simulatedSeed, Members: c.members, ReadLimit: 200, Unkind: c.unkind}
 	s := &simulation{
 		eventStack: newStoppedEventStack(t, setup{Sandbox: box, Valkey: valkeytest.Start(t).URL()}), scenario: c, chance: rand.New(rand.NewPCG(*simulatedSeed, 0)),
 		ids: map[string]string{}, assigned: map[string]string{}, hinted: map[string]bool{}, mailed: map[string]time.Time{}, readsByRoute: map[string]int{},
@@ -192,6 +197,7 @@ func simulate(t testing.TB, c scenario) *simulation {
 		s.coline.InstallApp(s.URL, appWebhookSecret)
 	}
 	s.tap.onEvery(s.countRead)
+	s.statuses = nil // those of the warm-up excuse nothing
 	for range c.work / time.Minute {
 		s.readCounts = append(s.readCounts, s.reads())
 		s.runFor(time.Minute, s.minuteOfWork())

@@ -163,7 +163,7 @@ func (r *round) admit(ctx context.Context) error {
 	if kept.access == nil {
 		return ended(err)
 	}
-	r.reader = r.Service.reader(kept.access, r.sub.WatchID(), schedule.Hints)
+	r.reader = r.Service.reader(kept.access, r.sub.WatchID(), schedule.Hints, 1)
 	return kept.rulesErr
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/colineapp/coline-gateway/internal/events/schedule"
@@ -25,10 +26,16 @@ func (overBudgetError) Error() string {
 }
 
 // reader is a session for background reads. They share one budget for a person and workspace, and stop
-// while Coline's own runs low.
-func (s *Service) reader(access *grant.Access, watchID string, lane schedule.Lane) *upstream.Session {
+// while Coline's own runs low. The first waits until there is room for all that are needed: reads that are
+// broken off are wasted, which would leave still less room.
+func (s *Service) reader(access *grant.Access, watchID string, lane schedule.Lane, needed int) *upstream.Session {
+	var begun atomic.Bool
 	spend := func(ctx context.Context, _ *upstream.Session, _ upstream.Request) (func(upstream.Outcome), error) {
-		retry, err := s.state.SpendRead(ctx, watchID, lane, s.settings.BackgroundReads, s.now())
+		room := needed
+		if begun.Swap(true) {
+			room = 1
+		}
+		retry, err := s.state.SpendRead(ctx, watchID, lane, room, s.settings.BackgroundReads, s.now())
 		if !retry.IsZero() {
 			return nil, overBudgetError{retry}
 		}

@@ -165,7 +165,7 @@ func (t *turn) placeHints(ctx context.Context) (again time.Time, err error) {
 			}
 			break
 		}
-		coline := t.reader(t.access, t.ID, schedule.Hints)
+		coline := t.reader(t.access, t.ID, schedule.Hints, 1)
 		found, err := watch.Place(limited, coline, t.workspace.ID, hint)
 		if err := t.endsTurn(ctx, coline, err); err != nil {
 			return again, err

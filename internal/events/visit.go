@@ -24,7 +24,7 @@ func (t *turn) visit(ctx context.Context, job schedule.Job) error {
 		return err
 	}
 	request := watch.Request{
-		Coline: t.reader(t.access, t.ID, job.Lane), Workspace: t.workspace, Source: source, Interest: need.interest,
+		Coline: t.reader(t.access, t.ID, job.Lane, t.Plan[source].Reads(job.Parts)), Workspace: t.workspace, Source: source, Interest: need.interest,
 		From: t.from(source), Now: t.began, Interval: time.Duration(t.settings.PollInterval),
 		Stamp: t.Plan[source].Stamp, Parts: job.Parts, Hints: t.hintsOn(source), Baseline: t.awaitsBaseline(source, need),
 		Notes: func(ctx context.Context) ([]watch.Note, error) { return t.notesOn(ctx, source) },

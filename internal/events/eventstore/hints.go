@@ -48,7 +48,7 @@ return reply`)
 // newer than newFor, that is every watch on the workspace. A DM is new only until someone has joined.
 func (s *Store) Audience(ctx context.Context, workspaceID string, source watch.Source, now time.Time, newFor time.Duration) (a schedule.Audience, existed time.Time, err error) {
 	anyWatch, newSince := WatchID("", workspaceID), store.Micros(now.Add(-newFor))
-	if source.IsDirectory() || !source.IsShared() { // nobody joins these
+	if !source.IsShared() { // nobody joins these
 		newSince = "0"
 	}
 	words, err := store.Strings(s.valkey.Run(ctx, audienceScript, []string{

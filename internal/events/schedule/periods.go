@@ -108,7 +108,7 @@ func (w Watch) timings() map[watch.Source]*timing {
 		} else {
 			polled = append(polled, d)
 		}
-		if s.Pushed && s.Cut && ownPeriod > 0 {
+		if s.Pushed && s.Poll.Partial && ownPeriod > 0 {
 			reconciled = append(reconciled, demand{&t.own, 1, slowdown, d.weight})
 		} else if !s.Pushed && ownPeriod > 0 {
 			polled = append(polled, demand{&t.own, 1, ownPeriod, d.weight})
@@ -132,7 +132,7 @@ func (w Watch) timings() map[watch.Source]*timing {
 func (s Source) ownList() (period float64, suffices bool) {
 	alone := s.Poll.Readers < 2
 	switch period = 1; {
-	case s.Name.Root() != watch.Boards, !s.Cut && (!alone || s.Cost < 2 || s.Interest > watch.OwnItems):
+	case s.Name.Root() != watch.Boards, !s.Poll.Partial && (!alone || s.Cost < 2 || s.Interest > watch.OwnItems):
 		return 0, false
 	case !alone:
 		period = min(max(float64(s.Poll.Readers)/ownListsPerBoard, 1.5), slowdown)

@@ -146,7 +146,7 @@ func (w Watch) pollJob(s Source, period time.Duration) Job {
 		if s.Baseline && s.Tried.IsZero() && s.Name.NeedsBaseline() {
 			job.urgency = 1
 		}
-	case s.Poll.Partial != s.Partial() && s.Name.IsShared() && !s.Pushed: // a status rests only on the person's own reads
+	case s.extentIsStale():
 		job.Due, period = tried.Add(w.Interval), w.Interval
 	default:
 		job.Due = s.polled().Add(period + w.standby(s, period))
@@ -169,6 +169,13 @@ func (w Watch) pollJob(s Source, period time.Duration) Job {
 // polled is when anyone last read the source's list.
 func (s Source) polled() time.Time {
 	return when.Latest(s.Poll.At, s.Visited)
+}
+
+// extentIsStale reports whether the person must read a source because another has found its extent changed. A
+// status rests only on the person's own reads.
+func (s Source) extentIsStale() bool {
+	_, ownSuffices := s.ownList()
+	return s.Poll.Partial != s.Partial() && s.Name.IsShared() && !s.Pushed && !ownSuffices
 }
 
 // hasMoved reports whether the source's directory has shown a change that nobody has read.

@@ -48,6 +48,9 @@ func Assess(w Watch) func(interestIn func(watch.Source) watch.Interest, serial i
 			if name, delay := w.delay(s, timings); delay > 2*w.Interval {
 				delays[name] = max(delays[name], roundUp(delay))
 			}
+			if due := s.Poll.ThreadsDue; !w.ListsShowReplies && !s.Pushed && !s.Hidden && !due.IsZero() && w.Now.Sub(due) > w.Interval {
+				delays["thread replies"] = max(delays["thread replies"], roundUp(w.Now.Sub(due)+w.Interval))
+			}
 		}
 		for name, delay := range delays {
 			const late = "The expected delay is up to %s."
@@ -101,7 +104,7 @@ func (w Watch) noteGaps(s Source, serial int64, note func(sentence, name string)
 	case s.Interest == watch.AllChanges && w.Now.Sub(s.Lost) < lossNotice:
 		note("An event left the calendar at %s. Nothing was sent, since Coline does not say whether it was deleted or hidden.", s.Lost.UTC().Format(time.RFC3339))
 	case isConversation && !w.ListsShowReplies:
-		note("Thread replies in %s can be late once a thread has been quiet for "+(4*w.Interval).String()+
+		note("Thread replies in %s can be late once a thread has been quiet for "+(2*w.Interval).String()+
 			", and those in older threads can be missed: neither Coline's lists nor its app webhooks are seen to show them.", kindNames[s.Name.Root()])
 	case s.Long:
 		note("Replies to messages before the newest "+strconv.Itoa(watch.PageSize)+" can be late or missed in %s.", name)

@@ -112,6 +112,14 @@ type Extent struct {
 	Long bool `json:"long,omitzero"`
 }
 
+// Reads is how many one visit is expected to take.
+func (e Extent) Reads(parts Parts) int {
+	if !parts.List {
+		return 1
+	}
+	return min(max(e.Cost, 1), maxStatuses+1)
+}
+
 // Partial reports whether a poll can leave a change in the source unseen.
 func (e Extent) Partial() bool {
 	return e.Cut || e.Long
