@@ -72,11 +72,11 @@ func (a *assembly) mountShared() (err error) {
 	if a.coline, err = upstream.New(o.Config); err != nil {
 		return err
 	}
-	blocked, err := mcpclient.Blocked(o.Config)
+	clients, err := mcpclient.NewPolicy(o.Config)
 	if err != nil {
 		return err
 	}
-	a.grants = grant.New(grant.Options{Blocked: blocked, Store: o.Store, Keys: a.keys, Coline: a.coline, Log: o.Log, Now: o.Now})
+	a.grants = grant.New(grant.Options{Blocked: clients.Blocks, Store: o.Store, Keys: a.keys, Coline: a.coline, Log: o.Log, Now: o.Now})
 	a.approvals = &approval.Store{Valkey: o.Store, Keys: a.keys, PublicURL: o.Config.PublicURL, Now: o.Now, Summarize: tools.Summarizer{Store: o.Store}.Summarize}
 	a.eventStore = eventstore.New(o.Store, a.keys)
 	a.limiter = ratelimit.ByAddress{Store: o.Store, ClientAddress: o.ClientAddress, Requests: o.Config.Limits.Address}
@@ -94,7 +94,7 @@ func (a *assembly) mountSignIn() (err error) {
 	o := a.options
 	a.signIn, err = oauth.New(oauth.Options{
 		Config: o.Config, Store: o.Store, Keys: a.keys, Grants: a.grants, Approvals: a.approvals, Events: a.eventStore,
-		Policy: a.policy, Serves: a.served.Serves,
+		Policy: a.policy, Served: a.served.Serves,
 		Coline: a.coline, Outbound: a.outbound, Limiter: a.limiter, Log: o.Log, Now: o.Now,
 	})
 	if err == nil {

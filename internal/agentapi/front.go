@@ -6,6 +6,8 @@ import (
 	"context"
 	"net/http"
 	"net/url"
+	"sync"
+	"sync/atomic"
 
 	"go.uber.org/zap"
 
@@ -34,24 +36,19 @@ type Options struct {
 
 // Front serves the Agent API.
 type Front struct {
-	root    root
-	limiter *limiter
-	coline  *upstream.Client
-	posted  func(context.Context, upstream.Change)
-	log     *zap.Logger
+	Options
+
+	root root
+	gate *inflight.Gate
+	// firstCalls has, by digest, a channel that closes when an unknown token's call has ended.
+	firstCalls sync.Map
+	// retryAt is zero while Valkey answers, and otherwise in Unix nanoseconds.
+	retryAt atomic.Int64
 }
 
 // New touches no network.
 func New(o Options) *Front {
-	return &Front{
-		root: newRoot(o.Config.APIPrefix),
-		limiter: &limiter{
-			limits: o.Config.AgentAPI, valkey: o.Store, byAddress: o.Limiter, gate: inflight.NewGate(o.Config.Limits.InFlight), log: o.Log,
-		},
-		coline: o.Coline,
-		posted: o.Posted,
-		log:    o.Log,
-	}
+	return &Front{Options: o, root: newRoot(o.Config.APIPrefix), gate: inflight.NewGate(o.Config.Limits.InFlight)}
 }
 
 // Handler returns what answers at target, or nil if no server could take that for the Agent API.
@@ -73,7 +70,7 @@ func (f *Front) Handler(target *url.URL, viaTrustedProxy bool) http.Handler {
 
 func (f *Front) serve(w http.ResponseWriter, r *http.Request, viaTrustedProxy bool) *problem {
 	if hasLooped(r.Header) {
-		f.log.Error("an Agent API call came back to the gateway; set upstream to the origin behind it")
+		f.Log.Error("an Agent API call came back to the gateway; set upstream to the origin behind it")
 		return loop
 	}
 	token, sound := httpx.BearerToken(r.Header)
@@ -93,8 +90,8 @@ func (f *Front) serve(w http.ResponseWriter, r *http.Request, viaTrustedProxy bo
 	defer buffers.Put(replyBody)
 	var reply upstream.AgentReply
 	var failure *upstream.Error
-	verdict, crowded := f.limiter.run(r, token, call.IsRead(), func() upstream.AgentReply {
-		reply, failure = f.coline.PassAgentCall(r.Context(), call, replyBody)
+	verdict, crowded := f.sendWithinLimits(r, token, call.IsRead(), func() upstream.AgentReply {
+		reply, failure = f.Coline.PassAgentCall(r.Context(), call, replyBody)
 		return reply
 	})
 
@@ -107,12 +104,12 @@ func (f *Front) serve(w http.ResponseWriter, r *http.Request, viaTrustedProxy bo
 		return busy
 	case failure != nil:
 		if failure.Fault != upstream.Cancelled {
-			f.log.Warn("an Agent API call got no whole reply", zap.Error(failure))
+			f.Log.Warn("an Agent API call got no whole reply", zap.Error(failure))
 		}
 		return unanswered(failure)
 	}
 	if change, posts := call.Change(replyBody.Bytes()); posts && reply.Status/100 == 2 {
-		f.posted(context.WithoutCancel(r.Context()), change)
+		f.Posted(context.WithoutCancel(r.Context()), change)
 	}
 	w.WriteHeader(reply.Status)
 	_, _ = w.Write(replyBody.Bytes()) // an agent that has left cannot be told

@@ -4,14 +4,11 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/valkey-io/valkey-go"
 	"go.uber.org/zap"
 
-	"github.com/colineapp/coline-gateway/config"
 	"github.com/colineapp/coline-gateway/internal/secret"
 	"github.com/colineapp/coline-gateway/internal/store"
 	"github.com/colineapp/coline-gateway/internal/store/ratelimit"
@@ -42,24 +39,11 @@ return spend(KEYS[1], 1)`)
 // tokens, so together they get only one agent's share.
 var unproven = inflight.Principal{Person: "unproven"}
 
-// limiter counts an outside agent's calls under the digest of its one token. Asking Coline whose token it is
-// would use up one of the agent's own reads. Coline's count, which is by agent, spans a new token.
-type limiter struct {
-	limits    config.AgentAPI
-	valkey    *store.Store
-	byAddress ratelimit.ByAddress
-	gate      *inflight.Gate
-	log       *zap.Logger
-
-	// firstCalls has, by digest, a channel that closes when an unknown token's call has ended.
-	firstCalls sync.Map
-	// retryAt is zero while Valkey answers, and otherwise in Unix nanoseconds.
-	retryAt atomic.Int64
-}
-
-// attempt is one call on its way through the limits.
+// attempt is one call on its way through the limits. An outside agent's calls are counted under the digest
+// of its one token, since asking Coline whose token it is would use up one of the agent's own reads. Coline's
+// count, which is by agent, spans a new token.
 type attempt struct {
-	*limiter
+	*Front
 	request           *http.Request
 	token             string
 	rateKey, knownKey string
@@ -68,10 +52,10 @@ type attempt struct {
 	crowded           bool
 }
 
-// run calls send, at most once, unless a limit refuses or the call is crowded out of the gate. The
+// sendWithinLimits calls send, at most once, unless a limit refuses or the call is crowded out of the gate. The
 // verdict is nil for a call that was not counted against an agent.
-func (l *limiter) run(r *http.Request, token string, isRead bool, send func() upstream.AgentReply) (verdict *ratelimit.Verdict, crowded bool) {
-	a := attempt{limiter: l, request: r, token: token, send: send}
+func (f *Front) sendWithinLimits(r *http.Request, token string, isRead bool, send func() upstream.AgentReply) (verdict *ratelimit.Verdict, crowded bool) {
+	a := attempt{Front: f, request: r, token: token, send: send}
 	if token != "" {
 		verdict = a.withToken(isRead)
 	} else if verdict = a.chargeAddress(); verdict == nil {
@@ -82,10 +66,10 @@ func (l *limiter) run(r *http.Request, token string, isRead bool, send func() up
 
 func (a *attempt) withToken(isRead bool) *ratelimit.Verdict {
 	digest := secret.Digest(a.token)
-	a.rateKey, a.knownKey = a.valkey.Key(digest, "agent_rate"), a.valkey.Key(digest, "agent_known")
-	a.charges = []ratelimit.Charge{{Budget: postBudget, Count: 1, Limit: a.limits.Posts}}
+	a.rateKey, a.knownKey = a.Store.Key(digest, "agent_rate"), a.Store.Key(digest, "agent_known")
+	a.charges = []ratelimit.Charge{{Budget: postBudget, Count: 1, Limit: a.Config.AgentAPI.Posts}}
 	if isRead {
-		a.charges[0] = ratelimit.Charge{Budget: readBudget, Count: 1, Limit: a.limits.Reads}
+		a.charges[0] = ratelimit.Charge{Budget: readBudget, Count: 1, Limit: a.Config.AgentAPI.Reads}
 	}
 	if verdict, settled := a.asKnown(); settled {
 		return verdict
@@ -132,7 +116,7 @@ func (a *attempt) forward() upstream.AgentReply {
 func (a *attempt) asKnown() (verdict *ratelimit.Verdict, settled bool) {
 	unknown := false
 	verdict = a.charge(func(ctx context.Context) (ratelimit.Verdict, error) {
-		reply, err := a.valkey.Run(ctx, spendIfKnown, []string{a.rateKey, a.knownKey}, ratelimit.AppendArgs(make([]string, 0, 3), a.charges))
+		reply, err := a.Store.Run(ctx, spendIfKnown, []string{a.rateKey, a.knownKey}, ratelimit.AppendArgs(make([]string, 0, 3), a.charges))
 		if unknown = errors.Is(err, store.ErrNotFound); err != nil {
 			return ratelimit.Verdict{}, err
 		}
@@ -140,7 +124,7 @@ func (a *attempt) asKnown() (verdict *ratelimit.Verdict, settled bool) {
 	})
 	if !unknown && passes(verdict) && a.forward().Status == http.StatusUnauthorized {
 		a.ifValkeyAnswers(func(ctx context.Context) error {
-			_, err := a.valkey.Delete(ctx, a.knownKey)
+			_, err := a.Store.Delete(ctx, a.knownKey)
 			return err
 		})
 	}
@@ -152,10 +136,10 @@ func (a *attempt) asUnknown() *ratelimit.Verdict {
 		return refusal
 	}
 	verdict := a.charge(func(ctx context.Context) (ratelimit.Verdict, error) {
-		return ratelimit.Spend(ctx, a.valkey, a.rateKey, a.charges)
+		return ratelimit.Spend(ctx, a.Store, a.rateKey, a.charges)
 	})
 	if passes(verdict) && a.forward().ProvesToken(a.request.Method) {
-		a.ifValkeyAnswers(func(ctx context.Context) error { return a.valkey.Set(ctx, a.knownKey, "1", knownLife) })
+		a.ifValkeyAnswers(func(ctx context.Context) error { return a.Store.Set(ctx, a.knownKey, "1", knownLife) })
 	}
 	return verdict
 }
@@ -166,7 +150,7 @@ func passes(verdict *ratelimit.Verdict) bool {
 
 func (a *attempt) chargeAddress() (refusal *ratelimit.Verdict) {
 	verdict := a.charge(func(ctx context.Context) (ratelimit.Verdict, error) {
-		return a.byAddress.Spend(a.request.WithContext(ctx), ratelimit.Charge{Budget: unknownBudget, Count: 1, Limit: a.limits.UnknownTokens})
+		return a.Limiter.Spend(a.request.WithContext(ctx), ratelimit.Charge{Budget: unknownBudget, Count: 1, Limit: a.Config.AgentAPI.UnknownTokens})
 	})
 	if passes(verdict) {
 		return nil
@@ -200,10 +184,10 @@ func (a *attempt) ifValkeyAnswers(step func(context.Context) error) {
 	defer cancel()
 	if err := step(ctx); err != nil && !errors.Is(err, store.ErrNotFound) {
 		if a.retryAt.CompareAndSwap(0, time.Now().Add(valkeyRetry).UnixNano()) {
-			a.log.Warn("Agent API calls pass uncounted until Valkey answers", zap.Error(err))
+			a.Log.Warn("Agent API calls pass uncounted until Valkey answers", zap.Error(err))
 		}
 	} else if retryAt != 0 {
 		a.retryAt.Store(0)
-		a.log.Info("Agent API calls are counted again")
+		a.Log.Info("Agent API calls are counted again")
 	}
 }

@@ -32,7 +32,7 @@ func (a *Access) Token(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if current.due(a.grants.now()) {
+	if current.due(a.grants.Now()) {
 		return a.Renew(ctx, current.token)
 	}
 	return current.token, nil
@@ -64,7 +64,7 @@ func (a *Access) current(ctx context.Context) (colineAccess, error) {
 	if err != nil {
 		return colineAccess{}, err
 	}
-	if a.grants.keys.Stale(a.sealed) {
+	if a.grants.Keys.Stale(a.sealed) {
 		a.reseal(ctx)
 	}
 	a.coline, a.sealed = opened, nil
@@ -78,7 +78,7 @@ func (a *Access) reseal(ctx context.Context) {
 		err = a.grants.reseal(ctx, a.ref(), rec)
 	}
 	if err != nil {
-		a.grants.log.Warn("a grant was not resealed", a.ref().logField(), zap.Error(err))
+		a.grants.Log.Warn("a grant was not resealed", a.ref().logField(), zap.Error(err))
 	}
 }
 

@@ -47,9 +47,9 @@ func (s *Store) Admit(ctx context.Context, token string, endpoint Endpoint, char
 		return nil, ratelimit.Verdict{}, ErrInvalidToken
 	}
 	words := append(make([]string, 0, 5+3*len(charges)),
-		s.key(r), s.valkey.Key(r.principal, "rate"),
-		accessFieldPrefix+secret.Digest(token), store.Unix(s.now()), string(endpoint))
-	reply, err := s.valkey.Run(ctx, admitScript, words[:2], ratelimit.AppendArgs(words[2:], charges))
+		s.key(r), s.Store.Key(r.principal, "rate"),
+		accessFieldPrefix+secret.Digest(token), store.Unix(s.Now()), string(endpoint))
+	reply, err := s.Store.Run(ctx, admitScript, words[:2], ratelimit.AppendArgs(words[2:], charges))
 	if err != nil {
 		return nil, ratelimit.Verdict{}, err
 	}
@@ -79,7 +79,7 @@ func (s *Store) Admit(ctx context.Context, token string, endpoint Endpoint, char
 	access := &Access{GrantID: r.grant, PrincipalID: r.principal, ReadOnly: readOnly == 1, RateKey: words[1], grants: s, sealed: sealed}
 	access.Scopes, access.ClientID, access.PersonID = splitCaller(joined)
 	access.ClientName, access.RedirectURI = clientName, redirectURI
-	if s.blocked(access.ClientID, access.RedirectURI) {
+	if s.Blocked(access.ClientID, access.RedirectURI) {
 		return nil, ratelimit.Verdict{}, ErrInvalidToken
 	}
 	return access, verdict, nil

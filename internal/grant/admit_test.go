@@ -90,7 +90,7 @@ func TestAdmitMakesOneRoundTripAndNoneForAMalformedToken(t *testing.T) {
 	}
 }
 
-func TestAnAgentsGrantsShareOneBudget(t *testing.T) {
+func TestAPrincipalsGrantsShareOneBudget(t *testing.T) {
 	grants := newStore(t, valkeytest.URL(t), nil)
 	first, second := signIn(t, grants, "ada", "notebook"), signIn(t, grants, "ada", "notebook")
 	if _, _, err := grants.Admit(t.Context(), first, grant.Catalog, reads(1)); !errors.Is(err, grant.ErrInsufficientScope) {

@@ -39,7 +39,7 @@ func (s *Store) Create(ctx context.Context, signIn SignIn) (string, error) {
 		fieldClientName:  signIn.ClientName,
 		fieldRedirectURI: signIn.RedirectURI,
 		fieldReadOnly:    readOnlyValue(signIn.ReadOnly),
-		fieldCreated:     store.Unix(s.now()),
+		fieldCreated:     store.Unix(s.Now()),
 		fieldCode:        secret.Digest(code),
 		fieldChallenge:   signIn.Challenge,
 		fieldEmail:       s.seal(r, fieldEmail, []byte(signIn.Email)),
@@ -91,7 +91,7 @@ func (s *Store) Redeem(ctx context.Context, request Redemption) (Tokens, error) 
 		if rec.redeemed() {
 			return Tokens{}, s.endForReuse(ctx, r, "code")
 		}
-		if s.now().After(rec.time(fieldCreated).Add(codeLifetime)) {
+		if s.Now().After(rec.time(fieldCreated).Add(codeLifetime)) {
 			return Tokens{}, errUnknownCode
 		}
 		identity, err := s.open(r, fieldIdentity, []byte(rec[fieldIdentity]))
@@ -108,10 +108,10 @@ func (s *Store) Redeem(ctx context.Context, request Redemption) (Tokens, error) 
 		if err != nil {
 			return Tokens{}, err
 		}
-		s.log.Info("grant issued", r.logField(), zap.String("person", rec.personID()), zap.String("client", request.ClientID))
+		s.Log.Info("grant issued", r.logField(), zap.String("person", rec.personID()), zap.String("client", request.ClientID))
 		s.auditGrant(ctx, audit.SignIn, rec, accessInWords(rec.terms().ReadOnly))
 		if err := s.trim(context.WithoutCancel(ctx), rec.personID(), r); err != nil {
-			s.log.Warn("surplus grants stay until the person's next sign-in", zap.Error(err))
+			s.Log.Warn("surplus grants stay until the person's next sign-in", zap.Error(err))
 		}
 		return tokens, nil
 	})

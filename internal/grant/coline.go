@@ -25,7 +25,7 @@ func (c colineAccess) due(now time.Time) bool {
 
 func (s *Store) newColineAccess(tokens upstream.Tokens) colineAccess {
 	life := time.Until(tokens.Expiry)
-	return colineAccess{token: tokens.Access, renewAt: s.now().Add(life - min(renewalMargin, life/10)).Unix()}
+	return colineAccess{token: tokens.Access, renewAt: s.Now().Add(life - min(renewalMargin, life/10)).Unix()}
 }
 
 // colineFields are a token pair as it is stored. The version counts pairs: unlike the sealed values,

@@ -10,9 +10,6 @@ import (
 	"github.com/colineapp/coline-gateway/internal/fanout"
 )
 
-// fieldEmail holds the person's address as it was at sign-in, sealed. Only an operator's commands read it.
-const fieldEmail = "email"
-
 // PeopleWithEmail returns the ids of the connected people who signed in with an address. unknown counts
 // those whose address is not stored and could not be learnt from Coline.
 func (s *Store) PeopleWithEmail(ctx context.Context, email string) (ids []string, unknown int, err error) {
@@ -35,8 +32,8 @@ func (s *Store) EmailOf(ctx context.Context, personID string) (string, error) {
 
 // emails gives each selected person's address by their newest grant.
 func (s *Store) emails(ctx context.Context, filter Filter) (map[string]string, error) {
-	newest := map[string]listedGrant{}
-	err := s.eachSelected(ctx, filter, func(grants []listedGrant) error {
+	newest := map[string]storedGrant{}
+	err := s.eachSelected(ctx, filter, func(grants []storedGrant) error {
 		for _, g := range grants {
 			// Ids break ties, so that each look takes the same grant whatever the order of the scan.
 			other, seen := newest[g.personID()]
@@ -50,19 +47,18 @@ func (s *Store) emails(ctx context.Context, filter Filter) (map[string]string, e
 		return nil, err
 	}
 	grants, emails := slices.Collect(maps.Values(newest)), map[string]string{}
-	for i, found := range fanout.Each(grants, func(g listedGrant) (string, error) { return s.emailIn(ctx, g) }) {
+	for i, found := range fanout.Each(grants, func(g storedGrant) (string, error) { return s.emailIn(ctx, g) }) {
 		emails[grants[i].personID()] = found.Result
 	}
 	return emails, ctx.Err()
 }
 
 // emailIn asks Coline, once, about a grant that has no address under a key that is still configured.
-func (s *Store) emailIn(ctx context.Context, g listedGrant) (string, error) {
-	if email, err := s.keys.Open([]byte(g.record[fieldEmail]), sealPurpose(g.ref, fieldEmail)); err == nil && len(email) > 0 {
+func (s *Store) emailIn(ctx context.Context, g storedGrant) (string, error) {
+	if email, err := s.Keys.Open([]byte(g.record[fieldEmail]), sealPurpose(g.ref, fieldEmail)); err == nil && len(email) > 0 {
 		return string(email), nil
 	}
-	access := &Access{GrantID: g.grant, PrincipalID: g.principal, grants: s, sealed: []byte(g.record[fieldColineAccess])}
-	me, err := s.coline.As(g.personID(), access).Profile(ctx)
+	me, err := s.Coline.As(g.personID(), s.accessOf(g)).Profile(ctx)
 	if err == nil {
 		_, err = s.apply(ctx, g.ref, change{guard: fieldEmail, expected: g.record[fieldEmail], set: record{fieldEmail: s.seal(g.ref, fieldEmail, []byte(me.Email))}})
 	}

@@ -63,7 +63,7 @@ func (s *Store) Revoke(ctx context.Context, token, clientID string) error {
 	return s.end(ctx, "the client revoked it", r)
 }
 
-// Disconnect ends every grant that an agent holds for the person, unredeemed ones included. It fails
+// Disconnect ends every grant that a principal holds for the person, unredeemed ones included. It fails
 // while anything of the app's goes on, since the person must not be told that it is done.
 func (s *Store) Disconnect(ctx context.Context, personID, principalID string) error {
 	refs, err := s.indexed(ctx, personID)
@@ -79,8 +79,8 @@ func (s *Store) Disconnect(ctx context.Context, personID, principalID string) er
 // EndSelected ends the grants that an operator's filter selects, though the caller leaves. All are
 // deleted before anything slow is begun. With an error, the result counts those that did end.
 func (s *Store) EndSelected(ctx context.Context, filter Filter) (Ended, error) {
-	var removed []endedGrant
-	err := s.eachSelected(context.WithoutCancel(ctx), filter, func(grants []listedGrant) error {
+	var removed []storedGrant
+	err := s.eachSelected(context.WithoutCancel(ctx), filter, func(grants []storedGrant) error {
 		refs := make([]ref, len(grants))
 		for i, g := range grants {
 			refs[i] = g.ref
@@ -92,7 +92,7 @@ func (s *Store) EndSelected(ctx context.Context, filter Filter) (Ended, error) {
 	ended, atColine, finishErr := s.finish(ctx, removed, filter.PersonID)
 	ended.Revoked, ended.Revoking, ended.NotRevoked = atColine.count(operatorTimeout)
 	err = cmp.Or(err, finishErr)
-	s.log.Info("an operator ended connections", zap.String("person", filter.PersonID), zap.String("client", filter.ClientID),
+	s.Log.Info("an operator ended connections", zap.String("person", filter.PersonID), zap.String("client", filter.ClientID),
 		zap.Any("ended", ended), zap.Error(err))
 	return ended, err
 }
@@ -113,20 +113,12 @@ func (s *Store) endSignedOut(ctx context.Context, r ref, version string) error {
 	if err != nil {
 		return err
 	}
-	_ = s.tidy(ctx, ended.personID) // what it misses ends at its next check
+	_ = s.tidy(ctx, ended.personID()) // what it misses ends at its next check
 	return upstream.ErrSignedOut
 }
 
-// endedGrant is what must still be seen to once a grant is deleted.
-type endedGrant struct {
-	ref
-	personID      string
-	sealedRefresh []byte
-}
-
-// endScript deletes a grant and returns Coline's refresh token, the caller and the client's name.
-// Given a version that is
-// not the pair's, it deletes nothing and returns 0.
+// endScript deletes a grant and returns Coline's refresh token, the caller and the client's name. Given a
+// version that is not the pair's, it deletes nothing and returns 0.
 var endScript = valkey.NewLuaScript(`
 local pair = redis.call('HMGET', KEYS[1], 'coline_version', 'coline_refresh', 'caller', 'client_name')
 if not pair[1] then return false end
@@ -135,24 +127,24 @@ redis.call('DEL', KEYS[1])
 return {pair[2], pair[3], pair[4] or ''}`)
 
 // remove deletes a grant, or gives [store.ErrNotFound]. It unseals nothing, so it works under any key.
-func (s *Store) remove(ctx context.Context, r ref, reason string, onlyAtVersion ...string) (endedGrant, error) {
-	reply, err := s.valkey.Run(ctx, endScript, []string{s.key(r)}, onlyAtVersion)
+func (s *Store) remove(ctx context.Context, r ref, reason string, onlyAtVersion ...string) (storedGrant, error) {
+	reply, err := s.Store.Run(ctx, endScript, []string{s.key(r)}, onlyAtVersion)
 	if err != nil {
-		return endedGrant{}, err
+		return storedGrant{}, err
 	}
 	if reply.IsInt64() {
-		return endedGrant{}, errors.New("another replica refreshed this sign-in at Coline meanwhile")
+		return storedGrant{}, errors.New("another replica refreshed this sign-in at Coline meanwhile")
 	}
-	s.log.Info("grant ended", r.logField(), zap.String("reason", reason))
+	s.Log.Info("grant ended", r.logField(), zap.String("reason", reason))
 	fields, _ := reply.AsStrSlice() // the script returns three strings
-	rec := record{fieldCaller: fields[1], fieldClientName: fields[2]}
+	rec := record{fieldColineRefresh: fields[0], fieldCaller: fields[1], fieldClientName: fields[2]}
 	s.auditGrant(ctx, audit.Disconnect, rec, reason)
-	return endedGrant{ref: r, personID: rec.personID(), sealedRefresh: []byte(fields[0])}, nil
+	return storedGrant{r, rec}, nil
 }
 
 // removeAll deletes grants, which stops their tokens on every replica. Even with an error, those that
 // it returns are deleted and need [Store.finish].
-func (s *Store) removeAll(ctx context.Context, reason string, refs []ref) (removed []endedGrant, err error) {
+func (s *Store) removeAll(ctx context.Context, reason string, refs []ref) (removed []storedGrant, err error) {
 	// A caller that left would lose the reply, and with it the token to revoke at Coline.
 	ctx = context.WithoutCancel(ctx)
 	var mu sync.Mutex
@@ -174,26 +166,26 @@ func (s *Store) removeAll(ctx context.Context, reason string, refs []ref) (remov
 // finish begins to revoke deleted grants at Coline, ends what depended on them, and waits for Valkey's
 // replicas. A person who is named is tidied even if they have none of the grants, so that a repeat
 // finishes what a failed run left.
-func (s *Store) finish(ctx context.Context, grants []endedGrant, personID string) (Ended, *revocation, error) {
+func (s *Store) finish(ctx context.Context, grants []storedGrant, personID string) (Ended, *revocation, error) {
 	ctx = context.WithoutCancel(ctx)
-	people, agents := map[string]bool{}, map[string]ref{}
+	people, principals := map[string]bool{}, map[string]ref{}
 	if personID != "" {
 		people[personID] = true
 	}
 	var tokens []string
 	for _, g := range grants {
-		people[g.personID], agents[g.principal] = true, g.ref
-		if token, err := s.open(g.ref, fieldColineRefresh, g.sealedRefresh); err == nil {
+		people[g.personID()], principals[g.principal] = true, g.ref
+		if token, err := s.open(g.ref, fieldColineRefresh, []byte(g.record[fieldColineRefresh])); err == nil {
 			tokens = append(tokens, string(token))
 		}
 	}
 	atColine := s.beginRevoking(ctx, tokens)
 	err := fanout.UntilFailure(endWidth, slices.Collect(maps.Keys(people)), func(personID string) error { return s.tidy(ctx, personID) })
 	// Should a failover bring a grant back, Coline will refuse its pair, which ends it again.
-	unconfirmed := fanout.UntilFailure(endWidth, slices.Collect(maps.Values(agents)), func(r ref) error {
+	unconfirmed := fanout.UntilFailure(endWidth, slices.Collect(maps.Values(principals)), func(r ref) error {
 		return s.awaitReplicas(ctx, r, "the end of a grant")
 	})
-	return Ended{Connections: len(agents), SignIns: len(grants), Unreadable: len(grants) - len(tokens), Unreplicated: unconfirmed != nil}, atColine, err
+	return Ended{Connections: len(principals), SignIns: len(grants), Unreadable: len(grants) - len(tokens), Unreplicated: unconfirmed != nil}, atColine, err
 }
 
 // tidy ends what depended on a person's ended grants. It logs its error.
@@ -203,7 +195,7 @@ func (s *Store) tidy(ctx context.Context, personID string) error {
 		err = errors.Join(err, tidy(ctx, personID))
 	}
 	if err != nil {
-		s.log.Warn("what depended on a grant will end at its next check", zap.String("person", personID), zap.Error(err))
+		s.Log.Warn("what depended on a grant will end at its next check", zap.String("person", personID), zap.Error(err))
 	}
 	return err
 }

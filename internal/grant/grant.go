@@ -5,7 +5,6 @@ package grant
 import (
 	"cmp"
 	"context"
-	"strings"
 	"sync"
 	"time"
 
@@ -52,11 +51,6 @@ func (t Terms) audience() string {
 	return string(t.Endpoint)
 }
 
-func firstEndpoint(audience string) Endpoint {
-	first, _, _ := strings.Cut(audience, " ")
-	return Endpoint(first)
-}
-
 // Options are what a [Store] works with. Log and Now may be left out.
 type Options struct {
 	// Blocked reports whether the operator has shut a client out. Its grants then work for nothing. It may be nil.
@@ -71,14 +65,9 @@ type Options struct {
 
 // Store keeps grants in Valkey. Any number of replicas may share them.
 type Store struct {
-	valkey *store.Store
-	keys   *secret.Keyring
-	coline *upstream.Client
-	log    *zap.Logger
-	audit  audit.Logger
-	now    func() time.Time
+	Options
 
-	blocked  func(clientID, redirectURI string) bool
+	audit    audit.Logger
 	afterEnd []func(ctx context.Context, personID string) error
 
 	seen     seenTokens
@@ -91,19 +80,11 @@ func New(options Options) *Store {
 	if options.Now == nil {
 		options.Now = time.Now
 	}
-	log := cmp.Or(options.Log, zap.NewNop())
 	if options.Blocked == nil {
 		options.Blocked = func(string, string) bool { return false }
 	}
-	return &Store{
-		blocked: options.Blocked,
-		valkey:  options.Store,
-		keys:    options.Keys,
-		coline:  options.Coline,
-		log:     log,
-		audit:   audit.New(log),
-		now:     options.Now,
-	}
+	options.Log = cmp.Or(options.Log, zap.NewNop())
+	return &Store{Options: options, audit: audit.New(options.Log)}
 }
 
 // AfterEnd adds a function to call when one of a person's grants has ended. It must be added before the

@@ -51,7 +51,7 @@ func (l ledger) latest() *issue {
 }
 
 func (s *Store) openLedger(r ref, rec record) (l ledger, err error) {
-	err = s.keys.OpenJSON([]byte(rec[fieldLedger]), sealPurpose(r, fieldLedger), &l)
+	err = s.Keys.OpenJSON([]byte(rec[fieldLedger]), sealPurpose(r, fieldLedger), &l)
 	return l, s.noteUnreadable(r, fieldLedger, err)
 }
 
@@ -88,7 +88,7 @@ func (s *Store) rotate(ctx context.Context, r ref, rec record, l ledger, spent s
 
 // issueLatest stores a ledger whose latest issue is being handed out now.
 func (s *Store) issueLatest(ctx context.Context, r ref, rec record, l ledger, family []byte) error {
-	now, latest := s.now(), l.latest()
+	now, latest := s.Now(), l.latest()
 	latest.At = now.Unix()
 	fields := record{
 		accessFieldPrefix + latest.Access: store.Unix(latest.after(accessLifetime)),
@@ -101,7 +101,7 @@ func (s *Store) issueLatest(ctx context.Context, r ref, rec record, l ledger, fa
 		fields[accessFieldPrefix+l.Issues[0].Access] = ""
 		l.Issues = l.Issues[1:]
 	}
-	sealed, err := s.keys.SealJSON(l, sealPurpose(r, fieldLedger))
+	sealed, err := s.Keys.SealJSON(l, sealPurpose(r, fieldLedger))
 	if err != nil {
 		return err
 	}

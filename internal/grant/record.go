@@ -23,6 +23,7 @@ const (
 	fieldClientName    = "client_name"
 	fieldRedirectURI   = "redirect_uri"
 	fieldReadOnly      = "read_only"
+	fieldEmail         = "email"
 	fieldCreated       = "created"
 	fieldUsed          = "used"
 	fieldCode          = "code"
@@ -44,16 +45,16 @@ const (
 type record map[string]string
 
 func (s *Store) key(r ref) string {
-	return s.valkey.Key(r.principal, "grant", r.grant)
+	return s.Store.Key(r.principal, "grant", r.grant)
 }
 
 // slotKey names the node that holds a grant, for a wait on its replicas.
 func (s *Store) slotKey(r ref) string {
-	return s.valkey.Key(r.principal, "replicas")
+	return s.Store.Key(r.principal, "replicas")
 }
 
 func (s *Store) read(ctx context.Context, r ref) (record, error) {
-	return s.valkey.Hash(ctx, s.key(r))
+	return s.Store.Hash(ctx, s.key(r))
 }
 
 // caller joins what every call needs into one field. Scopes and client ids hold no line break.
@@ -69,11 +70,12 @@ func splitCaller(joined string) (scopes scope.Set, clientID, personID string) {
 
 func (rec record) terms() Terms {
 	scopes, clientID, _ := splitCaller(rec[fieldCaller])
+	endpoint, _, _ := strings.Cut(rec[fieldAudience], " ")
 	return Terms{
 		ClientID:    clientID,
 		ClientName:  rec[fieldClientName],
 		RedirectURI: rec[fieldRedirectURI],
-		Endpoint:    firstEndpoint(rec[fieldAudience]),
+		Endpoint:    Endpoint(endpoint),
 		Scopes:      scopes,
 		ReadOnly:    rec[fieldReadOnly] != "",
 	}
@@ -124,15 +126,15 @@ func (s *Store) apply(ctx context.Context, r ref, c change) (bool, error) {
 	for field, value := range c.set {
 		args = append(args, field, value)
 	}
-	return store.Bool(s.valkey.Run(ctx, changeScript, []string{s.key(r)}, args))
+	return store.Bool(s.Store.Run(ctx, changeScript, []string{s.key(r)}, args))
 }
 
 // awaitReplicas waits for Valkey's replicas to have a change that stands whether they confirm it or not.
 // It logs its error.
 func (s *Store) awaitReplicas(ctx context.Context, r ref, what string) error {
-	err := s.valkey.AwaitReplicas(context.WithoutCancel(ctx), s.slotKey(r))
+	err := s.Store.AwaitReplicas(context.WithoutCancel(ctx), s.slotKey(r))
 	if err != nil {
-		s.log.Warn("a Valkey failover now could undo a change", r.logField(), zap.String("change", what), zap.Error(err))
+		s.Log.Warn("a Valkey failover now could undo a change", r.logField(), zap.String("change", what), zap.Error(err))
 	}
 	return err
 }
@@ -149,11 +151,11 @@ func sealPurpose(r ref, field string) string {
 }
 
 func (s *Store) seal(r ref, field string, plaintext []byte) string {
-	return string(s.keys.Seal(plaintext, sealPurpose(r, field)))
+	return string(s.Keys.Seal(plaintext, sealPurpose(r, field)))
 }
 
 func (s *Store) open(r ref, field string, sealed []byte) ([]byte, error) {
-	plaintext, err := s.keys.Open(sealed, sealPurpose(r, field))
+	plaintext, err := s.Keys.Open(sealed, sealPurpose(r, field))
 	return plaintext, s.noteUnreadable(r, field, err)
 }
 
@@ -162,7 +164,7 @@ func (s *Store) noteUnreadable(r ref, field string, err error) error {
 	if err == nil {
 		return nil
 	}
-	s.log.Error("a grant cannot be read; put the key that sealed it in previous_secret_keys", r.logField(), zap.String("field", field))
+	s.Log.Error("a grant cannot be read; put the key that sealed it in previous_secret_keys", r.logField(), zap.String("field", field))
 	return fmt.Errorf("reading a grant: %w", err)
 }
 
@@ -170,7 +172,7 @@ func (s *Store) noteUnreadable(r ref, field string, err error) error {
 func (s *Store) reseal(ctx context.Context, r ref, rec record) error {
 	for _, field := range []string{fieldLedger, fieldColineRefresh, fieldColineAccess} {
 		sealed := []byte(rec[field])
-		if len(sealed) == 0 || !s.keys.Stale(sealed) {
+		if len(sealed) == 0 || !s.Keys.Stale(sealed) {
 			continue
 		}
 		plaintext, err := s.open(r, field, sealed)

@@ -36,7 +36,7 @@ func (s *Store) Refresh(ctx context.Context, token, clientID string, check func(
 		if err != nil {
 			return Tokens{}, err
 		}
-		if s.now().After(l.latest().after(IdleLifetime)) {
+		if s.Now().After(l.latest().after(IdleLifetime)) {
 			return Tokens{}, errUnknownRefreshToken
 		}
 		if err := check(rec.terms()); err != nil {
@@ -56,7 +56,7 @@ func (s *Store) Refresh(ctx context.Context, token, clientID string, check func(
 func (s *Store) repeat(ctx context.Context, r ref, rec record, l ledger, token string, family []byte) (Tokens, error) {
 	spentAt := slices.IndexFunc(l.Issues, func(i issue) bool { return secret.Matches(token, i.Spent) })
 	switch {
-	case spentAt >= 0 && !s.now().After(l.Issues[spentAt].after(refreshGrace)):
+	case spentAt >= 0 && !s.Now().After(l.Issues[spentAt].after(refreshGrace)):
 	case spentAt == len(l.Issues)-1 && rec[fieldUnused] != "":
 		if err := s.issueLatest(ctx, r, rec, l, family); err != nil {
 			return Tokens{}, err
@@ -64,7 +64,7 @@ func (s *Store) repeat(ctx context.Context, r ref, rec record, l ledger, token s
 	default:
 		return Tokens{}, s.endForReuse(ctx, r, "refresh token")
 	}
-	tokens := Tokens{Refresh: token, ExpiresIn: l.latest().after(accessLifetime).Sub(s.now().Truncate(time.Second)), Scopes: rec.terms().Scopes}
+	tokens := Tokens{Refresh: token, ExpiresIn: l.latest().after(accessLifetime).Sub(s.Now().Truncate(time.Second)), Scopes: rec.terms().Scopes}
 	for _, later := range l.Issues[spentAt:] {
 		tokens.Access, tokens.Refresh = successors(r, tokens.Refresh, later.Salt, family)
 	}

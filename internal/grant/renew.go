@@ -85,7 +85,7 @@ func (s *Store) renewInTurn(ctx context.Context, r ref, rejected string) (coline
 		return colineAccess{}, store.ErrNotFound
 	}
 	stored, err := s.openColineAccess(r, []byte(rec[fieldColineAccess]))
-	if err != nil || stored.token != rejected && !stored.due(s.now()) {
+	if err != nil || stored.token != rejected && !stored.due(s.Now()) {
 		return stored, err
 	}
 	tokens, err := s.refreshAtColine(ctx, r, rec)
@@ -100,7 +100,7 @@ func (s *Store) renewInTurn(ctx context.Context, r ref, rejected string) (coline
 func (s *Store) takeLease(ctx context.Context, r ref, owner string) error {
 	giveUp := time.Now().Add(leaseLifetime + time.Second)
 	for pause := leasePoll; time.Now().Before(giveUp); pause = min(2*pause, saveInterval) {
-		state, err := store.Int(s.valkey.Run(ctx, leaseScript, []string{s.key(r)}, []string{owner, store.Seconds(leaseLifetime)}))
+		state, err := store.Int(s.Store.Run(ctx, leaseScript, []string{s.key(r)}, []string{owner, store.Seconds(leaseLifetime)}))
 		if err != nil {
 			return err
 		}
@@ -125,14 +125,14 @@ func (s *Store) refreshAtColine(ctx context.Context, r ref, rec record) (upstrea
 	}
 	limited, cancel := context.WithTimeout(ctx, colineTimeout)
 	defer cancel()
-	tokens, err := s.coline.Refresh(limited, string(refreshToken))
+	tokens, err := s.Coline.Refresh(limited, string(refreshToken))
 	switch {
 	case err == nil:
 		return tokens, nil
 	case errors.Is(err, upstream.ErrSignedOut):
 		return upstream.Tokens{}, s.endSignedOut(ctx, r, rec[fieldColineVersion])
 	default:
-		s.log.Error("Coline did not refresh a sign-in; the grant stands", r.logField(), zap.Error(err))
+		s.Log.Error("Coline did not refresh a sign-in; the grant stands", r.logField(), zap.Error(err))
 		return upstream.Tokens{}, fmt.Errorf("refreshing the sign-in at Coline: %w", err)
 	}
 }
@@ -151,18 +151,18 @@ func (s *Store) keepPair(ctx context.Context, r ref, version string, access coli
 		if err != nil {
 			return err
 		}
-		return s.valkey.RequireReplicas(ctx, s.slotKey(r))
+		return s.Store.RequireReplicas(ctx, s.slotKey(r))
 	}
 
 	err := save()
 	if !errors.Is(err, store.ErrUnavailable) {
 		return err
 	}
-	s.log.Warn("Coline's new tokens wait in memory for Valkey", r.logField(), zap.Error(err))
+	s.Log.Warn("Coline's new tokens wait in memory for Valkey", r.logField(), zap.Error(err))
 	s.detached.Go(func() {
 		for giveUp := time.Now().Add(saveTimeout); errors.Is(err, store.ErrUnavailable); err = fanout.All(save) {
 			if errors.Is(err, store.ErrClosed) || time.Now().After(giveUp) {
-				s.log.Error("Coline's new tokens were lost; the person will have to sign in again", r.logField(), zap.Error(err))
+				s.Log.Error("Coline's new tokens were lost; the person will have to sign in again", r.logField(), zap.Error(err))
 				return
 			}
 			time.Sleep(saveInterval)

@@ -1,9 +1,7 @@
 package grant
 
 import (
-	"cmp"
 	"context"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -46,7 +44,7 @@ func (s *Store) beginRevoking(ctx context.Context, tokens []string) *revocation 
 			left, err = s.attemptEach(ctx, r, left)
 		}
 		if err != nil {
-			s.log.Warn("Coline did not revoke tokens; the gateway has dropped them, and they will lapse", zap.Int("count", len(left)), zap.Error(err))
+			s.Log.Warn("Coline did not revoke tokens; the gateway has dropped them, and they will lapse", zap.Int("count", len(left)), zap.Error(err))
 		}
 	})
 	return r
@@ -54,20 +52,19 @@ func (s *Store) beginRevoking(ctx context.Context, tokens []string) *revocation 
 
 // attemptEach returns the tokens that Coline did not revoke, and one of its errors.
 func (s *Store) attemptEach(ctx context.Context, r *revocation, tokens []string) (left []string, failure error) {
-	var mu sync.Mutex
-	panicked := fanout.UntilFailure(endWidth, tokens, func(token string) error {
+	for i, outcome := range fanout.EachUpTo(endWidth, tokens, func(token string) (int64, error) {
 		limited, cancel := context.WithTimeout(ctx, revokeTimeout)
 		defer cancel()
-		if err := s.coline.Revoke(limited, token); err != nil {
-			mu.Lock()
-			defer mu.Unlock()
-			left, failure = append(left, token), err
-		} else {
-			r.revoked.Add(1)
+		if err := s.Coline.Revoke(limited, token); err != nil {
+			return 0, err
 		}
-		return nil
-	})
-	return left, cmp.Or(panicked, failure)
+		return r.revoked.Add(1), nil
+	}) {
+		if outcome.Err != nil {
+			left, failure = append(left, tokens[i]), outcome.Err
+		}
+	}
+	return left, failure
 }
 
 // count waits for the revocation to end, up to timeout, and says how its tokens stand.

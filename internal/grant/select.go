@@ -16,7 +16,7 @@ type Filter struct {
 	PersonID, ClientID string
 }
 
-// HasPrincipal reports whether the filter selects the grants of one of a person's agents.
+// HasPrincipal reports whether the filter selects the grants of one of a person's principals.
 func (f Filter) HasPrincipal(personID, principalID string) bool {
 	return (f.PersonID == "" || f.PersonID == personID) && (f.ClientID == "" || secret.ID(personID, f.ClientID) == principalID)
 }
@@ -24,7 +24,7 @@ func (f Filter) HasPrincipal(personID, principalID string) bool {
 // Select lists the connections that a filter selects, the most recently used first.
 func (s *Store) Select(ctx context.Context, filter Filter) ([]Connection, error) {
 	byPrincipal, seen := map[string]Connection{}, map[ref]bool{}
-	err := s.eachSelected(ctx, filter, func(grants []listedGrant) error {
+	err := s.eachSelected(ctx, filter, func(grants []storedGrant) error {
 		for _, g := range grants {
 			if g.redeemed() && !seen[g.ref] {
 				byPrincipal[g.principal], seen[g.ref] = byPrincipal[g.principal].with(g), true
@@ -38,7 +38,7 @@ func (s *Store) Select(ctx context.Context, filter Filter) ([]Connection, error)
 }
 
 // with adds one of the connection's grants.
-func (c Connection) with(g listedGrant) Connection {
+func (c Connection) with(g storedGrant) Connection {
 	terms, first := g.terms(), c.SignIns == 0
 	scopes, readOnly := c.Scopes|terms.Scopes, terms.ReadOnly && (first || c.ReadOnly)
 	if used := g.time(fieldUsed); first || used.After(c.LastUsed) {
@@ -52,18 +52,18 @@ func (c Connection) with(g listedGrant) Connection {
 }
 
 // eachSelected visits grants in batches, unredeemed ones included. A grant may come twice.
-func (s *Store) eachSelected(ctx context.Context, filter Filter, visit func([]listedGrant) error) error {
-	sift := func(grants []listedGrant, err error) error {
+func (s *Store) eachSelected(ctx context.Context, filter Filter, visit func([]storedGrant) error) error {
+	sift := func(grants []storedGrant, err error) error {
 		if err != nil {
 			return err
 		}
-		return visit(slices.DeleteFunc(grants, func(g listedGrant) bool { return !filter.HasPrincipal(g.personID(), g.principal) }))
+		return visit(slices.DeleteFunc(grants, func(g storedGrant) bool { return !filter.HasPrincipal(g.personID(), g.principal) }))
 	}
 	if filter.PersonID != "" {
 		return sift(s.grantsOf(ctx, filter.PersonID))
 	}
 	pattern := s.key(ref{principal: strings.Repeat("?", principalIDLength), grant: strings.Repeat("?", grantIDLength)})
-	return s.valkey.Scan(ctx, pattern, func(keys []string) error {
+	return s.Store.Scan(ctx, pattern, func(keys []string) error {
 		refs := make([]ref, len(keys))
 		for i, key := range keys {
 			tagEnd := strings.LastIndexByte(key, '}')
@@ -77,14 +77,14 @@ func (s *Store) eachSelected(ctx context.Context, filter Filter, visit func([]li
 // AccessOf returns the access of the grant that a person's client used last, or [store.ErrNotFound].
 func (s *Store) AccessOf(ctx context.Context, personID, clientID string) (*Access, error) {
 	grants, err := s.grantsOf(ctx, personID)
-	i := slices.IndexFunc(grants, func(g listedGrant) bool { return g.redeemed() && g.terms().ClientID == clientID })
+	i := slices.IndexFunc(grants, func(g storedGrant) bool { return g.redeemed() && g.terms().ClientID == clientID })
 	if i < 0 {
 		return nil, cmp.Or(err, store.ErrNotFound)
 	}
 	return s.accessOf(grants[i]), nil
 }
 
-func (s *Store) accessOf(g listedGrant) *Access {
+func (s *Store) accessOf(g storedGrant) *Access {
 	terms := g.terms()
 	return &Access{
 		GrantID: g.grant, PrincipalID: g.principal, PersonID: g.personID(), ClientID: terms.ClientID, ClientName: terms.ClientName,

@@ -6,7 +6,6 @@ import (
 	"crypto/subtle"
 	"encoding/base64"
 	"encoding/hex"
-	"strings"
 
 	"go.uber.org/zap"
 
@@ -37,7 +36,7 @@ func (r ref) logField() zap.Field {
 	return zap.Stringer("grant", r)
 }
 
-// tokenKind is a format: a prefix, the agent id, the grant id and a secret in base64url.
+// tokenKind is a format: a prefix, the principal id, the grant id and a secret in base64url.
 type tokenKind struct {
 	prefix     string
 	secretSize int
@@ -56,10 +55,10 @@ func (k tokenKind) format(r ref, random []byte) string {
 // parse checks only the form of a token.
 func (k tokenKind) parse(token string) (r ref, encodedSecret string, ok bool) {
 	const idsLength = principalIDLength + grantIDLength
-	rest, ok := strings.CutPrefix(token, k.prefix)
-	if !ok || len(rest) != idsLength+base64.RawURLEncoding.EncodedLen(k.secretSize) || !secret.IsBase64URL(rest) {
+	if !secret.HasForm(token, k.prefix, idsLength+base64.RawURLEncoding.EncodedLen(k.secretSize)) {
 		return ref{}, "", false
 	}
+	rest := token[len(k.prefix):]
 	return ref{principal: rest[:principalIDLength], grant: rest[principalIDLength:idsLength]}, rest[idsLength:], true
 }
 

@@ -48,12 +48,12 @@ func (s *Server) showApproval(w http.ResponseWriter, r *http.Request) error {
 			return err
 		}
 	}
-	return visit.write(w, page)
+	return pages.Write(w, http.StatusOK, page)
 }
 
 // describeAction says what a pending approval is for, and keeps the headline for the pages that follow.
 func (s *Server) describeAction(ctx context.Context, found approval.Approval, page *pages.Approval) error {
-	action, err := s.approvals.Action(ctx, found)
+	action, err := s.Approvals.Action(ctx, found)
 	if errors.Is(err, store.ErrNotFound) {
 		return errExpired
 	}
@@ -66,7 +66,7 @@ func (s *Server) describeAction(ctx context.Context, found approval.Approval, pa
 	if page.Summary, err = s.summarize(ctx, action); err != nil {
 		return err
 	}
-	return s.approvals.SetHeadline(ctx, found, page.Headline)
+	return s.Approvals.SetHeadline(ctx, found, page.Headline)
 }
 
 // summarize reads as the person, with the grant of the app that asked.
@@ -74,21 +74,21 @@ func (s *Server) summarize(ctx context.Context, action approval.Action) (approva
 	if action.Summary != nil {
 		return *action.Summary, nil
 	}
-	access, err := s.grants.AccessOf(ctx, action.PersonID, action.ClientID)
+	access, err := s.Grants.AccessOf(ctx, action.PersonID, action.ClientID)
 	if errors.Is(err, store.ErrNotFound) {
 		return approval.Summarize(action)
 	}
 	if err != nil {
 		return approval.Summary{}, err
 	}
-	return s.approvals.Summarize(ctx, s.coline.As(action.PersonID, access), action)
+	return s.Approvals.Summarize(ctx, s.Coline.As(action.PersonID, access), action)
 }
 
 // findApproval also names the app that asked. It cancels an approval that the end of its connection
 // missed: the grant lapsed, or a call in flight asked just afterwards.
 func (s *Server) findApproval(ctx context.Context, personID, id string) (approval.Approval, pages.App, error) {
-	found, findErr := s.approvals.Find(ctx, personID, id)
-	connections, listErr := s.grants.Connections(ctx, personID)
+	found, findErr := s.Approvals.Find(ctx, personID, id)
+	connections, listErr := s.Grants.Connections(ctx, personID)
 	if err := errors.Join(findErr, listErr); err != nil {
 		return found, pages.App{}, err
 	}
@@ -111,7 +111,7 @@ func (s *Server) cancelIfDisconnected(ctx context.Context, a approval.Approval, 
 	if !a.State.IsOpen() || a.ClientID == approval.BrowserClientID || indexOfAsker(connections, a) >= 0 {
 		return a, nil
 	}
-	closed, err := s.approvals.Close(ctx, a, approval.Cancelled)
+	closed, err := s.Approvals.Close(ctx, a, approval.Cancelled)
 	if closed {
 		a.State = approval.Cancelled
 		s.auditApproval(ctx, a, "", audit.Refused, "its app was disconnected")
@@ -121,11 +121,11 @@ func (s *Server) cancelIfDisconnected(ctx context.Context, a approval.Approval, 
 
 // cancelApprovals cancels what a person's disconnected apps had asked for.
 func (s *Server) cancelApprovals(ctx context.Context, personID string) error {
-	open, err := s.approvals.Open(ctx, personID)
+	open, err := s.Approvals.Open(ctx, personID)
 	if err != nil || len(open) == 0 {
 		return err
 	}
-	connections, err := s.grants.Connections(ctx, personID)
+	connections, err := s.Grants.Connections(ctx, personID)
 	for i := 0; err == nil && i < len(open); i++ {
 		_, err = s.cancelIfDisconnected(ctx, open[i], connections)
 	}
@@ -143,9 +143,9 @@ func (s *Server) decideApproval(r *http.Request, person session, d decision) err
 	outcome := audit.Denied
 	if d.Choice == choiceApprove {
 		outcome = audit.Approved
-		decided, err = s.approvals.Move(ctx, found, approval.Pending, approval.Approved)
+		decided, err = s.Approvals.Move(ctx, found, approval.Pending, approval.Approved)
 	} else {
-		decided, err = s.approvals.Close(ctx, found, approval.Denied)
+		decided, err = s.Approvals.Close(ctx, found, approval.Denied)
 	}
 	if decided {
 		s.auditApproval(ctx, found, app.Name, outcome, "")

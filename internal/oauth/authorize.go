@@ -117,7 +117,7 @@ func challengeOf(params url.Values) string {
 }
 
 func checkFlow(params url.Values) error {
-	switch challenge, mode := challengeOf(params), params.Get("response_mode"); {
+	switch mode := params.Get("response_mode"); {
 	case params.Get("request") != "":
 		return oautherr.New(oautherr.RequestNotSupported, "Send plain parameters, not a request object.")
 	case params.Get("request_uri") != "":
@@ -128,7 +128,7 @@ func checkFlow(params url.Values) error {
 		return oautherr.New(oautherr.InvalidRequest, "response_mode must be query.")
 	case params.Get("code_challenge_method") != "S256":
 		return oautherr.New(oautherr.InvalidRequest, "PKCE is required, and code_challenge_method must be S256.")
-	case len(challenge) != secret.Length || !secret.IsBase64URL(challenge):
+	case !secret.HasForm(challengeOf(params), "", secret.Length):
 		return oautherr.New(oautherr.InvalidRequest, "code_challenge must be a SHA-256 digest in base64url: 43 characters.")
 	case len(params.Get("nonce")) > maxNonceBytes:
 		return oautherr.New(oautherr.InvalidRequest, "nonce is longer than %d bytes.", maxNonceBytes)
@@ -142,7 +142,7 @@ func (s *Server) refuseUnasked(w http.ResponseWriter, r *http.Request, a authori
 	location, destination := s.responseURL(a, refusalParams(refused)), mcpclient.DestinationOf(a.RedirectURI)
 	isBrowser := strings.Contains(r.Header.Get("Accept"), "text/html")
 	if !isBrowser || destination.OnDevice || s.clients.Restricted() {
-		return s.refuseClient(w, r, a, refused)
+		return s.returnToClient(w, r, a, refusalParams(refused))
 	}
 	problem := explain(refused)
 	problem.Link, problem.LinkText = location, "Return to "+destination.Host

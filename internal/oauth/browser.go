@@ -40,15 +40,12 @@ func (c cookies) name(base string) string {
 	return base
 }
 
-func (c cookies) set(w http.ResponseWriter, name, value string, lifetime time.Duration) {
+// set removes the cookie if the lifetime is negative.
+func (c cookies) set(w http.ResponseWriter, base, value string, lifetime time.Duration) {
 	http.SetCookie(w, &http.Cookie{
-		Name: name, Value: value, Path: "/", MaxAge: int(lifetime / time.Second),
+		Name: c.name(base), Value: value, Path: "/", MaxAge: int(lifetime / time.Second),
 		Secure: c.secure, HttpOnly: true, SameSite: http.SameSiteLaxMode,
 	})
-}
-
-func (c cookies) remove(w http.ResponseWriter, base string) {
-	c.set(w, c.name(base), "", -time.Second)
 }
 
 func (c cookies) value(r *http.Request, base string) string {
@@ -68,11 +65,11 @@ func (c cookies) browserMarks(r *http.Request) []*http.Cookie {
 // markBrowser returns the digest of a secret that only this browser holds. A new cookie has a name of
 // its own, so that two tabs which open at once do not overwrite each other's.
 func (c cookies) markBrowser(w http.ResponseWriter, r *http.Request) string {
-	name, value := c.name(browserCookiePrefix)+secret.New()[:8], secret.New()
+	base, value := browserCookiePrefix+secret.New()[:8], secret.New()
 	if marks := c.browserMarks(r); len(marks) > 0 {
-		name, value = marks[0].Name, marks[0].Value
+		base, value = strings.TrimPrefix(marks[0].Name, c.name("")), marks[0].Value
 	}
-	c.set(w, name, value, browserLifetime)
+	c.set(w, base, value, browserLifetime)
 	return secret.Digest(value)
 }
 
@@ -96,9 +93,9 @@ func (e envelope[T]) expired(now time.Time) bool {
 	return now.Unix() > e.Expires
 }
 
-func (e envelope[T]) seal(s *Server, purpose string) (string, error) {
-	sealed, err := s.keys.SealJSON(e, purpose)
-	return base64.RawURLEncoding.EncodeToString(sealed), err
+func (e envelope[T]) seal(s *Server, purpose string) string {
+	sealed, _ := s.Keys.SealJSON(e, purpose) // strings and numbers always encode
+	return base64.RawURLEncoding.EncodeToString(sealed)
 }
 
 // unseal opens an envelope for its own browser. What its expiry means is left to the caller.
@@ -106,26 +103,22 @@ func unseal[T any](s *Server, r *http.Request, purpose, encoded string) (envelop
 	var opened envelope[T]
 	sealed, _ := base64.RawURLEncoding.DecodeString(encoded) // what is cut short does not open
 	switch {
-	case s.keys.OpenJSON(sealed, purpose, &opened) != nil:
+	case s.Keys.OpenJSON(sealed, purpose, &opened) != nil:
 		return envelope[T]{}, errExpired
 	case s.cookies.isBrowser(r, opened.Browser):
 		return opened, nil
-	case opened.expired(s.now()):
+	case opened.expired(s.Now()):
 		return envelope[T]{}, errExpired
 	}
 	return envelope[T]{}, errOtherBrowser
 }
 
 func (e envelope[T]) save(ctx context.Context, s *Server, key, purpose string, retention time.Duration) error {
-	sealed, err := e.seal(s, purpose)
-	if err != nil {
-		return err
-	}
-	return s.valkey.SetEvenIfFull(ctx, key, sealed, retention)
+	return s.Store.SetEvenIfFull(ctx, key, e.seal(s, purpose), retention)
 }
 
 func load[T any](s *Server, r *http.Request, key, purpose string) (envelope[T], error) {
-	sealed, err := s.valkey.Get(r.Context(), key)
+	sealed, err := s.Store.Get(r.Context(), key)
 	if err != nil {
 		return envelope[T]{}, err
 	}
@@ -133,9 +126,9 @@ func load[T any](s *Server, r *http.Request, key, purpose string) (envelope[T], 
 }
 
 // newForm carries content to the action through the browser, so that showing a page stores nothing.
-func newForm[T any](s *Server, action, browser string, content T) (pages.Form, error) {
-	token, err := envelope[T]{Content: content, Browser: browser, Expires: s.now().Add(formLifetime).Unix()}.seal(s, "form:"+action)
-	return pages.Form{Action: action, Token: token}, err
+func newForm[T any](s *Server, action, browser string, content T) pages.Form {
+	token := envelope[T]{Content: content, Browser: browser, Expires: s.Now().Add(formLifetime).Unix()}.seal(s, "form:"+action)
+	return pages.Form{Action: action, Token: token}
 }
 
 // readForm accepts only a form that newForm made for this action and browser.

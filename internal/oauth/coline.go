@@ -27,16 +27,16 @@ func (s *Server) finishAtColine(ctx context.Context, params url.Values, verifier
 	if err := s.checkColineResponse(params); err != nil {
 		return upstream.Tokens{}, upstream.Profile{}, err
 	}
-	tokens, err := s.coline.Exchange(ctx, params.Get("code"), verifier)
+	tokens, err := s.Coline.Exchange(ctx, params.Get("code"), verifier)
 	if err != nil {
 		return upstream.Tokens{}, upstream.Profile{}, fmt.Errorf("redeeming Coline's code: %w", err)
 	}
-	profile, err := s.coline.As("", upstream.FixedToken(tokens.Access)).Profile(ctx)
+	profile, err := s.Coline.As("", upstream.FixedToken(tokens.Access)).Profile(ctx)
 	if err == nil && profile.ID == "" {
 		err = errors.New("the answer has no sub")
 	}
 	if err != nil {
-		s.grants.RevokeAtColine(ctx, tokens.Access)
+		s.Grants.RevokeAtColine(ctx, tokens.Access)
 		return upstream.Tokens{}, upstream.Profile{}, fmt.Errorf("asking Coline who signed in: %w", err)
 	}
 	return tokens, profile, nil
@@ -44,14 +44,14 @@ func (s *Server) finishAtColine(ctx context.Context, params url.Values, verifier
 
 func (s *Server) checkColineResponse(params url.Values) error {
 	switch issuer, code := params.Get("iss"), oautherr.Code(params.Get("error")); {
-	case issuer != "" && issuer != s.colineIssuer: // older versions of Coline send none
-		s.log.Error("Coline's sign-in answered with an iss that is not site_url", zap.String("iss", fmt.Sprintf("%.200s", issuer)))
+	case issuer != "" && issuer != s.Config.SiteURL: // older versions of Coline send none
+		s.Log.Error("Coline's sign-in answered with an iss that is not site_url", zap.String("iss", fmt.Sprintf("%.200s", issuer)))
 	case code == oautherr.AccessDenied:
 		return errDenied
 	case code == oautherr.LoginRequired:
 		return errStaleLogin
 	case code != "" || params.Get("code") == "":
-		s.log.Error("Coline refused a sign-in; check client_id and extra_scopes", zap.String("error", fmt.Sprintf("%.40s", code)))
+		s.Log.Error("Coline refused a sign-in; check client_id and extra_scopes", zap.String("error", fmt.Sprintf("%.40s", code)))
 	default:
 		return nil
 	}
@@ -73,5 +73,5 @@ func (s *Server) createGrant(r *http.Request, login pendingLogin, tokens upstrea
 	if err != nil {
 		return "", err
 	}
-	return s.grants.Create(r.Context(), grant.SignIn{Terms: terms, PersonID: profile.ID, Email: profile.Email, Coline: tokens, Challenge: a.Challenge, Identity: encoded})
+	return s.Grants.Create(r.Context(), grant.SignIn{Terms: terms, PersonID: profile.ID, Email: profile.Email, Coline: tokens, Challenge: a.Challenge, Identity: encoded})
 }

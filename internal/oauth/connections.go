@@ -1,11 +1,11 @@
 package oauth
 
 import (
-	"context"
 	"errors"
 	"net/http"
 	"slices"
 
+	"github.com/colineapp/coline-gateway/internal/events/eventstore"
 	"github.com/colineapp/coline-gateway/internal/grant"
 	"github.com/colineapp/coline-gateway/internal/oauth/pages"
 	"github.com/colineapp/coline-gateway/internal/telemetry/audit"
@@ -22,13 +22,13 @@ func (s *Server) connections(w http.ResponseWriter, r *http.Request) error {
 	if person.PersonID == "" {
 		return s.offerSignIn(w, r, http.StatusOK, "", pages.SignIn{})
 	}
-	connections, listErr := s.grants.Connections(r.Context(), person.PersonID)
-	subscriptions, subscriptionsErr := s.subscriptionsByConnection(r.Context(), person.PersonID)
+	connections, listErr := s.Grants.Connections(r.Context(), person.PersonID)
+	subscriptions, subscriptionsErr := s.Events.OfPerson(r.Context(), person.PersonID)
 	clientIDs := make([]string, len(connections))
 	for i, c := range connections {
 		clientIDs[i] = c.ClientID
 	}
-	changes, changesErr := audit.Changes{Store: s.valkey}.Latest(r.Context(), person.PersonID, clientIDs)
+	changes, changesErr := audit.Changes{Store: s.Store}.Latest(r.Context(), person.PersonID, clientIDs)
 	if err := errors.Join(listErr, subscriptionsErr, changesErr); err != nil {
 		return err
 	}
@@ -43,10 +43,11 @@ func (s *Server) connections(w http.ResponseWriter, r *http.Request) error {
 		page.Apps = append(page.Apps, pages.Connection{
 			App: app, Disconnect: visit.decisionForm(pathDisconnect, about), Switch: visit.decisionForm(pathAccess, about),
 			Connected: c.Connected, LastUsed: c.LastUsed, ReadOnly: c.ReadOnly, Access: s.accessOf(c.Terms, person),
-			Changes: changes[c.ClientID], Subscriptions: subscriptions[c.PrincipalID],
+			Changes:       changes[c.ClientID],
+			Subscriptions: slices.DeleteFunc(slices.Clone(subscriptions), func(sub *eventstore.Subscription) bool { return sub.PrincipalID != c.PrincipalID }),
 		})
 	}
-	return visit.write(w, page)
+	return pages.Write(w, http.StatusOK, page)
 }
 
 // describeApps tags the apps that share a name.
@@ -69,24 +70,11 @@ func (s *Server) changeConnection(r *http.Request, person session, d decision) (
 	ctx, app := r.Context(), "\u2068"+d.AppName+"\u2069"
 	switch d.Choice {
 	case choiceDisconnect:
-		return "Disconnected. " + app + " has no access any more.", s.grants.Disconnect(ctx, person.PersonID, d.Connection)
+		return "Disconnected. " + app + " has no access any more.", s.Grants.Disconnect(ctx, person.PersonID, d.Connection)
 	case choiceReadOnly:
-		return app + " can now only read.", s.grants.SetReadOnly(ctx, person.PersonID, d.Connection, true)
+		return app + " can now only read.", s.Grants.SetReadOnly(ctx, person.PersonID, d.Connection, true)
 	case choiceAllowChanges:
-		return app + " can now make changes. Restart it if it does not offer to.", s.grants.SetReadOnly(ctx, person.PersonID, d.Connection, false)
+		return app + " can now make changes. Restart it if it does not offer to.", s.Grants.SetReadOnly(ctx, person.PersonID, d.Connection, false)
 	}
 	return "", errMalformed
-}
-
-func (s *Server) subscriptionsByConnection(ctx context.Context, personID string) (map[string][]pages.Subscription, error) {
-	subs, err := s.events.OfPerson(ctx, personID)
-	byConnection := map[string][]pages.Subscription{}
-	for _, sub := range subs {
-		byConnection[sub.PrincipalID] = append(byConnection[sub.PrincipalID], pages.Subscription{
-			Event: sub.Event, Workspace: sub.WorkspaceSlug, Filter: sub.Filter, Host: sub.Host, Expires: sub.Expires,
-			LastDelivery: sub.LastDelivery, Lag: sub.Lag, LastError: sub.LastError, FailingSince: sub.FailingSince,
-			Degraded: sub.Degraded, Delay: sub.Delay, Dropped: sub.Dropped,
-		})
-	}
-	return byConnection, err
 }

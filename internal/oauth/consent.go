@@ -16,25 +16,20 @@ import (
 )
 
 func describeApp(terms grant.Terms) pages.App {
-	destination := mcpclient.DestinationOf(terms.RedirectURI)
-	return pages.App{Name: terms.ClientName, Publisher: mcpclient.Publisher(terms.ClientID), Host: destination.Host, OnDevice: destination.OnDevice}
+	return pages.App{Name: terms.ClientName, Publisher: mcpclient.Publisher(terms.ClientID), Destination: mcpclient.DestinationOf(terms.RedirectURI)}
 }
 
 // accessOf goes by the general rules and the client's, and by the person's once they are known.
 func (s *Server) accessOf(terms grant.Terms, person session) pages.Access {
-	rules := s.policy.Of(policy.Identity{ClientID: terms.ClientID, RedirectURI: terms.RedirectURI, PersonID: person.PersonID, Email: person.Email})
+	rules := s.Policy.Of(policy.Identity{ClientID: terms.ClientID, RedirectURI: terms.RedirectURI, PersonID: person.PersonID, Email: person.Email})
 	return pages.AccessOf(func(op upstream.Operation) (allowed, asks bool) {
 		access := rules.Operation(op, terms.Scopes)
-		return access != policy.Hidden && s.serves(op), access == policy.NeedsApproval
+		return access != policy.Hidden && s.Served.Has(op), access == policy.NeedsApproval
 	})
 }
 
 func (s *Server) askConsent(w http.ResponseWriter, r *http.Request, a authorization) error {
-	form, err := newForm(s, pathConsent, s.cookies.markBrowser(w, r), a)
-	if err != nil {
-		return err
-	}
-	terms := a.terms()
+	form, terms := newForm(s, pathConsent, s.cookies.markBrowser(w, r), a), a.terms()
 	return pages.Write(w, http.StatusOK, pages.Consent{App: describeApp(terms), Form: form, RedirectURI: a.RedirectURI, Access: s.accessOf(terms, session{})})
 }
 
@@ -47,7 +42,7 @@ func (s *Server) consent(w http.ResponseWriter, r *http.Request) error {
 	switch {
 	case choice(params.Get("decision")) != choiceApprove:
 		return s.failSignIn(w, r, a, errDenied)
-	case form.expired(s.now()):
+	case form.expired(s.Now()):
 		return s.failSignIn(w, r, a, errTooSlow)
 	}
 	a.ReadOnly = params.Get("read_only") == "on"
@@ -61,10 +56,6 @@ func (s *Server) failSignIn(w http.ResponseWriter, r *http.Request, a authorizat
 		entry.Outcome = audit.Denied
 	}
 	s.audit.Write(r.Context(), entry)
-	return s.refuseClient(w, r, a, refused)
-}
-
-func (s *Server) refuseClient(w http.ResponseWriter, r *http.Request, a authorization, refused *oautherr.Error) error {
 	return s.returnToClient(w, r, a, refusalParams(refused))
 }
 
@@ -78,11 +69,6 @@ func (s *Server) returnToClient(w http.ResponseWriter, r *http.Request, a author
 	w.Header().Set("Refresh", "0; url="+location)
 	// The scheme was checked when the client was registered.
 	return pages.Write(w, http.StatusOK, pages.Finished{App: app, Connected: params.Has("code"), Link: template.URL(location)})
-}
-
-// showConnected is for a browser that comes back after the client has its tokens.
-func showConnected(w http.ResponseWriter, a authorization) error {
-	return pages.Write(w, http.StatusOK, pages.Finished{App: describeApp(a.terms()), Connected: true})
 }
 
 func refusalParams(refused *oautherr.Error) url.Values {

@@ -1,7 +1,6 @@
 package oauth
 
 import (
-	"errors"
 	"net/http"
 	"time"
 
@@ -52,11 +51,8 @@ type notice struct {
 }
 
 func (s *Server) showWithNotice(w http.ResponseWriter, r *http.Request, n notice) error {
-	sealed, err := envelope[notice]{Content: n, Browser: s.cookies.browserOf(r), Expires: s.now().Add(noticeLifetime).Unix()}.seal(s, noticeCookie)
-	if err != nil {
-		return err
-	}
-	s.cookies.set(w, s.cookies.name(noticeCookie), sealed, noticeLifetime)
+	sealed := envelope[notice]{Content: n, Browser: s.cookies.browserOf(r), Expires: s.Now().Add(noticeLifetime).Unix()}.seal(s, noticeCookie)
+	s.cookies.set(w, noticeCookie, sealed, noticeLifetime)
 	return redirect(w, r, s.issuer+n.Page)
 }
 
@@ -67,39 +63,27 @@ type visit struct {
 	browser    string
 	approvalID string
 	notice     notice
-	// err collects the failures to make forms.
-	err error
 }
 
 // beginVisit takes the notice that was left for this page, if there is one.
 func (s *Server) beginVisit(w http.ResponseWriter, r *http.Request, person session, approvalID string) *visit {
 	v := &visit{session: person, server: s, browser: s.cookies.markBrowser(w, r), approvalID: approvalID}
 	left, err := unseal[notice](s, r, noticeCookie, s.cookies.value(r, noticeCookie))
-	if err == nil && !left.expired(s.now()) && left.Content.Page == pagePath(approvalID) && left.Content.PersonID == person.PersonID {
+	if err == nil && !left.expired(s.Now()) && left.Content.Page == pagePath(approvalID) && left.Content.PersonID == person.PersonID {
 		v.notice = left.Content
-		s.cookies.remove(w, noticeCookie)
+		s.cookies.set(w, noticeCookie, "", -time.Second)
 	}
 	return v
 }
 
 func (v *visit) viewer() pages.Viewer {
-	signOut, err := newForm(v.server, pathSignOut, v.browser, v.approvalID)
-	v.err = errors.Join(v.err, err)
-	return pages.Viewer{Email: v.Email, SignOut: signOut, Notice: v.notice.Text, Now: v.server.now()}
+	signOut := newForm(v.server, pathSignOut, v.browser, v.approvalID)
+	return pages.Viewer{Email: v.Email, SignOut: signOut, Notice: v.notice.Text, Now: v.server.Now()}
 }
 
 func (v *visit) decisionForm(action string, d decision) pages.Form {
 	d.PersonID, d.Approval, d.Confirmed = v.PersonID, v.approvalID, v.notice.Confirmed
-	form, err := newForm(v.server, action, v.browser, d)
-	v.err = errors.Join(v.err, err)
-	return form
-}
-
-func (v *visit) write(w http.ResponseWriter, page pages.Page) error {
-	if v.err != nil {
-		return v.err
-	}
-	return pages.Write(w, http.StatusOK, page)
+	return newForm(v.server, action, v.browser, d)
 }
 
 // decide takes the forms that were made for an action.
@@ -115,7 +99,7 @@ func (s *Server) decide(action string) handler {
 		}
 		d := form.Content
 		d.Choice = choice(params.Get("decision"))
-		if person.PersonID != d.PersonID || s.now().Sub(time.Unix(d.Confirmed, 0)) > confirmationLifetime {
+		if person.PersonID != d.PersonID || s.Now().Sub(time.Unix(d.Confirmed, 0)) > confirmationLifetime {
 			return s.limitedToShare(budgetSignIns, func(w http.ResponseWriter, r *http.Request) error {
 				return s.beginLogin(w, r, pendingLogin{Approval: d.Approval, Decision: &d})
 			})(w, r)

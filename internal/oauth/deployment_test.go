@@ -157,7 +157,7 @@ func (d *deployment) newReplica(written config.Config) (*replica, error) {
 	must(d.t, err)
 	server, err := oauth.New(oauth.Options{
 		Config: cfg, Store: valkey, Keys: keys, Grants: grants, Coline: coline, Outbound: guarded, Log: d.log, Now: d.now,
-		Policy: rules, Serves: func(upstream.Operation) bool { return true },
+		Policy:    rules,
 		Approvals: approvals, Events: eventstore.New(valkey, keys),
 		Limiter: ratelimit.ByAddress{Store: valkey, ClientAddress: claimedAddress, Requests: cfg.Limits.Address},
 	})

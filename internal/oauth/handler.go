@@ -77,7 +77,7 @@ func (s *Server) run(w http.ResponseWriter, r *http.Request, serve handler, meth
 	}
 	httpx.SetRetrySoon(w.Header())
 	if errors.Is(err, mcpclient.ErrUnreachable) {
-		s.log.Warn("a client's document could not be fetched", zap.Error(err))
+		s.Log.Warn("a client's document could not be fetched", zap.Error(err))
 		return errClientHost
 	}
 	s.logFailure(r, err)
@@ -86,7 +86,7 @@ func (s *Server) run(w http.ResponseWriter, r *http.Request, serve handler, meth
 
 func (s *Server) logFailure(r *http.Request, err error) {
 	if !errors.Is(r.Context().Err(), context.Canceled) {
-		s.log.Error("a sign-in request failed", zap.String("path", r.URL.Path), zap.Error(err))
+		s.Log.Error("a sign-in request failed", zap.String("path", r.URL.Path), zap.Error(err))
 	}
 }
 

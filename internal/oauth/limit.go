@@ -25,9 +25,9 @@ func enforce(w http.ResponseWriter, verdict ratelimit.Verdict) error {
 
 // limited charges each request to its address.
 func (s *Server) limited(serve handler, further ...ratelimit.Charge) handler {
-	charges := append([]ratelimit.Charge{s.limiter.Request()}, further...)
+	charges := append([]ratelimit.Charge{s.Limiter.Request()}, further...)
 	return func(w http.ResponseWriter, r *http.Request) error {
-		verdict, err := s.limiter.Spend(r, charges...)
+		verdict, err := s.Limiter.Spend(r, charges...)
 		if err == nil {
 			err = enforce(w, verdict)
 		}
@@ -40,29 +40,23 @@ func (s *Server) limited(serve handler, further ...ratelimit.Charge) handler {
 
 // limitedToShare also charges a smaller budget of the given name.
 func (s *Server) limitedToShare(budget string, serve handler) handler {
-	return s.limited(serve, ratelimit.Charge{Budget: budget, Count: 1, Limit: max(1, s.limiter.Requests/storingShare)})
+	return s.limited(serve, ratelimit.Charge{Budget: budget, Count: 1, Limit: max(1, s.Limiter.Requests/storingShare)})
 }
 
-// limitedIfPossible is limited for what depends on the configuration alone, and so can be served
-// while Valkey is down.
-func (s *Server) limitedIfPossible(serve handler) handler {
-	return func(w http.ResponseWriter, r *http.Request) error {
-		if verdict, counted := s.limiter.SpendIfPossible(r, staticTimeout); counted && !verdict.Allowed {
+// Public serves a document that depends on the configuration alone: to GET from any origin, within the
+// address limit, and also while Valkey is down.
+func (s *Server) Public(document http.Handler) http.Handler {
+	return s.api(func(w http.ResponseWriter, r *http.Request) error {
+		if verdict, counted := s.Limiter.SpendIfPossible(r, staticTimeout); counted && !verdict.Allowed {
 			return enforce(w, verdict)
 		}
-		return serve(w, r)
-	}
-}
-
-func (s *Server) static(document any) handler {
-	return s.limitedIfPossible(func(w http.ResponseWriter, _ *http.Request) error { return writePublic(w, document) })
-}
-
-// Public serves another fixed document as the metadata is served: to GET from any origin, within the
-// address limit.
-func (s *Server) Public(document http.Handler) http.Handler {
-	return s.api(s.limitedIfPossible(func(w http.ResponseWriter, r *http.Request) error {
 		document.ServeHTTP(w, r)
 		return nil
-	}), http.MethodGet)
+	}, http.MethodGet)
+}
+
+func (s *Server) static(document any) http.Handler {
+	return s.Public(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_ = writePublic(w, document) // the configuration's strings always encode
+	}))
 }

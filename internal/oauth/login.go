@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/colineapp/coline-gateway/internal/grant/oautherr"
+	"github.com/colineapp/coline-gateway/internal/oauth/pages"
 	"github.com/colineapp/coline-gateway/internal/secret"
 	"github.com/colineapp/coline-gateway/internal/store"
 	"github.com/colineapp/coline-gateway/upstream"
@@ -52,7 +53,7 @@ type loginResult struct {
 }
 
 func (s *Server) loginKey(state string) string {
-	return s.valkey.Key(secret.Digest(state), "sign_in")
+	return s.Store.Key(secret.Digest(state), "sign_in")
 }
 
 func loginPurpose(state string) string {
@@ -60,16 +61,16 @@ func loginPurpose(state string) string {
 }
 
 func (s *Server) beginLogin(w http.ResponseWriter, r *http.Request, login pendingLogin) error {
-	login.Verifier, login.Began = secret.New(), s.now().Unix()
+	login.Verifier, login.Began = secret.New(), s.Now().Unix()
 	request := upstream.SignInRequest{State: secret.New(), Verifier: login.Verifier, IdentityOnly: login.Authorization == nil}
 	if a := login.Authorization; a != nil {
 		request.LoginHint, request.MaxAge = a.LoginHint, a.MaxAge
 	}
-	sealed := envelope[pendingLogin]{Content: login, Browser: s.cookies.markBrowser(w, r), Expires: s.now().Add(loginLifetime).Unix()}
+	sealed := envelope[pendingLogin]{Content: login, Browser: s.cookies.markBrowser(w, r), Expires: s.Now().Add(loginLifetime).Unix()}
 	if err := sealed.save(r.Context(), s, s.loginKey(request.State), loginPurpose(request.State), loginRetention); err != nil {
 		return err
 	}
-	return redirect(w, r, s.coline.SignInURL(request))
+	return redirect(w, r, s.Coline.SignInURL(request))
 }
 
 // callback is where Coline sends the browser back. Another browser cannot use the login, nor spoil it.
@@ -82,7 +83,7 @@ func (s *Server) callback(w http.ResponseWriter, r *http.Request) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), callbackTimeout)
 	defer cancel()
 	r, state := r.WithContext(ctx), params.Get("state")
-	unlock, err := s.valkey.Lock(ctx, s.loginKey(state))
+	unlock, err := s.Store.Lock(ctx, s.loginKey(state))
 	if err != nil {
 		return err
 	}
@@ -96,13 +97,13 @@ func (s *Server) callback(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	login := stored.Content
-	switch expired := stored.expired(s.now()); {
+	switch expired := stored.expired(s.Now()); {
 	case expired && login.Result != nil:
 		return errExpired
 	case expired:
 		return s.failLogin(w, r, login, errTooSlow)
 	case login.Result == nil:
-		stored.Expires = s.now().Add(loginRetryWindow).Unix()
+		stored.Expires = s.Now().Add(loginRetryWindow).Unix()
 	default:
 		if answered, err := s.repeatLogin(w, r, login, params); answered || err != nil {
 			return err
@@ -124,11 +125,11 @@ func (s *Server) callback(w http.ResponseWriter, r *http.Request) error {
 // repeatLogin answers a second callback, unless that brings a new code which is still of use. A new
 // code then gets a grant of its own: a client that redeemed one code twice would lose its grant.
 func (s *Server) repeatLogin(w http.ResponseWriter, r *http.Request, login pendingLogin, params url.Values) (answered bool, err error) {
-	switch redeemed, err := s.grants.Redeemed(r.Context(), login.Result.Code); {
+	switch redeemed, err := s.Grants.Redeemed(r.Context(), login.Result.Code); {
 	case err != nil:
 		return false, err
 	case redeemed:
-		return true, showConnected(w, *login.Authorization)
+		return true, pages.Write(w, http.StatusOK, pages.Finished{App: describeApp(login.Authorization.terms()), Connected: true})
 	case secret.Matches(params.Get("code"), login.Result.ColineCode):
 		return true, s.deliverLogin(w, r, login)
 	}
@@ -141,7 +142,7 @@ func (s *Server) finishLogin(r *http.Request, login pendingLogin, params url.Val
 		return loginResult{}, err
 	}
 	if login.Authorization == nil {
-		s.grants.RevokeAtColine(r.Context(), tokens.Access) // it has told us who this is, which is all it was for
+		s.Grants.RevokeAtColine(r.Context(), tokens.Access) // it has told us who this is, which is all it was for
 		return s.finishPageLogin(r, login, profile)
 	}
 	var code string
@@ -149,7 +150,7 @@ func (s *Server) finishLogin(r *http.Request, login pendingLogin, params url.Val
 		code, err = s.createGrant(r, login, tokens, profile)
 	}
 	if err != nil {
-		s.grants.RevokeAtColine(r.Context(), tokens.Access)
+		s.Grants.RevokeAtColine(r.Context(), tokens.Access)
 	}
 	return loginResult{Code: code}, err
 }
@@ -158,7 +159,7 @@ func (s *Server) deliverLogin(w http.ResponseWriter, r *http.Request, login pend
 	if login.Authorization != nil {
 		return s.returnToClient(w, r, *login.Authorization, url.Values{"code": {login.Result.Code}})
 	}
-	s.cookies.set(w, s.cookies.name(sessionCookie), login.Result.Session, sessionLifetime)
+	s.cookies.set(w, sessionCookie, login.Result.Session, sessionLifetime)
 	return s.showWithNotice(w, r, login.Result.Notice)
 }
 

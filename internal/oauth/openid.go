@@ -58,7 +58,7 @@ type identity struct {
 }
 
 func (s *Server) signIDToken(ctx context.Context, clientID string, storedIdentity []byte) (string, error) {
-	now := s.now()
+	now := s.Now()
 	claims := struct {
 		identity
 		Issuer   string `json:"iss"`
@@ -92,13 +92,13 @@ func (s *Server) userInfo(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (s *Server) profileOf(w http.ResponseWriter, r *http.Request, token string) (upstream.Profile, error) {
-	charges := []ratelimit.Charge{{Budget: "userinfo", Count: 1, Limit: s.limits.Reads}}
-	access, verdict, err := s.grants.Admit(r.Context(), token, grant.AnyEndpoint, charges)
+	charges := []ratelimit.Charge{{Budget: "userinfo", Count: 1, Limit: s.Config.Limits.Reads}}
+	access, verdict, err := s.Grants.Admit(r.Context(), token, grant.AnyEndpoint, charges)
 	if err == nil {
 		err = enforce(w, verdict)
 	}
 	if err != nil {
 		return upstream.Profile{}, err
 	}
-	return s.coline.As(access.PersonID, access).Profile(r.Context())
+	return s.Coline.As(access.PersonID, access).Profile(r.Context())
 }

@@ -22,7 +22,7 @@ func (s *Server) showProblem(w http.ResponseWriter, r *http.Request, refused *oa
 	case strings.HasPrefix(r.URL.Path, pathConnections), strings.HasPrefix(r.URL.Path, pathApproval):
 		problem.Link, problem.LinkText = pathConnections, "See your connected apps"
 	default:
-		problem.Link, problem.LinkText = s.colineIssuer, "Go to Coline"
+		problem.Link, problem.LinkText = s.Config.SiteURL, "Go to Coline"
 	}
 	if err := pages.Write(w, refused.Status, problem); err != nil {
 		http.Error(w, problem.Title, refused.Status)

@@ -22,6 +22,7 @@ import (
 	"github.com/colineapp/coline-gateway/internal/store"
 	"github.com/colineapp/coline-gateway/internal/store/ratelimit"
 	"github.com/colineapp/coline-gateway/internal/telemetry/audit"
+	"github.com/colineapp/coline-gateway/internal/toolkit"
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
@@ -53,38 +54,25 @@ type Options struct {
 	Grants    *grant.Store
 	Approvals *approval.Store
 	Policy    *policy.Policy
-	// Serves reports whether Coline has the routes for an operation.
-	Serves   func(upstream.Operation) bool
-	Events   *eventstore.Store
-	Coline   *upstream.Client
-	Outbound *outbound.Client
-	Limiter  ratelimit.ByAddress
-	Log      *zap.Logger
-	Now      func() time.Time
+	Served    toolkit.Served
+	Events    *eventstore.Store
+	Coline    *upstream.Client
+	Outbound  *outbound.Client
+	Limiter   ratelimit.ByAddress
+	Log       *zap.Logger
+	Now       func() time.Time
 }
 
 // Server holds nothing that another replica needs.
 type Server struct {
-	issuer       string
-	colineIssuer string
-	limits       config.Limits
+	Options
 
-	valkey    *store.Store
-	keys      *secret.Keyring
-	grants    *grant.Store
-	approvals *approval.Store
-	policy    *policy.Policy
-	serves    func(upstream.Operation) bool
-	events    *eventstore.Store
-	coline    *upstream.Client
-	limiter   ratelimit.ByAddress
-	clients   *mcpclient.Directory
-	signer    *jose.Signer
-	cookies   cookies
-	origins   *http.CrossOriginProtection
-	log       *zap.Logger
-	audit     audit.Logger
-	now       func() time.Time
+	issuer  string
+	clients *mcpclient.Directory
+	signer  *jose.Signer
+	cookies cookies
+	origins *http.CrossOriginProtection
+	audit   audit.Logger
 }
 
 // New touches no network. An error names the setting and its remedy.
@@ -99,25 +87,13 @@ func New(o Options) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{
-		issuer:       issuer,
-		colineIssuer: o.Config.SiteURL,
-		limits:       o.Config.Limits,
-		valkey:       o.Store,
-		keys:         o.Keys,
-		grants:       o.Grants,
-		approvals:    o.Approvals,
-		policy:       o.Policy,
-		serves:       o.Serves,
-		events:       o.Events,
-		coline:       o.Coline,
-		limiter:      o.Limiter,
-		clients:      clients,
-		signer:       &jose.Signer{Store: o.Store, Keys: o.Keys, Log: o.Log, Now: o.Now},
-		cookies:      cookies{secure: strings.HasPrefix(issuer, "https:")},
-		origins:      origins,
-		log:          o.Log,
-		audit:        audit.New(o.Log),
-		now:          o.Now,
+		Options: o,
+		issuer:  issuer,
+		clients: clients,
+		signer:  &jose.Signer{Store: o.Store, Keys: o.Keys, Log: o.Log, Now: o.Now},
+		cookies: cookies{secure: strings.HasPrefix(issuer, "https:")},
+		origins: origins,
+		audit:   audit.New(o.Log),
 	}
 	o.Grants.AfterEnd(s.cancelApprovals)
 	return s, nil
@@ -131,19 +107,19 @@ func (s *Server) Close() {
 // Routes returns the handlers by exact path. The caller checks Host and sets the deadline.
 func (s *Server) Routes() map[string]http.Handler {
 	const get, post = http.MethodGet, http.MethodPost
-	resource, server := s.api(s.static(s.resourceMetadata(grant.MCP)), get), s.api(s.static(s.serverMetadata()), get)
-	mcp, agent := string(grant.MCP), string(grant.Catalog)
+	resource, server := s.static(s.resourceMetadata(grant.MCP)), s.static(s.serverMetadata())
+	mcp, catalog := string(grant.MCP), string(grant.Catalog)
 	return map[string]http.Handler{
-		pathResourceMetadata:         resource,
-		pathResourceMetadata + mcp:   resource,
-		pathResourceMetadata + agent: s.api(s.static(s.resourceMetadata(grant.Catalog)), get),
-		pathServerMetadata:           server,
-		pathOpenIDMetadata:           server,
-		pathKeySet:                   s.api(s.limited(s.keySet), get),
-		pathRegister:                 s.api(s.limitedToShare("registrations", s.register), post),
-		pathToken:                    s.api(s.limited(s.token), post),
-		pathRevoke:                   s.api(s.limited(s.revoke), post),
-		pathUserInfo:                 s.api(s.limited(s.userInfo), get, post),
+		pathResourceMetadata:           resource,
+		pathResourceMetadata + mcp:     resource,
+		pathResourceMetadata + catalog: s.static(s.resourceMetadata(grant.Catalog)),
+		pathServerMetadata:             server,
+		pathOpenIDMetadata:             server,
+		pathKeySet:                     s.api(s.limited(s.keySet), get),
+		pathRegister:                   s.api(s.limitedToShare("registrations", s.register), post),
+		pathToken:                      s.api(s.limited(s.token), post),
+		pathRevoke:                     s.api(s.limited(s.revoke), post),
+		pathUserInfo:                   s.api(s.limited(s.userInfo), get, post),
 
 		pathAuthorize:         s.page(s.limited(s.authorize), get, post),
 		pathConsent:           s.page(s.limitedToShare(budgetSignIns, s.consent), post),

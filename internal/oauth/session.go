@@ -27,7 +27,7 @@ type session struct {
 }
 
 func (s *Server) sessionKey(token string) string {
-	return s.valkey.Key(secret.Digest(token), "page_session")
+	return s.Store.Key(secret.Digest(token), "page_session")
 }
 
 func sessionPurpose(token string) string {
@@ -43,7 +43,7 @@ func (s *Server) sessionOf(r *http.Request) (session, error) {
 	if errors.Is(err, store.ErrUnavailable) {
 		return session{}, err
 	}
-	if err != nil || stored.expired(s.now()) {
+	if err != nil || stored.expired(s.Now()) {
 		return session{}, nil //nolint:nilerr // a cookie that opens nothing is no session
 	}
 	return stored.Content, nil
@@ -51,7 +51,7 @@ func (s *Server) sessionOf(r *http.Request) (session, error) {
 
 func (s *Server) endSession(r *http.Request) (err error) {
 	if token := s.cookies.value(r, sessionCookie); token != "" {
-		_, err = s.valkey.Delete(r.Context(), s.sessionKey(token))
+		_, err = s.Store.Delete(r.Context(), s.sessionKey(token))
 	}
 	return err
 }
@@ -74,11 +74,8 @@ func pagePath(approvalID string) string {
 }
 
 // offerSignIn stands in for a page until the person has signed in.
-func (s *Server) offerSignIn(w http.ResponseWriter, r *http.Request, status int, approvalID string, page pages.SignIn) (err error) {
-	page.ForApproval = approvalID != ""
-	if page.Form, err = newForm(s, pathSignIn, s.cookies.markBrowser(w, r), approvalID); err != nil {
-		return err
-	}
+func (s *Server) offerSignIn(w http.ResponseWriter, r *http.Request, status int, approvalID string, page pages.SignIn) error {
+	page.Form, page.ForApproval = newForm(s, pathSignIn, s.cookies.markBrowser(w, r), approvalID), approvalID != ""
 	return pages.Write(w, status, page)
 }
 
@@ -96,8 +93,8 @@ func (s *Server) finishPageLogin(r *http.Request, login pendingLogin, profile up
 		return loginResult{}, err
 	}
 	person := session{PersonID: profile.ID, Email: cmp.Or(profile.Email, profile.Name)}
-	result := loginResult{Session: secret.New(), Notice: notice{Page: pagePath(login.Approval), PersonID: profile.ID, Confirmed: s.now().Unix()}}
-	stored := envelope[session]{Content: person, Browser: s.cookies.browserOf(r), Expires: s.now().Add(sessionLifetime).Unix()}
+	result := loginResult{Session: secret.New(), Notice: notice{Page: pagePath(login.Approval), PersonID: profile.ID, Confirmed: s.Now().Unix()}}
+	stored := envelope[session]{Content: person, Browser: s.cookies.browserOf(r), Expires: s.Now().Add(sessionLifetime).Unix()}
 	err := stored.save(r.Context(), s, s.sessionKey(result.Session), sessionPurpose(result.Session), sessionLifetime)
 	if err != nil {
 		return loginResult{}, err
@@ -136,6 +133,6 @@ func (s *Server) signOut(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	s.cookies.remove(w, sessionCookie)
+	s.cookies.set(w, sessionCookie, "", -time.Second)
 	return redirect(w, r, s.issuer+pagePath(form.Content))
 }

@@ -81,7 +81,7 @@ func (s *Server) redeem(ctx context.Context, client mcpclient.Client, params url
 		return tokenResponse{}, oautherr.New(oautherr.InvalidGrant, "code_verifier must have %d to %d characters.", minVerifierLength, maxVerifierLength)
 	}
 	var idToken string
-	tokens, err := s.grants.Redeem(ctx, grant.Redemption{
+	tokens, err := s.Grants.Redeem(ctx, grant.Redemption{
 		Code: params.Get("code"), ClientID: client.ID, Verifier: verifier, RedirectURI: params.Get("redirect_uri"),
 		Check: func(terms grant.Terms, identity []byte) (err error) {
 			if err = s.prepareIssue(ctx, client, terms, params); err == nil && terms.Scopes.Has(scope.OpenID) {
@@ -97,7 +97,7 @@ func (s *Server) refresh(ctx context.Context, client mcpclient.Client, params ur
 	if err := require(params, "refresh_token"); err != nil {
 		return tokenResponse{}, err
 	}
-	tokens, err := s.grants.Refresh(ctx, params.Get("refresh_token"), client.ID, func(terms grant.Terms) error {
+	tokens, err := s.Grants.Refresh(ctx, params.Get("refresh_token"), client.ID, func(terms grant.Terms) error {
 		// Clients repeat what they first asked for, which at /agent may name scopes that tools.* replaced.
 		if !terms.Scopes.Has(scope.Parse(params.Get("scope")) &^ scope.Workspace) {
 			return oautherr.New(oautherr.InvalidScope, "A refresh cannot add scopes. Leave scope out, or sign in again.")
@@ -132,7 +132,20 @@ func (s *Server) revoke(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return s.grants.Revoke(r.Context(), params.Get("token"), client.ID)
+	return s.Grants.Revoke(r.Context(), params.Get("token"), client.ID)
+}
+
+// register is RFC 7591's endpoint.
+func (s *Server) register(w http.ResponseWriter, r *http.Request) error {
+	body, err := readBody(w, r)
+	if err != nil {
+		return err
+	}
+	registration, err := s.clients.Register(r.Context(), body)
+	if err != nil {
+		return err
+	}
+	return httpx.WriteJSON(w, http.StatusCreated, registration)
 }
 
 func readClientParams(w http.ResponseWriter, r *http.Request, required string) (url.Values, error) {

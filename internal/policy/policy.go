@@ -121,14 +121,14 @@ func (p *Policy) fill(s *section, written config.Rules, limits map[string]bool) 
 
 // clientMatcher takes the names of allow_clients, a client's id, and the browser's.
 func clientMatcher(names []string) (func(clientID, redirectURI string) bool, error) {
-	matches, err := mcpclient.Matcher("policy for client", slices.DeleteFunc(slices.Clone(names), isClientID))
+	others, err := mcpclient.ParseRules("policy for client", slices.DeleteFunc(slices.Clone(names), isClientID))
 	return func(clientID, redirectURI string) bool {
-		return slices.Contains(names, clientID) || clientID == approval.BrowserClientID && containsFold(names, clientID) || matches(clientID, redirectURI)
+		return slices.Contains(names, clientID) || clientID == approval.BrowserClientID && containsFold(names, clientID) || others.Match(clientID, redirectURI)
 	}, err
 }
 
 func isClientID(name string) bool {
-	return strings.EqualFold(name, approval.BrowserClientID) || mcpclient.IsRegisteredID(name)
+	return strings.EqualFold(name, approval.BrowserClientID) || strings.HasPrefix(name, mcpclient.IDPrefix)
 }
 
 func isEmail(person string) bool {

@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 const (
@@ -76,9 +77,9 @@ func (k *Keyring) Open(sealed []byte, purpose string) ([]byte, error) {
 	return nil, ErrUnreadable
 }
 
-// SealJSON seals a value as JSON.
+// SealJSON seals a value as JSON, and mends bad UTF-8.
 func (k *Keyring) SealJSON(value any, purpose string) ([]byte, error) {
-	plaintext, err := json.Marshal(value)
+	plaintext, err := json.Marshal(value, jsontext.AllowInvalidUTF8(true))
 	if err != nil {
 		return nil, err
 	}

@@ -8,10 +8,13 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"fmt"
+	"strings"
 )
 
 // Length is the number of characters in what [New] and [Digest] return.
 const Length = 43
+
+const base64URL = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_"
 
 // Bytes returns n random bytes.
 func Bytes(n int) []byte {
@@ -50,14 +53,8 @@ func Matches(value, digest string) bool {
 	return subtle.ConstantTimeCompare([]byte(Digest(value)), []byte(digest)) == 1
 }
 
-// IsBase64URL reports whether text has only the characters of unpadded base64url.
-func IsBase64URL(text string) bool {
-	for i := range len(text) {
-		switch c := text[i]; {
-		case 'a' <= c && c <= 'z', 'A' <= c && c <= 'Z', '0' <= c && c <= '9', c == '-', c == '_':
-		default:
-			return false
-		}
-	}
-	return true
+// HasForm reports whether text is a prefix and then so many characters of unpadded base64url.
+func HasForm(text, prefix string, length int) bool {
+	rest, ok := strings.CutPrefix(text, prefix)
+	return ok && len(rest) == length && strings.TrimLeft(rest, base64URL) == ""
 }

@@ -63,12 +63,12 @@ func (d *Directory) Authenticate(ctx context.Context, credentials Credentials) (
 
 // verify follows RFC 7523 §3.
 func (d *Directory) verify(ctx context.Context, client Client, assertion jose.Assertion) error {
-	now := d.now()
+	now := d.Now()
 	validFor := assertion.Expires.Add(clockSkew).Sub(now)
 	switch {
 	case assertion.Issuer != client.ID || assertion.Subject != client.ID:
 		return unauthenticated("The assertion's iss and sub must both be the client_id.")
-	case !slices.ContainsFunc(assertion.Audience, func(name string) bool { return slices.Contains(d.audiences, name) }):
+	case !slices.ContainsFunc(assertion.Audience, func(name string) bool { return slices.Contains(d.Audiences, name) }):
 		return unauthenticated("The assertion's aud must be this server's issuer or token endpoint.")
 	case validFor <= 0 || assertion.NotBefore.After(now.Add(clockSkew)):
 		return unauthenticated("The assertion has expired, has no exp, or is not valid yet.")
@@ -85,8 +85,8 @@ func (d *Directory) verify(ctx context.Context, client Client, assertion jose.As
 		return unauthenticated("The assertion is not signed by any of the client's keys.")
 	}
 
-	key := d.valkey.Key(secret.Digest(client.ID+" "+assertion.ID), "assertion")
-	fresh, err := d.valkey.SetNew(ctx, key, "1", validFor+clockSkew)
+	key := d.Store.Key(secret.Digest(client.ID+" "+assertion.ID), "assertion")
+	fresh, err := d.Store.SetNew(ctx, key, "1", validFor+clockSkew)
 	if err == nil && !fresh {
 		return unauthenticated("The assertion was already used. Make a new one, with a new jti.")
 	}

@@ -59,27 +59,23 @@ type Options struct {
 
 // Directory registers, finds and authenticates clients.
 type Directory struct {
+	Options
 	Policy
 
-	valkey    *store.Store
-	audiences []string
-	now       func() time.Time
 	documents *remote[Client]
 	keySets   *remote[jose.KeySet]
 }
 
 // NewDirectory touches no network.
 func NewDirectory(options Options) (*Directory, error) {
-	policy, err := parsePolicy(options.Config)
+	policy, err := NewPolicy(options.Config)
 	if err != nil {
 		return nil, err
 	}
 	parseKeySet := func(_ string, body []byte) (jose.KeySet, error) { return jose.ParseKeySet(body) }
 	return &Directory{
+		Options:   options,
 		Policy:    policy,
-		valkey:    options.Store,
-		audiences: options.Audiences,
-		now:       options.Now,
 		documents: newRemote(options, "metadata document", maxDocumentBytes, parseDocument),
 		keySets:   newRemote(options, "key set", maxKeySetBytes, parseKeySet),
 	}, nil

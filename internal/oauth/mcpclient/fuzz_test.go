@@ -55,7 +55,7 @@ func FuzzRule(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, rule string) {
-		parsed, err := parseRules("allow_clients", []string{rule})
+		parsed, err := ParseRules("allow_clients", []string{rule})
 		if err != nil {
 			return
 		}

@@ -3,7 +3,6 @@ package mcpclient
 import (
 	"errors"
 	"fmt"
-	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -21,15 +20,24 @@ var (
 
 // Policy is the operator's choice of clients.
 type Policy struct {
-	allow, block rules
+	allow, block Rules
 }
 
-type rules struct {
+// NewPolicy reads allow_clients and block_clients.
+func NewPolicy(cfg config.Config) (Policy, error) {
+	allow, allowErr := ParseRules("allow_clients", cfg.AllowClients)
+	block, blockErr := ParseRules("block_clients", cfg.BlockClients)
+	return Policy{allow: allow, block: block}, errors.Join(allowErr, blockErr)
+}
+
+// Rules select clients by metadata document, redirect host or scheme.
+type Rules struct {
 	documents, hosts, schemes []string
 }
 
-func parseRules(setting string, written []string) (rules, error) {
-	var parsed rules
+// ParseRules reads names that are written as in allow_clients. Errors name the setting.
+func ParseRules(setting string, written []string) (Rules, error) {
+	var parsed Rules
 	var faults []error
 	for _, rule := range written {
 		lower := strings.ToLower(rule)
@@ -58,17 +66,23 @@ func canonicalDocument(id string) string {
 	return config.Origin(u) + u.RequestURI()
 }
 
-func (r rules) namesRedirects() bool {
+func (r Rules) namesRedirects() bool {
 	return len(r.hosts)+len(r.schemes) > 0
 }
 
-func (r rules) matchesDocument(clientID string) bool {
-	return slices.Contains(r.documents, canonicalDocument(clientID))
+func (r Rules) matchesDocument(clientID string) bool {
+	return r.documents != nil && slices.Contains(r.documents, canonicalDocument(clientID))
 }
 
-func (r rules) matchesRedirect(u *url.URL) bool {
-	if slices.Contains(r.schemes, u.Scheme) {
-		return true
+// Match reports whether the rules select a client with this redirect URI.
+func (r Rules) Match(clientID, redirectURI string) bool {
+	return r.matchesDocument(clientID) || r.namesRedirects() && r.matchesRedirect(redirectURI)
+}
+
+func (r Rules) matchesRedirect(uri string) bool {
+	u, ok := parseURI(uri)
+	if !ok || slices.Contains(r.schemes, u.Scheme) {
+		return ok
 	}
 	// Under an app's scheme, the host is whatever the app likes.
 	return isWeb(u) && slices.ContainsFunc(r.hosts, func(host string) bool {
@@ -84,11 +98,14 @@ func (p Policy) Restricted() bool {
 	return len(p.allow.documents) > 0 || p.allow.namesRedirects()
 }
 
-// Permit refuses a client that may not sign in, or stay signed in, with this redirect URI.
+// Blocks reports whether a client may not sign in, or stay signed in, with this redirect URI.
+func (p Policy) Blocks(clientID, redirectURI string) bool {
+	return p.block.Match(clientID, redirectURI) || p.Restricted() && !p.allow.Match(clientID, redirectURI)
+}
+
+// Permit is [Policy.Blocks] as a refusal.
 func (p Policy) Permit(clientID, redirectURI string) error {
-	u, ok := parseURI(redirectURI)
-	if !ok || p.block.matchesDocument(clientID) || p.block.matchesRedirect(u) ||
-		p.Restricted() && !p.allow.matchesDocument(clientID) && !p.allow.matchesRedirect(u) {
+	if p.Blocks(clientID, redirectURI) {
 		return errNotPermitted
 	}
 	return nil

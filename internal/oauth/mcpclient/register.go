@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -19,7 +18,8 @@ import (
 )
 
 const (
-	idPrefix     = "cgw_client_"
+	// IDPrefix begins the id of every client that registered here.
+	IDPrefix     = "cgw_client_"
 	idSize       = 16
 	secretPrefix = "cgw_secret_"
 
@@ -45,18 +45,17 @@ type Registration struct {
 }
 
 func isRegisteredID(id string) bool {
-	random, ok := strings.CutPrefix(id, idPrefix)
-	return ok && len(random) == 2*idSize && secret.IsBase64URL(random)
+	return secret.HasForm(id, IDPrefix, 2*idSize)
 }
 
 // Every script here takes these keys, and the client's id as its first argument.
 func (d *Directory) runOnRegistration(ctx context.Context, script *valkey.Lua, id string, args ...string) (valkey.ValkeyMessage, error) {
 	keys := []string{
-		d.valkey.Key(registrationTag, "used", id),
-		d.valkey.Key(registrationTag, "unused"),
-		d.valkey.Key(registrationTag, "unused", "expiry"),
+		d.Store.Key(registrationTag, "used", id),
+		d.Store.Key(registrationTag, "unused"),
+		d.Store.Key(registrationTag, "unused", "expiry"),
 	}
-	return d.valkey.Run(ctx, script, keys, append([]string{id}, args...))
+	return d.Store.Run(ctx, script, keys, append([]string{id}, args...))
 }
 
 // registerScript clears a few expired entries for each that it adds, and the oldest when it is full.
@@ -104,8 +103,8 @@ func (d *Directory) Register(ctx context.Context, body []byte) (Registration, er
 	if err != nil {
 		return Registration{}, err
 	}
-	client := Client{Metadata: metadata, ID: idPrefix + hex.EncodeToString(secret.Bytes(idSize))}
-	registration := Registration{Metadata: metadata, ID: client.ID, IssuedAt: d.now().Unix(), ResponseTypes: []string{"code"}}
+	client := Client{Metadata: metadata, ID: IDPrefix + hex.EncodeToString(secret.Bytes(idSize))}
+	registration := Registration{Metadata: metadata, ID: client.ID, IssuedAt: d.Now().Unix(), ResponseTypes: []string{"code"}}
 	if metadata.AuthMethod == MethodSecretBasic || metadata.AuthMethod == MethodSecretPost {
 		registration.Secret, registration.SecretExpiresAt = secretPrefix+secret.New(), new(int64)
 		client.SecretDigest = secret.Digest(registration.Secret)
@@ -118,12 +117,12 @@ func (d *Directory) Register(ctx context.Context, body []byte) (Registration, er
 		return Registration{}, badMetadata("redirect_uris and jwks together must fit in %d KiB.", maxRecordBytes>>10)
 	}
 	_, err = d.runOnRegistration(ctx, registerScript, client.ID,
-		string(record), store.Unix(d.now()), store.Seconds(unusedLifetime), strconv.Itoa(maxUnused))
+		string(record), store.Unix(d.Now()), store.Seconds(unusedLifetime), strconv.Itoa(maxUnused))
 	return registration, err
 }
 
 func (d *Directory) findRegistered(ctx context.Context, id string) (Client, error) {
-	record, err := store.Text(d.runOnRegistration(ctx, findScript, id, store.Unix(d.now())))
+	record, err := store.Text(d.runOnRegistration(ctx, findScript, id, store.Unix(d.Now())))
 	if errors.Is(err, store.ErrNotFound) {
 		return Client{}, errNotRegistered
 	}

@@ -36,13 +36,11 @@ var errStandIn = errors.New("something stands in for the document")
 
 // remote fetches and caches one kind of document that clients publish. It caches no failure.
 type remote[T any] struct {
+	Options
 	kind     string
 	maxBytes int
 	parse    func(url string, body []byte) (T, error)
 
-	http     *outbound.Client
-	log      *zap.Logger
-	now      func() time.Time
 	cache    cache.Cache[string, fetched[T]]
 	fetching singleflight.Group
 }
@@ -54,11 +52,7 @@ type fetched[T any] struct {
 }
 
 func newRemote[T any](options Options, kind string, maxBytes int, parse func(string, []byte) (T, error)) *remote[T] {
-	return &remote[T]{
-		kind: kind, maxBytes: maxBytes, parse: parse,
-		http: options.Outbound, log: options.Log, now: options.Now,
-		cache: cache.New[string, fetched[T]](maxCached),
-	}
+	return &remote[T]{Options: options, kind: kind, maxBytes: maxBytes, parse: parse, cache: cache.New[string, fetched[T]](maxCached)}
 }
 
 func (r *remote[T]) get(ctx context.Context, url string) (T, error) {
@@ -67,7 +61,7 @@ func (r *remote[T]) get(ctx context.Context, url string) (T, error) {
 
 func (r *remote[T]) getNewerThan(ctx context.Context, url string, maxAge time.Duration) (T, error) {
 	cached, isCached := r.cache.Get(url)
-	age := r.now().Sub(cached.at)
+	age := r.Now().Sub(cached.at)
 	if isCached && age < min(cached.freshness, maxAge) {
 		return cached.value, nil
 	}
@@ -78,7 +72,7 @@ func (r *remote[T]) getNewerThan(ctx context.Context, url string, maxAge time.Du
 	case !errors.Is(err, ErrUnreachable) && !errors.Is(err, errStandIn):
 		r.cache.Delete(url)
 	case isCached && age < maxFreshness:
-		r.log.Warn("using an old copy of a client's "+r.kind, zap.Error(err))
+		r.Log.Warn("using an old copy of a client's "+r.kind, zap.Error(err))
 		return cached.value, nil
 	}
 	return value.(T), err
@@ -92,7 +86,7 @@ func (r *remote[T]) fetch(ctx context.Context, url string) (T, error) {
 	}
 	switch {
 	case err == nil:
-		r.cache.Set(url, fetched[T]{value: value, at: r.now(), freshness: freshness(got.cacheControl)}, 0, maxFreshness)
+		r.cache.Set(url, fetched[T]{value: value, at: r.Now(), freshness: freshness(got.cacheControl)}, 0, maxFreshness)
 	case !errors.Is(err, ErrUnreachable):
 		err = oautherr.New(oautherr.InvalidClient, "The client's %s cannot be used: %v.", r.kind, err)
 		if got.standsIn() {
@@ -122,7 +116,7 @@ func (r *remote[T]) download(ctx context.Context, url string) (served, error) {
 	}
 	request.Header.Set("Accept", "application/json")
 	request.Header.Set("User-Agent", "coline-gateway")
-	response, err := r.http.Do(request)
+	response, err := r.Outbound.Do(request)
 	if errors.Is(err, outbound.ErrForbidden) {
 		return served{}, outbound.ErrForbidden
 	}

@@ -5,6 +5,8 @@ import (
 	"html/template"
 	"time"
 
+	"github.com/colineapp/coline-gateway/internal/events/eventstore"
+	"github.com/colineapp/coline-gateway/internal/oauth/mcpclient"
 	"github.com/colineapp/coline-gateway/internal/policy/approval"
 	"github.com/colineapp/coline-gateway/internal/telemetry/audit"
 )
@@ -17,9 +19,7 @@ type App struct {
 	Tag string
 	// Publisher is the host that serves its metadata document. Without one, the name is unverified.
 	Publisher string
-	// Host receives the access: a web host, or an app's scheme.
-	Host     string
-	OnDevice bool
+	mcpclient.Destination
 }
 
 // Title is the name to show.
@@ -75,19 +75,7 @@ type Connection struct {
 	ReadOnly            bool
 	Access              Access
 	Changes             []audit.Change
-	Subscriptions       []Subscription
-}
-
-// Subscription is an event that an app is sent. Only the callback's host is shown, since its URL may
-// hold a secret.
-type Subscription struct {
-	Event, Workspace, Filter, Host      string
-	Expires, LastDelivery, FailingSince time.Time
-	Lag                                 time.Duration
-	LastError, Degraded                 string
-	// Delay is how long an event is expected to take, if that is known.
-	Delay   time.Duration
-	Dropped int
+	Subscriptions       []*eventstore.Subscription
 }
 
 // SignIn stands in for [Connections] or [Approval] until the person has signed in.

@@ -29,9 +29,9 @@ const (
 	// BrowserClientID is the client of a call from WebMCP, which has no grant.
 	BrowserClientID = "webmcp"
 
-	// memory is how long a late call is told what became of its approval.
-	memory   = time.Hour
-	idPrefix = "cgw_apr_"
+	// retention is how long a late call is told what became of its approval.
+	retention = time.Hour
+	idPrefix  = "cgw_apr_"
 )
 
 // ErrTooMany means that the person has [MaxOpen] approvals open.
@@ -116,8 +116,7 @@ type Store struct {
 
 // IsID reports whether text has the form of an id that [Store.Ask] gives.
 func IsID(text string) bool {
-	random, ok := strings.CutPrefix(text, idPrefix)
-	return ok && len(random) == secret.Length && secret.IsBase64URL(random)
+	return secret.HasForm(text, idPrefix, secret.Length)
 }
 
 // URL is the address of an approval's page.
@@ -137,8 +136,11 @@ func (s *Store) keys(personID, id string) []string {
 	return []string{s.Valkey.Key(person, "approvals"), s.Valkey.Key(person, "approval", id), s.Valkey.Key(person, "approval", id, "action")}
 }
 
-func sealPurpose(id string) string {
-	return "approval:" + id
+// The sealed parts of an approval.
+const actionPart, targetPart, headlinePart = "", ":target", ":headline"
+
+func sealPurpose(id, part string) string {
+	return "approval:" + id + part
 }
 
 var askScript = valkey.NewLuaScript(`
@@ -163,13 +165,13 @@ return id`)
 // Ask opens an approval for an action, or returns the one that is open for it already.
 func (s *Store) Ask(ctx context.Context, action Action) (Approval, error) {
 	id, now := idPrefix+secret.New(), s.Now()
-	sealed, actionErr := s.Keys.SealJSON(action, sealPurpose(id))
-	target, targetErr := s.Keys.SealJSON(action.Target, targetPurpose(id))
+	sealed, actionErr := s.Keys.SealJSON(action, sealPurpose(id, actionPart))
+	target, targetErr := s.Keys.SealJSON(action.Target, sealPurpose(id, targetPart))
 	if err := errors.Join(actionErr, targetErr); err != nil {
 		return Approval{}, err
 	}
 	id, err := store.Text(s.Valkey.Run(ctx, askScript, s.keys(action.PersonID, id), []string{
-		store.Unix(now), action.Digest(), id, store.Unix(now.Add(Lifetime)), strconv.Itoa(MaxOpen), store.Seconds(Lifetime), store.Seconds(memory),
+		store.Unix(now), action.Digest(), id, store.Unix(now.Add(Lifetime)), strconv.Itoa(MaxOpen), store.Seconds(Lifetime), store.Seconds(retention),
 		action.ClientID, action.Tool, string(sealed), s.sealHeadline(id, action.Title), string(target),
 	}))
 	if errors.Is(err, store.ErrNotFound) {
@@ -195,8 +197,8 @@ func (s *Store) Find(ctx context.Context, personID, id string) (Approval, error)
 		ClientID: fields["client"], Tool: fields["tool"], Digest: fields["digest"], PersonID: personID,
 	}
 	// An earlier release stored neither.
-	headline, _ := s.Keys.Open([]byte(fields["headline"]), headlinePurpose(id))
-	_ = s.Keys.OpenJSON([]byte(fields["target"]), targetPurpose(id), &found.Target)
+	headline, _ := s.Keys.Open([]byte(fields["headline"]), sealPurpose(id, headlinePart))
+	_ = s.Keys.OpenJSON([]byte(fields["target"]), sealPurpose(id, targetPart), &found.Target)
 	found.Headline = cmp.Or(string(headline), found.Tool)
 	if found.State.IsOpen() && !s.Now().Before(found.Expires) {
 		found.State = Expired
@@ -211,7 +213,7 @@ func (s *Store) Action(ctx context.Context, a Approval) (Action, error) {
 		return Action{}, err
 	}
 	action := Action{PersonID: a.PersonID}
-	err = s.Keys.OpenJSON([]byte(sealed), sealPurpose(a.ID), &action)
+	err = s.Keys.OpenJSON([]byte(sealed), sealPurpose(a.ID, actionPart), &action)
 	return action, err
 }
 
@@ -290,13 +292,5 @@ func (s *Store) SetHeadline(ctx context.Context, a Approval, headline string) er
 }
 
 func (s *Store) sealHeadline(id, headline string) string {
-	return string(s.Keys.Seal([]byte(headline), headlinePurpose(id)))
-}
-
-func targetPurpose(id string) string {
-	return sealPurpose(id) + ":target"
-}
-
-func headlinePurpose(id string) string {
-	return sealPurpose(id) + ":headline"
+	return string(s.Keys.Seal([]byte(headline), sealPurpose(id, headlinePart)))
 }

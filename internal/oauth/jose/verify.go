@@ -24,14 +24,7 @@ const (
 var AssertionAlgorithms = []string{"RS256", "RS384", "RS512", "PS256", "PS384", "PS512", "ES256", "ES384", "ES512", "EdDSA"}
 
 // KeySet holds a client's public keys.
-type KeySet struct {
-	keys []clientKey
-}
-
-type clientKey struct {
-	id     string
-	public any
-}
+type KeySet []jwk.Key
 
 // ParseKeySet reads a JWKS. It passes over keys that it cannot verify with, as RFC 7517 asks.
 func ParseKeySet(document []byte) (KeySet, error) {
@@ -39,35 +32,28 @@ func ParseKeySet(document []byte) (KeySet, error) {
 		Keys []jsontext.Value `json:"keys"`
 	}
 	if json.Unmarshal(document, &listed) != nil || len(listed.Keys) > maxClientKeys {
-		return KeySet{}, errors.New("it is not a JWK set of at most 20 keys")
+		return nil, errors.New("it is not a JWK set of at most 20 keys")
 	}
 	var set KeySet
 	for _, encoded := range listed.Keys {
-		if key, ok := parseClientKey(encoded); ok {
-			set.keys = append(set.keys, key)
+		if key, err := jwk.ParseKey(encoded); err == nil && canVerify(key) {
+			set = append(set, key)
 		}
 	}
-	if len(set.keys) == 0 {
-		return KeySet{}, errors.New("it holds no public signing key")
+	if len(set) == 0 {
+		return nil, errors.New("it holds no public signing key")
 	}
 	return set, nil
 }
 
-func parseClientKey(encoded []byte) (clientKey, bool) {
-	key, err := jwk.ParseKey(encoded)
-	if err != nil {
-		return clientKey{}, false
-	}
+func canVerify(key jwk.Key) bool {
 	private, err := jwk.IsPrivateKey(key) // fails for a shared secret
 	if use, _ := key.KeyUsage(); err != nil || private || use == string(jwk.ForEncryption) {
-		return clientKey{}, false
+		return false
 	}
 	public, err := jwk.PublicRawKeyOf(key)
-	if key, ok := public.(*rsa.PublicKey); ok && (key.N.BitLen() < rsaBits || key.N.BitLen() > maxRSABits) {
-		return clientKey{}, false
-	}
-	id, _ := key.KeyID()
-	return clientKey{id: id, public: public}, err == nil
+	asRSA, isRSA := public.(*rsa.PublicKey)
+	return err == nil && (!isRSA || rsaBits <= asRSA.N.BitLen() && asRSA.N.BitLen() <= maxRSABits)
 }
 
 // Assertion is a client's JWT. Its claims mean nothing until [Assertion.SignedBy] says so.
@@ -106,11 +92,23 @@ func ParseAssertion(compact string) (Assertion, bool) {
 
 // SignedBy reports whether one of the keys made the assertion's signature.
 func (a Assertion) SignedBy(set KeySet) bool {
-	return slices.ContainsFunc(set.keys, func(key clientKey) bool {
-		if a.keyID != "" && key.id != "" && a.keyID != key.id {
+	return slices.ContainsFunc(set, func(key jwk.Key) bool {
+		if id, _ := key.KeyID(); a.keyID != "" && id != "" && a.keyID != id {
 			return false
 		}
-		_, err := jws.Verify(a.compact, jws.WithCompact(), jws.WithKey(a.algorithm, key.public))
+		_, err := jws.Verify(a.compact, jws.WithCompact(), jws.WithKey(a.algorithm, key))
 		return err == nil
 	})
+}
+
+// AuthTime returns an ID token's auth_time, or 0 if it has none. It checks no signature, so the token
+// must have come straight from its issuer's token endpoint (OpenID Connect Core §3.1.3.7).
+func AuthTime(idToken string) int64 {
+	var claims struct {
+		AuthTime float64 `json:"auth_time"`
+	}
+	if message, err := jws.ParseString(idToken); err != nil || json.Unmarshal(message.Payload(), &claims) != nil {
+		return 0
+	}
+	return int64(claims.AuthTime)
 }
