@@ -11,6 +11,7 @@ import (
 
 	"github.com/colineapp/coline-gateway/internal/text/suggest"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
+	"github.com/colineapp/coline-gateway/internal/toolkit/rawjson"
 )
 
 // Limits on a request.
@@ -85,25 +86,18 @@ func parseEnvelope(body []byte) envelope {
 		return envelope{messages: []*message{parseMessage(body)}}
 	}
 
-	parsed := envelope{batch: true}
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(body))
-	_, err := decoder.ReadToken()
-	for err == nil && decoder.PeekKind() != ']' {
-		if len(parsed.messages) == maxBatchSize {
-			return refused(invalidRequest("A batch may hold at most %d messages.", maxBatchSize))
-		}
-		var member jsontext.Value
-		if member, err = decoder.ReadValue(); err == nil {
-			parsed.messages = append(parsed.messages, parseMessage(member))
-		}
-	}
+	members, err := rawjson.Split(nil, body, maxBatchSize)
 	switch {
+	case errors.Is(err, rawjson.ErrTooMany):
+		return refused(invalidRequest("A batch may hold at most %d messages.", maxBatchSize))
 	case err != nil:
 		return refused(notJSON(err))
-	case string(bytes.Trim(body[decoder.InputOffset():], " \t\r\n")) != "]":
-		return refused(notJSON(errors.New("text follows the batch")))
-	case len(parsed.messages) == 0:
+	case len(members) == 0:
 		return refused(invalidRequest("The batch is empty."))
+	}
+	parsed := envelope{batch: true}
+	for _, member := range members {
+		parsed.messages = append(parsed.messages, parseMessage(member.Value))
 	}
 	return parsed
 }

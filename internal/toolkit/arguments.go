@@ -1,14 +1,16 @@
 package toolkit
 
 import (
-	"bytes"
 	"slices"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/colineapp/coline-gateway/internal/fastjson"
+	"github.com/colineapp/coline-gateway/internal/toolkit/rawjson"
 )
+
+// maxArguments is far more than any tool has.
+const maxArguments = 20_000
 
 // Arguments are those of any tool, with the workspace set apart so that it can be read or replaced
 // without decoding the rest.
@@ -16,45 +18,22 @@ type Arguments struct {
 	// Workspace is empty if none is given.
 	Workspace string
 
-	// before and after are the text on each side of its value.
-	before, after []byte
+	others []rawjson.Member
 }
 
 // ReadArguments takes an object, or nothing.
-func ReadArguments(object jsontext.Value) (Arguments, error) {
-	const opening = `{"` + WorkspaceArgument + `":`
-	if len(object) == 0 {
-		object = jsontext.Value("{}")
+func ReadArguments(object jsontext.Value) (a Arguments, err error) {
+	if len(object) > 0 {
+		a.others, err = rawjson.Split(nil, object, maxArguments)
 	}
-	in := jsontext.NewDecoder(bytes.NewBuffer(object))
-	if _, err := in.ReadToken(); err != nil {
-		return Arguments{}, err
+	if i := slices.IndexFunc(a.others, func(m rawjson.Member) bool { return m.Name == WorkspaceArgument }); i >= 0 && err == nil {
+		err = json.Unmarshal(a.others[i].Value, &a.Workspace)
+		a.others = slices.Delete(a.others, i, i+1)
 	}
-	members := object[in.InputOffset():]
-	if in.PeekKind() == '}' {
-		return Arguments{before: []byte(opening), after: members}, nil
-	}
-	for in.PeekKind() != '}' {
-		name, err := in.ReadToken()
-		if err != nil {
-			return Arguments{}, err
-		}
-		found := name.String() == WorkspaceArgument
-		value, err := in.ReadValue()
-		if err != nil {
-			return Arguments{}, err
-		}
-		if found {
-			end := int(in.InputOffset())
-			a := Arguments{before: object[:end-len(value)], after: object[end:]}
-			err := json.Unmarshal(value, &a.Workspace)
-			return a, err
-		}
-	}
-	return Arguments{before: []byte(opening), after: slices.Concat([]byte(","), members)}, nil
+	return a, err
 }
 
 // In returns the arguments with this workspace.
 func (a Arguments) In(workspace string) jsontext.Value {
-	return slices.Concat(a.before, fastjson.AppendString(nil, workspace), a.after)
+	return rawjson.Join('{', append([]rawjson.Member{{Name: WorkspaceArgument, Value: rawjson.Quote(workspace)}}, a.others...))
 }

@@ -38,6 +38,9 @@ type Failure struct { //nolint:errname // it is a result as much as an error
 	// outcome is empty for a refusal.
 	outcome          Outcome
 	operatorsConcern bool
+	// forbidden marks a refusal by the operator's rules. rule is for the audit log, and because for a note.
+	forbidden     bool
+	rule, because string
 	// cause is only for the log. Were it unwrapped, a refused read could pass for a refused write.
 	cause error
 }

@@ -3,7 +3,6 @@ package toolkit
 import (
 	"context"
 	"errors"
-	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -36,47 +35,22 @@ func (c *Call) Admit(ctx context.Context, op upstream.Operation, workspace strin
 	return c.Guard.Spend(ctx, op, workspace)
 }
 
-// forbiddenError is a refusal by the operator's rules.
-type forbiddenError struct {
-	*Failure
-	// rule is for the audit log, and because for a note.
-	rule, because string
-}
-
-func (e *forbiddenError) Unwrap() error {
-	return e.Failure
-}
-
 // Forbid refuses by one of the operator's rules. because ends a sentence on what a result leaves out.
 func Forbid(failure Failure, rule, because string) error {
-	failure.outcome = Hidden
-	return &forbiddenError{&failure, rule, because}
+	failure.outcome, failure.forbidden, failure.rule, failure.because = Hidden, true, rule, because
+	return &failure
 }
 
 // Throttle is [Forbid] for a limit.
 func Throttle(message, rule, because string) error {
-	return &forbiddenError{&Failure{Message: message, outcome: RateLimited}, rule, because}
+	return &Failure{Message: message, outcome: RateLimited, forbidden: true, rule: rule, because: because}
 }
 
 // Forbidden reports whether err is a refusal by the operator's rules. Nothing was sent to Coline. A tool
 // that spans areas or workspaces then goes on without that part, and says so with [Note.LeftOut].
 func Forbidden(err error) bool {
-	_, ok := errors.AsType[*forbiddenError](err)
-	return ok
-}
-
-// LeftOut says, once, that a part of the result, such as "Tasks", is missing because err is [Forbidden].
-func (n *Note) LeftOut(part string, err error) {
-	if refusal, ok := errors.AsType[*forbiddenError](err); ok {
-		n.AddOnce(part + " are left out, because " + refusal.because + ".")
-	}
-}
-
-// AddOnce appends a sentence, unless the note has it already.
-func (n *Note) AddOnce(sentence string) {
-	if !strings.Contains(string(*n), sentence) {
-		n.Add("%s", sentence)
-	}
+	failure, ok := errors.AsType[*Failure](err)
+	return ok && failure.forbidden
 }
 
 // RefuseToRun ends a call that was to run another tool, so that the audit log names that one.

@@ -3,7 +3,6 @@ package toolkit
 import (
 	"cmp"
 	"context"
-	"errors"
 	"sync/atomic"
 	"time"
 
@@ -90,12 +89,9 @@ func (c *Call) Run(ctx context.Context, tool *Tool, arguments jsontext.Value) (j
 	if err == nil {
 		return result, nil
 	}
-	if refusal, ok := errors.AsType[*forbiddenError](err); ok {
-		c.rule = refusal.rule
-	}
 	failure := Explain(err)
 	failure.Message = words.Shorten(failure.Message, maxMessage)
-	c.outcome = cmp.Or(failure.outcome, Refused)
+	c.outcome, c.rule = cmp.Or(failure.outcome, Refused), failure.rule
 	if failure.operatorsConcern {
 		c.log.Error("tool call failed", zap.String("tool", tool.Name), zap.Error(cmp.Or(failure.cause, err)))
 		failure.operatorsConcern = false // or a tool around this one would log it again

@@ -1,10 +1,11 @@
 package approval
 
 import (
-	"bytes"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/colineapp/coline-gateway/internal/toolkit/rawjson"
 )
 
 // Summary is an [Action] in words for the person who decides.
@@ -54,24 +55,14 @@ func Summarize(a Action) (Summary, error) {
 
 // Arguments are the input exactly as it would run.
 func (a Action) Arguments() ([]Field, error) {
-	var fields []Field
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(a.Input))
-	_, err := decoder.ReadToken()
-	for err == nil && decoder.PeekKind() == '"' {
-		name, _ := decoder.ReadToken() // its kind has been read
-		field := Field{Label: name.String()}
-		var value jsontext.Value
-		if value, err = decoder.ReadValue(); err != nil {
-			break
+	members, err := rawjson.Split(nil, a.Input, rawjson.NoLimit)
+	fields := make([]Field, len(members))
+	for i, m := range members {
+		fields[i] = Field{Label: m.Name, Value: rawjson.Text(m.Value)}
+		if m.Value.Kind() != '"' {
+			indented, _ := jsontext.AppendFormat(nil, m.Value, jsontext.WithIndent("  ")) // Split checked it
+			fields[i].Value, fields[i].IsJSON = string(indented), true
 		}
-		var text []byte
-		if field.IsJSON = value.Kind() != '"'; field.IsJSON {
-			text, err = jsontext.AppendFormat(nil, value, jsontext.WithIndent("  "))
-		} else {
-			text, err = jsontext.AppendUnquote(nil, value)
-		}
-		field.Value = string(text)
-		fields = append(fields, field)
 	}
 	return fields, err
 }

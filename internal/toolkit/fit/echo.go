@@ -8,6 +8,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/colineapp/coline-gateway/internal/toolkit/rawjson"
 )
 
 // MaxEcho is the longest text, in characters, that the result of a write repeats.
@@ -24,22 +26,22 @@ func WithoutEcho(result jsontext.Value, s *jsonschema.Schema, isEcho func(text s
 	strip = func(value jsontext.Value, in place) []member {
 		members := membersOf(value)
 		for i, m := range members {
-			if len(m.value) <= MaxEcho || in.depth > maxDepth || in.depth == 0 && m.name == "note" {
+			if len(m.Value) <= MaxEcho || in.depth > maxDepth || in.depth == 0 && m.Name == "note" {
 				continue
 			}
-			inner := in.at(m, m.name)
+			inner := in.at(m, m.Name)
 			if value.Kind() == '[' {
 				inner = in.at(m, "["+strconv.Itoa(i)+"]")
 			}
-			switch kind := m.value.Kind(); kind {
+			switch kind := m.Value.Kind(); kind {
 			case '{', '[':
-				members[i].value = join(kind, strip(m.value, inner))
+				members[i].Value = rawjson.Join(kind, strip(m.Value, inner))
 			case '"':
-				text := unquote(m.value)
+				text := rawjson.Text(m.Value)
 				if length := utf8.RuneCountInString(text); length > MaxEcho && isEcho(text) {
 					omitted = append(omitted, fmt.Sprintf("%.100s (%d characters)", inner.path, length))
-					if members[i].value = leftOut(in.schema, m); value.Kind() == '[' {
-						members[i].value = quote("")
+					if members[i].Value = leftOut(in.schema, m); value.Kind() == '[' {
+						members[i].Value = rawjson.Quote("")
 					}
 				}
 			}

@@ -13,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/colineapp/coline-gateway/internal/toolkit/rawjson"
 	"github.com/colineapp/coline-gateway/internal/toolkit/schema"
 )
 
@@ -138,7 +139,7 @@ func TestTextTakesNoMoreRoomThanThereIs(t *testing.T) {
 	for range 200 {
 		text, tokens := randomText(r, 2000), 10+r.IntN(500)
 		start := NewRoom(tokens).Text(text)
-		if took := Tokens(quote(start)); took > tokens+3 || took < tokens/2 || !utf8.ValidString(start) {
+		if took := Tokens(rawjson.Quote(start)); took > tokens+3 || took < tokens/2 || !utf8.ValidString(start) {
 			t.Fatalf("%d tokens of %.20q took %d", tokens, text, took)
 		}
 	}

@@ -1,85 +1,32 @@
 package fit
 
 import (
-	"bytes"
 	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/jsonschema-go/jsonschema"
 
-	"github.com/colineapp/coline-gateway/internal/fastjson"
+	"github.com/colineapp/coline-gateway/internal/toolkit/rawjson"
 )
 
 // maxDepth is how far into a result it may be cut. Each level reads its bytes again.
 const maxDepth = 32
 
-// member is a member of an object, or an item of an array, which has no name.
-type member struct {
-	name  string
-	value jsontext.Value
-}
+type member = rawjson.Member
 
 // membersOf takes apart an object or an array that is known to be valid.
-func membersOf(value jsontext.Value) (members []member) {
-	in := jsontext.NewDecoder(bytes.NewBuffer(value), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-	opening, _ := in.ReadToken()
-	named := opening.Kind() == '{'
-	for {
-		var m member
-		if named {
-			name, err := in.ReadValue()
-			if err != nil {
-				return members
-			}
-			m.name = unquote(name)
-		}
-		read, err := in.ReadValue()
-		if err != nil {
-			return members
-		}
-		end := int(in.InputOffset())
-		m.value = value[end-len(read) : end]
-		members = append(members, m)
-	}
-}
-
-func unquote(value jsontext.Value) string {
-	text, _ := jsontext.AppendUnquote(nil, value) // it reports only what it mended
-	return string(text)
-}
-
-func quote(text string) jsontext.Value {
-	return fastjson.AppendString(nil, text)
-}
-
-// join reverses membersOf, and leaves out members without a value.
-func join(kind jsontext.Kind, members []member) jsontext.Value {
-	out := []byte{byte(kind)}
-	for _, m := range members {
-		if m.value == nil {
-			continue
-		}
-		if len(out) > 1 {
-			out = append(out, ',')
-		}
-		if kind == '{' {
-			out = append(fastjson.AppendString(out, m.name), ':')
-		}
-		out = append(out, m.value...)
-	}
-	if kind == '{' {
-		return append(out, '}')
-	}
-	return append(out, ']')
+func membersOf(value jsontext.Value) []member {
+	members, _ := rawjson.Split(nil, value, rawjson.NoLimit, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	return members
 }
 
 // remove takes out a member whose value is a string, and returns that.
 func remove(members []member, name string) (rest []member, text string) {
-	i := slices.IndexFunc(members, func(m member) bool { return m.name == name && m.value.Kind() == '"' })
+	i := slices.IndexFunc(members, func(m member) bool { return m.Name == name && m.Value.Kind() == '"' })
 	if i < 0 {
 		return members, ""
 	}
-	text = unquote(members[i].value)
+	text = rawjson.Text(members[i].Value)
 	return slices.Delete(members, i, i+1), text
 }
 
@@ -89,7 +36,7 @@ func withNote(members []member, sentence string) jsontext.Value {
 	if note != "" {
 		sentence = note + " " + sentence
 	}
-	return join('{', append(members, member{"note", quote(sentence)}))
+	return rawjson.Join('{', append(members, member{Name: "note", Value: rawjson.Quote(sentence)}))
 }
 
 // schemaOf describes a member or an item. A nil schema allows anything.
@@ -100,29 +47,29 @@ func schemaOf(s *jsonschema.Schema, m member) *jsonschema.Schema {
 	case s.Items != nil:
 		return s.Items
 	}
-	return s.Properties[m.name]
+	return s.Properties[m.Name]
 }
 
 // leftOut stands for a member that a result does not give: nothing, or the least that its schema requires.
 func leftOut(object *jsonschema.Schema, m member) jsontext.Value {
-	if object == nil || !slices.Contains(object.Required, m.name) {
+	if object == nil || !slices.Contains(object.Required, m.Name) {
 		return nil
 	}
-	switch m.value.Kind() {
+	switch m.Value.Kind() {
 	case '"':
 		return jsontext.Value(`""`)
 	case '[':
 		return jsontext.Value(`[]`)
 	case '{':
-		members := membersOf(m.value)
+		members := membersOf(m.Value)
 		for i, inner := range members {
-			if !within(inner.value, labelWeight) {
-				members[i].value = leftOut(schemaOf(object, m), inner)
+			if !within(inner.Value, labelWeight) {
+				members[i].Value = leftOut(schemaOf(object, m), inner)
 			}
 		}
-		return join('{', members)
+		return rawjson.Join('{', members)
 	}
-	return m.value
+	return m.Value
 }
 
 // place is where a value lies in a result.

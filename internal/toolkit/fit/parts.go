@@ -16,6 +16,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/colineapp/coline-gateway/internal/text/words"
+	"github.com/colineapp/coline-gateway/internal/toolkit/rawjson"
 )
 
 // A result is divided into labels and content. Labels are an object's short members, such as its id and
@@ -94,7 +95,7 @@ func Divide(result jsontext.Value, s *jsonschema.Schema, from Cursor, tool strin
 	note = NewRoom(maxNoteTokens).Text(note)
 	divide := func(last bool) (*divider, []member) {
 		d := &divider{from: from, last: last, digest: sha256.New()}
-		d.room.weight = MaxTokens*perToken - reserveWeight - weigh(quote(note)) - weigh(ownNext) - weigh(from.Own)
+		d.room.weight = MaxTokens*perToken - reserveWeight - weigh(rawjson.Quote(note)) - weigh(ownNext) - weigh(from.Own)
 		return d, d.object(members, scope{place: place{schema: s}, labels: maxLabelsWeight})
 	}
 	d, given := divide(false)
@@ -113,8 +114,8 @@ func Divide(result jsontext.Value, s *jsonschema.Schema, from Cursor, tool strin
 		sentences = append(sentences, fmt.Sprintf("This continues an earlier result, from %.200s.", d.start))
 	}
 	if d.stop != "" {
-		given = slices.DeleteFunc(given, func(m member) bool { return m.name == "complete" })
-		given = append(given, member{"complete", jsontext.Value("false")})
+		given = slices.DeleteFunc(given, func(m member) bool { return m.Name == "complete" })
+		given = append(given, member{Name: "complete", Value: jsontext.Value("false")})
 		sentences = append(sentences, fmt.Sprintf("This result was too large, and is cut at %.300s; the rest is left out.", d.stop))
 		if ownNext = ""; tool != "" {
 			ownNext = Cursor{Own: from.Own, offset: d.offset, proof: d.proof()}.String()
@@ -122,9 +123,9 @@ func Divide(result jsontext.Value, s *jsonschema.Schema, from Cursor, tool strin
 		}
 	}
 	if ownNext != "" {
-		given = append(given, member{"next_cursor", quote(ownNext)})
+		given = append(given, member{Name: "next_cursor", Value: rawjson.Quote(ownNext)})
 	}
-	part := Part{withNote(append(given, member{"note", quote(note)}), strings.Join(sentences, " ")), d.stop == ""}
+	part := Part{withNote(append(given, member{Name: "note", Value: rawjson.Quote(note)}), strings.Join(sentences, " ")), d.stop == ""}
 	if !Fits(part.Result) {
 		return Part{}, ErrIndivisible
 	}
@@ -175,25 +176,25 @@ func (d *divider) value(m member, in scope) jsontext.Value {
 		return nil
 	}
 	// The name and the comma, and brackets.
-	frame := weigh(m.name) + 3*perToken
+	frame := weigh(m.Name) + 3*perToken
 	d.room.weight -= frame
 	var given jsontext.Value
-	switch kind := m.value.Kind(); {
-	case within(m.value, wholeWeight) || in.depth > maxDepth:
-		given = d.whole(m.value, in)
+	switch kind := m.Value.Kind(); {
+	case within(m.Value, wholeWeight) || in.depth > maxDepth:
+		given = d.whole(m.Value, in)
 	case kind == '"':
-		given = d.text(unquote(m.value), in)
+		given = d.text(rawjson.Text(m.Value), in)
 	case kind == '[':
-		given = d.array(membersOf(m.value), in)
+		given = d.array(membersOf(m.Value), in)
 	case kind == '{':
 		before, room := max(d.offset, d.from.offset), d.room
-		if members := d.object(membersOf(m.value), in); d.offset > before || d.from.offset == 0 && d.stop == "" {
-			given = join('{', members)
+		if members := d.object(membersOf(m.Value), in); d.offset > before || d.from.offset == 0 && d.stop == "" {
+			given = rawjson.Join('{', members)
 		} else {
 			d.room = room
 		}
 	default:
-		given = d.whole(m.value, in)
+		given = d.whole(m.Value, in)
 	}
 	if given == nil {
 		d.room.weight += frame
@@ -237,7 +238,7 @@ func (d *divider) text(text string, in scope) jsontext.Value {
 	if end := skipped + len(slice); end < len(text) {
 		d.stop = where(end)
 	}
-	return quote(slice)
+	return rawjson.Quote(slice)
 }
 
 func (d *divider) array(items []member, in scope) jsontext.Value {
@@ -247,7 +248,7 @@ func (d *divider) array(items []member, in scope) jsontext.Value {
 		inner := in
 		inner.place = in.at(item, "["+strconv.Itoa(i)+"]")
 		if value := d.value(item, inner); value != nil {
-			given = append(given, member{value: value})
+			given = append(given, member{Value: value})
 		}
 		if d.stop != "" {
 			d.stop += fmt.Sprintf(" (%s has %d items)", in.path, len(items))
@@ -257,34 +258,34 @@ func (d *divider) array(items []member, in scope) jsontext.Value {
 	if given == nil {
 		return nil
 	}
-	return join('[', given)
+	return rawjson.Join('[', given)
 }
 
 func (d *divider) object(members []member, in scope) []member {
 	given := make([]member, len(members))
 	var content []int
 	for i, m := range members {
-		given[i].name = m.name
-		frame := weigh(m.name) + 2*perToken
+		given[i].Name = m.Name
+		frame := weigh(m.Name) + 2*perToken
 		// A list that was repeated would seem to have more items.
-		isList := !in.inList && m.value.Kind() == '[' && len(m.value) > len("[]")
-		if isList || !within(m.value, min(labelWeight, in.labels-frame)) {
+		isList := !in.inList && m.Value.Kind() == '[' && len(m.Value) > len("[]")
+		if isList || !within(m.Value, min(labelWeight, in.labels-frame)) {
 			content = append(content, i)
 			continue
 		}
-		weight := frame + weigh(m.value)
+		weight := frame + weigh(m.Value)
 		in.labels, d.room.weight = in.labels-weight, d.room.weight-weight
-		if given[i].value = m.value; !d.last && !in.inList {
-			given[i].value = unfinished(in.schema, m)
+		if given[i].Value = m.Value; !d.last && !in.inList {
+			given[i].Value = unfinished(in.schema, m)
 		}
 	}
 	for _, i := range content {
 		m, inner := members[i], in
-		inner.place = in.at(m, m.name)
-		if given[i].value = d.value(m, inner); given[i].value == nil {
-			given[i].value = leftOut(in.schema, m)
-		} else if !d.last && !in.inList && within(m.value, wholeWeight) {
-			given[i].value = unfinished(in.schema, m)
+		inner.place = in.at(m, m.Name)
+		if given[i].Value = d.value(m, inner); given[i].Value == nil {
+			given[i].Value = leftOut(in.schema, m)
+		} else if !d.last && !in.inList && within(m.Value, wholeWeight) {
+			given[i].Value = unfinished(in.schema, m)
 		}
 	}
 	return given
@@ -293,13 +294,13 @@ func (d *divider) object(members []member, in scope) []member {
 // unfinished returns a member as a part must give it that is not the last: without a cursor that leads past
 // the rest, a claim to be complete, or a version, which vouches that a text was read to its end.
 func unfinished(object *jsonschema.Schema, m member) jsontext.Value {
-	switch name, kind := words.Fold(m.name), m.value.Kind(); {
+	switch name, kind := words.Fold(m.Name), m.Value.Kind(); {
 	case kind == '{':
-		members := membersOf(m.value)
+		members := membersOf(m.Value)
 		for i, inner := range members {
-			members[i].value = unfinished(schemaOf(object, m), inner)
+			members[i].Value = unfinished(schemaOf(object, m), inner)
 		}
-		return join('{', members)
+		return rawjson.Join('{', members)
 	case kind == 't' && name == "complete":
 		return jsontext.Value("false")
 	case kind == 'f' && name == "hasmore":
@@ -307,5 +308,5 @@ func unfinished(object *jsonschema.Schema, m member) jsontext.Value {
 	case name == "version", name == "next", name == "nextpage", name == "nextoffset", strings.HasSuffix(name, "cursor"), strings.HasSuffix(name, "pagetoken"):
 		return leftOut(object, m)
 	}
-	return m.value
+	return m.Value
 }

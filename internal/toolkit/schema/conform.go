@@ -15,6 +15,7 @@ import (
 
 	"github.com/colineapp/coline-gateway/internal/fastjson"
 	"github.com/colineapp/coline-gateway/internal/text/suggest"
+	"github.com/colineapp/coline-gateway/internal/toolkit/rawjson"
 )
 
 // Limits on what a schema leaves unbounded.
@@ -91,7 +92,7 @@ func (c *conformer) value(s slot, value jsontext.Value) *Error {
 		return c.object(s, value)
 	case kind == '[' && s.allows("array") && s.Items != nil:
 		return c.array(s, value)
-	case c.foreign && allowsKind(s, kind), (kind == 't' || kind == 'f') && s.Type == "boolean", kind == '{' && s.Type == "object":
+	case c.foreign && (s.allows(typeOfKind[kind]) || kind == '0' && s.allows("integer")), (kind == 't' || kind == 'f') && s.Type == "boolean", kind == '{' && s.Type == "object":
 		c.out = append(c.out, value...)
 		return nil
 	case kind == '0' && s.Type == "integer":
@@ -106,19 +107,7 @@ func (c *conformer) value(s slot, value jsontext.Value) *Error {
 	return c.refuse(wrongType(s.Schema), value)
 }
 
-func allowsKind(s slot, kind jsontext.Kind) bool {
-	switch kind {
-	case '{':
-		return s.allows("object")
-	case '[':
-		return s.allows("array")
-	case '0':
-		return s.allows("integer") || s.allows("number")
-	case 'n':
-		return s.allows("null")
-	}
-	return s.allows("boolean")
-}
+var typeOfKind = map[jsontext.Kind]string{'{': "object", '[': "array", '0': "number", 'n': "null", 't': "boolean", 'f': "boolean"}
 
 // refuse leaves a foreign value as it is, for the validator to judge.
 func (c *conformer) refuse(failure *Error, value jsontext.Value) *Error {
@@ -130,7 +119,7 @@ func (c *conformer) refuse(failure *Error, value jsontext.Value) *Error {
 }
 
 func (c *conformer) quoted(s slot, value jsontext.Value) *Error {
-	text := unquote(value)
+	text := rawjson.Text(value)
 	trimmed := strings.TrimSpace(text)
 	switch isText := s.allows("string"); {
 	case c.foreign && isText && (s.Enum == nil && (trimmed != "" || s.Format == "") || slices.Contains(s.Enum, any(text))):
@@ -213,22 +202,18 @@ func (c *conformer) integer(s slot, literal jsontext.Value) *Error {
 }
 
 func (c *conformer) array(s slot, value jsontext.Value) *Error {
-	limit := *cmp.Or(s.MaxItems, new(MaxItems))
-	if c.foreign {
-		limit = maxForeignTokens
-	}
-	items, failure := takeApart(value, limit, nil)
+	items, failure := c.takeApart(nil, value, *cmp.Or(s.MaxItems, new(MaxItems)))
 	if failure != nil {
 		return failure
 	}
 	start := len(c.out)
 	for index, item := range items {
-		clean, failure := c.entry("", slot{Schema: s.Items, name: s.name}, item.value)
+		clean, failure := c.entry("", slot{Schema: s.Items, name: s.name}, item.Value)
 		switch {
 		case failure != nil:
 			return failure.within("[" + strconv.Itoa(index) + "]")
 		case clean == nil && c.foreign: // to drop an item would move the others
-			c.out = append(append(c.out, ','), item.value...)
+			c.out = append(append(c.out, ','), item.Value...)
 		}
 	}
 	c.enclose(start, "[]")

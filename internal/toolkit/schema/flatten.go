@@ -3,7 +3,6 @@ package schema
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"net/url"
 	"regexp"
 	"slices"
@@ -267,10 +266,6 @@ func Requires(plain Plain, name string) bool {
 // Allows reports whether a schema names this type, or none.
 func Allows(plain Plain, typeName string) bool {
 	return plain["type"] == nil || plain["type"] == any(typeName) || slices.Contains(list(plain["type"]), any(typeName))
-}
-
-func propertyNames(plain Plain) []string {
-	return slices.Sorted(maps.Keys(Properties(plain)))
 }
 
 func list(value any) []any {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"sync"
@@ -100,7 +101,7 @@ func outline(plain Plain) *jsonschema.Schema {
 		s.AdditionalProperties = &jsonschema.Schema{Not: &jsonschema.Schema{}}
 	}
 	if Properties(plain) != nil {
-		s.Properties, s.PropertyOrder = map[string]*jsonschema.Schema{}, propertyNames(plain)
+		s.Properties, s.PropertyOrder = map[string]*jsonschema.Schema{}, slices.Sorted(maps.Keys(Properties(plain)))
 	}
 	for name, property := range Properties(plain) {
 		described, _ := property.(Plain) // true allows anything, as does an empty schema

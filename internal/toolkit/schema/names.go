@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -83,26 +84,18 @@ func Spells(name, argument string) bool {
 
 // isClientKey reports whether a member was added by the client and not written by the model.
 func isClientKey(s *jsonschema.Schema, m member) bool {
-	if bare := strings.TrimLeft(m.name, "_"); bare != m.name {
+	if bare := strings.TrimLeft(m.Name, "_"); bare != m.Name {
 		return propertyFor(s, bare) == ""
 	}
-	return slices.Contains(clientKeys, snakeCase(m.name)) || m.name == "action" && string(m.value) == `"sendMessage"`
+	return slices.Contains(clientKeys, snakeCase(m.Name)) || m.Name == "action" && string(m.Value) == `"sendMessage"`
 }
+
+var wordStart = regexp.MustCompile(`([^A-Z])([A-Z])`)
 
 // snakeCase respells camelCase, and leaves a name that begins with a capital.
 func snakeCase(name string) string {
-	isCapital := func(c rune) bool { return 'A' <= c && c <= 'Z' }
-	if strings.IndexFunc(name, isCapital) < 1 {
+	if len(name) > MaxShortString || strings.IndexAny(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") < 1 {
 		return name
 	}
-	var snake strings.Builder
-	afterCapital := false
-	for _, c := range name {
-		if isCapital(c) && !afterCapital {
-			snake.WriteByte('_')
-		}
-		afterCapital = isCapital(c)
-		snake.WriteRune(c)
-	}
-	return strings.ToLower(snake.String())
+	return strings.ToLower(wordStart.ReplaceAllString(name, "${1}_${2}"))
 }

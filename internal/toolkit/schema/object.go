@@ -2,62 +2,32 @@ package schema
 
 import (
 	"bytes"
+	"errors"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/colineapp/coline-gateway/internal/fastjson"
+	"github.com/colineapp/coline-gateway/internal/toolkit/rawjson"
 )
 
-var decoders = sync.Pool{New: func() any { return new(jsontext.Decoder) }}
+type member = rawjson.Member
 
-// member is a member of an object, or an item of an array, which has no name.
-type member struct {
-	name  string
-	value jsontext.Value
-}
-
-// takeApart appends the members of an object or an array, of which there may be up to limit.
-func takeApart(value jsontext.Value, limit int, members []member) ([]member, *Error) {
-	in := decoders.Get().(*jsontext.Decoder)
-	in.Reset(bytes.NewBuffer(value))
-	defer func() {
-		in.Reset(bytes.NewBuffer(nil))
-		decoders.Put(in)
-	}()
-	_, err := in.ReadToken()
-	for err == nil && in.PeekKind() != '}' && in.PeekKind() != ']' {
-		if len(members) == limit {
-			return nil, problem("has more than %d items.", limit)
-		}
-		var m member
-		if value.Kind() == '{' {
-			name, err := in.ReadToken()
-			if err != nil {
-				return nil, notJSON()
-			}
-			m.name = name.String()
-		}
-		m.value, err = in.ReadValue()
-		end := int(in.InputOffset())
-		m.value = value[end-len(m.value) : end]
-		members = append(members, m)
+// takeApart appends the members of an object or an array. limit is that of the gateway's own schemas.
+func (c *conformer) takeApart(members []member, value jsontext.Value, limit int) ([]member, *Error) {
+	if c.foreign {
+		limit = maxForeignTokens
 	}
-	if _, closing := in.ReadToken(); err != nil || closing != nil {
+	members, err := rawjson.Split(members, value, limit)
+	switch {
+	case errors.Is(err, rawjson.ErrTooMany):
+		return nil, problem("has more than %d items.", limit)
+	case err != nil:
 		return nil, notJSON()
 	}
 	return members, nil
-}
-
-func unquote(value jsontext.Value) string {
-	if bytes.IndexByte(value, '\\') < 0 {
-		return string(value[1 : len(value)-1])
-	}
-	text, _ := jsontext.AppendUnquote(nil, value) // it has been parsed
-	return string(text)
 }
 
 // given is a property that has a value, with the name that it came under.
@@ -67,51 +37,47 @@ type given struct {
 }
 
 func (c *conformer) object(s slot, value jsontext.Value) *Error {
-	limit := MaxItems
-	if c.foreign {
-		limit = maxForeignTokens
-	}
-	members, failure := takeApart(value, limit, make([]member, 0, 8))
+	members, failure := c.takeApart(make([]member, 0, 8), value, MaxItems)
 	if failure != nil {
 		return failure
 	}
 	if c.foreign {
-		slices.SortFunc(members, func(a, b member) int { return strings.Compare(a.name, b.name) })
+		slices.SortFunc(members, func(a, b member) int { return strings.Compare(a.Name, b.Name) })
 	} else if s.Schema == c.root && s.Properties[clearArgument] != nil {
 		members = withNullsCleared(c.root, members)
 	}
 	start, seen := len(c.out), make([]given, 0, 8)
 	for _, m := range members {
-		property := propertyFor(s.Schema, m.name)
-		if c.foreign && s.AdditionalProperties == nil && property != m.name {
-			c.out = append(append(fastjson.AppendString(append(c.out, ','), m.name), ':'), m.value...)
+		property := propertyFor(s.Schema, m.Name)
+		if c.foreign && s.AdditionalProperties == nil && property != m.Name {
+			c.out = append(append(fastjson.AppendString(append(c.out, ','), m.Name), ':'), m.Value...)
 			continue
 		}
 		if property == "" {
-			if failure := c.stranger(s.Schema, m); failure != nil {
+			if failure := c.unknownMember(s.Schema, m); failure != nil {
 				return failure
 			}
 			continue
 		}
-		if s.Schema != c.root && !c.foreign && isDataForText(s.Properties[property], m.value) {
-			return wrongType(s.Properties[property]).within(m.name)
+		if s.Schema != c.root && !c.foreign && isDataForText(s.Properties[property], m.Value) {
+			return wrongType(s.Properties[property]).within(m.Name)
 		}
 		before := len(c.out)
-		clean, failure := c.entry(property, slot{s.Properties[property], property, slices.Contains(s.Required, property)}, m.value)
+		clean, failure := c.entry(property, slot{s.Properties[property], property, slices.Contains(s.Required, property)}, m.Value)
 		if failure != nil {
 			if advice := traitsOf(s.Properties[property]).advice; advice != "" {
 				failure.Problem = strings.Replace(failure.Problem, failure.suggestion, "", 1) + " " + advice
 			}
-			return failure.within(m.name)
+			return failure.within(m.Name)
 		}
 		switch earlier := slices.IndexFunc(seen, func(g given) bool { return g.property == property }); {
 		case clean == nil:
 		case earlier < 0:
-			seen = append(seen, given{property, m.name, clean})
+			seen = append(seen, given{property, m.Name, clean})
 		case bytes.Equal(seen[earlier].clean, clean):
 			c.out = c.out[:before]
 		default:
-			return problem("%s and %s are two spellings of one argument, and they disagree. Give only %s.", seen[earlier].spelling, m.name, property)
+			return problem("%s and %s are two spellings of one argument, and they disagree. Give only %s.", seen[earlier].spelling, m.Name, property)
 		}
 	}
 	if len(seen) > 0 {
@@ -129,16 +95,16 @@ func isDataForText(s *jsonschema.Schema, value jsontext.Value) bool {
 	return s.MaxLength != nil && *s.MaxLength > MaxShortString && (value.Kind() == '0' || value.Kind() == 'f')
 }
 
-// stranger drops or refuses a member that is no property.
-func (c *conformer) stranger(s *jsonschema.Schema, m member) *Error {
-	advice, isHosted := unservable[snakeCase(m.name)]
+// unknownMember drops or refuses a member that is no property.
+func (c *conformer) unknownMember(s *jsonschema.Schema, m member) *Error {
+	advice, isHosted := unservable[snakeCase(m.Name)]
 	switch isArgument := s == c.root && !c.foreign; {
-	case s == c.root && isClientKey(s, m), isArgument && isHosted && isPlaceholder(m.value):
+	case s == c.root && isClientKey(s, m), isArgument && isHosted && isPlaceholder(m.Value):
 		return nil
 	case isArgument && isHosted:
-		return &Error{Field: m.name, Problem: "this tool cannot serve that argument. Nothing ran. " + advice + " The valid ones are: " + strings.Join(s.PropertyOrder, ", ") + "."}
+		return &Error{Field: m.Name, Problem: "this tool cannot serve that argument. Nothing ran. " + advice + " The valid ones are: " + strings.Join(s.PropertyOrder, ", ") + "."}
 	}
-	return unknown(m.name, s.PropertyOrder)
+	return unknown(m.Name, s.PropertyOrder)
 }
 
 func missing(s *jsonschema.Schema, seen []given) *Error {
