@@ -13,16 +13,16 @@ import (
 // person who is asked to consent. One on [upstream.KindAppTool] stands for apps' and imported tools.
 func (r *Rules) Operation(op upstream.Operation, granted scope.Set) Access {
 	reads := op.Action() == upstream.ActionRead
-	executor, inCatalog := "execute_write_tool", granted.Has(scope.ToolsWrite)
+	executor, inCatalog := ExecuteWrite, granted.Has(scope.ToolsWrite)
 	if reads {
-		executor, inCatalog = "execute_read_tool", granted.Has(scope.ToolsRead)
+		executor, inCatalog = ExecuteRead, granted.Has(scope.ToolsRead)
 	}
 	if op.Kind == upstream.KindAppTool {
-		if !inCatalog || slices.ContainsFunc(r.everywhere, (*section).allowsOnlyBuiltIn) {
+		if !inCatalog || slices.ContainsFunc(r.sections, (*section).allowsOnlyBuiltIn) {
 			return Hidden
 		}
 		anyTool := &toolkit.Tool{Spec: toolkit.Spec{Hints: toolkit.Hints{ReadOnly: reads}}}
-		return r.everywhere.restrict(Subject{Tool: anyTool, Via: executor}.Prepare(), nil).Access
+		return r.restrict(Subject{Tool: anyTool, Via: executor}.Prepare(), nil).Access
 	}
 	most := Hidden
 	for _, tool := range r.policy.builtIn {
@@ -30,23 +30,23 @@ func (r *Rules) Operation(op upstream.Operation, granted scope.Set) Access {
 			continue
 		}
 		if tool.Listed&toolkit.AtMCP != 0 && granted.Has(tool.Scope) || tool.Listed&toolkit.AtCatalog != 0 && inCatalog {
-			most = min(most, r.part(Subject{Tool: tool}, op))
+			most = min(most, r.accessToPart(Subject{Tool: tool}, op))
 		}
 		if inCatalog {
-			most = min(most, r.part(Subject{Tool: tool, Via: executor}, op))
+			most = min(most, r.accessToPart(Subject{Tool: tool, Via: executor}, op))
 		}
 	}
 	return most
 }
 
-func (r *Rules) part(s Subject, op upstream.Operation) Access {
+func (r *Rules) accessToPart(s Subject, op upstream.Operation) Access {
 	subject := s.Prepare()
 	whole := r.Decide(subject).Access
 	if !s.Tool.Spans {
 		return whole
 	}
 	// Such a tool leaves out a part that needs approval, unless it is approved as a whole.
-	if part := r.everywhere.decidePart(subject, op).Access; part > whole {
+	if part := r.decidePart(subject, op).Access; part > whole {
 		return Hidden
 	}
 	return whole

@@ -103,33 +103,30 @@ func (d *Decision) apply(r *rule) {
 	}
 }
 
-// sections are the rules that hold for one caller in one place.
-type sections []*section
-
 // spanning is the operation by which area rules see a tool that spans areas.
 var spanning = []upstream.Operation{upstream.List.On(upstream.KindSearchHit)}
 
 // decideTool judges a tool as a whole. One that spans areas is of use while any of its parts is.
-func (all sections) decideTool(s *Subject) Decision {
+func (r *Rules) decideTool(s *Subject) Decision {
 	if !s.Tool.Spans {
-		return all.decide(s, s.Tool.Does)
+		return r.decide(s, s.Tool.Does)
 	}
 	for _, part := range s.Tool.Does {
-		if all.decidePart(s, part).Access != Hidden {
-			return all.restrict(s, spanning)
+		if r.decidePart(s, part).Access != Hidden {
+			return r.restrict(s, spanning)
 		}
 	}
-	return all.decidePart(s, s.Tool.Does[0])
+	return r.decidePart(s, s.Tool.Does[0])
 }
 
 // decidePart judges one thing that a tool does. To allow a tool that spans areas is not to allow them all.
-func (all sections) decidePart(s *Subject, op upstream.Operation) Decision {
-	return all.decide(&Subject{Tool: s.Tool, via: s.via}, []upstream.Operation{op})
+func (r *Rules) decidePart(s *Subject, op upstream.Operation) Decision {
+	return r.decide(&Subject{Tool: s.Tool, via: s.via}, []upstream.Operation{op})
 }
 
-func (all sections) decide(s *Subject, ops []upstream.Operation) Decision {
-	d := all.restrict(s, ops)
-	for _, section := range all {
+func (r *Rules) decide(s *Subject, ops []upstream.Operation) Decision {
+	d := r.restrict(s, ops)
+	for _, section := range r.sections {
 		if section.allowed == nil || ops == nil && s.findsTools() {
 			continue
 		}
@@ -142,14 +139,14 @@ func (all sections) decide(s *Subject, ops []upstream.Operation) Decision {
 	return d
 }
 
-func (all sections) restrict(s *Subject, ops []upstream.Operation) (d Decision) {
-	for _, section := range all {
+func (r *Rules) restrict(s *Subject, ops []upstream.Operation) (d Decision) {
+	for _, section := range r.sections {
 		if section.readOnly != nil && (!s.Tool.Hints.ReadOnly || slices.ContainsFunc(ops, changes)) {
 			d.tighten(Hidden, section.readOnly)
 		}
-		for _, r := range section.restrictions {
-			if s.name != "" && r.names(s) || r.name == s.via || slices.ContainsFunc(ops, r.mayCover) {
-				d.apply(r)
+		for _, rule := range section.restrictions {
+			if rule.names(s) || slices.ContainsFunc(ops, rule.mayCover) {
+				d.apply(rule)
 			}
 		}
 	}
@@ -177,19 +174,18 @@ func (s *section) allows(subject *Subject, ops []upstream.Operation) (by *rule) 
 	return by
 }
 
-// doubt returns a rule that an imported operation of uncertain area could be a way round, or nil. Naming
-// the operation settles the doubt about areas. Only allow also settles that about other tools, whose
-// rules a policy could rely on before there were rules on areas.
-func (p *Policy) doubt(s *Subject, callers sections) *rule {
-	naming := p.named[s.name]
+// ruleInDoubt returns a rule that an imported operation of uncertain area could be a way round, or nil. Naming
+// the operation settles the doubt about areas. Only allow also settles the doubt about rules on tools.
+func (r *Rules) ruleInDoubt(s *Subject) *rule {
+	naming := r.policy.named[s.name]
 	if !s.UncertainArea || slices.ContainsFunc(naming, func(r *rule) bool { return r.effect == allow }) {
 		return nil
 	}
 	named := s.Named || naming != nil
-	for _, section := range slices.Concat(callers, p.byWorkspace) {
-		for _, r := range section.restrictions {
-			if r.coversAny(s.Tool.Hints.ReadOnly) && (!named || r.area == "") {
-				return r
+	for _, section := range slices.Concat(r.sections, r.policy.byWorkspace) {
+		for _, rule := range section.restrictions {
+			if rule.coversAny(s.Tool.Hints.ReadOnly) && (!named || rule.area == "") {
+				return rule
 			}
 		}
 		// Its path need not show which workspace it reaches.

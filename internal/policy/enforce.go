@@ -21,7 +21,7 @@ func (p *Policy) Guard(s *Subject) *toolkit.Tool {
 			switch {
 			case err != nil:
 				return nil, err
-			case len(rules.everywhere)+len(p.byWorkspace) == 0 && !s.Risky:
+			case len(rules.sections)+len(p.byWorkspace) == 0 && !s.Risky:
 				return next(ctx, call, arguments)
 			}
 			g := &guard{Subject: s, rules: rules, call: call, coline: call.Coline}
@@ -51,11 +51,11 @@ func (g *guard) run(ctx context.Context, arguments jsontext.Value, next toolkit.
 		named, _ := toolkit.ReadArguments(arguments) // each request is judged by its own workspace anyway
 		workspace = named.Workspace
 	}
-	all, err := g.rules.in(ctx, g.coline, workspace)
+	rules, err := g.rules.In(ctx, g.coline, workspace)
 	if err != nil {
 		return nil, err
 	}
-	d := g.rules.decide(all, g.Subject)
+	d := rules.Decide(g.Subject)
 	if d.Access == Hidden || d.Access == NeedsApproval && g.CannotAsk {
 		return nil, g.rules.Refusal(g.Subject, d, workspace)
 	}
@@ -64,25 +64,25 @@ func (g *guard) run(ctx context.Context, arguments jsontext.Value, next toolkit.
 		g.call.Coline = g.coline.With(upstream.Hook{Allow: g.allow, Begin: g.charge})
 	}
 	if d.Access == NeedsApproval {
-		return g.gated(ctx, d.limits, arguments, next)
+		return g.runIfApproved(ctx, d.limits, arguments, next)
 	}
-	return g.limited(ctx, d.limits, arguments, next)
+	return g.runWithinLimits(ctx, d.limits, arguments, next)
 }
 
 // Allowed implements [toolkit.Guard].
 func (g *guard) Allowed(ctx context.Context, op upstream.Operation, workspace string) error {
-	all, err := g.rules.in(ctx, g.coline, workspace)
+	rules, err := g.rules.In(ctx, g.coline, workspace)
 	if err != nil {
 		return err
 	}
-	return g.check(all.decidePart(g.Subject, op), op, workspace)
+	return g.check(rules.decidePart(g.Subject, op), op, workspace)
 }
 
 // Spend implements [toolkit.Guard].
 func (g *guard) Spend(ctx context.Context, op upstream.Operation, workspace string) error {
-	all, err := g.rules.in(ctx, g.coline, workspace)
+	rules, err := g.rules.In(ctx, g.coline, workspace)
 	if err == nil {
-		_, err = g.spend(ctx, all.restrict(g.Subject, []upstream.Operation{op}).limits, 1)
+		_, err = g.spend(ctx, rules.restrict(g.Subject, []upstream.Operation{op}).limits, 1)
 	}
 	return err
 }
@@ -104,41 +104,41 @@ func (g *guard) allow(ctx context.Context, r upstream.Request) error {
 	if !own && (op.Kind == upstream.KindAppTool || op.Area == upstream.AreaWorkspace && op.Kind != upstream.KindSearchHit) && !r.Route.Mutates {
 		return nil // any tool may look up workspaces and members
 	}
-	all, err := g.rules.in(ctx, g.coline, r.Workspace())
+	rules, err := g.rules.In(ctx, g.coline, r.Workspace())
 	if err != nil {
 		return err
 	}
 	if own && g.Tool.Spans {
-		if err := g.check(all.decidePart(g.Subject, op), op, r.Workspace()); err != nil {
+		if err := g.check(rules.decidePart(g.Subject, op), op, r.Workspace()); err != nil {
 			return err
 		}
 	}
 	// The request may be in another workspace than the arguments named.
-	if err := g.check(g.rules.decide(all, g.Subject), op, r.Workspace()); err != nil || own || op.Kind == upstream.KindSearchHit {
+	if err := g.check(rules.Decide(g.Subject), op, r.Workspace()); err != nil || own || op.Kind == upstream.KindSearchHit {
 		return err
 	}
-	return g.check(g.decideStep(all, op), op, r.Workspace())
+	return g.check(g.decideStep(rules, op), op, r.Workspace())
 }
 
 // decideStep judges a request that a tool makes on the way to its own. A tool that may change a task may
 // find its board and read it first, whatever the rules on the tools that list boards and read tasks. Only a
 // rule against reading the whole area keeps the task from it.
-func (g *guard) decideStep(all sections, step upstream.Operation) Decision {
+func (g *guard) decideStep(rules *Rules, step upstream.Operation) Decision {
 	d, serves := Decision{Access: Hidden}, false
 	for _, own := range g.Tool.Does {
 		if step.Serves(own) {
-			if part := all.decidePart(g.Subject, own); !serves || part.Access < d.Access {
+			if part := rules.decidePart(g.Subject, own); !serves || part.Access < d.Access {
 				d, serves = part, true
 			}
 		}
 	}
 	switch {
 	case !serves:
-		return all.decidePart(g.Subject, step)
+		return rules.decidePart(g.Subject, step)
 	case !g.Tool.Spans:
 		d = Decision{} // the tool as a whole has passed
 	}
-	for _, section := range all {
+	for _, section := range rules.sections {
 		for _, r := range section.restrictions {
 			if r.area != "" && step.Kind.HoldsContent() && r.covers(step) {
 				d.apply(r)

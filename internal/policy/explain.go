@@ -21,7 +21,7 @@ type Explanation struct {
 
 // InNamed adds the rules for a workspace by the name that they use, without asking Coline.
 func (r *Rules) InNamed(workspace string) *Rules {
-	return &Rules{policy: r.policy, everywhere: r.inWorkspace(upstream.Workspace{Slug: workspace}), settled: true}
+	return r.in(upstream.Workspace{Slug: workspace})
 }
 
 // Explain judges a tool for an operator.
@@ -35,7 +35,7 @@ func (r *Rules) Explain(s *Subject) Explanation {
 		e.Limits = append(e.Limits, limit.String())
 	}
 	for _, op := range s.Tool.Does {
-		if part := r.everywhere.decidePart(s, op); s.Tool.Spans && part.Access > d.Access && !slices.Contains(e.LeavesOut, part.Reason()) {
+		if part := r.decidePart(s, op); s.Tool.Spans && part.Access > d.Access && !slices.Contains(e.LeavesOut, part.Reason()) {
 			e.LeavesOut = append(e.LeavesOut, part.Reason())
 		}
 	}
@@ -44,7 +44,7 @@ func (r *Rules) Explain(s *Subject) Explanation {
 
 // ExplainEvent judges an event that gives what an operation reads.
 func (r *Rules) ExplainEvent(name string, op upstream.Operation) Explanation {
-	d := r.everywhere.decidePart(unattended, op)
+	d := r.decidePart(unattended, op)
 	if d.Access == NeedsApproval {
 		d.Access = Hidden
 	}
@@ -54,7 +54,7 @@ func (r *Rules) ExplainEvent(name string, op upstream.Operation) Explanation {
 // Sections divides the for blocks into those that the rules include, and the rest.
 func (r *Rules) Sections() (applied, others []string) {
 	for _, s := range slices.Concat(r.policy.byCaller, r.policy.byWorkspace) {
-		if slices.Contains(r.everywhere, s) {
+		if slices.Contains(r.sections, s) {
 			applied = append(applied, s.label)
 		} else {
 			others = append(others, s.label)

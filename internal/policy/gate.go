@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -56,7 +55,7 @@ type ApprovalArgument struct {
 // say it would. The repeated call then carries both, and each side judges its own.
 const idJoiner = "."
 
-func (g *guard) gated(ctx context.Context, limits []*rule, arguments jsontext.Value, next toolkit.Func) (any, error) {
+func (g *guard) runIfApproved(ctx context.Context, limits []*rule, arguments jsontext.Value, next toolkit.Func) (any, error) {
 	call, approvals := g.call, g.rules.policy.approvals
 	action, err := g.action(ctx, arguments)
 	if err != nil {
@@ -76,7 +75,7 @@ func (g *guard) gated(ctx context.Context, limits []*rule, arguments jsontext.Va
 	if err != nil {
 		return nil, err
 	}
-	if err := g.use(ctx, action, found); err != nil {
+	if err := g.use(ctx, found); err != nil {
 		return nil, err
 	}
 	call.ApprovalID, g.approved = colines, true
@@ -99,18 +98,13 @@ func (g *guard) action(ctx context.Context, arguments jsontext.Value) (approval.
 	action := approval.Action{
 		PersonID: g.coline.PersonID(), ClientID: g.call.ClientID,
 		Tool: g.Tool.Name, Title: g.Tool.Title, Description: g.Tool.Description, Workspace: g.Workspace,
+		Target: approval.Target{Workspace: g.Workspace, Area: string(g.Tool.Area()), Action: string(g.Tool.Action()), Items: toolkit.OnlyIDs(g.Tool.ItemsNamed(arguments))},
 	}
 	if input, err := toolkit.ReadArguments(arguments); g.Workspace == "" && err == nil && input.Workspace != "" {
-		slug, err := toolkit.WorkspaceSlug(ctx, g.coline, input.Workspace)
-		if err != nil {
+		if action.Target.Workspace, err = toolkit.WorkspaceSlug(ctx, g.coline, input.Workspace); err != nil {
 			return action, err
 		}
-		arguments = input.In(slug)
-	}
-	named, _ := toolkit.ReadArguments(arguments) // a tool need not name a workspace
-	action.Target = approval.Target{
-		Workspace: cmp.Or(g.Workspace, named.Workspace), Area: string(g.Tool.Area()), Action: string(g.Tool.Action()),
-		Items: toolkit.OnlyIDs(g.Tool.ItemsNamed(arguments)),
+		arguments = input.In(action.Target.Workspace)
 	}
 	action.Input = arguments.Clone()
 	err := action.Input.Format(jsontext.ReorderRawObjects(true))
@@ -144,12 +138,12 @@ func (g *guard) approvalFor(ctx context.Context, action approval.Action, id stri
 	}
 }
 
-func (g *guard) use(ctx context.Context, action approval.Action, found approval.Approval) error {
+func (g *guard) use(ctx context.Context, found approval.Approval) error {
 	won, err := g.rules.policy.approvals.Move(ctx, found, approval.Approved, approval.Used)
 	if err != nil || won {
 		return err
 	}
-	if found, err = g.rules.policy.approvals.Find(ctx, action.PersonID, found.ID); err != nil {
+	if found, err = g.rules.policy.approvals.Find(ctx, found.PersonID, found.ID); err != nil {
 		return err
 	}
 	return unusable(found.State)

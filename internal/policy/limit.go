@@ -14,7 +14,7 @@ import (
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 )
 
-func (g *guard) limited(ctx context.Context, limits []*rule, arguments jsontext.Value, next toolkit.Func) (any, error) {
+func (g *guard) runWithinLimits(ctx context.Context, limits []*rule, arguments jsontext.Value, next toolkit.Func) (any, error) {
 	refund, err := g.spend(ctx, limits, g.count(limits, arguments))
 	if err != nil {
 		return nil, err

@@ -27,18 +27,18 @@ type Identity struct {
 // Rules are those that hold for one caller. Callers with the same rules share one value.
 type Rules struct {
 	policy *Policy
-	// everywhere hold in each workspace. It is empty if no rule does.
-	everywhere sections
-	// settled means that everywhere includes the rules of the one workspace that matters.
-	settled bool
+	// sections are empty if no rule holds.
+	sections []*section
+	// inWorkspace means that they include the rules of one workspace. Otherwise they hold in all.
+	inWorkspace bool
 }
 
-func (p *Policy) newRules(matched sections, readOnly bool) *Rules {
-	all := slices.DeleteFunc(append(sections{p.general}, matched...), (*section).isEmpty)
+func (p *Policy) newRules(matched []*section, readOnly bool) *Rules {
+	all := slices.DeleteFunc(append([]*section{p.general}, matched...), (*section).isEmpty)
 	if readOnly {
 		all = append(all, &section{readOnly: personsChoice})
 	}
-	return &Rules{policy: p, everywhere: all}
+	return &Rules{policy: p, sections: all}
 }
 
 // General returns the rules that hold for every caller.
@@ -61,7 +61,7 @@ func (p *Policy) For(ctx context.Context, caller toolkit.Caller) (*Rules, error)
 
 // Of returns the rules for an identity, without asking Coline.
 func (p *Policy) Of(who Identity) *Rules {
-	var matched sections
+	var matched []*section
 	var key []byte
 	for i, s := range p.byCaller {
 		if s.holdsFor(who) {
@@ -88,17 +88,11 @@ func (s *section) holdsFor(who Identity) bool {
 	return containsFold(s.people, who.PersonID) || containsFold(s.people, who.Email) || who.emailUnknown && slices.ContainsFunc(s.people, isEmail)
 }
 
-// In adds the rules of a workspace, if one is named.
+// In adds the rules of a workspace, if one is named. Coline takes both slugs and ids, and a rule may give
+// either, so the person's own list says which workspace is meant.
 func (r *Rules) In(ctx context.Context, coline *upstream.Session, workspace string) (*Rules, error) {
-	all, err := r.in(ctx, coline, workspace)
-	return &Rules{policy: r.policy, everywhere: all, settled: workspace != ""}, err
-}
-
-// in adds the sections for a workspace. Coline takes both slugs and ids, and a rule may give either, so
-// the person's own list says which workspace is meant.
-func (r *Rules) in(ctx context.Context, coline *upstream.Session, workspace string) (sections, error) {
 	if workspace == "" || r.policy.byWorkspace == nil {
-		return r.everywhere, nil
+		return r, nil
 	}
 	slug, err := toolkit.WorkspaceSlug(ctx, coline, workspace)
 	if err != nil {
@@ -108,29 +102,29 @@ func (r *Rules) in(ctx context.Context, coline *upstream.Session, workspace stri
 	if err == nil && !ok {
 		err = upstream.NotAMember()
 	}
-	return r.inWorkspace(found), err
+	return r.in(found), err
 }
 
-func (r *Rules) inWorkspace(w upstream.Workspace) sections {
-	all := slices.Clip(r.everywhere)
+func (r *Rules) in(w upstream.Workspace) *Rules {
+	var matched []*section
 	for _, s := range r.policy.byWorkspace {
 		if slices.ContainsFunc(s.workspaces, func(name string) bool {
 			return name == w.ID || strings.EqualFold(name, w.Slug) || w.Name != "" && suggest.SameWords(name, w.Name)
 		}) {
-			all = append(all, s)
+			matched = append(matched, s)
 		}
 	}
-	return all
+	return r.with(matched...)
 }
 
-// Decide judges a tool by the rules that hold in every workspace.
+func (r *Rules) with(ofWorkspace ...*section) *Rules {
+	return &Rules{policy: r.policy, sections: slices.Concat(r.sections, ofWorkspace), inWorkspace: true}
+}
+
+// Decide judges a tool.
 func (r *Rules) Decide(s *Subject) Decision {
-	return r.decide(r.everywhere, s)
-}
-
-func (r *Rules) decide(all sections, s *Subject) Decision {
-	d := all.decideTool(s)
-	if by := r.policy.doubt(s, r.everywhere); by != nil && d.Access != Hidden {
+	d := r.decideTool(s)
+	if by := r.ruleInDoubt(s); by != nil && d.Access != Hidden {
 		d.Access, d.by, d.uncertain = Hidden, by, true
 	}
 	if s.Risky {
@@ -144,23 +138,22 @@ func (r *Rules) decide(all sections, s *Subject) Decision {
 
 // MayAsk reports whether the gateway asks the person before the tool runs, in any workspace.
 func (r *Rules) MayAsk(s *Subject) bool {
-	return r.Decide(s).Access == NeedsApproval || !r.settled && slices.ContainsFunc(r.policy.byWorkspace, func(in *section) bool {
-		return r.decide(append(slices.Clip(r.everywhere), in), s).Access == NeedsApproval
+	return r.Decide(s).Access == NeedsApproval || !r.inWorkspace && slices.ContainsFunc(r.policy.byWorkspace, func(in *section) bool {
+		return r.with(in).Decide(s).Access == NeedsApproval
 	})
 }
 
 // unattended is the subject of a read that no tool makes.
 var unattended = &Subject{Tool: &toolkit.Tool{Spec: toolkit.Spec{Hints: toolkit.Reads}}}
 
-// Permits reports whether work that nobody is there to approve, such as an event's, may do this, by the
-// rules that hold in every workspace.
+// Permits reports whether work that nobody is there to approve, such as an event's, may do this.
 func (r *Rules) Permits(op upstream.Operation) bool {
-	return r.everywhere.decidePart(unattended, op).Access == Allowed
+	return r.decidePart(unattended, op).Access == Allowed
 }
 
 // PermitsIn is [Rules.Permits] with the rules of one workspace too, given by its slug or id. If there are
 // rules for workspaces, it asks Coline for the person's, about once a minute.
 func (r *Rules) PermitsIn(ctx context.Context, coline *upstream.Session, workspace string, op upstream.Operation) (bool, error) {
-	all, err := r.in(ctx, coline, workspace)
-	return err == nil && all.decidePart(unattended, op).Access == Allowed, err
+	here, err := r.In(ctx, coline, workspace)
+	return err == nil && here.Permits(op), err
 }
