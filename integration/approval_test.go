@@ -12,6 +12,7 @@ import (
 
 	"github.com/colineapp/coline-gateway/integration/formtest"
 	"github.com/colineapp/coline-gateway/integration/sandbox"
+	"github.com/colineapp/coline-gateway/integration/valkeytest"
 )
 
 type approvalAsked struct {
@@ -222,4 +223,19 @@ func TestTwentyUsesOfOneApprovalOverTwoReplicasRunItOnce(t *testing.T) {
 	equal(t, "runs", s.coline.AppRuns(sandbox.AppDestructiveTool), 1)
 	equal(t, "results", strings.Count(all, `"status":"completed"`), 1)
 	equal(t, "refusals", strings.Count(all, "already used"), 19)
+}
+
+func TestAnApprovedCallThatMustWaitForTheMinuteKeepsItsApprovalAndItsLimit(t *testing.T) {
+	t.Parallel()
+	valkey := valkeytest.Start(t)
+	s := newStack(t, setup{Valkey: valkey.URL(), Limits: "writes 2", Settings: "policy {\nrequire_approval update_task\nlimit update_task 2\n}"})
+	ada := s.connect(sandbox.Ada)
+	both := inAcme.with("task_ids", []string{sandbox.LoginBugTask, sandbox.AnnouncementTask}, "priority", "low")
+	asked := askApproval(ada, "update_tasks", both)
+	decideApproval(t, asked, "Approve")
+	ada.call("create_task", onEngineering.with("title", "One of the two writes"))
+	ada.refused("update_tasks", both.with("approvalId", asked.ID), "changed nothing", "Wait")
+
+	valkey.Must("EVAL", `return tostring(redis.call('DEL', unpack(redis.call('KEYS', '*}:rate'))))`, "0") // the window of writes has ended
+	contains(t, ada.call("update_tasks", both.with("approvalId", asked.ID)), sandbox.LoginBugTask, sandbox.AnnouncementTask)
 }

@@ -85,15 +85,16 @@ func TestAFullValkeyIsNotReadyButAppsCanBeDisconnected(t *testing.T) {
 func TestAPlainReadWritesNothingToValkeysDisk(t *testing.T) {
 	t.Parallel()
 	valkey := valkeytest.Start(t, "--appendonly", "yes", "--appendfsync", "always")
-	s := newStack(t, setup{Valkey: valkey.URL()})
-	token, size := s.signIn(sandbox.Ada), regexp.MustCompile(`aof_current_size:\d+`)
-	// Background work writes too, so one call that leaves the file alone is enough.
+	s := newStack(t, setup{Valkey: valkey.URL(), Site: agentSite})
+	token, agent, size := s.signIn(sandbox.Ada), s.outsideAgent("Scout"), regexp.MustCompile(`aof_current_size:\d+`)
+	// Background work writes too, so one round that leaves the file alone is enough.
 	for range 20 {
 		before := size.FindString(valkey.Must("INFO", "persistence"))
 		contains(t, s.rpc(token, toolCall(1, "list_tasks", onEngineering)).Body, sandbox.LoginBugTask)
+		s.agentCall(agent.Token, agentAPI+"/me", "").expect(t, http.StatusOK)
 		if before != "" && before == size.FindString(valkey.Must("INFO", "persistence")) {
 			return
 		}
 	}
-	t.Error("each call made the append-only file grow")
+	t.Error("each round made the append-only file grow")
 }

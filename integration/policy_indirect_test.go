@@ -65,3 +65,27 @@ func TestRulesHoldForWhatIsShownOnTheSide(t *testing.T) {
 		contains(t, refusal, "Error: person: nobody with that address is connected\n")
 	})
 }
+
+func TestARuleOnTasksHoldsForTheirComments(t *testing.T) {
+	t.Parallel()
+	s := newStack(t, setup{
+		Sandbox:  sandbox.Options{Size: sandbox.Large, Boards: 5, Members: 20},
+		Settings: "policy {\nfor person " + sandbox.Ben + " {\nhide tasks.*\n}\n}",
+	})
+	ada, ben, inCatalog := s.connect(sandbox.Ada), s.connect(sandbox.Ben), s.areaUser(sandbox.Ben)
+	comments := result[struct {
+		Task struct {
+			ThreadID string `json:"thread_id"`
+		} `json:"task"`
+	}](ada, "get_task", inAcme.with("task_id", sandbox.CommentedTask)).Task.ThreadID
+	thread := inAcme.with("thread_id", comments)
+	contains(t, ada.call("read_conversation", thread), sandbox.Ben)
+
+	equal(t, "writes", s.areaWrites(func() {
+		ben.refused("read_conversation", thread, "tasks.read", "turned off")
+		ben.refused("fetch", args{"id": "message:acme:" + comments}, "tasks.read", "turned off")
+		ben.refused("send_message", thread.with("text", "No"), "tasks.read", "turned off")
+		inCatalog.fails("add_reaction", args{"message_id": comments, "emoji": "👍"}, "tasks.read")
+	}), nil)
+	ben.call("read_conversation", inAcme.with("thread_id", sandbox.ThreadRootMessage))
+}

@@ -179,12 +179,30 @@ func (s *Session) Thread(ctx context.Context, workspace, messageID string) (Thre
 	thread, err := fetch(ctx, s, routeThread.at(workspace, messageID))
 	sortOldestFirst(thread.Replies)
 	s.client.learnStamps(thread)
+	if refusal := s.allowComment(ctx, workspace, thread.Root); refusal != nil {
+		return Thread{}, refusal
+	}
 	return thread, err
+}
+
+// allowComment asks the hooks about the task or event that a message comments on, which only Coline's reply shows.
+func (s *Session) allowComment(ctx context.Context, workspace string, m PlacedMessage) error {
+	switch {
+	case strings.Contains(m.ContainerKind, string(KindTask)):
+		return s.allow(ctx, routeTask.at(workspace, "", m.ContainerID).request)
+	case strings.Contains(m.ContainerKind, string(KindEvent)):
+		return s.allow(ctx, routeEvent.at(workspace, m.ContainerID).request)
+	}
+	return nil
 }
 
 // Message reads one message, which may be a reply in a thread.
 func (s *Session) Message(ctx context.Context, workspace, messageID string) (PlacedMessage, error) {
-	return fetch(ctx, s, routeMessage.at(workspace, messageID))
+	message, err := fetch(ctx, s, routeMessage.at(workspace, messageID))
+	if refusal := s.allowComment(ctx, workspace, message); refusal != nil {
+		return PlacedMessage{}, refusal
+	}
+	return message, err
 }
 
 // Post is a new message.

@@ -22,13 +22,12 @@ func hasLooped(header http.Header) bool {
 
 // requestHeader is what Coline is sent.
 func requestHeader(r *http.Request, token string, viaTrustedProxy bool) http.Header {
-	header := make(http.Header, len(r.Header)+5)
-	for name, values := range r.Header {
-		if !overridesRequestLine(name) {
-			header[name] = values
-		}
-	}
+	header := maps.Clone(r.Header)
 	removeHopByHop(header)
+	// With these, some servers turn a request into another than the one that was checked and counted.
+	for _, name := range []string{"X-Http-Method-Override", "X-Http-Method", "X-Method-Override", "X-Original-Url", "X-Rewrite-Url"} {
+		delete(header, name)
+	}
 	delete(header, "Expect") // the body is already here
 	if token != "" {
 		header["Authorization"] = []string{"Bearer " + token}
@@ -36,16 +35,6 @@ func requestHeader(r *http.Request, token string, viaTrustedProxy bool) http.Hea
 	header["Via"] = append(slices.Clip(header["Via"]), via)
 	setForwarded(header, r, viaTrustedProxy)
 	return header
-}
-
-// overridesRequestLine matches the headers with which some servers turn a request into another
-// than the one that was checked and counted.
-func overridesRequestLine(name string) bool {
-	switch name {
-	case "X-Http-Method-Override", "X-Http-Method", "X-Method-Override", "X-Original-Url", "X-Rewrite-Url":
-		return true
-	}
-	return false
 }
 
 func removeHopByHop(header http.Header) {

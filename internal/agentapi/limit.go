@@ -30,9 +30,12 @@ const (
 	knownLife = 30 * 24 * time.Hour
 )
 
-// spendIfKnown takes a token's counts and then the mark that Coline has accepted it.
+// spendIfKnown takes a token's counts and then the mark that Coline has accepted it. It renews the mark only
+// once a minute, so that most calls wait for no disk.
 var spendIfKnown = valkey.NewLuaScript(ratelimit.Lua + `
-if redis.call('EXPIRE', KEYS[2], ` + store.Seconds(knownLife) + `) == 0 then return false end
+local life, left = ` + store.Seconds(knownLife) + `, redis.call('PTTL', KEYS[2])
+if left == -2 then return false end
+if left < (life - 60) * 1000 then redis.call('EXPIRE', KEYS[2], life) end
 return spend(KEYS[1], 1)`)
 
 // unproven stands at the gate for all calls that wait for their token's first. Anyone can make up

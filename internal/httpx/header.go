@@ -5,6 +5,9 @@ import (
 	"strings"
 )
 
+// token68 is what RFC 6750 allows in a bearer token.
+const token68 = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-._~+/="
+
 // BearerToken returns the token in a request's Authorization header, or "". sound is false if the request has
 // such a header that is not exactly one bearer token, so that another server might find a different one in it.
 func BearerToken(header http.Header) (token string, sound bool) {
@@ -18,13 +21,7 @@ func BearerToken(header http.Header) (token string, sound bool) {
 		return "", false
 	}
 	token = strings.TrimSpace(value[end:])
-	return token, len(values) == 1 && !strings.ContainsFunc(token, outsideToken68)
-}
-
-// outsideToken68 matches what RFC 6750 does not allow in a bearer token.
-func outsideToken68(c rune) bool {
-	alphanumeric := 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9'
-	return !alphanumeric && !strings.ContainsRune("-._~+/=", c)
+	return token, len(values) == 1 && strings.TrimLeft(token, token68) == ""
 }
 
 // AllowOrigin lets pages of an origin, or of any with "*", read the reply and the headers that tell a client

@@ -144,9 +144,9 @@ func (r *Rules) restrict(s *Subject, ops []upstream.Operation) (d Decision) {
 		if section.readOnly != nil && (!s.Tool.Hints.ReadOnly || slices.ContainsFunc(ops, changes)) {
 			d.tighten(Hidden, section.readOnly)
 		}
-		for _, rule := range section.restrictions {
-			if rule.names(s) || slices.ContainsFunc(ops, rule.mayCover) {
-				d.apply(rule)
+		for _, restriction := range section.restrictions {
+			if restriction.names(s) || slices.ContainsFunc(ops, restriction.mayCover) {
+				d.apply(restriction)
 			}
 		}
 	}
@@ -183,9 +183,9 @@ func (r *Rules) ruleInDoubt(s *Subject) *rule {
 	}
 	named := s.Named || naming != nil
 	for _, section := range slices.Concat(r.sections, r.policy.byWorkspace) {
-		for _, rule := range section.restrictions {
-			if rule.coversAny(s.Tool.Hints.ReadOnly) && (!named || rule.area == "") {
-				return rule
+		for _, restriction := range section.restrictions {
+			if restriction.coversAny(s.Tool.Hints.ReadOnly) && (!named || restriction.area == "") {
+				return restriction
 			}
 		}
 		// Its path need not show which workspace it reaches.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -16,7 +15,6 @@ import (
 	"github.com/colineapp/coline-gateway/internal/policy/approval"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 	"github.com/colineapp/coline-gateway/internal/toolkit/schema"
-	"github.com/colineapp/coline-gateway/upstream"
 )
 
 // Waiting is the result of a call that needs the person's approval, whether the gateway or Coline asks.
@@ -76,17 +74,17 @@ func (g *guard) runIfApproved(ctx context.Context, limits []*rule, arguments jso
 		return nil, err
 	}
 	if err := g.use(ctx, found); err != nil {
+		refund()
 		return nil, err
 	}
 	call.ApprovalID, g.approved = colines, true
 	result, err := next(ctx, call, action.Input)
 	asked, held := result.(*Waiting)
-	if held || upstream.HasStatus(err, http.StatusTooManyRequests) {
-		// Coline stopped before it acted. If this fails too, the person is asked again.
-		_, _ = approvals.Move(ctx, found, approval.Used, approval.Approved)
+	if held || call.StoppedByLimit(err) {
+		refund()
+		_, _ = approvals.Move(ctx, found, approval.Used, approval.Approved) // or the person is asked again
 	}
 	if held {
-		refund()
 		return Wait(found.ID+idJoiner+asked.ApprovalID, asked.ApprovalURL, found.Expires.Format(time.RFC3339)), nil
 	}
 	return result, err

@@ -166,3 +166,19 @@ func TestALimitDoesNotUseUpAnApproval(t *testing.T) {
 	must(t, err) // the window has ended
 	d.expect("ran", `{"paper":"b","approvalId":%q}`, second)
 }
+
+func TestACallThatLosesItsApprovalAtTheLastMomentSpendsNoLimit(t *testing.T) {
+	d := newDesk(t, valkeytest.URL(t), map[string]int{"shred": 1})
+	first := d.call(`{"paper":"a"}`)
+	d.approve(first)
+	d.approvals.Now = func() time.Time { // it expires once it has been looked up
+		defer func() { d.now = d.now.Add(approval.Lifetime) }()
+		return d.now
+	}
+	d.expect("has expired", `{"paper":"a","approvalId":%q}`, first)
+
+	d.approvals.Now = func() time.Time { return d.now }
+	second := d.call(`{"paper":"b"}`)
+	d.approve(second)
+	d.expect("ran", `{"paper":"b","approvalId":%q}`, second)
+}

@@ -20,7 +20,7 @@ func (g *guard) runWithinLimits(ctx context.Context, limits []*rule, arguments j
 		return nil, err
 	}
 	result, err := next(ctx, g.call, arguments)
-	if _, held := result.(*Waiting); held {
+	if _, held := result.(*Waiting); held || g.call.StoppedByLimit(err) {
 		refund()
 	}
 	return result, err
@@ -38,8 +38,8 @@ func (g *guard) count(limits []*rule, arguments jsontext.Value) int {
 }
 
 // spend charges the call to those of the limits that it has not been charged to. refund is for a call that
-// Coline then holds for approval: to charge afterwards instead would leave no limit on what Coline runs
-// without asking.
+// then waits for Coline's approval or for another limit: to charge afterwards instead would leave no limit
+// on what Coline runs without asking.
 func (g *guard) spend(ctx context.Context, limits []*rule, count int) (refund func(), err error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -73,9 +73,7 @@ func (g *guard) spend(ctx context.Context, limits []*rule, count int) (refund fu
 	for _, r := range due {
 		g.spent[r] = nil
 	}
-	return func() {
-		_ = ratelimit.Refund(ctx, valkey, key, charges, verdict) // or it lapses within the minute
-	}, nil
+	return func() { ratelimit.Refund(ctx, valkey, key, verdict, charges) }, nil
 }
 
 // id keeps apart the counts of sections that limit the same thing, without storing whom they name.

@@ -6,12 +6,10 @@ import (
 	"fmt"
 	"net/http"
 	"sync"
-	"time"
 
 	"github.com/colineapp/coline-gateway/config"
 	"github.com/colineapp/coline-gateway/internal/store"
 	"github.com/colineapp/coline-gateway/internal/store/ratelimit"
-	"github.com/colineapp/coline-gateway/internal/telemetry/audit"
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
@@ -26,6 +24,12 @@ func OutOfReads(err error) bool {
 	return errors.Is(err, errOutOfReads)
 }
 
+// StoppedByLimit reports whether err is a rate limit, the gateway's or Coline's, that the call met before it
+// had changed anything.
+func (c *Call) StoppedByLimit(err error) bool {
+	return err != nil && c.trail.changes == nil && (Explain(err).outcome == RateLimited || upstream.HasStatus(err, http.StatusTooManyRequests))
+}
+
 // Quota counts the requests that one HTTP request makes at Coline against its principal's limits. What was
 // paid at admission covers a plain call. Each further request takes a round trip to Valkey before it is sent,
 // so the count is exact across calls and replicas.
@@ -33,7 +37,7 @@ type Quota struct {
 	store     *store.Store
 	key       string
 	limits    *config.Limits
-	windowEnd time.Time
+	admission ratelimit.Verdict
 
 	mu      sync.Mutex
 	prepaid Cost
@@ -46,7 +50,7 @@ type Quota struct {
 
 // NewQuota continues from the verdict with which a cost was paid to the window at key.
 func NewQuota(valkey *store.Store, key string, limits *config.Limits, paid Cost, verdict ratelimit.Verdict) *Quota {
-	q := &Quota{store: valkey, key: key, limits: limits, prepaid: paid, readsFree: limits.Reads, windowEnd: time.Now().Add(verdict.ResetIn), latest: verdict}
+	q := &Quota{store: valkey, key: key, limits: limits, prepaid: paid, readsFree: limits.Reads, admission: verdict, latest: verdict}
 	if verdict.Budget == readsBudget {
 		q.readsFree = verdict.Remaining
 	}
@@ -94,34 +98,23 @@ func (q *Quota) charge(ctx context.Context, cost Cost) error {
 // overLimit words the refusal of a request in a call that has begun.
 func overLimit(verdict ratelimit.Verdict) *Failure {
 	return &Failure{Message: fmt.Sprintf("This client may make %d %s a minute for this person, and has too few left. Wait %d seconds, then try again.",
-		verdict.Limit, verdict.Budget, verdict.RetryAfter()), outcome: Outcome(audit.RateLimited)}
+		verdict.Limit, verdict.Budget, verdict.RetryAfter()), outcome: RateLimited}
 }
 
 // Settle gives back what was paid for requests that were not made, and writes the rate headers. A request
 // that made none counts as a message instead, or keeps its charge if those are used up.
 func (q *Quota) Settle(ctx context.Context, header http.Header) {
 	if unused := (Cost{Reads: q.prepaid.Reads, Writes: q.prepaid.Writes}); unused != (Cost{}) {
-		q.refund(context.WithoutCancel(ctx), unused)
+		var instead Cost
+		if !q.used {
+			instead.Messages = 1
+		}
+		verdict, refunded := ratelimit.Refund(ctx, q.store, q.key, q.admission, unused.Charges(*q.limits), instead.Charges(*q.limits)...)
+		if refunded && q.latest.Allowed && verdict.Budget == q.latest.Budget {
+			q.latest = verdict
+		}
 	}
 	q.latest.SetHeaders(header)
-}
-
-func (q *Quota) refund(ctx context.Context, unused Cost) {
-	// The next window owes nothing.
-	if time.Until(q.windowEnd) < time.Second {
-		return
-	}
-	charges := unused.Charges(*q.limits)
-	for i := range charges {
-		charges[i].Count *= -1
-	}
-	if !q.used {
-		charges = append(charges, Cost{Messages: 1}.Charges(*q.limits)...)
-	}
-	verdict, err := ratelimit.Spend(ctx, q.store, q.key, charges)
-	if err == nil && verdict.Allowed && q.latest.Allowed && verdict.Budget == q.latest.Budget {
-		q.latest = verdict
-	}
 }
 
 // ReadsLeft is how many more reads the call can make. Other calls of the principal may use some up first, so

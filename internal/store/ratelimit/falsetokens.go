@@ -38,15 +38,14 @@ func (f *FalseTokens) Count(r *http.Request) {
 		return
 	}
 	now := time.Now()
-	until := now.Add(verdict.ResetIn)
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if now.Sub(f.swept) > time.Minute {
 		maps.DeleteFunc(f.until, func(_ string, end time.Time) bool { return end.Before(now) })
 		f.swept = now
 	}
-	f.until[network(f.addresses.ClientAddress(r))] = until
-	f.anyUntil.Store(max(f.anyUntil.Load(), until.UnixNano()))
+	f.until[network(f.addresses.ClientAddress(r))] = verdict.Reset
+	f.anyUntil.Store(max(f.anyUntil.Load(), verdict.Reset.UnixNano()))
 }
 
 // Barred reports whether the request's address has used up its false tokens, and for how long.
@@ -57,7 +56,7 @@ func (f *FalseTokens) Barred(r *http.Request) (Verdict, bool) {
 	}
 	address := network(f.addresses.ClientAddress(r))
 	f.mu.Lock()
-	left := f.until[address].Sub(now)
+	until := f.until[address]
 	f.mu.Unlock()
-	return Verdict{Charge: f.charge(), ResetIn: left}, left > 0
+	return Verdict{Charge: f.charge(), Reset: until, ResetIn: until.Sub(now)}, until.After(now)
 }

@@ -11,7 +11,7 @@ import (
 
 func TestARefundGoesOnlyToTheWindowThatWasCharged(t *testing.T) {
 	s := valkeytest.Open(t, valkeytest.URL(t))
-	key, one := s.Key("agent", "rate"), []ratelimit.Charge{{Budget: "calls", Count: 1, Limit: 1}}
+	key, one := s.Key("principal", "rate"), []ratelimit.Charge{{Budget: "calls", Count: 1, Limit: 1}}
 	must := func(err error) {
 		t.Helper()
 		if err != nil {
@@ -30,15 +30,16 @@ func TestARefundGoesOnlyToTheWindowThatWasCharged(t *testing.T) {
 		must(err)
 	}
 
-	must(ratelimit.Refund(t.Context(), s, key, one, spend()))
-	leaveInWindow(20_000)
-	late := spend()
-	if !late.Allowed {
+	ratelimit.Refund(t.Context(), s, key, spend(), one)
+	if !spend().Allowed {
 		t.Fatal("a charge in the same window was not refunded")
 	}
+	leaveInWindow(900)
+	late, err := ratelimit.Spend(t.Context(), s, key, []ratelimit.Charge{{Budget: "calls", Count: 1, Limit: 2}})
+	must(err)
 	leaveInWindow(0)
 	spend()
-	must(ratelimit.Refund(t.Context(), s, key, one, late))
+	ratelimit.Refund(t.Context(), s, key, late, one)
 	if spend().Allowed {
 		t.Error("a refund freed a call in the next window")
 	}

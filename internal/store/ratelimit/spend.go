@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"net/netip"
+	"slices"
 	"time"
 
 	"github.com/valkey-io/valkey-go"
@@ -20,6 +21,20 @@ func Spend(ctx context.Context, s *store.Store, key string, charges []Charge) (V
 		return Verdict{}, err
 	}
 	return ReadVerdict(reply, charges)
+}
+
+// Refund takes back charges that were made at key with this verdict and makes others in their place, all or
+// none. It reports whether it did. A window that is about to end is left alone, since the next owes nothing.
+func Refund(ctx context.Context, s *store.Store, key string, spent Verdict, charges []Charge, instead ...Charge) (Verdict, bool) {
+	if time.Until(spent.Reset) < time.Second {
+		return spent, false
+	}
+	charges = slices.Clone(charges)
+	for i := range charges {
+		charges[i].Count *= -1
+	}
+	verdict, _ := Spend(context.WithoutCancel(ctx), s, key, append(charges, instead...)) // or they lapse within the minute
+	return verdict, verdict.Allowed
 }
 
 // One subscriber commonly holds a whole /64, so its addresses count as one.
@@ -45,9 +60,9 @@ func (l ByAddress) Request() Charge {
 }
 
 // SpendIfPossible charges a request that can be served without Valkey. It is false if Valkey gave no
-// verdict within patience.
-func (l ByAddress) SpendIfPossible(r *http.Request, patience time.Duration) (Verdict, bool) {
-	ctx, cancel := context.WithTimeout(r.Context(), patience)
+// verdict within timeout.
+func (l ByAddress) SpendIfPossible(r *http.Request, timeout time.Duration) (Verdict, bool) {
+	ctx, cancel := context.WithTimeout(r.Context(), timeout)
 	defer cancel()
 	verdict, err := l.Spend(r.WithContext(ctx), l.Request())
 	return verdict, err == nil

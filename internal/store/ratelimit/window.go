@@ -54,7 +54,8 @@ type Verdict struct {
 	// Charge is the one that was refused, or else the first.
 	Charge
 	Remaining int
-	// ResetIn is the time left in the window.
+	// Reset is when the window ends, and ResetIn how far off that was at the verdict.
+	Reset   time.Time
 	ResetIn time.Duration
 }
 
@@ -78,6 +79,7 @@ func ReadVerdict(reply valkey.ValkeyMessage, charges []Charge) (Verdict, error) 
 		Remaining: int(numbers[2]),
 		ResetIn:   time.Duration(numbers[3]) * time.Millisecond,
 	}
+	verdict.Reset = time.Now().Add(verdict.ResetIn)
 	if !verdict.Allowed {
 		metrics.Limited.WithLabelValues(verdict.Budget).Inc()
 	}
@@ -94,7 +96,7 @@ func (v Verdict) SetHeaders(header http.Header) {
 	values := []string{
 		strconv.Itoa(v.Limit),
 		strconv.Itoa(v.Remaining),
-		strconv.FormatInt(time.Now().Add(v.ResetIn+time.Second-1).Unix(), 10),
+		strconv.FormatInt(v.Reset.Add(time.Second-1).Unix(), 10),
 	}
 	header["X-Ratelimit-Limit"] = values[0:1:1]
 	header["X-Ratelimit-Remaining"] = values[1:2:2]
