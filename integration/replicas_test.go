@@ -56,7 +56,7 @@ func TestTwoGatewaysShareASignInAndTheLimit(t *testing.T) {
 			must(t, err)
 			refreshed, err := flow.TokenSource(ctx, &oauth2.Token{RefreshToken: first.RefreshToken}).Token()
 			must(t, err)
-			// A second grant of the same client and person is the same agent.
+			// A second grant of the same client and person is the same principal.
 			tokens := []string{refreshed.AccessToken, s.signInWith(flow.ClientID, sandbox.Ada).AccessToken}
 
 			load := func(requests int, tool string, arguments args) map[int]int {

@@ -10,6 +10,7 @@ import (
 	"github.com/colineapp/coline-gateway/internal/httpx/buffers"
 	"github.com/colineapp/coline-gateway/internal/store/ratelimit"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
+	"github.com/colineapp/coline-gateway/internal/toolkit/rawjson"
 )
 
 func (x exchange) answer(access *grant.Access, verdict ratelimit.Verdict, request envelope) {
@@ -65,7 +66,7 @@ func (x exchange) answerOne(access *grant.Access, m *message, out *bytes.Buffer)
 		}
 		out.Reset()
 	}
-	x.writeError(out, m.ID, refusal)
+	out.Write(x.encodeError(m.ID, refusal))
 	return refusal
 }
 
@@ -76,7 +77,7 @@ func (x exchange) answerBatch(access *grant.Access, request envelope, out *bytes
 	if request.cost().Writes > 0 {
 		together = 1
 	}
-	separator := byte('[')
+	var replies []rawjson.Member
 	for group := range slices.Chunk(request.messages, together) {
 		for _, reply := range fanout.Each(group, func(m *message) (*bytes.Buffer, error) {
 			reply := new(bytes.Buffer)
@@ -87,13 +88,11 @@ func (x exchange) answerBatch(access *grant.Access, request envelope, out *bytes
 				panic(reply.Err) // for net/http to recover, as with a lone message
 			}
 			if reply.Result.Len() > 0 {
-				out.WriteByte(separator)
-				out.Write(reply.Result.Bytes())
-				separator = ','
+				replies = append(replies, rawjson.Member{Value: reply.Result.Bytes()})
 			}
 		}
 	}
-	if out.Len() > 0 {
-		out.WriteByte(']')
+	if replies != nil {
+		out.Write(rawjson.Join('[', replies))
 	}
 }

@@ -1,7 +1,6 @@
 package mcpadapter
 
 import (
-	"bytes"
 	"net/http"
 	"slices"
 	"strconv"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/colineapp/coline-gateway/internal/grant"
 	"github.com/colineapp/coline-gateway/internal/httpx"
+	"github.com/colineapp/coline-gateway/internal/toolkit/rawjson"
 )
 
 var (
@@ -26,33 +26,30 @@ type errorResponse struct {
 	Error   *rpcError      `json:"error"`
 }
 
-func (x exchange) writeError(out *bytes.Buffer, id jsontext.Value, refusal *rpcError) {
+func (x exchange) encodeError(id jsontext.Value, refusal *rpcError) []byte {
 	if id == nil && !omitsUnknownID(x.r.Header) {
 		id = jsontext.Value("null")
 	}
-	// Neither the buffer nor these types can fail.
-	_ = json.MarshalWrite(out, errorResponse{"2.0", id, refusal}, jsontext.AllowInvalidUTF8(true), jsontext.PreserveRawStrings(true))
+	encoded, _ := json.Marshal(errorResponse{"2.0", id, refusal}, jsontext.AllowInvalidUTF8(true), jsontext.PreserveRawStrings(true)) // these types always encode
+	return encoded
 }
 
 // refuse answers every request in an envelope with the same error.
 func (x exchange) refuse(request envelope, refusal *rpcError) {
-	var out bytes.Buffer
-	waiting := slices.DeleteFunc(slices.Clone(request.messages), func(m *message) bool { return !m.needsReply() })
-	switch {
-	case len(waiting) == 0:
-		x.writeError(&out, nil, refusal)
-	case !request.batch:
-		x.writeError(&out, waiting[0].ID, refusal)
-	default:
-		separator := byte('[')
-		for _, m := range waiting {
-			out.WriteByte(separator)
-			x.writeError(&out, m.ID, refusal)
-			separator = ','
+	var replies []rawjson.Member
+	for _, m := range request.messages {
+		if m.needsReply() {
+			replies = append(replies, rawjson.Member{Value: x.encodeError(m.ID, refusal)})
 		}
-		out.WriteByte(']')
 	}
-	x.send(refusal.status, out.Bytes())
+	switch {
+	case replies == nil:
+		x.send(refusal.status, x.encodeError(nil, refusal))
+	case request.batch:
+		x.send(refusal.status, rawjson.Join('[', replies))
+	default:
+		x.send(refusal.status, replies[0].Value)
+	}
 }
 
 func (x exchange) send(status int, body []byte) {

@@ -113,7 +113,7 @@ func (s *Store) endSignedOut(ctx context.Context, r ref, version string) error {
 	if err != nil {
 		return err
 	}
-	_ = s.tidy(ctx, ended.personID()) // what it misses ends at its next check
+	_ = s.cleanUp(ctx, ended.personID()) // what it misses ends at its next check
 	return upstream.ErrSignedOut
 }
 
@@ -164,7 +164,7 @@ func (s *Store) removeAll(ctx context.Context, reason string, refs []ref) (remov
 }
 
 // finish begins to revoke deleted grants at Coline, ends what depended on them, and waits for Valkey's
-// replicas. A person who is named is tidied even if they have none of the grants, so that a repeat
+// replicas. A person who is named is cleaned up after even if they have none of the grants, so that a repeat
 // finishes what a failed run left.
 func (s *Store) finish(ctx context.Context, grants []storedGrant, personID string) (Ended, *revocation, error) {
 	ctx = context.WithoutCancel(ctx)
@@ -180,7 +180,7 @@ func (s *Store) finish(ctx context.Context, grants []storedGrant, personID strin
 		}
 	}
 	atColine := s.beginRevoking(ctx, tokens)
-	err := fanout.UntilFailure(endWidth, slices.Collect(maps.Keys(people)), func(personID string) error { return s.tidy(ctx, personID) })
+	err := fanout.UntilFailure(endWidth, slices.Collect(maps.Keys(people)), func(personID string) error { return s.cleanUp(ctx, personID) })
 	// Should a failover bring a grant back, Coline will refuse its pair, which ends it again.
 	unconfirmed := fanout.UntilFailure(endWidth, slices.Collect(maps.Values(principals)), func(r ref) error {
 		return s.awaitReplicas(ctx, r, "the end of a grant")
@@ -188,11 +188,11 @@ func (s *Store) finish(ctx context.Context, grants []storedGrant, personID strin
 	return Ended{Connections: len(principals), SignIns: len(grants), Unreadable: len(grants) - len(tokens), Unreplicated: unconfirmed != nil}, atColine, err
 }
 
-// tidy ends what depended on a person's ended grants. It logs its error.
-func (s *Store) tidy(ctx context.Context, personID string) error {
+// cleanUp ends what depended on a person's ended grants. It logs its error.
+func (s *Store) cleanUp(ctx context.Context, personID string) error {
 	var err error
-	for _, tidy := range s.afterEnd {
-		err = errors.Join(err, tidy(ctx, personID))
+	for _, cleanUp := range s.afterEnd {
+		err = errors.Join(err, cleanUp(ctx, personID))
 	}
 	if err != nil {
 		s.Log.Warn("what depended on a grant will end at its next check", zap.String("person", personID), zap.Error(err))

@@ -89,8 +89,8 @@ func New(options Options) *Store {
 
 // AfterEnd adds a function to call when one of a person's grants has ended. It must be added before the
 // store is used. A grant that lapses calls nothing.
-func (s *Store) AfterEnd(tidy func(ctx context.Context, personID string) error) {
-	s.afterEnd = append(s.afterEnd, tidy)
+func (s *Store) AfterEnd(cleanUp func(ctx context.Context, personID string) error) {
+	s.afterEnd = append(s.afterEnd, cleanUp)
 }
 
 // Wait returns when the work that outlives its request has ended: refreshes and revocations at

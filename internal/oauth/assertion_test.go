@@ -23,15 +23,16 @@ var base64URL = base64.RawURLEncoding.EncodeToString
 // clientKey signs with the standard library alone.
 type clientKey struct {
 	algorithm, id, keySet string
-	sign                  func(digest []byte) []byte
+	sign                  func(signed []byte) []byte
 }
 
 func newRSAKey(t *testing.T, id string) clientKey {
 	private, err := rsa.GenerateKey(rand.Reader, 2048)
 	must(t, err)
 	keySet := fmt.Sprintf(`{"keys":[{"kty":"unknown"},{"kty":"RSA","kid":%q,"e":"AQAB","n":%q}]}`, id, base64URL(private.N.Bytes()))
-	return clientKey{"RS256", id, keySet, func(digest []byte) []byte {
-		signature, err := rsa.SignPKCS1v15(nil, private, crypto.SHA256, digest)
+	return clientKey{"RS256", id, keySet, func(signed []byte) []byte {
+		digest := sha256.Sum256(signed)
+		signature, err := rsa.SignPKCS1v15(nil, private, crypto.SHA256, digest[:])
 		must(t, err)
 		return signature
 	}}
@@ -43,8 +44,9 @@ func newECKey(t *testing.T, id string) clientKey {
 	point, err := private.PublicKey.Bytes()
 	must(t, err)
 	keySet := fmt.Sprintf(`{"keys":[{"kty":"EC","crv":"P-256","kid":%q,"x":%q,"y":%q}]}`, id, base64URL(point[1:33]), base64URL(point[33:]))
-	return clientKey{"ES256", id, keySet, func(digest []byte) []byte {
-		r, s, err := ecdsa.Sign(rand.Reader, private, digest)
+	return clientKey{"ES256", id, keySet, func(signed []byte) []byte {
+		digest := sha256.Sum256(signed)
+		r, s, err := ecdsa.Sign(rand.Reader, private, digest[:])
 		must(t, err)
 		return append(r.FillBytes(make([]byte, 32)), s.FillBytes(make([]byte, 32))...)
 	}}
@@ -60,10 +62,9 @@ func (k clientKey) assertion(client app, changes map[string]any) []string {
 	payload, err := json.Marshal(claims)
 	must(client.d.t, err)
 	signed := base64URL(fmt.Appendf(nil, `{"alg":%q,"kid":%q}`, k.algorithm, k.id)) + "." + base64URL(payload)
-	digest := sha256.Sum256([]byte(signed))
 	return []string{
 		"client_assertion_type", "urn:ietf:params:oauth:client-assertion-type:jwt-bearer",
-		"client_assertion", signed + "." + base64URL(k.sign(digest[:])),
+		"client_assertion", signed + "." + base64URL(k.sign([]byte(signed))),
 	}
 }
 
@@ -79,7 +80,11 @@ func TestAssertionsAreVerified(t *testing.T) {
 	code := client.code()
 
 	unsigned := clientKey{algorithm: "none", sign: func([]byte) []byte { return nil }}
-	symmetric := clientKey{algorithm: "HS256", id: "one", sign: hmac.New(sha256.New, []byte(key.keySet)).Sum}
+	symmetric := clientKey{algorithm: "HS256", id: "one", sign: func(signed []byte) []byte {
+		mac := hmac.New(sha256.New, []byte(key.keySet))
+		mac.Write(signed)
+		return mac.Sum(nil)
+	}}
 	for _, bad := range [][]string{
 		nil, unsigned.assertion(client, nil), symmetric.assertion(client, nil),
 		newRSAKey(t, "one").assertion(client, nil), newECKey(t, "one").assertion(client, nil),

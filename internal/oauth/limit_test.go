@@ -18,6 +18,7 @@ func TestEveryEndpointIsLimitedByAddress(t *testing.T) {
 		d.get("/authorize"), d.get("/oauth/callback"), d.get("/connections"),
 		d.post("/register", ""), d.post("/token", ""), d.post("/revoke", ""), d.post("/oauth/consent", ""),
 		d.post("/connections/sign-in", ""), d.post("/connections/sign-out", ""), d.post("/connections/disconnect", ""),
+		d.post("/connections/access", ""), d.get("/approvals"), d.post("/approvals/decide", ""),
 	} {
 		equal(t, "Retry-After is sent", answer.expect(http.StatusTooManyRequests).header.Get("Retry-After") != "", true)
 	}

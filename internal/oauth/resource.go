@@ -44,11 +44,11 @@ func foreignResource(issuer string) error {
 // they asked for.
 func offer(named grant.Endpoint, asked scope.Set) (grant.Endpoint, scope.Set) {
 	identity, tools := asked&scope.Identity, asked&toolScopes
-	forAgent := named == grant.Catalog || named == grant.AnyEndpoint && tools != scope.None && asked&scope.Workspace == scope.None
-	if tools.Has(scope.ToolsWrite) || forAgent && tools == scope.None {
+	forCatalog := named == grant.Catalog || named == grant.AnyEndpoint && tools != scope.None && asked&scope.Workspace == scope.None
+	if tools.Has(scope.ToolsWrite) || forCatalog && tools == scope.None {
 		tools = toolScopes
 	}
-	if forAgent {
+	if forCatalog {
 		return grant.Catalog, identity | tools
 	}
 	return grant.MCP, identity | scope.Workspace | tools

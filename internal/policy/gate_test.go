@@ -25,8 +25,8 @@ import (
 
 const person = "usr_1"
 
-// desk has one tool, which needs approval, and a clock.
-type desk struct {
+// gatedTool is one tool that needs approval, with a clock.
+type gatedTool struct {
 	t         *testing.T
 	now       time.Time
 	approvals *approval.Store
@@ -39,10 +39,10 @@ type shredInput struct {
 	Times int    `json:"times,omitzero"`
 }
 
-func newDesk(t *testing.T, valkeyURL string, limits map[string]int) *desk {
+func newGatedTool(t *testing.T, valkeyURL string, limits map[string]int) *gatedTool {
 	keys, err := secret.NewKeyring(strings.Repeat("k", 32))
 	must(t, err)
-	d := &desk{t: t, now: time.Unix(1_800_000_000, 0)}
+	d := &gatedTool{t: t, now: time.Unix(1_800_000_000, 0)}
 	d.approvals = &approval.Store{Valkey: valkeytest.Open(t, valkeyURL), Keys: keys, Now: func() time.Time { return d.now }}
 	d.approvals.Summarize = func(context.Context, *upstream.Session, approval.Action) (approval.Summary, error) {
 		return approval.Summary{}, nil
@@ -67,7 +67,7 @@ func must(t *testing.T, err error) {
 }
 
 // call returns the id of the approval that the call waits for, the failure's message, or "ran".
-func (d *desk) call(format string, args ...any) string {
+func (d *gatedTool) call(format string, args ...any) string {
 	runner := toolkit.Runner{Store: d.approvals.Valkey, Log: zaptest.NewLogger(d.t), Gate: inflight.NewGate(1000)}
 	caller := toolkit.Caller{Coline: new(upstream.Client).As(person, nil), ClientID: "webmcp"}
 	result, failure := runner.Run(d.t.Context(), d.tool, caller, jsontext.Value(fmt.Sprintf(format, args...)))
@@ -81,14 +81,14 @@ func (d *desk) call(format string, args ...any) string {
 	return "ran"
 }
 
-func (d *desk) expect(want, format string, args ...any) {
+func (d *gatedTool) expect(want, format string, args ...any) {
 	d.t.Helper()
 	if got := d.call(format, args...); !strings.Contains(got, want) {
 		d.t.Errorf("got %q, want %q", got, want)
 	}
 }
 
-func (d *desk) approve(id string) bool {
+func (d *gatedTool) approve(id string) bool {
 	found, err := d.approvals.Find(d.t.Context(), person, id)
 	must(d.t, err)
 	moved, err := d.approvals.Move(d.t.Context(), found, approval.Pending, approval.Approved)
@@ -109,7 +109,7 @@ func TestAnApprovalLastsFiveMinutesOnEveryKindOfValkey(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			d := newDesk(t, start(t), map[string]int{"shred": 10})
+			d := newGatedTool(t, start(t), map[string]int{"shred": 10})
 			early, late, undecided := d.call(`{"paper":"a","times":2}`), d.call(`{"paper":"b"}`), d.call(`{"paper":"c"}`)
 			d.now = d.now.Add(5*time.Minute - time.Second)
 			d.approve(early)
@@ -127,7 +127,7 @@ func TestAnApprovalLastsFiveMinutesOnEveryKindOfValkey(t *testing.T) {
 }
 
 func TestOpenApprovalsAreBoundedAndSealed(t *testing.T) {
-	d := newDesk(t, valkeytest.URL(t), nil)
+	d := newGatedTool(t, valkeytest.URL(t), nil)
 	first := d.call(`{"paper":"confidential"}`)
 	for i := 1; i < approval.MaxOpen; i++ {
 		d.expect("cgw_apr_", `{"paper":"confidential %d"}`, i)
@@ -155,7 +155,7 @@ func TestOpenApprovalsAreBoundedAndSealed(t *testing.T) {
 }
 
 func TestALimitDoesNotUseUpAnApproval(t *testing.T) {
-	d := newDesk(t, valkeytest.URL(t), map[string]int{"shred": 1})
+	d := newGatedTool(t, valkeytest.URL(t), map[string]int{"shred": 1})
 	first, second := d.call(`{"paper":"a"}`), d.call(`{"paper":"b"}`)
 	d.approve(first)
 	d.approve(second)
@@ -168,7 +168,7 @@ func TestALimitDoesNotUseUpAnApproval(t *testing.T) {
 }
 
 func TestACallThatLosesItsApprovalAtTheLastMomentSpendsNoLimit(t *testing.T) {
-	d := newDesk(t, valkeytest.URL(t), map[string]int{"shred": 1})
+	d := newGatedTool(t, valkeytest.URL(t), map[string]int{"shred": 1})
 	first := d.call(`{"paper":"a"}`)
 	d.approve(first)
 	d.approvals.Now = func() time.Time { // it expires once it has been looked up

@@ -51,9 +51,9 @@ func (d *Directory) Authenticate(ctx context.Context, credentials Credentials) (
 	case !client.alsoPublic:
 		err = unauthenticated("This client uses %s, and must send a client_assertion.", MethodPrivateKeyJWT)
 	}
-	if errors.Is(err, errStandIn) {
+	if errors.Is(err, errMaintenance) {
 		// At invalid_client, a client throws its tokens away.
-		err = fmt.Errorf("%w: %w", ErrUnreachable, errStandIn)
+		err = fmt.Errorf("%w: %w", ErrUnreachable, errMaintenance)
 	}
 	if err != nil {
 		return Client{}, err

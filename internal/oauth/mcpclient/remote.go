@@ -30,9 +30,9 @@ const (
 // ErrUnreachable means that a client's own host did not answer. That says nothing against the client.
 var ErrUnreachable = errors.New("the client's host did not serve its document")
 
-// errStandIn is a web page or a temporary redirect, as a host gives during maintenance. It is no
+// errMaintenance marks a web page or a temporary redirect, as a host gives during maintenance. It is no
 // document, but neither does it withdraw one that was fetched before.
-var errStandIn = errors.New("something stands in for the document")
+var errMaintenance = errors.New("the host seems to be under maintenance")
 
 // remote fetches and caches one kind of document that clients publish. It caches no failure.
 type remote[T any] struct {
@@ -69,7 +69,7 @@ func (r *remote[T]) getNewerThan(ctx context.Context, url string, maxAge time.Du
 	value, err, _ := r.fetching.Do(url, func() (any, error) { return r.fetch(context.WithoutCancel(ctx), url) })
 	switch {
 	case err == nil:
-	case !errors.Is(err, ErrUnreachable) && !errors.Is(err, errStandIn):
+	case !errors.Is(err, ErrUnreachable) && !errors.Is(err, errMaintenance):
 		r.cache.Delete(url)
 	case isCached && age < maxFreshness:
 		r.Log.Warn("using an old copy of a client's "+r.kind, zap.Error(err))
@@ -80,7 +80,7 @@ func (r *remote[T]) getNewerThan(ctx context.Context, url string, maxAge time.Du
 
 func (r *remote[T]) fetch(ctx context.Context, url string) (T, error) {
 	var value T
-	got, err := r.download(ctx, url)
+	got, err := r.request(ctx, url)
 	if err == nil {
 		value, err = r.parse(url, got.body)
 	}
@@ -89,57 +89,57 @@ func (r *remote[T]) fetch(ctx context.Context, url string) (T, error) {
 		r.cache.Set(url, fetched[T]{value: value, at: r.Now(), freshness: freshness(got.cacheControl)}, 0, maxFreshness)
 	case !errors.Is(err, ErrUnreachable):
 		err = oautherr.New(oautherr.InvalidClient, "The client's %s cannot be used: %v.", r.kind, err)
-		if got.standsIn() {
-			err = errors.Join(err, errStandIn)
+		if got.looksLikeMaintenance() {
+			err = errors.Join(err, errMaintenance)
 		}
 	}
 	return value, err
 }
 
-// served is as much as was read of a host's answer.
-type served struct {
+// download is as much as was read of a host's answer.
+type download struct {
 	status       int
 	cacheControl string
 	body         []byte
 }
 
-func (s served) standsIn() bool {
-	return s.status == http.StatusFound || s.status == http.StatusSeeOther || s.status == http.StatusTemporaryRedirect ||
-		bytes.HasPrefix(bytes.TrimSpace(s.body), []byte("<"))
+func (d download) looksLikeMaintenance() bool {
+	return d.status == http.StatusFound || d.status == http.StatusSeeOther || d.status == http.StatusTemporaryRedirect ||
+		bytes.HasPrefix(bytes.TrimSpace(d.body), []byte("<"))
 }
 
-// download's errors, other than [ErrUnreachable], are fit to show: they tell nothing of our network.
-func (r *remote[T]) download(ctx context.Context, url string) (served, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+// request's errors, other than [ErrUnreachable], are fit to show: they tell nothing of our network.
+func (r *remote[T]) request(ctx context.Context, url string) (download, error) {
+	get, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
 	if err != nil {
-		return served{}, errors.New("its URL is malformed")
+		return download{}, errors.New("its URL is malformed")
 	}
-	request.Header.Set("Accept", "application/json")
-	request.Header.Set("User-Agent", "coline-gateway")
-	response, err := r.Outbound.Do(request)
+	get.Header.Set("Accept", "application/json")
+	get.Header.Set("User-Agent", "coline-gateway")
+	response, err := r.Outbound.Do(get)
 	if errors.Is(err, outbound.ErrForbidden) {
-		return served{}, outbound.ErrForbidden
+		return download{}, outbound.ErrForbidden
 	}
 	if err != nil {
-		return served{}, fmt.Errorf("%w: %w", ErrUnreachable, err)
+		return download{}, fmt.Errorf("%w: %w", ErrUnreachable, err)
 	}
 	defer func() { _ = response.Body.Close() }()
 
 	switch status := response.StatusCode; {
 	case status == http.StatusOK:
 	case status < http.StatusBadRequest, status == http.StatusNotFound, status == http.StatusGone:
-		return served{status: status}, fmt.Errorf("its URL answers with status %d", status)
+		return download{status: status}, fmt.Errorf("its URL answers with status %d", status)
 	default: // a firewall's 403 passes like an outage, and must not sign anyone out
-		return served{}, fmt.Errorf("%w: %s answers with status %d", ErrUnreachable, url, status)
+		return download{}, fmt.Errorf("%w: %s answers with status %d", ErrUnreachable, url, status)
 	}
 	body, err := httpx.ReadAll(response.Body, int64(r.maxBytes))
 	if errors.Is(err, httpx.ErrTooLarge) {
-		return served{body: body}, fmt.Errorf("it is larger than %d KiB", r.maxBytes>>10)
+		return download{body: body}, fmt.Errorf("it is larger than %d KiB", r.maxBytes>>10)
 	}
 	if err != nil {
-		return served{}, fmt.Errorf("%w: %w", ErrUnreachable, err)
+		return download{}, fmt.Errorf("%w: %w", ErrUnreachable, err)
 	}
-	return served{status: response.StatusCode, cacheControl: response.Header.Get("Cache-Control"), body: body}, nil
+	return download{status: response.StatusCode, cacheControl: response.Header.Get("Cache-Control"), body: body}, nil
 }
 
 // freshness reads a Cache-Control header, within the gateway's own bounds.
