@@ -174,3 +174,20 @@ func TestAWrongPolicyOrCatalogStopsStartUp(t *testing.T) {
 		contains(t, strings.ReplaceAll(output, `\"`, `"`), want)
 	}
 }
+
+func TestBlockingAClientStopsTheTokensThatItHolds(t *testing.T) {
+	t.Parallel()
+	s := newStack(t, setup{})
+	token := s.signIn(sandbox.Ada)
+	for _, c := range []struct {
+		settings string
+		status   int
+	}{
+		{"block_clients localhost", http.StatusUnauthorized}, {"allow_clients cursor://", http.StatusUnauthorized}, {"block_clients cursor://", http.StatusOK},
+	} {
+		s.setup.Settings = c.settings
+		s.writeCaddyfiles()
+		s.reload()
+		equal(t, "the status under "+c.settings, s.rpc(token, ping).Status, c.status)
+	}
+}

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/go-json-experiment/json"
+
 	"github.com/colineapp/coline-gateway/integration/sandbox"
 	"github.com/colineapp/coline-gateway/integration/valkeytest"
 )
@@ -111,4 +113,15 @@ func TestWebMCPAdmitsASenderBeforeItHoldsALargeBody(t *testing.T) {
 		webMCPPage{s: s, cookie: fmt.Sprint("made_up=", i)}.post("call", junk).expect(t, status)
 	}
 	webMCPPage{s: s}.post("tools", junk).expect(t, http.StatusUnauthorized)
+}
+
+func TestASubscriptionThatColineMustCheckCountsAsARead(t *testing.T) {
+	t.Parallel()
+	s := newEventStack(t, setup{Limits: "reads 3"}, "")
+	token := s.signIn(sandbox.Ada)
+	equal(t, "statuses", statusCounts(5, func(i int) reply {
+		params, err := json.Marshal(s.eventParams("message.created", eventsInAcme.with("conversation_id", fmt.Sprint("chn_", i)), "/hook"))
+		must(t, err)
+		return s.rpc(token, fmt.Sprintf(`{"jsonrpc":"2.0","id":1,"method":"events/subscribe","params":%s}`, params))
+	}), map[int]int{http.StatusOK: 3, http.StatusTooManyRequests: 2})
 }

@@ -114,6 +114,7 @@ func (s *Server) serveEventMethod(serve eventMethod) method {
 		if refusal := m.readParams(&request, http.StatusOK); refusal != nil {
 			return refusal
 		}
+		_ = m.quota.Take(ctx, m.cost) // it was paid at admission, and is not to be given back
 		result, err := serve(ctx, access, request)
 		if err != nil {
 			return s.eventError(ctx, m.Method, err)

@@ -57,8 +57,8 @@ func NewQuota(valkey *store.Store, key string, limits *config.Limits, paid Cost,
 	return q
 }
 
-// take uses up one read or one write, of those prepaid if there are any.
-func (q *Quota) take(ctx context.Context, cost Cost) error {
+// Take uses up one read or one write, of those prepaid if there are any.
+func (q *Quota) Take(ctx context.Context, cost Cost) error {
 	q.mu.Lock()
 	q.used = true
 	paid := q.prepaid.Reads >= cost.Reads && q.prepaid.Writes >= cost.Writes
@@ -165,5 +165,5 @@ func (c *Call) count(ctx context.Context, _ *upstream.Session, r upstream.Reques
 	if c.Quota == nil {
 		return nil, nil
 	}
-	return nil, c.Quota.take(ctx, cost)
+	return nil, c.Quota.Take(ctx, cost)
 }
