@@ -59,7 +59,7 @@ func (x exchange) answerOne(access *grant.Access, m *message, out *bytes.Buffer)
 				if out.Len() > empty {
 					out.WriteByte(',')
 				}
-				out.Write(x.modernTrailer)
+				out.Write(modernTrailer)
 			}
 			out.WriteString("}}")
 			return nil

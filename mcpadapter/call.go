@@ -5,9 +5,7 @@ import (
 	"context"
 	"net/http"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"go.uber.org/zap"
 
 	"github.com/colineapp/coline-gateway/internal/fastjson"
 	"github.com/colineapp/coline-gateway/internal/grant"
@@ -15,6 +13,7 @@ import (
 	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/internal/telemetry/tracing"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
+	"github.com/colineapp/coline-gateway/internal/toolkit/rawjson"
 	"github.com/colineapp/coline-gateway/mcpadapter/cancel"
 )
 
@@ -26,15 +25,15 @@ func (s *Server) callTool(ctx context.Context, access *grant.Access, m *message,
 	}
 	caller.Scratch = buffers.Get()
 	defer buffers.Put(caller.Scratch)
-	result, failure := s.runAs(ctx, access, caller, m, tool, m.params.Arguments)
-	if failure == nil {
+	result, failure := s.run(ctx, access, caller, m, tool, m.params.Arguments)
+	switch {
+	case failure == nil:
 		writeResult(out, result)
-		return nil
+	case failure.Status() == http.StatusOK:
+		writeToolError(out, failure.Message)
+	default:
+		return failed(failure, "")
 	}
-	if refusal := connectionError(failure); refusal != nil {
-		return refusal
-	}
-	writeToolError(out, failure.Message)
 	return nil
 }
 
@@ -45,24 +44,12 @@ func writeToolError(out *bytes.Buffer, message string) {
 }
 
 // run runs a tool so that the client can cancel the request.
-func (s *Server) run(ctx context.Context, access *grant.Access, m *message, tool *toolkit.Tool, arguments jsontext.Value) (jsontext.Value, *toolkit.Failure) {
-	return s.runAs(ctx, access, s.caller(access), m, tool, arguments)
-}
-
-func (s *Server) runAs(ctx context.Context, access *grant.Access, caller toolkit.Caller, m *message, tool *toolkit.Tool, arguments jsontext.Value) (jsontext.Value, *toolkit.Failure) {
-	ctx = tracing.FromMessage(ctx, textOf(m.params.Meta.TraceParent), textOf(m.params.Meta.TraceState))
+func (s *Server) run(ctx context.Context, access *grant.Access, caller toolkit.Caller, m *message, tool *toolkit.Tool, arguments jsontext.Value) (jsontext.Value, *toolkit.Failure) {
+	ctx = tracing.FromMessage(ctx, rawjson.Text(m.params.Meta.TraceParent), rawjson.Text(m.params.Meta.TraceState))
 	ctx, done := s.options.Calls.Track(ctx, callKey(access, m.ID))
 	defer done()
 	caller.Quota = m.quota
 	return s.options.Runner.Run(ctx, tool, caller, arguments)
-}
-
-// textOf is "" for anything but a string, so that a faulty trace fails no call.
-func textOf(value jsontext.Value) (text string) {
-	if value.Kind() == '"' {
-		_ = json.Unmarshal(value, &text) // it was parsed already
-	}
-	return text
 }
 
 func (s *Server) caller(access *grant.Access) toolkit.Caller {
@@ -82,14 +69,6 @@ func catalogScopes(held scope.Set) scope.Set {
 		return scope.ToolsRead | scope.ToolsWrite | scope.Workspace
 	}
 	return scope.ToolsRead | scope.WorkspaceRead | scope.MailRead | scope.MessagesRead | scope.TaskboardsRead | scope.CalendarRead | scope.FilesRead
-}
-
-// connectionError is the refusal for a failure that concerns the connection and not the call, or nil.
-func connectionError(failure *toolkit.Failure) *rpcError {
-	if status := failure.Status(); status != http.StatusOK {
-		return httpError(status, "%s", failure.Message)
-	}
-	return nil
 }
 
 // writeResult quotes a result's own bytes for the text copy.
@@ -118,18 +97,4 @@ func callKey(access *grant.Access, id jsontext.Value) cancel.Key {
 		_ = id.Canonicalize() // it was parsed already
 	}
 	return cancel.Key{Grant: access.GrantID, Request: string(id)}
-}
-
-func (s *Server) writeMembers(out *bytes.Buffer, result any) *rpcError {
-	encoded, err := encodeMembers(result)
-	if err != nil {
-		return s.unencodable(err)
-	}
-	out.Write(encoded)
-	return nil
-}
-
-func (s *Server) unencodable(err error) *rpcError {
-	s.options.Log.Error("a result could not be encoded", zap.Error(err))
-	return newError(http.StatusOK, codeInternal, "The request was served, but its result could not be encoded.")
 }

@@ -3,6 +3,8 @@ package mcpadapter
 import (
 	"fmt"
 	"net/http"
+
+	"github.com/colineapp/coline-gateway/internal/toolkit"
 )
 
 // JSON-RPC's codes, and those that MCP adds.
@@ -46,4 +48,12 @@ func invalidParams(format string, args ...any) *rpcError {
 
 func headerMismatch(format string, args ...any) *rpcError {
 	return newError(http.StatusBadRequest, codeHeaderMismatch, format, args...)
+}
+
+// failed answers a failure with the status that it has for the connection, or else with its message after a preface.
+func failed(failure *toolkit.Failure, preface string) *rpcError {
+	if status := failure.Status(); status != http.StatusOK {
+		return httpError(status, "%s", failure.Message)
+	}
+	return newError(http.StatusOK, codeInternal, "%s%s", preface, failure.Message)
 }

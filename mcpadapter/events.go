@@ -11,6 +11,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/colineapp/coline-gateway/internal/events"
+	"github.com/colineapp/coline-gateway/internal/fastjson"
 	"github.com/colineapp/coline-gateway/internal/grant"
 	"github.com/colineapp/coline-gateway/internal/policy"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
@@ -28,10 +29,6 @@ type eventDescription struct {
 	Delivery      []string           `json:"delivery"`
 	InputSchema   *jsonschema.Schema `json:"inputSchema"`
 	PayloadSchema *jsonschema.Schema `json:"payloadSchema"`
-}
-
-type eventList struct {
-	Events []eventDescription `json:"events"`
 }
 
 type subscribed struct {
@@ -53,31 +50,14 @@ type deliveryStatus struct {
 	Dropped  int    `json:"dropped,omitzero"`
 }
 
-func (s *Server) addEventMethods(members func(any) []byte) {
+func (s *Server) addEventMethods() {
 	// The two drafts of Events look for the capability in different places.
 	s.capabilities.Events = &struct{}{}
 	s.capabilities.Extensions = map[string]struct{}{"io.modelcontextprotocol/events": {}}
 
-	s.addMethod("events/list", s.listEvents(members(listCaching)))
-	for name, serve := range map[string]eventMethod{"events/subscribe": s.subscribe, "events/unsubscribe": s.unsubscribe} {
-		s.addMethod(name, s.serveEventMethod(serve))
-		s.costs[name] = toolkit.Cost{Reads: 1}
-	}
-}
-
-// listEvents goes by the caller's rules alone: every token for /mcp has the scopes of all events.
-func (s *Server) listEvents(caching []byte) method {
-	return func(ctx context.Context, access *grant.Access, m *message, out *bytes.Buffer) *rpcError {
-		rules, err := s.options.Policy.For(ctx, s.caller(access))
-		if err != nil {
-			return rulesUnknown(err)
-		}
-		var list bytes.Buffer
-		if refusal := s.writeMembers(&list, eventList{s.describeEvents(rules)}); refusal != nil {
-			return refusal
-		}
-		return writePage(m, out, caching, list.Bytes())
-	}
+	// The rules alone decide: every token for /mcp has the scopes of all events.
+	s.methods["events/list"] = s.list("events", func(rules *policy.Rules) ([]byte, error) { return fastjson.Marshal(s.describeEvents(rules)) })
+	s.methods["events/subscribe"], s.methods["events/unsubscribe"] = s.serveEventMethod(s.subscribe), s.serveEventMethod(s.unsubscribe)
 }
 
 // describeEvents lists the offered events, for events/list and the server card.
@@ -135,8 +115,5 @@ func (s *Server) eventError(ctx context.Context, method string, err error) *rpcE
 	if !failure.SignedOut && ctx.Err() == nil {
 		s.options.Log.Error("an events request failed", zap.String("method", method), zap.Error(err))
 	}
-	if refusal := connectionError(failure); refusal != nil {
-		return refusal
-	}
-	return newError(http.StatusOK, codeInternal, "%s", failure.Message)
+	return failed(failure, "")
 }

@@ -3,13 +3,16 @@ package mcpadapter
 import (
 	"bytes"
 	"context"
-	"errors"
 	"net/http"
 	"slices"
 
+	"go.uber.org/zap"
+
 	"github.com/colineapp/coline-gateway/internal/fastjson"
 	"github.com/colineapp/coline-gateway/internal/grant"
+	"github.com/colineapp/coline-gateway/internal/policy"
 	"github.com/colineapp/coline-gateway/internal/text/suggest"
+	"github.com/colineapp/coline-gateway/internal/toolkit"
 )
 
 // method serves a request by writing the members of its result, without the braces.
@@ -38,45 +41,36 @@ type discoverResult struct {
 	caching
 }
 
-type modernTrailer struct {
-	ResultType string `json:"resultType"`
-	Meta       struct {
-		ServerInfo implementation `json:"io.modelcontextprotocol/serverInfo"`
-	} `json:"_meta"`
+type resultMeta struct {
+	ServerInfo implementation `json:"io.modelcontextprotocol/serverInfo"`
 }
 
-func (s *Server) prepareMethods() error {
-	var failures []error
-	members := func(result any) []byte {
-		encoded, err := encodeMembers(result)
-		failures = append(failures, err)
-		return encoded
+// modernTrailer holds the members that end every modern result.
+var modernTrailer, _ = encodeMembers(struct { // strings always encode
+	ResultType string     `json:"resultType"`
+	Meta       resultMeta `json:"_meta"`
+}{"complete", resultMeta{serverInfo}})
+
+// isModern holds the methods that only modern versions have, or only legacy ones.
+var isModern = map[string]bool{"server/discover": true, "initialize": false, "ping": false}
+
+// costs holds the methods, other than tools/call, that reach Coline.
+var costs = map[string]toolkit.Cost{"resources/read": {Reads: 1}, "events/subscribe": {Reads: 1}, "events/unsubscribe": {Reads: 1}}
+
+func (s *Server) addMethods() {
+	s.methods = map[string]method{
+		"initialize": s.initialize, "server/discover": s.discover, "ping": ping,
+		"tools/list": s.list("tools", s.listTools), "tools/call": s.callTool,
 	}
-
-	trailer := modernTrailer{ResultType: "complete"}
-	trailer.Meta.ServerInfo = serverInfo
-	s.modernTrailer = members(trailer)
-
-	s.addMethod("tools/list", s.listTools(members(listCaching)))
-	s.addMethod("tools/call", s.callTool)
 	if s.options.Resources != nil {
-		s.addResourceMethods(members)
+		s.addResourceMethods()
 	}
 	if s.options.Prompts != nil {
-		s.addPromptMethods(members)
+		s.addPromptMethods()
 	}
 	if s.options.Events != nil {
-		s.addEventMethods(members)
+		s.addEventMethods()
 	}
-
-	greetings := map[string][]byte{}
-	for _, version := range legacyVersions {
-		greetings[version] = members(initializeResult{version, s.capabilities, serverInfo, s.options.Instructions})
-	}
-	s.legacyMethods["initialize"] = initialize(greetings)
-	s.legacyMethods["ping"] = fixed(nil)
-	s.modernMethods["server/discover"] = fixed(members(discoverResult{allVersions, s.capabilities, s.options.Instructions, listCaching}))
-	return errors.Join(failures...)
 }
 
 // encodeMembers encodes a struct as a method writes it.
@@ -85,48 +79,54 @@ func encodeMembers(result any) ([]byte, error) {
 	return bytes.TrimSuffix(bytes.TrimPrefix(encoded, []byte("{")), []byte("}")), err
 }
 
-// addMethod serves a method in every protocol version.
-func (s *Server) addMethod(name string, serve method) {
-	s.legacyMethods[name], s.modernMethods[name] = serve, serve
-}
-
-func fixed(members []byte) method {
-	return func(_ context.Context, _ *grant.Access, _ *message, out *bytes.Buffer) *rpcError {
-		out.Write(members)
-		return nil
+func (s *Server) writeMembers(out *bytes.Buffer, result any) *rpcError {
+	encoded, err := encodeMembers(result)
+	if err != nil {
+		s.options.Log.Error("a result could not be encoded", zap.Error(err))
+		return newError(http.StatusOK, codeInternal, "The request was served, but its result could not be encoded.")
 	}
-}
-
-func initialize(greetings map[string][]byte) method {
-	return func(_ context.Context, _ *grant.Access, m *message, out *bytes.Buffer) *rpcError {
-		version := m.params.ProtocolVersion
-		if !slices.Contains(legacyVersions, version) {
-			version = newestLegacy
-		}
-		out.Write(greetings[version])
-		return nil
-	}
-}
-
-// onePage serves a list that is never long enough to need a second page.
-func onePage(list, caching []byte) method {
-	return func(_ context.Context, _ *grant.Access, m *message, out *bytes.Buffer) *rpcError {
-		return writePage(m, out, caching, list)
-	}
-}
-
-func writePage(m *message, out *bytes.Buffer, caching []byte, list ...[]byte) *rpcError {
-	if m.params.Cursor != "" {
-		return invalidParams("This list has one page. Leave out cursor.")
-	}
-	for _, part := range list {
-		out.Write(part)
-	}
-	if m.modern {
-		out.WriteByte(',')
-		out.Write(caching)
-	}
+	out.Write(encoded)
 	return nil
+}
+
+func ping(context.Context, *grant.Access, *message, *bytes.Buffer) *rpcError {
+	return nil
+}
+
+func (s *Server) initialize(_ context.Context, _ *grant.Access, m *message, out *bytes.Buffer) *rpcError {
+	version := m.params.ProtocolVersion
+	if !slices.Contains(legacyVersions, version) {
+		version = newestLegacy
+	}
+	return s.writeMembers(out, initializeResult{version, s.capabilities, serverInfo, s.options.Instructions})
+}
+
+func (s *Server) discover(_ context.Context, _ *grant.Access, _ *message, out *bytes.Buffer) *rpcError {
+	return s.writeMembers(out, discoverResult{allVersions, s.capabilities, s.options.Instructions, listCaching})
+}
+
+// list serves an array that follows the caller's rules, and is never long enough to need a second page.
+func (s *Server) list(member string, encode func(*policy.Rules) ([]byte, error)) method {
+	return func(ctx context.Context, access *grant.Access, m *message, out *bytes.Buffer) *rpcError {
+		if m.params.Cursor != "" {
+			return invalidParams("This list has one page. Leave out cursor.")
+		}
+		rules, err := s.options.Policy.For(ctx, s.caller(access))
+		var array []byte
+		if err == nil {
+			array, err = encode(rules)
+		}
+		if err != nil {
+			return rulesUnknown(err)
+		}
+		out.WriteString(`"` + member + `":`)
+		out.Write(array)
+		if !m.modern {
+			return nil
+		}
+		out.WriteByte(',')
+		return s.writeMembers(out, listCaching)
+	}
 }
 
 // route finds what serves a request, before anything runs, so that its cost is known.
@@ -137,13 +137,13 @@ func (s *Server) route(m *message, header http.Header, inBatch bool) *rpcError {
 	if refusal := m.settleVersion(header); refusal != nil {
 		return refusal
 	}
-	// To a legacy client, 404 would mean "initialize again".
-	methods, notFound := s.legacyMethods, http.StatusOK
+	notFound := http.StatusOK // to a legacy client, 404 would mean "initialize again"
 	if m.modern {
-		methods, notFound = s.modernMethods, http.StatusNotFound
+		notFound = http.StatusNotFound
 	}
-	switch m.serve = methods[m.Method]; {
-	case m.serve == nil:
+	modern, inSomeVersions := isModern[m.Method]
+	switch m.serve = s.methods[m.Method]; {
+	case m.serve == nil, inSomeVersions && modern != m.modern:
 		return newError(notFound, codeMethodNotFound, "The method %s is not served.", suggest.Quote(m.Method))
 	case m.Method == "initialize" && inBatch:
 		return invalidRequest("initialize may not be part of a batch.")
@@ -153,7 +153,7 @@ func (s *Server) route(m *message, header http.Header, inBatch bool) *rpcError {
 		}
 		m.cost = m.tool.CostOf(m.params.Arguments)
 	default:
-		m.cost = s.costs[m.Method]
+		m.cost = costs[m.Method]
 	}
 	return nil
 }

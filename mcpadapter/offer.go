@@ -1,14 +1,11 @@
 package mcpadapter
 
 import (
-	"bytes"
 	"context"
-	"net/http"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/colineapp/coline-gateway/internal/fastjson"
-	"github.com/colineapp/coline-gateway/internal/grant"
 	"github.com/colineapp/coline-gateway/internal/policy"
 	"github.com/colineapp/coline-gateway/internal/telemetry/audit"
 	"github.com/colineapp/coline-gateway/internal/text/suggest"
@@ -22,14 +19,12 @@ func encodeTools(listed []*toolkit.Tool) (jsontext.Value, error) {
 	return fastjson.Marshal(describeTools(listed))
 }
 
-func (s *Server) listTools(caching []byte) method {
-	return func(ctx context.Context, access *grant.Access, m *message, out *bytes.Buffer) *rpcError {
-		offered, err := s.menu.For(ctx, s.caller(access))
-		if err != nil {
-			return rulesUnknown(err)
-		}
-		return writePage(m, out, caching, []byte(`"tools":`), offered.List)
+func (s *Server) listTools(rules *policy.Rules) ([]byte, error) {
+	offered, err := s.menu.Under(rules)
+	if err != nil {
+		return nil, err
 	}
+	return offered.List, nil
 }
 
 // offeredTool returns the tool of a tools/call under the caller's rules. A hidden one is like no other name.
@@ -56,9 +51,5 @@ func noSuchTool(name string, known []string) *rpcError {
 
 // rulesUnknown answers a request whose rules depend on something that Coline did not tell.
 func rulesUnknown(err error) *rpcError {
-	failure := toolkit.Explain(err)
-	if refusal := connectionError(failure); refusal != nil {
-		return refusal
-	}
-	return newError(http.StatusOK, codeInternal, "The gateway could not learn which rules hold for this person. %s", failure.Message)
+	return failed(toolkit.Explain(err), "The gateway could not learn which rules hold for this person. ")
 }

@@ -4,9 +4,10 @@ import (
 	"bytes"
 	"context"
 
+	"github.com/colineapp/coline-gateway/internal/fastjson"
 	"github.com/colineapp/coline-gateway/internal/grant"
+	"github.com/colineapp/coline-gateway/internal/policy"
 	"github.com/colineapp/coline-gateway/internal/text/suggest"
-	"github.com/colineapp/coline-gateway/internal/toolkit"
 )
 
 type promptResult struct {
@@ -24,12 +25,10 @@ type promptText struct {
 	Text string `json:"text"`
 }
 
-func (s *Server) addPromptMethods(members func(any) []byte) {
+func (s *Server) addPromptMethods() {
 	s.capabilities.Prompts = &struct{}{}
-	s.addMethod("prompts/list", onePage(members(struct {
-		Prompts []toolkit.Prompt `json:"prompts"`
-	}{s.options.Prompts}), members(listCaching)))
-	s.addMethod("prompts/get", s.getPrompt)
+	s.methods["prompts/list"] = s.list("prompts", func(*policy.Rules) ([]byte, error) { return fastjson.Marshal(s.options.Prompts) })
+	s.methods["prompts/get"] = s.getPrompt
 }
 
 func (s *Server) getPrompt(_ context.Context, _ *grant.Access, m *message, out *bytes.Buffer) *rpcError {

@@ -3,10 +3,10 @@ package mcpadapter
 import (
 	"bytes"
 	"context"
-	"net/http"
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/colineapp/coline-gateway/internal/fastjson"
 	"github.com/colineapp/coline-gateway/internal/grant"
 	"github.com/colineapp/coline-gateway/internal/policy"
 	"github.com/colineapp/coline-gateway/internal/text/suggest"
@@ -33,21 +33,16 @@ type resourceContents struct {
 	*caching
 }
 
-func (s *Server) addResourceMethods(members func(any) []byte) {
+func (s *Server) addResourceMethods() {
 	s.capabilities.Resources = &struct{}{}
-	s.addMethod("resources/list", s.listResources("resources", false, members(listCaching)))
-	s.addMethod("resources/templates/list", s.listResources("resourceTemplates", true, members(listCaching)))
-	s.addMethod("resources/read", s.readResource)
-	s.costs["resources/read"] = toolkit.Cost{Reads: 1}
+	s.methods["resources/list"] = s.listResources("resources", false)
+	s.methods["resources/templates/list"] = s.listResources("resourceTemplates", true)
+	s.methods["resources/read"] = s.readResource
 }
 
 // listResources follows the caller's rules. A read cannot carry an approval, so what needs one is left out.
-func (s *Server) listResources(member string, templates bool, caching []byte) method {
-	return func(ctx context.Context, access *grant.Access, m *message, out *bytes.Buffer) *rpcError {
-		rules, err := s.options.Policy.For(ctx, s.caller(access))
-		if err != nil {
-			return rulesUnknown(err)
-		}
+func (s *Server) listResources(member string, templates bool) method {
+	return s.list(member, func(rules *policy.Rules) ([]byte, error) {
 		var listed []resourceDescription
 		for _, r := range s.options.Resources {
 			described := resourceDescription{URI: r.URI, Name: r.Name, Title: r.Title, Description: r.Description, MIMEType: mimeTypeOf(r)}
@@ -58,12 +53,8 @@ func (s *Server) listResources(member string, templates bool, caching []byte) me
 				listed = append(listed, described)
 			}
 		}
-		var list bytes.Buffer
-		if refusal := s.writeMembers(&list, map[string][]resourceDescription{member: listed}); refusal != nil {
-			return refusal
-		}
-		return writePage(m, out, caching, list.Bytes())
-	}
+		return fastjson.Marshal(listed)
+	})
 }
 
 func mimeTypeOf(r toolkit.Resource) string {
@@ -101,17 +92,14 @@ func (s *Server) readThroughTool(ctx context.Context, access *grant.Access, m *m
 	if err != nil {
 		return "", resourceNotFound(m, "Its escapes are not UTF-8.")
 	}
-	result, failure := s.run(ctx, access, m, tool, encoded)
+	result, failure := s.run(ctx, access, s.caller(access), m, tool, encoded)
 	switch {
 	case failure == nil:
+		return string(result), nil
 	case failure.NotFound:
 		return "", resourceNotFound(m, failure.Message)
-	case failure.Status() != http.StatusOK:
-		return "", connectionError(failure)
-	default:
-		return "", newError(http.StatusOK, codeInternal, "%s", failure.Message)
 	}
-	return string(result), nil
+	return "", failed(failure, "")
 }
 
 func resourceNotFound(m *message, advice string) *rpcError {

@@ -2,7 +2,6 @@
 package mcpadapter
 
 import (
-	"errors"
 	"fmt"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -52,28 +51,21 @@ type Server struct {
 	// general is what the general rules leave, for the server card and suggestions.
 	general *offer
 
-	legacyMethods, modernMethods map[string]method
-	// costs holds the methods, other than tools/call, that reach Coline.
-	costs        map[string]toolkit.Cost
+	methods      map[string]method
 	capabilities capabilities
-	// modernTrailer holds the members that end every modern result.
-	modernTrailer []byte
 }
 
-// NewServer encodes, once, every result that is the same for all callers.
+// NewServer touches no network.
 func NewServer(options Options) (*Server, error) {
-	s := &Server{
-		options: options, tools: map[string]*toolkit.Tool{}, costs: map[string]toolkit.Cost{},
-		legacyMethods: map[string]method{}, modernMethods: map[string]method{},
-	}
+	s := &Server{options: options, tools: map[string]*toolkit.Tool{}}
+	s.addMethods()
 	for _, tool := range options.Tools {
 		s.tools[tool.Name] = tool
 	}
 	var err error
 	s.menu = policy.NewMenu(options.Policy, options.Tools, encodeTools)
 	s.menu.Omit = options.Runner.Served.Omits
-	s.general, err = s.menu.Under(options.Policy.General())
-	if err := errors.Join(err, s.prepareMethods()); err != nil {
+	if s.general, err = s.menu.Under(options.Policy.General()); err != nil {
 		return nil, fmt.Errorf("describing %s: %w", options.Endpoint, err)
 	}
 	return s, nil

@@ -14,6 +14,7 @@ import (
 	"github.com/colineapp/coline-gateway/internal/fastjson"
 	"github.com/colineapp/coline-gateway/internal/text/words"
 	"github.com/colineapp/coline-gateway/internal/toolkit/fit"
+	"github.com/colineapp/coline-gateway/internal/toolkit/rawjson"
 	"github.com/colineapp/coline-gateway/internal/toolkit/schema"
 )
 
@@ -79,21 +80,13 @@ func (c *Call) WhenGiven(act func()) {
 
 // takeCursor takes the cursor of a part out of the arguments, and puts back the tool's own.
 func takeCursor(arguments jsontext.Value) (fit.Cursor, jsontext.Value) {
-	var members map[string]jsontext.Value
-	if json.Unmarshal(arguments, &members) != nil {
-		return fit.Cursor{}, arguments // the schema's check says what is wrong
-	}
-	for name, value := range members {
-		var written string
-		if !schema.Spells(name, cursorArgument) || json.Unmarshal(value, &written) != nil {
-			continue
-		}
-		if from := fit.ParseCursor(written); from.Continues() {
-			if delete(members, name); from.Own != "" {
-				members[name] = fastjson.AppendString(nil, from.Own)
+	members, err := rawjson.Split(nil, arguments, maxArguments) // the schema's check says what is wrong
+	for i, m := range members {
+		if from := fit.ParseCursor(rawjson.Text(m.Value)); err == nil && schema.Spells(m.Name, cursorArgument) && from.Continues() {
+			if members[i].Value = nil; from.Own != "" {
+				members[i].Value = rawjson.Quote(from.Own)
 			}
-			arguments, _ = json.Marshal(members, json.Deterministic(true)) // they were parsed just now
-			return from, arguments
+			return from, rawjson.Join('{', members)
 		}
 	}
 	return fit.Cursor{}, arguments
