@@ -65,6 +65,8 @@ func TestAreaWritesRefuseWhatWasNotMeant(t *testing.T) {
 		chloe.fails("delete_message", root, "with_replies", "(2)")
 		ada.run("trash_file", args{"file_id": sandbox.LongNote}, `"trashed":true`)
 		ada.fails("delete_doc", args{"doc_id": sandbox.MeetingNote}, "this is a note")
+		ada.run("trash_file", args{"file_id": "file:ACME:" + sandbox.LongNote}, `"trashed":true`)
+		ada.fails("trash_file", args{"file_id": "file:other:" + sandbox.LongNote}, `in the workspace "other"`)
 		ada.fails("delete_note", args{"note_id": "doc:acme:" + sandbox.LongDoc}, "id of a doc")
 		ada.fails("update_file", file.with("name", "", "color", nil), "Nothing to change")
 		ada.fails("update_file", file.with("color", "red", "clear", []string{"color"}), "Either set it or clear it")
@@ -139,9 +141,20 @@ func TestEditMessageKeepsAttachments(t *testing.T) {
 	s.areaReplies(sandbox.PrivateMessage, `{"message":{"id":"`+sandbox.PrivateMessage+`","authorUserId":"`+sandbox.AdaID+`",`+
 		`"content":[{"type":"text","text":"Old"},`+attachment+`]}}`)
 	ada := s.areaUser(sandbox.Ada)
-	for _, text := range []string{"New", "New\n" + attachment} {
+	for _, text := range []string{"New", "New\n" + attachment, attachment + "\nNew"} {
 		// The sandbox knows no such part and refuses it, which loses nothing either.
 		equal(t, "the edit", s.areaWrites(func() { ada.fails("edit_message", args{"message_id": sandbox.PrivateMessage, "text": text}, "400") }),
 			[]string{`{"content":[{"type":"text","text":"New"},` + attachment + `]}`})
 	}
+}
+
+func TestAnApprovalNamesTheTableThatWouldGetTheRows(t *testing.T) {
+	t.Parallel()
+	s := newStack(t, setup{Settings: "policy {\nrequire_approval add_sheet_rows\n}"})
+	s.areaReplies(sandbox.BudgetSheet, `{"sheet":{"id":"`+sandbox.BudgetSheet+`","tables":[{"id":"a","name":"Re-signed"},{"id":"b","name":"Resigned"}]}}`)
+	rows := args{"sheet_id": sandbox.BudgetSheet, "table_id": "resigned", "rows": []args{areaRow("Item", "Tea")}}
+	asked := askApproval(s.connectAgent(sandbox.Ada), executeWrite, executing("add_sheet_rows", rows))
+	page := newBrowser(t).openApproval(asked.URL, sandbox.Ada).Body
+	contains(t, page, "Resigned")
+	lacks(t, page, "Re-signed")
 }

@@ -257,3 +257,29 @@ func TestAShortDescriptionIsNotOverwrittenUnseen(t *testing.T) {
 		contains(t, ada.call("update_"+kind, item.with("description", "Mine")), "Mine")
 	}
 }
+
+func TestAStaleDescriptionIsRefusedWhereverItWasRead(t *testing.T) {
+	t.Parallel()
+	s := newStack(t, setup{Replicas: 2})
+	ben, task := s.connect(sandbox.Ben), onEngineering.with("task_id", sandbox.LoginBugTask)
+	for _, c := range []struct {
+		writer       int
+		newer, doubt string
+	}{
+		{1, "Ben's finding", "text that you have not seen"},
+		{1, strings.Repeat("Ben's log. ", 300), "not read all of it"},
+		{0, strings.Repeat("Ben's log. ", 300), "has changed since you read it"},
+	} {
+		token := s.signIn(sandbox.Ada)
+		adaAt := func(replica int, tool string, arguments args) string {
+			return s.replicas[replica].rpc(token, toolCall(1, tool, arguments)).expect(t, http.StatusOK).Body
+		}
+		ben.call("get_task", task)
+		ben.call("update_task", task.with("description", "Short"))
+		contains(t, adaAt(0, "get_task", task), "Short")
+		ben.call("update_task", task.with("description", c.newer))
+		equal(t, "writes", s.areaWrites(func() { contains(t, adaAt(c.writer, "update_task", task.with("description", "Mine")), c.doubt) }), nil)
+		adaAt(0, "get_task", task)
+		lacks(t, adaAt(c.writer, "update_task", task.with("description", "Mine")), "isError")
+	}
+}

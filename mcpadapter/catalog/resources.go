@@ -2,7 +2,6 @@ package catalog
 
 import (
 	_ "embed"
-	"slices"
 
 	"github.com/colineapp/coline-gateway/internal/policy"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
@@ -19,23 +18,19 @@ var guide string
 // Resources returns the guide, and tools' results under those tools' rules.
 func (c *Catalog) Resources() []toolkit.Resource {
 	const workspace = "coline://workspaces/{workspaceSlug}"
-	named := func(name string) *toolkit.Tool {
-		all := tools.AtMCP()
-		return all[slices.IndexFunc(all, func(tool *toolkit.Tool) bool { return tool.Name == name })]
-	}
 	resources := []toolkit.Resource{{
 		URI: "coline://guide", Name: "guide", Title: "Working in Coline", Text: guide,
 		Description: "How to find and run tools, handle approvals and recover from failures. Read this first.",
 	}}
 	for _, r := range []toolkit.Resource{{
 		URI: "coline://workspaces", Name: "workspaces", Title: "Workspaces",
-		Description: "The workspaces that the person belongs to, with their slugs.", Tool: named("list_workspaces"),
+		Description: "The workspaces that the person belongs to, with their slugs.", Tool: tools.Named("list_workspaces"),
 	}, {
 		URI: workspace + "/taskboards", Name: "taskboards", Title: "Taskboards",
-		Description: "A workspace's boards and their statuses.", Tool: named("list_boards"), Arguments: []string{"workspace"},
+		Description: "A workspace's boards and their statuses.", Tool: tools.Named("list_boards"), Arguments: []string{"workspace"},
 	}, {
 		URI: workspace + "/taskboards/{taskboardId}/tasks/{taskId}", Name: "task", Title: "Task",
-		Description: "One task in full.", Tool: named("get_task"), Arguments: []string{"workspace", "board_id", "task_id"},
+		Description: "One task in full.", Tool: tools.Named("get_task"), Arguments: []string{"workspace", "board_id", "task_id"},
 	}, {
 		URI: workspace + "/tools/{name}", Name: "tool", Title: "Tool schema",
 		Description: "What a catalog tool does, and its input.", Tool: c.schemaTool(), Arguments: []string{"workspace", "name"},

@@ -30,7 +30,7 @@ var _ = define(toolkit.Spec{
 		"show all docs", "which documents do we have", "browse the wiki pages", "list recent documents", "find a doc by title",
 		"what specs are there",
 	},
-}, func(ctx context.Context, call *toolkit.Call, in listWritingsInput) (docList, error) {
+}, func(ctx context.Context, call *toolkit.Call, in listTextFilesInput) (docList, error) {
 	found, err := call.Coline.Docs(ctx, in.Workspace, words.Query(in.Query), in.paging())
 	return docList{convert(found.Items, func(d upstream.DocSummary) listedDoc {
 		return listedDoc{asWrittenDoc(call, in.Workspace, d.Doc), excerpt(d.Excerpt), d.UpdatedAt}
@@ -101,7 +101,7 @@ var _ = define(toolkit.Spec{
 	Examples: []string{
 		"delete a document", "remove this doc permanently", "get rid of the outdated page", "erase the draft spec", "throw out an old doc",
 	},
-}, func(ctx context.Context, call *toolkit.Call, in onDoc) (deletedWriting, error) {
+}, func(ctx context.Context, call *toolkit.Call, in onDoc) (deletedFile, error) {
 	doc, err := in.read(ctx, call)
 	if err == nil {
 		err = call.Coline.DeleteDoc(ctx, in.Workspace, doc.ID)

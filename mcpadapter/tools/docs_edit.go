@@ -122,7 +122,7 @@ var _ = define(toolkit.Spec{
 		return updatedDoc{}, err
 	}
 	defer update.end(ctx)
-	current, vouched := itemText{docItem, doc.ID, doc.Text}, in.replacesText() || in.Version == docVersion(doc)
+	current, knowsText := itemText{docItem, doc.ID, doc.Text}, in.replacesText() || in.Version == docVersion(doc)
 	text, changesText := in.newText(doc)
 	if changesText || cmp.Or(in.Title, doc.Title) != doc.Title { // neither, when a call is repeated
 		var content []byte
@@ -149,7 +149,7 @@ var _ = define(toolkit.Spec{
 	if in.replacesText() {
 		markRead(ctx, call, stored)
 	}
-	return updatedDoc{asWrittenDoc(call, in.Workspace, doc), versionAfterRename(ctx, call, stored, vouched, docVersion(doc))}, nil
+	return updatedDoc{asWrittenDoc(call, in.Workspace, doc), versionIfRead(ctx, call, stored, knowsText, docVersion(doc))}, nil
 })
 
 func (in updateDocInput) replacesText() bool {

@@ -97,7 +97,7 @@ var _ = define(toolkit.Spec{
 	attachments := slices.DeleteFunc(slices.Clone(message.Content), func(p upstream.Part) bool { return p.Other == "" })
 	for _, part := range attachments {
 		// read_conversation shows each as a line of the text, which a model may hand back.
-		in.Text = strings.Replace(in.Text, "\n"+part.Other, "", 1)
+		in.Text = strings.TrimPrefix(strings.Replace("\n"+in.Text, "\n"+part.Other, "", 1), "\n")
 	}
 	if err := textOfMessage(message.Message).checkReplace(ctx, call, "text", in.Text); err != nil {
 		return editedMessage{}, err

@@ -66,7 +66,7 @@ var _ = define(toolkit.Spec{
 	Examples: []string{
 		"show my notes", "which notes do I have", "browse recent notes", "find a note by title", "list all memos", "what have I jotted down",
 	},
-}, func(ctx context.Context, call *toolkit.Call, in listWritingsInput) (noteList, error) {
+}, func(ctx context.Context, call *toolkit.Call, in listTextFilesInput) (noteList, error) {
 	found, err := call.Coline.Notes(ctx, in.Workspace, words.Query(in.Query), in.paging())
 	return noteList{convert(found.Items, func(n upstream.NoteSummary) listedNote {
 		return listedNote{
@@ -169,7 +169,7 @@ var _ = define(toolkit.Spec{
 	}
 	defer update.end(ctx)
 	note, wanted := current.Note, in.applyTo(current.NoteText)
-	vouched := in.replacesBody() || in.Version == noteVersion(note.NoteText)
+	knowsText := in.replacesBody() || in.Version == noteVersion(note.NoteText)
 	// With the same body, a formatted note is only renamed, unless that is meant to clear it.
 	writesBody := in.replacesBody() && (!current.Formatted || wanted.Body != note.Body || wanted.Body == "")
 	switch stale := checkVersion(noteItem, in.Version, noteVersion(note.NoteText)); {
@@ -192,7 +192,7 @@ var _ = define(toolkit.Spec{
 	if in.replacesBody() {
 		markRead(ctx, call, stored)
 	}
-	return versionedNote{asWrittenNote(call, in.Workspace, note), versionAfterRename(ctx, call, stored, vouched, noteVersion(note.NoteText))}, nil
+	return versionedNote{asWrittenNote(call, in.Workspace, note), versionIfRead(ctx, call, stored, knowsText, noteVersion(note.NoteText))}, nil
 })
 
 func replaceNote(ctx context.Context, call *toolkit.Call, update *lockedUpdate, workspace, noteID string, text upstream.NoteText) (note upstream.Note, err error) {
@@ -262,7 +262,7 @@ var _ = define(toolkit.Spec{
 	Examples: []string{
 		"delete a note", "remove this memo", "get rid of my scratch note", "discard notes I no longer need", "erase a note permanently",
 	},
-}, func(ctx context.Context, call *toolkit.Call, in onNote) (deletedWriting, error) {
+}, func(ctx context.Context, call *toolkit.Call, in onNote) (deletedFile, error) {
 	note, err := in.read(ctx, call)
 	if err == nil {
 		err = call.Coline.DeleteNote(ctx, in.Workspace, note.ID)

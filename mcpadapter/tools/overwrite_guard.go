@@ -26,6 +26,8 @@ const (
 	shortFieldLength = 2000
 	// fragmentLength is how many bytes in a row two texts share only if one quotes the other.
 	fragmentLength = 24
+
+	changedSinceRead = "has changed since you read it, and this would erase that change"
 )
 
 // itemText is the text of an item that one write can replace: a note's body, a doc's text, the
@@ -40,7 +42,11 @@ func (t itemText) isLongerThan(characters int) bool {
 }
 
 func (t itemText) isRecordedInValkey() bool {
-	return t.kind == noteItem || t.kind == docItem || t.isLongerThan(shortFieldLength)
+	return t.isFile() || t.isLongerThan(shortFieldLength)
+}
+
+func (t itemText) isFile() bool {
+	return t.kind == noteItem || t.kind == docItem
 }
 
 // record returns where a read of the text is remembered, and as what.
@@ -57,9 +63,8 @@ func markRead(ctx context.Context, call *toolkit.Call, texts ...itemText) {
 	var keys []string
 	digests := map[string]string{}
 	for _, t := range texts {
-		if t.kind != noteItem && t.kind != docItem {
-			name, digest := t.localRecord(call)
-			call.WhenGiven(func() { call.Store.Local.Set(name, digest, len(name)+len(digest), readMemory) })
+		if !t.isFile() {
+			call.WhenGiven(func() { t.markReadLocally(ctx, call) })
 		}
 		if t.isRecordedInValkey() {
 			key, digest := t.record(call)
@@ -113,13 +118,17 @@ func (t itemText) checkReplace(ctx context.Context, call *toolkit.Call, field, r
 	if !t.isRecordedInValkey() {
 		return t.checkShortText(ctx, call, field, replacement)
 	}
-	switch read, err := t.lastRead(ctx, call); {
+	read, err := t.lastRead(ctx, call)
+	var doubt string
+	if read == neverRead && !t.isFile() { // it may have been short when it was read
+		doubt, err = t.localDoubt(ctx, call, replacement)
+	}
+	switch {
 	case err != nil:
 		return err
-	case read == readEarlierVersion:
-		return toolkit.Refuse("%s: the %s has changed since you read it, and this would erase that change. Nothing was changed. %s",
-			field, t.kind, t.howToRead())
-	case read == neverRead && t.mayBeWrittenFromPart(replacement):
+	case read == readEarlierVersion || doubt == changedSinceRead:
+		return toolkit.Refuse("%s: the %s %s. Nothing was changed. %s", field, t.kind, changedSinceRead, t.howToRead())
+	case doubt != "" || read == neverRead && t.mayBeWrittenFromPart(replacement):
 		return toolkit.Refuse("%s: would replace all of the %s's text, and you have not read all of it. Nothing was changed. %s",
 			field, t.kind, t.howToRead())
 	}

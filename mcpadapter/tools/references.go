@@ -20,19 +20,19 @@ func itemID(ctx context.Context, call *toolkit.Call, field, typed, workspace str
 // namedItem is [itemID] with all that the argument says. Anything but a link or an id for fetch is taken
 // for an id of the first kind, and costs nothing.
 func namedItem(ctx context.Context, call *toolkit.Call, field, typed, workspace string, kinds ...itemKind) (itemRef, error) {
-	switch ref, ok, err := readReference(ctx, call, field, typed); {
+	ref, ok, err := readReference(ctx, call, field, typed)
+	switch {
 	case err != nil:
 		return itemRef{}, err
 	case !ok:
 		return itemRef{kind: kinds[0], workspace: workspace, id: typed}, nil
 	case !slices.Contains(kinds, ref.kind):
 		return itemRef{}, toolkit.Refuse("%s: %s is the id of a %s, not of a %s.", field, suggest.Quote(typed), ref.kind, kinds[0])
-	case ref.workspace != "" && ref.workspace != workspace:
+	case ref.workspace != "" && !strings.EqualFold(ref.workspace, workspace):
 		return itemRef{}, toolkit.Refuse("%s: %s is in the workspace %s. Pass that as workspace.", field, suggest.Quote(typed), suggest.Quote(ref.workspace))
-	default:
-		ref.workspace = workspace
-		return ref, nil
 	}
+	ref.workspace = workspace
+	return ref, nil
 }
 
 // readReference reads an id for fetch or a link, and reports whether typed is either.

@@ -76,6 +76,22 @@ var wordings = map[string]wording{
 	"stop_code_session":    {"Stop a coding session", ""},
 }
 
+// wordingOf gives a tool that has no entry in wordings its title, and the first item that it must be given.
+func wordingOf(tool *toolkit.Tool) wording {
+	if said, worded := wordings[tool.Name]; worded {
+		return said
+	}
+	if tool.Hints.ReadOnly {
+		return wording{tool.Title, "The app gets to read this. Nothing is changed."}
+	}
+	for _, f := range finders {
+		if f.argument != toolkit.WorkspaceArgument && slices.Contains(tool.Input.Required, f.argument) {
+			return wording{headline: tool.Title + " {" + f.argument + "}"}
+		}
+	}
+	return wording{headline: tool.Title}
+}
+
 var cancellation = wording{"Cancel the event {event_id}", "It is cancelled for everyone. " + tellsAttendees}
 
 var placeholder = regexp.MustCompile(`\{[a-z_|]+\}`)
@@ -108,7 +124,7 @@ type Summarizer struct {
 func (s Summarizer) Summarize(ctx context.Context, coline *upstream.Session, action approval.Action) (approval.Summary, error) {
 	call := &toolkit.Call{Caller: toolkit.Caller{Coline: coline, ClientID: action.ClientID}, Store: s.Store}
 	summary, err := approval.Summarize(action)
-	tool, given := builtInTool(action.Tool), arguments{}
+	tool, given := Named(action.Tool), arguments{}
 	if err == nil {
 		err = json.Unmarshal(action.Input, &given)
 	}
@@ -130,27 +146,15 @@ func (s Summarizer) Summarize(ctx context.Context, coline *upstream.Session, act
 	if status := given.text("status_id"); status != "" {
 		given["status_id"], _ = jsontext.AppendQuote(nil, items.statusName(ctx, status)) // it was decoded from JSON
 	}
-	said := wordings[action.Tool]
-	switch {
-	case tool.Hints.ReadOnly:
-		said.effect = "The app gets to read this. Nothing is changed."
-	case action.Tool == "update_event" && given["cancel"].Kind() == 't':
+	said := wordingOf(tool)
+	if action.Tool == "update_event" && given["cancel"].Kind() == 't' {
 		said = cancellation
 	}
 	summary.Description, summary.Effect, summary.Fields = "", said.effect, fieldsInWords(tool, given, found)
-	summary.Headline = placeholder.ReplaceAllStringFunc(cmp.Or(said.headline, action.Title), func(names string) string {
+	summary.Headline = placeholder.ReplaceAllStringFunc(said.headline, func(names string) string {
 		return words.Shorten(nameInHeadline(strings.Split(strings.Trim(names, "{}"), "|"), given, found), maxHeadlineName)
 	})
 	return summary, nil
-}
-
-func builtInTool(name string) *toolkit.Tool {
-	for _, area := range Areas() {
-		if i := slices.IndexFunc(area.Tools, func(t *toolkit.Tool) bool { return t.Name == name }); i >= 0 {
-			return area.Tools[i]
-		}
-	}
-	return nil
 }
 
 // withBuiltInNames picks from an imported operation's arguments those that name an item, as taskId does.

@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/colineapp/coline-gateway/internal/policy/approval"
+	"github.com/colineapp/coline-gateway/internal/text/when"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 )
 
@@ -28,10 +29,9 @@ var fieldLabels = map[string]string{
 // unshownFields change nothing that a person would decide by. The page also has the exact request.
 var unshownFields = []string{"client_request_id", "version", "cursor", "limit", "clear"}
 
-const (
-	dayForPeople  = "Mon 2 Jan 2006"
-	timeForPeople = dayForPeople + ", 15:04"
-)
+var layoutsForPeople = map[when.Precision]string{
+	when.Day: "Mon 2 Jan 2006", when.WallClock: "Mon 2 Jan 2006, 15:04", when.Instant: "Mon 2 Jan 2006, 15:04 (UTC-07:00)",
+}
 
 // fieldsInWords gives the arguments that name no item, each beside the value that it would replace.
 func fieldsInWords(tool *toolkit.Tool, given arguments, found []foundItem) (fields []approval.Field) {
@@ -94,16 +94,13 @@ func decodedInWords[T any](value jsontext.Value, word func(T) string) string {
 	return word(decoded)
 }
 
-// timeInWords leaves a time as it was typed if it is in another form.
+// timeInWords leaves what is no time as it was typed.
 func timeInWords(typed string) string {
-	for _, layouts := range [][2]string{
-		{time.DateOnly, dayForPeople}, {time.RFC3339, timeForPeople + " (UTC-07:00)"}, {"2006-01-02T15:04:05", timeForPeople}, {"2006-01-02T15:04", timeForPeople},
-	} {
-		if parsed, err := time.Parse(layouts[0], typed); err == nil {
-			return parsed.Format(layouts[1])
-		}
+	written, err := when.Parse(typed)
+	if err != nil {
+		return typed
 	}
-	return typed
+	return written.Time.Format(layoutsForPeople[written.Precision])
 }
 
 func ruleInWords(r recurrenceRule) string {

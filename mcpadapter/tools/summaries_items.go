@@ -235,8 +235,7 @@ func (l lookup) sheet(ctx context.Context, typed string) (foundItem, error) {
 }
 
 func (l lookup) table(ctx context.Context, typed string) (foundItem, error) {
-	sheet, err := read(ctx, l, l.given.text("sheet_id"), l.call.Coline.Sheet, fileItem)
-	table, err := pick(sheet.Tables, err, func(t upstream.SheetTable) bool { return t.ID == typed || suggest.SameWords(t.Name, typed) })
+	_, table, err := onSheet{toolkit.InWorkspace{Workspace: l.workspace}, l.given.text("sheet_id"), strings.TrimSpace(typed)}.open(ctx, l.call)
 	return named(table.Name, ""), err
 }
 

@@ -56,6 +56,14 @@ func Areas() (areas []Area) {
 	return areas
 }
 
+// Named returns nil if the gateway defines no such tool.
+func Named(name string) *toolkit.Tool {
+	if i := slices.IndexFunc(defined, func(tool *toolkit.Tool) bool { return tool.Name == name }); i >= 0 {
+		return defined[i]
+	}
+	return nil
+}
+
 // ListedAt returns the tools that an endpoint lists.
 func ListedAt(endpoint toolkit.Endpoints) (listed []*toolkit.Tool) {
 	for _, area := range Areas() {

@@ -9,9 +9,9 @@ import (
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
-// A writing is a doc or a note. This file holds what their tools share.
+// This file holds what the tools for docs and notes share.
 
-type listWritingsInput struct {
+type listTextFilesInput struct {
 	toolkit.InWorkspace
 	Query string `json:"query,omitzero" jsonschema:"Words to look for."`
 	pagedInput
@@ -51,14 +51,14 @@ func explainWrongType(ctx context.Context, call *toolkit.Call, err error, worksp
 	return err
 }
 
-type deletedWriting struct {
+type deletedFile struct {
 	Title   string `json:"title"`
 	Deleted bool   `json:"deleted"`
 	URL     string `json:"url" jsonschema:"The workspace that it was in."`
 }
 
-func deletedFrom(call *toolkit.Call, workspace, title string) deletedWriting {
-	return deletedWriting{Title: title, Deleted: true, URL: call.Coline.Link(upstream.WorkspaceLink, workspace)}
+func deletedFrom(call *toolkit.Call, workspace, title string) deletedFile {
+	return deletedFile{Title: title, Deleted: true, URL: call.Coline.Link(upstream.WorkspaceLink, workspace)}
 }
 
 // A version stands in for a revision, which Coline's API lacks. It comes only with the last page of a
@@ -80,7 +80,7 @@ func checkVersion(kind itemKind, given, current string) error {
 	return nil
 }
 
-// checkOverwrite is for new text that replaces all of a writing's. A current version stands for a read.
+// checkOverwrite is for new text that replaces all of a doc's or note's. A current version stands for a read.
 func checkOverwrite(ctx context.Context, call *toolkit.Call, current itemText, version, field, replacement string) error {
 	if version != "" {
 		return nil
@@ -88,9 +88,9 @@ func checkOverwrite(ctx context.Context, call *toolkit.Call, current itemText, v
 	return current.checkReplace(ctx, call, field, replacement)
 }
 
-// versionAfterRename keeps a rename's result from being a way round reading.
-func versionAfterRename(ctx context.Context, call *toolkit.Call, text itemText, vouched bool, version string) string {
-	if vouched {
+// versionIfRead keeps a rename's result from being a way round reading.
+func versionIfRead(ctx context.Context, call *toolkit.Call, text itemText, knowsText bool, version string) string {
+	if knowsText {
 		return version
 	}
 	if read, _ := text.lastRead(ctx, call); read == readThisVersion { // without Valkey, no version is the safe side
