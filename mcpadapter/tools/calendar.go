@@ -59,9 +59,6 @@ var _ = define(toolkit.Spec{
 		"has everybody responded to the invitation",
 	},
 }, func(ctx context.Context, call *toolkit.Call, in onEvent) (calendarEvent, error) {
-	if err := in.resolve(ctx, call); err != nil {
-		return calendarEvent{}, err
-	}
 	event, err := call.Coline.Event(ctx, in.Workspace, in.EventID)
 	if err != nil {
 		return calendarEvent{}, err
@@ -77,13 +74,7 @@ func (on *onEvent) resolve(ctx context.Context, call *toolkit.Call) (err error) 
 	return err
 }
 
-// beginUpdate locks the event, for a write that depends on a read of it.
-func (on *onEvent) beginUpdate(ctx context.Context, call *toolkit.Call) (*lockedUpdate, error) {
-	if err := on.resolve(ctx, call); err != nil {
-		return nil, err
-	}
-	return beginUpdate(ctx, call, eventItem, on.EventID)
-}
+func (on onEvent) item() (itemKind, string) { return eventItem, on.EventID }
 
 func descriptionOfEvent(event upstream.Event) itemText {
 	return itemText{eventItem, event.ID, event.Description}
@@ -146,12 +137,7 @@ var _ = define(toolkit.Spec{
 		"delete a meeting", "remove an event from my calendar", "erase the appointment completely", "get rid of the recurring series",
 		"take this call off the calendar", "drop the duplicate calendar entry", "cancel and remove the event",
 	},
-}, func(ctx context.Context, call *toolkit.Call, in deleteEventInput) (deletedEvent, error) {
-	update, err := in.beginUpdate(ctx, call)
-	if err != nil {
-		return deletedEvent{}, err
-	}
-	defer update.end(ctx)
+}, locking(func(ctx context.Context, call *toolkit.Call, in deleteEventInput) (deletedEvent, error) {
 	event, err := call.Coline.Event(ctx, in.Workspace, in.EventID)
 	if err = cmp.Or(err, in.requireSeries(call, event, in.Series)); err != nil {
 		return deletedEvent{}, err
@@ -160,5 +146,5 @@ var _ = define(toolkit.Spec{
 	if slices.ContainsFunc(event.Attendees, upstream.Attendee.IsGuest) {
 		result.Note = "Coline did not say whether the guests from outside are told. An email to them may be waiting for approval in the person's Outbox."
 	}
-	return result, update.write(ctx, func(ctx context.Context) error { return call.Coline.DeleteEvent(ctx, in.Workspace, in.EventID) })
-})
+	return result, call.Coline.DeleteEvent(ctx, in.Workspace, in.EventID)
+}))

@@ -32,12 +32,7 @@ var _ = define(toolkit.Spec{
 		"reply no to a calendar invite", "I won't be there, I will skip the call", "let the organizer know I am coming", "say I might join",
 		"send my regrets, I can't make it",
 	},
-}, func(ctx context.Context, call *toolkit.Call, in respondToEventInput) (eventResult, error) {
-	update, err := in.beginUpdate(ctx, call)
-	if err != nil {
-		return eventResult{}, err
-	}
-	defer update.end(ctx)
+}, locking(func(ctx context.Context, call *toolkit.Call, in respondToEventInput) (eventResult, error) {
 	event, err := call.Coline.Event(ctx, in.Workspace, in.EventID)
 	if err == nil {
 		err = in.requireSeries(call, event, in.Series)
@@ -45,20 +40,17 @@ var _ = define(toolkit.Spec{
 	if err != nil {
 		return eventResult{}, err
 	}
-	reply, err := in.respond(ctx, call, update)
+	reply, err := in.respond(ctx, call)
 	if err != nil {
 		return eventResult{}, err
 	}
 	return newEventResult(ctx, call, in.Workspace, reply, attendeeEdit{}), nil
-})
+}))
 
 // respond succeeds only once Coline shows the answer, since it may ignore a body that is assumed.
-func (in respondToEventInput) respond(ctx context.Context, call *toolkit.Call, update *lockedUpdate) (reply upstream.EventReply, err error) {
+func (in respondToEventInput) respond(ctx context.Context, call *toolkit.Call) (reply upstream.EventReply, err error) {
 	const byHand = "Do not retry; the person can answer in Coline itself."
-	err = update.write(ctx, func(ctx context.Context) (err error) {
-		reply, err = call.Coline.RespondToEvent(ctx, in.Workspace, in.EventID, in.Response)
-		return err
-	})
+	reply, err = call.Coline.RespondToEvent(ctx, in.Workspace, in.EventID, in.Response)
 	if failure, ok := errors.AsType[*upstream.Error](err); ok && upstream.HasStatus(err, http.StatusBadRequest) {
 		return reply, toolkit.Fail("This Coline does not serve respond_to_event in the form that the gateway assumes; it said %s. Nothing was changed. %s",
 			suggest.Quote(failure.Message), byHand)

@@ -83,22 +83,21 @@ var _ = define(toolkit.Spec{
 		return eventResult{}, err
 	}
 	var reply upstream.EventReply
-	earlier, err := in.createOnce(ctx, call, "event", in, func(ctx context.Context) (id string, err error) {
+	repeat, err := in.createOnce(ctx, call, "event", in, func(ctx context.Context) (id string, err error) {
 		reply, err = call.Coline.CreateEvent(ctx, in.Workspace, input)
 		return reply.Event.ID, err
+	}, func(id string) (err error) {
+		reply.Event, err = call.Coline.Event(ctx, in.Workspace, id)
+		return err
 	})
-	if earlier != "" {
-		reply.Event, err = call.Coline.Event(ctx, in.Workspace, earlier)
-		err = unreadRepeat(err, "event", earlier)
-	}
 	if err != nil {
 		return eventResult{}, explainGuests(err, input)
 	}
-	if earlier == "" {
+	if !repeat.Repeat {
 		markRead(ctx, call, descriptionOfEvent(reply.Event))
 	}
 	result := newEventResult(ctx, call, in.Workspace, reply, edit)
-	result.Repeat = earlier != ""
+	result.repeated = repeat
 	result.noteClashes(ctx, call, in.Workspace, reply.Event)
 	result.noteBusyAttendees(call, reply.Event)
 	return result, nil
@@ -176,11 +175,11 @@ type savedEvent struct {
 
 // save completes the input from the event as it is, and writes it, all under the event's lock.
 func (in *updateEventInput) save(ctx context.Context, call *toolkit.Call, args timeArguments, input *upstream.EventInput) (saved savedEvent, err error) {
-	update, err := in.beginUpdate(ctx, call)
+	ctx, unlock, err := lockItems(ctx, call, eventItem, in.EventID)
 	if err != nil {
 		return saved, err
 	}
-	defer update.end(ctx)
+	defer unlock()
 	if saved.edit, err = in.readCurrent(ctx, call); err != nil {
 		return saved, err
 	}
@@ -193,10 +192,7 @@ func (in *updateEventInput) save(ctx context.Context, call *toolkit.Call, args t
 	if err != nil || reflect.ValueOf(*input).IsZero() {
 		return saved, err
 	}
-	err = update.write(ctx, func(ctx context.Context) (err error) {
-		saved.reply, err = call.Coline.UpdateEvent(ctx, in.Workspace, in.EventID, *input)
-		return err
-	})
+	saved.reply, err = call.Coline.UpdateEvent(ctx, in.Workspace, in.EventID, *input)
 	if err == nil && setsDescription {
 		markRead(ctx, call, descriptionOfEvent(saved.reply.Event))
 	}

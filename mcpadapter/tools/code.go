@@ -12,13 +12,9 @@ type onCodeSession struct {
 	SessionID string `json:"session_id" jsonschema:"From start_code_session or list_code_sessions."`
 }
 
-func (on onCodeSession) do(ctx context.Context, call *toolkit.Call, request func(ctx context.Context, workspace, sessionID string) (upstream.CodeSession, error)) (codeSession, error) {
-	sessionID, err := itemID(ctx, call, "session_id", on.SessionID, on.Workspace, codeSessionItem)
-	if err != nil {
-		return codeSession{}, err
-	}
-	session, err := request(ctx, on.Workspace, sessionID)
-	return asCodeSession(call, on.Workspace, session), err
+func (on *onCodeSession) resolve(ctx context.Context, call *toolkit.Call) (err error) {
+	on.SessionID, err = itemID(ctx, call, "session_id", on.SessionID, on.Workspace, codeSessionItem)
+	return err
 }
 
 type codeSession struct {
@@ -72,15 +68,14 @@ var _ = define(toolkit.Spec{
 		return startedCodeSession{}, err
 	}
 	var session upstream.CodeSession
-	earlier, err := in.createOnce(ctx, call, "Code session", in, func(ctx context.Context) (_ string, err error) {
+	repeat, err := in.createOnce(ctx, call, "Code session", in, func(ctx context.Context) (_ string, err error) {
 		session, err = call.Coline.StartCodeSession(ctx, in.Workspace, repositoryID, in.Task)
 		return session.ID, err
+	}, func(id string) (err error) {
+		session, err = call.Coline.CodeSession(ctx, in.Workspace, id)
+		return err
 	})
-	if earlier != "" {
-		session, err = call.Coline.CodeSession(ctx, in.Workspace, earlier)
-		err = unreadRepeat(err, "Code session", earlier)
-	}
-	return startedCodeSession{asCodeSession(call, in.Workspace, session), repeated{earlier != ""}}, err
+	return startedCodeSession{asCodeSession(call, in.Workspace, session), repeat}, err
 })
 
 var _ = define(toolkit.Spec{
@@ -95,7 +90,8 @@ var _ = define(toolkit.Spec{
 		"show the progress of a coding job", "did the agent finish or fail", "is the PR ready", "poll the session's status",
 	},
 }, func(ctx context.Context, call *toolkit.Call, in onCodeSession) (codeSession, error) {
-	return in.do(ctx, call, call.Coline.CodeSession)
+	session, err := call.Coline.CodeSession(ctx, in.Workspace, in.SessionID)
+	return asCodeSession(call, in.Workspace, session), err
 })
 
 type listCodeSessionsInput struct {
@@ -139,5 +135,6 @@ var _ = define(toolkit.Spec{
 		"terminate the session", "interrupt the bot", "end the session, the agent should stop working",
 	},
 }, func(ctx context.Context, call *toolkit.Call, in onCodeSession) (codeSession, error) {
-	return in.do(ctx, call, call.Coline.StopCodeSession)
+	session, err := call.Coline.StopCodeSession(ctx, in.Workspace, in.SessionID)
+	return asCodeSession(call, in.Workspace, session), err
 })

@@ -21,18 +21,20 @@ type repeated struct {
 	Repeat bool `json:"repeat,omitzero" jsonschema:"The client_request_id was seen before, and this is what that call made."`
 }
 
-// createOnce calls create, unless the person has already made this request. Then it returns the id of
-// what that call made, as earlier. Input is all of the tool's input. Create sends the one write and
-// nothing else, and returns the new id.
-func (r repeatable) createOnce(ctx context.Context, call *toolkit.Call, what string, input any, create func(context.Context) (string, error)) (earlier string, err error) {
+// createOnce calls create, which sends the one write and returns the new id. If the person has already made
+// this request, it calls reread with the id of what that call made instead. Input is all of the tool's input.
+func (r repeatable) createOnce(ctx context.Context, call *toolkit.Call, what string, input any,
+	create func(context.Context) (id string, err error), reread func(id string) error,
+) (repeated, error) {
 	if r.ClientRequestID == "" {
-		return sendOnce(ctx, call, "", "", create)
+		_, err := create(ctx)
+		return repeated{}, err
 	}
 	content, err := json.Marshal(input, json.Deterministic(true))
 	if err != nil {
-		return "", err
+		return repeated{}, err
 	}
-	earlier, err = sendOnce(ctx, call, what+"\n"+r.ClientRequestID, string(content), create)
+	earlier, err := sendOnce(ctx, call, what+"\n"+r.ClientRequestID, string(content), create)
 	switch {
 	case errors.Is(err, sendonce.ErrOtherContent):
 		err = toolkit.Refuse("client_request_id: it was already used for a different %s, so this one was not made. "+
@@ -40,8 +42,12 @@ func (r repeatable) createOnce(ctx context.Context, call *toolkit.Call, what str
 	case errors.Is(err, sendonce.ErrOutcomeUnknown):
 		err = toolkit.Unsure(nil, "client_request_id: the outcome of an earlier call with this id is unknown, so it was not repeated. "+
 			"Look for the "+what+" in Coline. Only if it is not there, call again with a new id.")
+	case earlier != "":
+		if err = reread(earlier); err != nil {
+			err = toolkit.Reword(err, "An earlier call with this client_request_id made the "+what+" "+suggest.Quote(earlier)+". Do not make it again. It could not be read: ", "")
+		}
 	}
-	return earlier, err
+	return repeated{earlier != ""}, err
 }
 
 // sendOnce sees a request through a hang-up, so that the retry which follows one finds its result.
@@ -52,16 +58,12 @@ func sendOnce(ctx context.Context, call *toolkit.Call, requestID, content string
 		return "", err
 	}
 	request := sendonce.Request{PersonID: call.Coline.PersonID(), ID: requestID, Content: content}
-	return sendonce.Do(ctx, call.Store, request, func() (id string, err error) {
-		err = outlastHangUp(ctx, func(ctx context.Context) (err error) { id, err = send(ctx); return err })
-		return id, err
+	return sendonce.Do(ctx, call.Store, request, func() (string, error) {
+		if err := ctx.Err(); err != nil {
+			return "", err
+		}
+		lasting, cancel := withoutHangUp(ctx)
+		defer cancel()
+		return send(lasting)
 	})
-}
-
-// unreadRepeat words a failure to read what an earlier call made. It passes nil through.
-func unreadRepeat(err error, what, id string) error {
-	if err == nil {
-		return nil
-	}
-	return toolkit.Reword(err, "An earlier call with this client_request_id made the "+what+" "+suggest.Quote(id)+". Do not make it again. It could not be read: ", "")
 }

@@ -79,17 +79,17 @@ var _ = define(toolkit.Spec{
 	}
 	var doc upstream.Doc
 	text := strings.Trim(in.Content, "\n")
-	earlier, err := in.createOnce(ctx, call, "doc", in, func(ctx context.Context) (_ string, err error) {
+	repeat, err := in.createOnce(ctx, call, "doc", in, func(ctx context.Context) (_ string, err error) {
 		doc, err = call.Coline.CreateDoc(ctx, in.Workspace, file, text)
 		return doc.ID, err
+	}, func(id string) (err error) {
+		doc, err = call.Coline.Doc(ctx, in.Workspace, id)
+		return err
 	})
-	if earlier != "" {
-		doc, err = call.Coline.Doc(ctx, in.Workspace, earlier)
-		err = unreadRepeat(err, "doc", earlier)
-	} else if err == nil {
+	if err == nil && !repeat.Repeat {
 		markRead(ctx, call, itemText{docItem, doc.ID, text})
 	}
-	return createdDoc{asWrittenDoc(call, in.Workspace, doc), repeated{earlier != ""}}, err
+	return createdDoc{asWrittenDoc(call, in.Workspace, doc), repeat}, err
 })
 
 var _ = define(toolkit.Spec{

@@ -15,32 +15,17 @@ type onDoc struct {
 	DocID string `json:"doc_id" jsonschema:"Its id from search, or its link."`
 }
 
-func (on onDoc) id(ctx context.Context, call *toolkit.Call) (string, error) {
-	return itemID(ctx, call, "doc_id", on.DocID, on.Workspace, docItem, fileItem)
+func (on *onDoc) resolve(ctx context.Context, call *toolkit.Call) (err error) {
+	on.DocID, err = itemID(ctx, call, "doc_id", on.DocID, on.Workspace, docItem, fileItem)
+	return err
 }
+
+func (on onDoc) item() (itemKind, string) { return docItem, on.DocID }
 
 func (on onDoc) read(ctx context.Context, call *toolkit.Call) (upstream.Doc, error) {
-	docID, err := on.id(ctx, call)
-	if err != nil {
-		return upstream.Doc{}, err
-	}
-	doc, err := call.Coline.Doc(ctx, on.Workspace, docID)
-	doc.ID = docID
-	return doc, explainWrongType(ctx, call, err, on.Workspace, docItem, docID)
-}
-
-// beginUpdate locks the doc and reads it.
-func (on onDoc) beginUpdate(ctx context.Context, call *toolkit.Call) (update *lockedUpdate, doc upstream.Doc, err error) {
-	if on.DocID, err = on.id(ctx, call); err != nil {
-		return nil, doc, err
-	}
-	if update, err = beginUpdate(ctx, call, docItem, on.DocID); err != nil {
-		return nil, doc, err
-	}
-	if doc, err = on.read(ctx, call); err != nil {
-		update.end(ctx)
-	}
-	return update, doc, err
+	doc, err := call.Coline.Doc(ctx, on.Workspace, on.DocID)
+	doc.ID = on.DocID
+	return doc, explainWrongType(ctx, call, err, on.Workspace, docItem, on.DocID)
 }
 
 type readDocInput struct {
@@ -110,18 +95,17 @@ var _ = define(toolkit.Spec{
 		"rewrite the whole document", "rename a doc", "replace a doc's content", "overwrite the page with a new version", "retitle the spec",
 		"update a document", "give the doc a different title",
 	},
-}, func(ctx context.Context, call *toolkit.Call, in updateDocInput) (updatedDoc, error) {
+}, locking(func(ctx context.Context, call *toolkit.Call, in updateDocInput) (updatedDoc, error) {
 	if in.Title == "" && !in.replacesText() {
 		return updatedDoc{}, nothingToChange()
 	}
 	if err := in.Clear.check(map[string]bool{"content": in.Content != ""}); err != nil {
 		return updatedDoc{}, err
 	}
-	update, doc, err := in.beginUpdate(ctx, call)
+	doc, err := in.read(ctx, call)
 	if err != nil {
 		return updatedDoc{}, err
 	}
-	defer update.end(ctx)
 	current, knowsText := itemText{docItem, doc.ID, doc.Text}, in.replacesText() || in.Version == docVersion(doc)
 	text, changesText := in.newText(doc)
 	if changesText || cmp.Or(in.Title, doc.Title) != doc.Title { // neither, when a call is repeated
@@ -133,10 +117,7 @@ var _ = define(toolkit.Spec{
 			err = refuseFormattingLoss("content", docItem, call.Coline.Link(upstream.DocLink, in.Workspace, doc.ID))
 		}
 		if err == nil {
-			err = update.write(ctx, func(ctx context.Context) (err error) {
-				doc, err = call.Coline.UpdateDoc(ctx, in.Workspace, current.id, in.Title, content)
-				return err
-			})
+			doc, err = call.Coline.UpdateDoc(ctx, in.Workspace, current.id, in.Title, content)
 		}
 		if err != nil {
 			return updatedDoc{}, err
@@ -150,7 +131,7 @@ var _ = define(toolkit.Spec{
 		markRead(ctx, call, stored)
 	}
 	return updatedDoc{asWrittenDoc(call, in.Workspace, doc), versionIfRead(ctx, call, stored, knowsText, docVersion(doc))}, nil
-})
+}))
 
 func (in updateDocInput) replacesText() bool {
 	return in.Content != "" || in.Clear.has("content")

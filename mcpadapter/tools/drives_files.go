@@ -13,16 +13,16 @@ type onFile struct {
 	FileID string `json:"file_id" jsonschema:"From list_files, or the file's id from search."`
 }
 
-func (on onFile) id(ctx context.Context, call *toolkit.Call) (string, error) {
-	return itemID(ctx, call, "file_id", on.FileID, on.Workspace, fileItem, docItem, noteItem)
+func (on *onFile) resolve(ctx context.Context, call *toolkit.Call) (err error) {
+	on.FileID, err = itemID(ctx, call, "file_id", on.FileID, on.Workspace, fileItem, docItem, noteItem)
+	return err
 }
 
+// item is taken for a note, since an edit of a note writes its title back, and so could undo a new name.
+func (on onFile) item() (itemKind, string) { return noteItem, on.FileID }
+
 func (on onFile) read(ctx context.Context, call *toolkit.Call, inOrderTo upstream.Verb) (upstream.File, error) {
-	fileID, err := on.id(ctx, call)
-	if err != nil {
-		return upstream.File{}, err
-	}
-	file, err := call.Coline.File(ctx, on.Workspace, fileID)
+	file, err := call.Coline.File(ctx, on.Workspace, on.FileID)
 	if err != nil {
 		return upstream.File{}, err
 	}
@@ -93,10 +93,9 @@ var _ = define(toolkit.Spec{
 		"rename a folder", "move a file to another folder", "change a file's name", "set a folder's color", "put the doc in the archive folder",
 		"relocate an upload", "reorganize files into a directory", "rename a spreadsheet", "move a note or sheet",
 	},
-}, func(ctx context.Context, call *toolkit.Call, in updateFileInput) (driveFile, error) {
-	fileID, idErr := in.id(ctx, call)
+}, locking(func(ctx context.Context, call *toolkit.Call, in updateFileInput) (driveFile, error) {
 	parentID, parentErr := itemID(ctx, call, "parent_id", in.ParentID, in.Workspace, fileItem)
-	if err := cmp.Or(idErr, parentErr, in.Clear.check(map[string]bool{"parent_id": in.ParentID != "", "color": in.Color != ""})); err != nil {
+	if err := cmp.Or(parentErr, in.Clear.check(map[string]bool{"parent_id": in.ParentID != "", "color": in.Color != ""})); err != nil {
 		return driveFile{}, err
 	}
 	input := upstream.FileInput{
@@ -107,22 +106,12 @@ var _ = define(toolkit.Spec{
 	if input == (upstream.FileInput{}) {
 		return driveFile{}, nothingToChange()
 	}
-	if err := fileUpdateAllowed(ctx, call, in.Workspace, fileID); err != nil {
+	if err := fileUpdateAllowed(ctx, call, in.Workspace, in.FileID); err != nil {
 		return driveFile{}, err
 	}
-	// An edit of a note writes its title back, and so could undo a new name.
-	update, err := beginUpdate(ctx, call, noteItem, fileID)
-	if err != nil {
-		return driveFile{}, err
-	}
-	defer update.end(ctx)
-	var file upstream.File
-	err = update.write(ctx, func(ctx context.Context) (err error) {
-		file, err = call.Coline.UpdateFile(ctx, in.Workspace, fileID, input)
-		return err
-	})
+	file, err := call.Coline.UpdateFile(ctx, in.Workspace, in.FileID, input)
 	return asDriveFile(call, in.Workspace, file), err
-})
+}))
 
 var _ = define(toolkit.Spec{
 	Name:        "trash_file",

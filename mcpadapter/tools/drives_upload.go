@@ -58,17 +58,16 @@ var _ = define(toolkit.Spec{
 		return uploadedFile{}, err
 	}
 	var file upstream.File
-	earlier, err := in.createOnce(ctx, call, "file", in, func(ctx context.Context) (_ string, err error) {
+	repeat, err := in.createOnce(ctx, call, "file", in, func(ctx context.Context) (_ string, err error) {
 		if err = call.ReserveWrites(ctx, uploadWrites); err == nil {
 			file, err = call.Coline.UploadFile(ctx, in.Workspace, upload, content)
 		}
 		return file.ID, err
+	}, func(id string) (err error) {
+		file, err = call.Coline.File(ctx, in.Workspace, id)
+		return err
 	})
-	if earlier != "" {
-		file, err = call.Coline.File(ctx, in.Workspace, earlier)
-		err = unreadRepeat(err, "file", earlier)
-	}
-	return uploadedFile{asDriveFile(call, in.Workspace, file), repeated{earlier != ""}}, err
+	return uploadedFile{asDriveFile(call, in.Workspace, file), repeat}, err
 })
 
 func (in uploadFileInput) bytes() ([]byte, error) {

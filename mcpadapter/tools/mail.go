@@ -208,9 +208,6 @@ var _ = define(toolkit.Spec{
 		"move this email out of my inbox", "remove a label from an email",
 	},
 }, func(ctx context.Context, call *toolkit.Call, in organizeMailInput) (organizedMail, error) {
-	if err := in.resolve(ctx, call); err != nil {
-		return organizedMail{}, err
-	}
 	label, err := headerText("label", in.Label)
 	switch takesLabel := strings.HasSuffix(in.Action, "_label"); {
 	case err != nil:

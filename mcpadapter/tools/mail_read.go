@@ -58,9 +58,6 @@ var _ = define(toolkit.Spec{
 		"view an email conversation and its attachments",
 	},
 }, func(ctx context.Context, call *toolkit.Call, in readMailThreadInput) (mailThreadPage, error) {
-	if err := in.resolve(ctx, call); err != nil {
-		return mailThreadPage{}, err
-	}
 	thread, err := call.Coline.MailThread(ctx, in.Workspace, in.AccountID, in.ThreadID)
 	if err != nil {
 		return mailThreadPage{}, err

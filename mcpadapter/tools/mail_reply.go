@@ -35,9 +35,6 @@ var _ = define(toolkit.Spec{
 	},
 }, func(ctx context.Context, call *toolkit.Call, in replyToMailInput) (mailSend, error) {
 	draft, err := in.draft(in.To, in.Subject)
-	if err == nil {
-		err = in.resolve(ctx, call)
-	}
 	if err != nil {
 		return mailSend{}, err
 	}

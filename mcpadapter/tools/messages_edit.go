@@ -29,25 +29,15 @@ func (m placedMessage) link(call *toolkit.Call) messageLink {
 	return messageLink{m.ID, m.place.link(call, m.ID)}
 }
 
-func (on onMessage) id(ctx context.Context, call *toolkit.Call) (string, error) {
-	return itemID(ctx, call, "message_id", on.MessageID, on.Workspace, messageItem)
+func (on *onMessage) resolve(ctx context.Context, call *toolkit.Call) (err error) {
+	on.MessageID, err = itemID(ctx, call, "message_id", on.MessageID, on.Workspace, messageItem)
+	return err
 }
 
-// beginUpdate locks the message, for a write that depends on a read of it.
-func (on onMessage) beginUpdate(ctx context.Context, call *toolkit.Call) (*lockedUpdate, error) {
-	messageID, err := on.id(ctx, call)
-	if err != nil {
-		return nil, err
-	}
-	return beginUpdate(ctx, call, messageItem, messageID)
-}
+func (on onMessage) item() (itemKind, string) { return messageItem, on.MessageID }
 
 func (on onMessage) find(ctx context.Context, call *toolkit.Call) (placedMessage, error) {
-	messageID, err := on.id(ctx, call)
-	if err != nil {
-		return placedMessage{}, err
-	}
-	message, err := call.Coline.Message(ctx, on.Workspace, messageID)
+	message, err := call.Coline.Message(ctx, on.Workspace, on.MessageID)
 	if err != nil {
 		return placedMessage{}, err
 	}
@@ -84,12 +74,7 @@ var _ = define(toolkit.Spec{
 		"edit my message", "correct what I posted", "fix a mistake in my last chat message", "reword my post", "change the text of a DM I sent",
 		"update my comment", "amend a reply in a thread",
 	},
-}, func(ctx context.Context, call *toolkit.Call, in editMessageInput) (editedMessage, error) {
-	update, err := in.beginUpdate(ctx, call)
-	if err != nil {
-		return editedMessage{}, err
-	}
-	defer update.end(ctx)
+}, locking(func(ctx context.Context, call *toolkit.Call, in editMessageInput) (editedMessage, error) {
 	message, err := in.findOwn(ctx, call)
 	if err != nil {
 		return editedMessage{}, err
@@ -106,16 +91,12 @@ var _ = define(toolkit.Spec{
 	if err != nil {
 		return editedMessage{}, err
 	}
-	var stored upstream.Message
-	err = update.write(ctx, func(ctx context.Context) (err error) {
-		stored, err = call.Coline.EditMessage(ctx, in.Workspace, message.ID, append(written.parts, attachments...))
-		return err
-	})
+	stored, err := call.Coline.EditMessage(ctx, in.Workspace, in.MessageID, append(written.parts, attachments...))
 	if err == nil {
 		markRead(ctx, call, textOfMessage(stored))
 	}
 	return editedMessage{message.link(call), stored.Text(), written.unknown}, err
-})
+}))
 
 type deleteMessageInput struct {
 	onMessage
@@ -138,12 +119,7 @@ var _ = define(toolkit.Spec{
 		"delete my message", "unsend that DM", "remove a post from the channel", "take back what I said in chat",
 		"retract a message sent by mistake", "take down my comment",
 	},
-}, func(ctx context.Context, call *toolkit.Call, in deleteMessageInput) (deletedMessage, error) {
-	update, err := in.beginUpdate(ctx, call)
-	if err != nil {
-		return deletedMessage{}, err
-	}
-	defer update.end(ctx)
+}, locking(func(ctx context.Context, call *toolkit.Call, in deleteMessageInput) (deletedMessage, error) {
 	message, err := in.findOwn(ctx, call)
 	if err != nil {
 		return deletedMessage{}, err
@@ -153,9 +129,9 @@ var _ = define(toolkit.Spec{
 			return deletedMessage{}, err
 		}
 	}
-	err = update.write(ctx, func(ctx context.Context) error { return call.Coline.DeleteMessage(ctx, in.Workspace, message.ID) })
+	err = call.Coline.DeleteMessage(ctx, in.Workspace, in.MessageID)
 	return deletedMessage{MessageID: message.ID, Deleted: true, URL: message.place.link(call, "")}, err
-})
+}))
 
 func (m placedMessage) checkNoReplies(ctx context.Context, call *toolkit.Call) error {
 	switch thread, err := call.Coline.Thread(ctx, m.place.workspace, m.ID); {

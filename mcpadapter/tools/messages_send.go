@@ -56,25 +56,24 @@ var _ = define(toolkit.Spec{
 		return postedMessage{}, err
 	}
 	var posted upstream.Message
-	earlier, err := in.createOnce(ctx, call, "message", in, func(ctx context.Context) (id string, err error) {
+	repeat, err := in.createOnce(ctx, call, "message", in, func(ctx context.Context) (id string, err error) {
 		posted, err = place.post(ctx, call, written.parts, quotedID)
 		return posted.ID, err
+	}, func(id string) error {
+		found, err := call.Coline.Message(ctx, in.Workspace, id)
+		posted = found.Message
+		return err
 	})
-	if earlier != "" {
-		var found upstream.PlacedMessage
-		found, err = call.Coline.Message(ctx, in.Workspace, earlier)
-		posted, err = found.Message, unreadRepeat(err, "message", earlier)
-	} else if err == nil {
-		markRead(ctx, call, textOfMessage(posted))
-	}
 	if err != nil {
 		return postedMessage{}, err
 	}
+	if !repeat.Repeat {
+		markRead(ctx, call, textOfMessage(posted))
+	}
 	result := postedMessage{
 		MessageID: posted.ID, ConversationID: place.conversation.ID, Title: conversationTitle(call, place.conversation),
-		ThreadID: place.threadID(), NotMentioned: written.unknown, URL: place.link(call, posted.ID),
+		ThreadID: place.threadID(), NotMentioned: written.unknown, URL: place.link(call, posted.ID), repeated: repeat,
 	}
-	result.Repeat = earlier != ""
 	for _, member := range written.mentioned {
 		if posted.Mentions(member.ID) {
 			result.Mentioned = append(result.Mentioned, person{Name: member.Name(), Email: member.Email})

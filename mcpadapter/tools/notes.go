@@ -14,32 +14,17 @@ type onNote struct {
 	NoteID string `json:"note_id" jsonschema:"Its id from search, or its link."`
 }
 
-func (on onNote) id(ctx context.Context, call *toolkit.Call) (string, error) {
-	return itemID(ctx, call, "note_id", on.NoteID, on.Workspace, noteItem, fileItem)
+func (on *onNote) resolve(ctx context.Context, call *toolkit.Call) (err error) {
+	on.NoteID, err = itemID(ctx, call, "note_id", on.NoteID, on.Workspace, noteItem, fileItem)
+	return err
 }
+
+func (on onNote) item() (itemKind, string) { return noteItem, on.NoteID }
 
 func (on onNote) read(ctx context.Context, call *toolkit.Call) (upstream.NoteDetail, error) {
-	noteID, err := on.id(ctx, call)
-	if err != nil {
-		return upstream.NoteDetail{}, err
-	}
-	note, err := call.Coline.Note(ctx, on.Workspace, noteID)
-	note.ID = noteID
-	return note, explainWrongType(ctx, call, err, on.Workspace, noteItem, noteID)
-}
-
-// beginUpdate locks the note and reads it.
-func (on onNote) beginUpdate(ctx context.Context, call *toolkit.Call) (update *lockedUpdate, note upstream.NoteDetail, err error) {
-	if on.NoteID, err = on.id(ctx, call); err != nil {
-		return nil, note, err
-	}
-	if update, err = beginUpdate(ctx, call, noteItem, on.NoteID); err != nil {
-		return nil, note, err
-	}
-	if note, err = on.read(ctx, call); err != nil {
-		update.end(ctx)
-	}
-	return update, note, err
+	note, err := call.Coline.Note(ctx, on.Workspace, on.NoteID)
+	note.ID = on.NoteID
+	return note, explainWrongType(ctx, call, err, on.Workspace, noteItem, on.NoteID)
 }
 
 type noteList struct {
@@ -49,12 +34,9 @@ type noteList struct {
 
 // listedNote has no version, which would vouch that the whole note was read.
 type listedNote struct {
-	ID        string `json:"id" jsonschema:"For fetch."`
-	NoteID    string `json:"note_id"`
-	Title     string `json:"title"`
+	writtenNote
 	Excerpt   string `json:"excerpt,omitzero" jsonschema:"Not the whole text."`
 	UpdatedAt string `json:"updated_at,omitzero"`
-	URL       string `json:"url"`
 }
 
 var _ = define(toolkit.Spec{
@@ -69,10 +51,7 @@ var _ = define(toolkit.Spec{
 }, func(ctx context.Context, call *toolkit.Call, in listTextFilesInput) (noteList, error) {
 	found, err := call.Coline.Notes(ctx, in.Workspace, words.Query(in.Query), in.paging())
 	return noteList{convert(found.Items, func(n upstream.NoteSummary) listedNote {
-		return listedNote{
-			ID: itemRef{kind: noteItem, workspace: in.Workspace, id: n.ID}.String(), NoteID: n.ID, Title: n.Title,
-			Excerpt: excerpt(string(n.Start)), UpdatedAt: n.UpdatedAt, URL: call.Coline.Link(upstream.NoteLink, in.Workspace, n.ID),
-		}
+		return listedNote{asWrittenNote(call, in.Workspace, n.ID, n.Title), excerpt(string(n.Start)), n.UpdatedAt}
 	}), endOf(found)}, err
 })
 
@@ -88,11 +67,8 @@ type writtenNote struct {
 	URL    string `json:"url"`
 }
 
-func asWrittenNote(call *toolkit.Call, workspace string, note upstream.Note) writtenNote {
-	return writtenNote{
-		ID: itemRef{kind: noteItem, workspace: workspace, id: note.ID}.String(), NoteID: note.ID, Title: note.Title,
-		URL: call.Coline.Link(upstream.NoteLink, workspace, note.ID),
-	}
+func asWrittenNote(call *toolkit.Call, workspace, id, title string) writtenNote {
+	return writtenNote{ID: itemRef{kind: noteItem, workspace: workspace, id: id}.String(), NoteID: id, Title: title, URL: call.Coline.Link(upstream.NoteLink, workspace, id)}
 }
 
 // versionedNote is a note all of whose text the caller knows.
@@ -123,19 +99,20 @@ var _ = define(toolkit.Spec{
 		return createdNote{}, err
 	}
 	var note upstream.Note
-	earlier, err := in.createOnce(ctx, call, "note", in, func(ctx context.Context) (_ string, err error) {
+	repeat, err := in.createOnce(ctx, call, "note", in, func(ctx context.Context) (_ string, err error) {
 		note, err = call.Coline.CreateNote(ctx, in.Workspace, file, in.Body)
 		return note.ID, err
+	}, func(id string) error {
+		found, err := call.Coline.Note(ctx, in.Workspace, id)
+		note = found.Note
+		return err
 	})
-	switch {
-	case err != nil:
-		return createdNote{}, err
-	case earlier != "": // it may have changed since, so it has no version
-		found, err := call.Coline.Note(ctx, in.Workspace, earlier)
-		return createdNote{versionedNote{writtenNote: asWrittenNote(call, in.Workspace, found.Note)}, repeated{true}}, unreadRepeat(err, "note", earlier)
+	result := createdNote{versionedNote{writtenNote: asWrittenNote(call, in.Workspace, note.ID, note.Title)}, repeat}
+	if err == nil && !repeat.Repeat { // an earlier call's note may have changed since
+		markRead(ctx, call, itemText{noteItem, note.ID, note.Body})
+		result.Version = noteVersion(note.NoteText)
 	}
-	markRead(ctx, call, itemText{noteItem, note.ID, note.Body})
-	return createdNote{versionedNote: versionedNote{asWrittenNote(call, in.Workspace, note), noteVersion(note.NoteText)}}, nil
+	return result, err
 })
 
 type updateNoteInput struct {
@@ -159,15 +136,14 @@ var _ = define(toolkit.Spec{
 		"rewrite a note", "rename my note", "replace the body of a note", "overwrite the memo", "change a note's title",
 		"update a note with a new version",
 	},
-}, func(ctx context.Context, call *toolkit.Call, in updateNoteInput) (versionedNote, error) {
+}, locking(func(ctx context.Context, call *toolkit.Call, in updateNoteInput) (versionedNote, error) {
 	if err := in.check(); err != nil {
 		return versionedNote{}, err
 	}
-	update, current, err := in.beginUpdate(ctx, call)
+	current, err := in.read(ctx, call)
 	if err != nil {
 		return versionedNote{}, err
 	}
-	defer update.end(ctx)
 	note, wanted := current.Note, in.applyTo(current.NoteText)
 	knowsText := in.replacesBody() || in.Version == noteVersion(note.NoteText)
 	// With the same body, a formatted note is only renamed, unless that is meant to clear it.
@@ -177,12 +153,12 @@ var _ = define(toolkit.Spec{
 	case stale != nil:
 		err = stale
 	case !writesBody:
-		note, err = renameNote(ctx, call, update, in.Workspace, note, in.Title)
+		note, err = renameNote(ctx, call, in.Workspace, note, in.Title)
 	case current.Formatted && !in.DiscardFormatting:
 		err = refuseFormattingLoss("body", noteItem, call.Coline.Link(upstream.NoteLink, in.Workspace, note.ID))
 	default:
 		if err = checkOverwrite(ctx, call, itemText{noteItem, note.ID, note.Body}, in.Version, "body", wanted.Body); err == nil {
-			note, err = replaceNote(ctx, call, update, in.Workspace, note.ID, wanted)
+			note, err = call.Coline.ReplaceNote(ctx, in.Workspace, note.ID, wanted)
 		}
 	}
 	if err != nil {
@@ -192,29 +168,17 @@ var _ = define(toolkit.Spec{
 	if in.replacesBody() {
 		markRead(ctx, call, stored)
 	}
-	return versionedNote{asWrittenNote(call, in.Workspace, note), versionIfRead(ctx, call, stored, knowsText, noteVersion(note.NoteText))}, nil
-})
-
-func replaceNote(ctx context.Context, call *toolkit.Call, update *lockedUpdate, workspace, noteID string, text upstream.NoteText) (note upstream.Note, err error) {
-	err = update.write(ctx, func(ctx context.Context) (err error) {
-		note, err = call.Coline.ReplaceNote(ctx, workspace, noteID, text)
-		return err
-	})
-	return note, err
-}
+	return versionedNote{asWrittenNote(call, in.Workspace, note.ID, note.Title), versionIfRead(ctx, call, stored, knowsText, noteVersion(note.NoteText))}, nil
+}))
 
 // renameNote goes by the file's route, because the note's own takes the body back as text, which may
 // flatten its blocks. Coline does not say that a note's title is its file's name, so it reads back.
-func renameNote(ctx context.Context, call *toolkit.Call, update *lockedUpdate, workspace string, note upstream.Note, title string) (upstream.Note, error) {
+func renameNote(ctx context.Context, call *toolkit.Call, workspace string, note upstream.Note, title string) (upstream.Note, error) {
 	const otherWay = " To change the title, pass body too; the note may then lose its formatting."
 	if title == "" {
 		return note, toolkit.Refuse("clear: Coline cannot empty a title alone. Nothing was changed." + otherWay)
 	}
-	var file upstream.File
-	err := update.write(ctx, func(ctx context.Context) (err error) {
-		file, err = call.Coline.UpdateFile(ctx, workspace, note.ID, upstream.FileInput{Name: title})
-		return err
-	})
+	file, err := call.Coline.UpdateFile(ctx, workspace, note.ID, upstream.FileInput{Name: title})
 	switch {
 	case upstream.HasStatus(err, http.StatusNotFound):
 		return note, toolkit.Refuse("title: Coline cannot rename this note as a file. Nothing was changed." + otherWay)

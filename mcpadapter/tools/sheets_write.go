@@ -58,16 +58,16 @@ var _ = define(toolkit.Spec{
 		return addedSheetRows{}, err
 	}
 	var rowIDs []string
-	earlier, err := in.createOnce(ctx, call, "batch of rows", in, func(ctx context.Context) (string, error) {
+	repeat, err := in.createOnce(ctx, call, "batch of rows", in, func(ctx context.Context) (string, error) {
 		added, err := call.Coline.AddSheetRows(ctx, in.Workspace, sheet.ID, table.ID, rows)
 		rowIDs = convert(added, func(row upstream.SheetRow) string { return row.ID })
 		return strings.Join(rowIDs, "\n"), err
+	}, func(ids string) error {
+		rowIDs = strings.Split(ids, "\n")
+		return nil
 	})
-	if earlier != "" {
-		rowIDs = strings.Split(earlier, "\n")
-	}
 	return addedSheetRows{
-		SheetID: sheet.ID, TableID: table.ID, RowIDs: rowIDs, repeated: repeated{earlier != ""},
+		SheetID: sheet.ID, TableID: table.ID, RowIDs: rowIDs, repeated: repeat,
 		URL: call.Coline.Link(upstream.SheetLink, in.Workspace, sheet.ID),
 	}, err
 })

@@ -279,7 +279,9 @@ func (l lookup) thread(ctx context.Context, typed string) (foundItem, error) {
 }
 
 func (l lookup) message(ctx context.Context, typed string) (foundItem, error) {
-	message, err := onMessage{toolkit.InWorkspace{Workspace: l.workspace}, typed}.find(ctx, l.call)
+	message, err := read(ctx, l, typed, func(ctx context.Context, workspace, id string) (placedMessage, error) {
+		return onMessage{toolkit.InWorkspace{Workspace: workspace}, id}.find(ctx, l.call)
+	}, messageItem)
 	if err != nil {
 		return foundItem{}, err
 	}

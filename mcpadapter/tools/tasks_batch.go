@@ -81,11 +81,11 @@ var _ = define(toolkit.Spec{
 	if err != nil {
 		return updatedTasks{}, toolkit.Reword(err, "No task was changed. ", "")
 	}
-	updates, err := beginUpdates(ctx, call, taskItem, convert(tasks, func(t foundTask) string { return t.ID }))
+	ctx, unlock, err := lockItems(ctx, call, taskItem, convert(tasks, func(t foundTask) string { return t.ID })...)
 	if err != nil {
 		return updatedTasks{}, err
 	}
-	defer updates.end(ctx)
+	defer unlock()
 	writes, err := edit.plan(ctx, call, tasks)
 	if err == nil {
 		err = call.ReserveWrites(ctx, len(writes))
@@ -93,7 +93,7 @@ var _ = define(toolkit.Spec{
 	if err != nil {
 		return updatedTasks{}, toolkit.Reword(err, "No task was changed. ", "")
 	}
-	return writeTasks(ctx, call, updates, writes)
+	return writeTasks(ctx, call, writes)
 })
 
 // taskWrite is a change that has passed every check.
@@ -152,13 +152,13 @@ func (e taskEdit) readCurrent(ctx context.Context, call *toolkit.Call, tasks []f
 }
 
 // writeTasks fails only if it is sure that no task was changed.
-func writeTasks(ctx context.Context, call *toolkit.Call, updates lockedUpdates, writes []taskWrite) (updatedTasks, error) {
+func writeTasks(ctx context.Context, call *toolkit.Call, writes []taskWrite) (updatedTasks, error) {
 	var overLimit atomic.Pointer[error]
 	outcomes := fanout.EachUpTo(writesAtOnce, writes, func(w taskWrite) (struct{}, error) {
 		if err := overLimit.Load(); err != nil {
 			return struct{}{}, *err
 		}
-		err := writeTask(ctx, call, updates[w.ID], w.foundTask, w.input)
+		err := writeTask(ctx, call, w.foundTask, w.input)
 		if upstream.HasStatus(err, http.StatusTooManyRequests) {
 			overLimit.Store(&err)
 		}

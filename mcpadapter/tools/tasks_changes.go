@@ -115,13 +115,11 @@ func (e taskEdit) inputFor(ctx context.Context, call *toolkit.Call, t *foundTask
 }
 
 // writeTask sends a change under the task's lock. One that comes to nothing is not sent.
-func writeTask(ctx context.Context, call *toolkit.Call, update *lockedUpdate, t *foundTask, input upstream.TaskInput) error {
+func writeTask(ctx context.Context, call *toolkit.Call, t *foundTask, input upstream.TaskInput) error {
 	if reflect.ValueOf(input).IsZero() {
 		return nil
 	}
-	err := update.write(ctx, func(ctx context.Context) error {
-		return call.Coline.UpdateTask(ctx, t.Workspace, t.BoardID, t.ID, input)
-	})
+	err := call.Coline.UpdateTask(ctx, t.Workspace, t.BoardID, t.ID, input)
 	if err == nil && input.Description != nil {
 		markRead(ctx, call, itemText{taskItem, t.ID, *input.Description})
 	}

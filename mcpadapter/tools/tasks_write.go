@@ -67,22 +67,21 @@ var _ = define(toolkit.Spec{
 
 func (in createTaskInput) create(ctx context.Context, call *toolkit.Call, input upstream.TaskInput) (createdTask, error) {
 	t := foundTask{onBoard: in.onBoard}
-	earlier, err := in.createOnce(ctx, call, "task", in, func(ctx context.Context) (id string, err error) {
+	repeat, err := in.createOnce(ctx, call, "task", in, func(ctx context.Context) (id string, err error) {
 		t.TaskDetail, err = call.Coline.CreateTask(ctx, in.Workspace, in.BoardID, input)
 		return t.ID, err
+	}, func(id string) error {
+		t.ID = id
+		return t.reread(ctx, call)
 	})
 	switch {
 	case err != nil:
 		return createdTask{}, err
-	case earlier == "":
-		markRead(ctx, call, t.text())
-		return createdTask{taskResult: t.readBack(ctx, call, "created")}, nil
+	case repeat.Repeat:
+		return createdTask{taskResult{Task: t.inFull(ctx, call)}, repeat}, nil
 	}
-	t.ID = earlier
-	if err := t.reread(ctx, call); err != nil {
-		return createdTask{}, unreadRepeat(err, "task", earlier)
-	}
-	return createdTask{taskResult{Task: t.inFull(ctx, call)}, repeated{Repeat: true}}, nil
+	markRead(ctx, call, t.text())
+	return createdTask{taskResult: t.readBack(ctx, call, "created")}, nil
 }
 
 // readBack reports a task after a write that succeeded, which a failed read does not undo.
@@ -132,11 +131,11 @@ var _ = define(toolkit.Spec{
 })
 
 func (e taskEdit) apply(ctx context.Context, call *toolkit.Call, t *foundTask) error {
-	update, err := beginUpdate(ctx, call, taskItem, t.ID)
+	ctx, unlock, err := lockItems(ctx, call, taskItem, t.ID)
 	if err != nil {
 		return err
 	}
-	defer update.end(ctx)
+	defer unlock()
 	if e.needsCurrent() {
 		if err := t.reread(ctx, call); err != nil {
 			return err
@@ -146,7 +145,7 @@ func (e taskEdit) apply(ctx context.Context, call *toolkit.Call, t *foundTask) e
 	if err != nil {
 		return err
 	}
-	return writeTask(ctx, call, update, t, input)
+	return writeTask(ctx, call, t, input)
 }
 
 type deletedTask struct {

@@ -129,15 +129,14 @@ var _ = define(toolkit.Spec{
 		"insert a section in the handbook", "find and replace a word on a page", "correct a figure in the proposal",
 		"remove a line from a document", "tweak the wording of a passage", "put a summary at the bottom of the doc", "edit part of a doc",
 	},
-}, func(ctx context.Context, call *toolkit.Call, in editDocInput) (editedDoc, error) {
+}, locking(func(ctx context.Context, call *toolkit.Call, in editDocInput) (editedDoc, error) {
 	if err := in.check(); err != nil {
 		return editedDoc{}, err
 	}
-	update, doc, err := in.beginUpdate(ctx, call)
+	doc, err := in.read(ctx, call)
 	if err != nil {
 		return editedDoc{}, err
 	}
-	defer update.end(ctx)
 	content, change, err := in.applyTo(doc)
 	switch link := call.Coline.Link(upstream.DocLink, in.Workspace, doc.ID); {
 	case errors.Is(err, richtext.ErrUnreadable):
@@ -149,17 +148,14 @@ var _ = define(toolkit.Spec{
 		return editedDoc{}, err
 	}
 	if change.result() != change.text {
-		var stored upstream.Doc
-		if err = update.write(ctx, func(ctx context.Context) (err error) {
-			stored, err = call.Coline.UpdateDoc(ctx, in.Workspace, doc.ID, "", content)
-			return err
-		}); err != nil {
+		stored, err := call.Coline.UpdateDoc(ctx, in.Workspace, doc.ID, "", content)
+		if err != nil {
 			return editedDoc{}, err
 		}
 		itemText{docItem, doc.ID, doc.Text}.markEdited(ctx, call, stored.Text)
 	}
 	return editedDoc{asWrittenDoc(call, in.Workspace, doc), change.shownTo(call)}, nil
-})
+}))
 
 func (in editDocInput) applyTo(doc upstream.Doc) (content []byte, change splice, err error) {
 	tree, err := richtext.Open(doc.Content)
@@ -209,15 +205,14 @@ var _ = define(toolkit.Spec{
 		"add a line to my note", "append to the meeting notes", "fix a typo in a note", "add an item to my shopping list note",
 		"replace a word in the memo", "remove a bullet from a note", "tack something onto the end of a note", "edit part of a note",
 	},
-}, func(ctx context.Context, call *toolkit.Call, in editNoteInput) (editedNote, error) {
+}, locking(func(ctx context.Context, call *toolkit.Call, in editNoteInput) (editedNote, error) {
 	if err := in.check(); err != nil {
 		return editedNote{}, err
 	}
-	update, note, err := in.beginUpdate(ctx, call)
+	note, err := in.read(ctx, call)
 	if err != nil {
 		return editedNote{}, err
 	}
-	defer update.end(ctx)
 	if note.Formatted {
 		return editedNote{}, toolkit.Refuse("note_id: this note has more than plain text, such as images, tables or styles, which any edit here would erase. "+
 			"Nothing was changed. The person can edit it in Coline: %s", call.Coline.Link(upstream.NoteLink, in.Workspace, note.ID))
@@ -227,11 +222,11 @@ var _ = define(toolkit.Spec{
 		return editedNote{}, err
 	}
 	if body := change.result(); body != note.Body {
-		stored, err := replaceNote(ctx, call, update, in.Workspace, note.ID, upstream.NoteText{Title: note.Title, Body: body})
+		stored, err := call.Coline.ReplaceNote(ctx, in.Workspace, note.ID, upstream.NoteText{Title: note.Title, Body: body})
 		if err != nil {
 			return editedNote{}, err
 		}
 		itemText{noteItem, note.ID, note.Body}.markEdited(ctx, call, stored.Body)
 	}
-	return editedNote{asWrittenNote(call, in.Workspace, note.Note), change.shownTo(call)}, nil
-})
+	return editedNote{asWrittenNote(call, in.Workspace, note.ID, note.Title), change.shownTo(call)}, nil
+}))

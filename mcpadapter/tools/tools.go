@@ -21,9 +21,26 @@ type Area struct {
 
 var defined []*toolkit.Tool
 
+type toolFunc[In, Out any] = func(context.Context, *toolkit.Call, In) (Out, error)
+
+// resolver is an input that names an item. Before the tool runs, resolve replaces a link, or an id for
+// fetch, with Coline's own id.
+type resolver interface {
+	resolve(context.Context, *toolkit.Call) error
+}
+
 // define makes a tool, and adds it to those that the gateway offers.
-func define[In, Out any](spec toolkit.Spec, run func(context.Context, *toolkit.Call, In) (Out, error)) *toolkit.Tool {
-	tool := toolkit.Define(spec, run)
+func define[In, Out any](spec toolkit.Spec, run toolFunc[In, Out]) *toolkit.Tool {
+	resolved := run
+	if _, resolves := any(new(In)).(resolver); resolves {
+		resolved = func(ctx context.Context, call *toolkit.Call, in In) (out Out, err error) {
+			if err := any(&in).(resolver).resolve(ctx, call); err != nil {
+				return out, err
+			}
+			return run(ctx, call, in)
+		}
+	}
+	tool := toolkit.Define(spec, resolved)
 	defined = append(defined, tool)
 	return tool
 }
