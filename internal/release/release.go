@@ -2,4 +2,4 @@
 package release
 
 // Version is what the gateway reports to MCP clients.
-const Version = "0.2.0"
+const Version = "0.2.1"
