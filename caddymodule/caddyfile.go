@@ -3,6 +3,7 @@ package caddymodule
 import (
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,7 +11,6 @@ import (
 	"github.com/caddyserver/caddy/v2/caddyconfig"
 	"github.com/caddyserver/caddy/v2/caddyconfig/caddyfile"
 	"github.com/caddyserver/caddy/v2/caddyconfig/httpcaddyfile"
-	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 
 	"github.com/colineapp/coline-gateway/config"
 	"github.com/colineapp/coline-gateway/internal/text/suggest"
@@ -18,23 +18,6 @@ import (
 
 func init() {
 	httpcaddyfile.RegisterGlobalOption(appName, parseApp)
-	registerDirective("coline_mcp", func() caddyhttp.MiddlewareHandler { return new(MCP) })
-	registerDirective("coline_agent_api", func() caddyhttp.MiddlewareHandler { return new(AgentAPI) })
-	registerDirective("coline_webmcp", func() caddyhttp.MiddlewareHandler { return new(WebMCP) })
-	registerDirective("coline_hints", func() caddyhttp.MiddlewareHandler { return new(Hints) })
-}
-
-// registerDirective adds a directive that takes no arguments. It is ordered before invoke, because
-// any later a site's handle block would answer first.
-func registerDirective(name string, handler func() caddyhttp.MiddlewareHandler) {
-	httpcaddyfile.RegisterHandlerDirective(name, func(h httpcaddyfile.Helper) (caddyhttp.MiddlewareHandler, error) {
-		h.Next()
-		if h.NextArg() || h.NextBlock(0) {
-			return nil, h.Errf("%s takes no settings; put them in the coline { … } block of the global options", name)
-		}
-		return handler(), nil
-	})
-	httpcaddyfile.RegisterDirectiveOrder(name, httpcaddyfile.Before, "invoke")
 }
 
 func parseApp(d *caddyfile.Dispenser, earlier any) (any, error) {
@@ -80,121 +63,78 @@ func parseApp(d *caddyfile.Dispenser, earlier any) (any, error) {
 //		}
 //		route <name> <method> <path>
 //		link  <kind> <pattern>
-//		events|policy|catalog|agent_api|webmcp { … }
+//		events {
+//			poll_interval      <duration>
+//			background_reads   <count>
+//			retry_schedule     <duration...>
+//			app_webhook_secret <secret>
+//		}
+//		policy {
+//			read_only
+//			hide|allow|require_approval <name...>
+//			limit <name> <count>
+//			for client|workspace|person <who...> {
+//				<any of the above>
+//			}
+//		}
+//		catalog {
+//			openapi_url|openapi_file <path>
+//			refresh      <duration>
+//			allow_writes <operation...>
+//			area         <operation> <area>
+//		}
+//		agent_api {
+//			reads|posts|unknown_tokens <count>
+//		}
+//		webmcp {
+//			inject         on|off
+//			origin_trial   <token>
+//			docs           <source...>
+//			pricing|status <source>
+//		}
 //	}
 func (a *App) UnmarshalCaddyfile(d *caddyfile.Dispenser) error {
 	d.Next()
-	return block{
-		"public_url":           text(&a.PublicURL),
-		"site_url":             text(&a.SiteURL),
-		"upstream":             text(&a.Upstream),
-		"api_prefix":           text(&a.APIPrefix),
-		"client_id":            text(&a.ClientID),
-		"client_secret":        text(&a.ClientSecret),
-		"extra_scopes":         list(&a.ExtraScopes),
-		"secret_key":           text(&a.SecretKey),
-		"previous_secret_keys": list(&a.PreviousSecretKeys),
-		"valkey":               text(&a.Valkey),
-		"key_prefix":           text(&a.KeyPrefix),
-		"deadline":             duration(&a.Deadline),
-		"valkey_options": block{
-			"ca_file":           text(&a.ValkeyOptions.CAFile),
-			"cert_file":         text(&a.ValkeyOptions.CertFile),
-			"key_file":          text(&a.ValkeyOptions.KeyFile),
-			"sentinel_username": text(&a.ValkeyOptions.SentinelUsername),
-			"sentinel_password": text(&a.ValkeyOptions.SentinelPassword),
-		}.parse,
-		"limits": block{
-			"reads":     count(&a.Limits.Reads),
-			"writes":    count(&a.Limits.Writes),
-			"messages":  count(&a.Limits.Messages),
-			"address":   count(&a.Limits.Address),
-			"in_flight": count(&a.Limits.InFlight),
-		}.parse,
-		"allowed_origins": list(&a.AllowedOrigins),
-		"allow_clients":   list(&a.AllowClients),
-		"block_clients":   list(&a.BlockClients),
-		"outbound": block{
-			"allow_ranges": list(&a.Outbound.AllowRanges),
-			"ca_file":      text(&a.Outbound.CAFile),
-		}.parse,
-		"route":     override(&a.Routes, "<name> <method> <path>"),
-		"link":      override(&a.Links, "<kind> <pattern>"),
-		"events":    eventSettings(&a.Events).parse,
-		"policy":    policySettings(&a.Policy).parse,
-		"catalog":   catalogSettings(&a.Catalog).parse,
-		"agent_api": agentAPISettings(&a.AgentAPI).parse,
-		"webmcp":    webMCPSettings(&a.WebMCP).parse,
-	}.parse(d)
+	return blockOf(&a.Config).parse(d)
 }
 
-// eventSettings reads:
-//
-//	events {
-//		poll_interval      <duration>
-//		background_reads   <count>
-//		retry_schedule     <duration...>
-//		app_webhook_secret <secret>
-//	}
-func eventSettings(c *config.Events) block {
-	return block{
-		"poll_interval":      duration(&c.PollInterval),
-		"background_reads":   count(&c.BackgroundReads),
-		"retry_schedule":     durations(&c.RetrySchedule),
-		"app_webhook_secret": text(&c.AppWebhookSecret),
-	}
-}
+// entrySyntax is what follows each setting that adds one entry to a map.
+var entrySyntax = map[string]string{"route": "<name> <method> <path>", "link": "<kind> <pattern>", "area": "<operation> <area>"}
 
-// catalogSettings reads:
-//
-//	catalog {
-//		openapi_url  <path>
-//		openapi_file <path>
-//		refresh      <duration>
-//		allow_writes <operation...>
-//		area         <operation> <area>
-//	}
-func catalogSettings(c *config.Catalog) block {
-	return block{
-		"openapi_url":  text(&c.OpenAPIURL),
-		"openapi_file": text(&c.OpenAPIFile),
-		"refresh":      duration(&c.Refresh),
-		"allow_writes": list(&c.AllowWrites),
-		"area":         override(&c.Areas, "<operation> <area>"),
-	}
-}
-
-// agentAPISettings reads:
-//
-//	agent_api {
-//		reads|posts|unknown_tokens <count>
-//	}
-func agentAPISettings(c *config.AgentAPI) block {
-	return block{"reads": count(&c.Reads), "posts": count(&c.Posts), "unknown_tokens": count(&c.UnknownTokens)}
-}
-
-// webMCPSettings reads:
-//
-//	webmcp {
-//		inject       on|off
-//		origin_trial <token>
-//		docs         <source...>
-//		pricing      <source>
-//		status       <source>
-//	}
-func webMCPSettings(c *config.WebMCP) block {
-	return block{
-		"inject": single(func(value string) error {
-			if c.NoInject = strings.EqualFold(value, "off"); !c.NoInject && !strings.EqualFold(value, "on") {
-				return fmt.Errorf("%q is neither on nor off", value)
+// blockOf takes a pointer to a struct of package config. Each field is a setting under its JSON name, or under the
+// singular of that if a line gives one entry of a map.
+func blockOf(settings any) block {
+	b := block{}
+	for field, value := range reflect.ValueOf(settings).Elem().Fields() {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		switch entry := strings.TrimSuffix(name, "s"); target := value.Addr().Interface().(type) {
+		case *string:
+			b[name] = single(target, verbatim)
+		case *int:
+			b[name] = single(target, parseCount)
+		case *config.Duration:
+			b[name] = single(target, parseDuration)
+		case *[]string:
+			b[name] = list(target, verbatim)
+		case *[]config.Duration:
+			b[name] = list(target, parseDuration)
+		case *map[string]string:
+			b[entry] = mapEntry(target, entrySyntax[entry], verbatim)
+		case *map[string]int:
+			b[entry] = mapEntry(target, "<tool> <count>", parseCount)
+		case *bool:
+			if positive, negated := strings.CutPrefix(name, "no_"); negated {
+				b[positive] = single(target, parseOff)
+			} else {
+				b[name] = flag(target)
 			}
-			return nil
-		}),
-		"origin_trial": text(&c.OriginTrial),
-		"docs":         list(&c.Docs),
-		"pricing":      text(&c.Pricing),
-		"status":       text(&c.Status),
+		case *[]config.PolicyFor:
+			b[name] = policyFor(target)
+		default:
+			b[name] = blockOf(target).parse
+		}
 	}
+	return b
 }
 
 // setting reads one line of a block, starting at its name.
@@ -220,11 +160,10 @@ func (b block) parse(d *caddyfile.Dispenser) error {
 }
 
 // single reads a setting that has one value and may be given once.
-func single(set func(value string) error) setting {
+func single[T any](field *T, parse func(string) (T, error)) setting {
 	given := false
-	return func(d *caddyfile.Dispenser) error {
-		name := d.Val()
-		values := d.RemainingArgs()
+	return func(d *caddyfile.Dispenser) (err error) {
+		name, values := d.Val(), d.RemainingArgs()
 		switch {
 		case given:
 			return d.Errf("%s is set twice; keep one", name)
@@ -232,55 +171,23 @@ func single(set func(value string) error) setting {
 			return d.Errf("%s takes one value and has %d; if it comes from a variable, check that the variable is set", name, len(values))
 		}
 		given = true
-		if err := set(values[0]); err != nil {
+		if *field, err = parse(values[0]); err != nil {
 			return d.Errf("%s: %v", name, err)
 		}
 		return nil
 	}
 }
 
-func text(field *string) setting {
-	return single(func(value string) error {
-		*field = value
-		return nil
-	})
-}
-
-func duration(field *config.Duration) setting {
-	return single(func(value string) error { return field.UnmarshalText([]byte(value)) })
-}
-
-func count(field *int) setting {
-	return single(func(value string) (err error) {
-		if *field, err = strconv.Atoi(value); err != nil || *field < 1 {
-			return fmt.Errorf("%q is not a count; give a whole number of 1 or more, in digits alone", value)
-		}
-		return nil
-	})
-}
-
-func list(field *[]string) setting {
+// list reads one or more values, and adds them to those of earlier lines.
+func list[T any](field *[]T, parse func(string) (T, error)) setting {
 	return func(d *caddyfile.Dispenser) error {
-		name := d.Val()
-		values := d.RemainingArgs()
+		name, values := d.Val(), d.RemainingArgs()
 		if len(values) == 0 {
 			return d.Errf("%s takes one or more values; give some or remove the line", name)
 		}
-		*field = append(*field, values...)
-		return nil
-	}
-}
-
-func durations(field *[]config.Duration) setting {
-	return func(d *caddyfile.Dispenser) error {
-		name := d.Val()
-		var written []string
-		if err := list(&written)(d); err != nil {
-			return err
-		}
-		for _, value := range written {
-			var parsed config.Duration
-			if err := parsed.UnmarshalText([]byte(value)); err != nil {
+		for _, value := range values {
+			parsed, err := parse(value)
+			if err != nil {
 				return d.Errf("%s: %v", name, err)
 			}
 			*field = append(*field, parsed)
@@ -289,43 +196,81 @@ func durations(field *[]config.Duration) setting {
 	}
 }
 
-func toolLimit(limits *map[string]int) setting {
-	return func(d *caddyfile.Dispenser) error {
-		if d.CountRemainingArgs() != 2 {
-			return d.Err("write limit <tool> <calls a minute>")
-		}
-		d.NextArg()
-		tool := d.Val()
-		if _, given := (*limits)[tool]; given {
-			return d.Errf("limit %s is set twice; keep one", tool)
-		}
-		if *limits == nil {
-			*limits = map[string]int{}
-		}
-		var perMinute int
-		err := count(&perMinute)(d)
-		(*limits)[tool] = perMinute
-		return err
-	}
-}
-
-func override(field *map[string]string, syntax string) setting {
-	return func(d *caddyfile.Dispenser) error {
-		name := d.Val()
-		values := d.RemainingArgs()
+// mapEntry reads a key, which may be given once, and the rest of the line as its value.
+func mapEntry[T any](field *map[string]T, syntax string, parse func(string) (T, error)) setting {
+	return func(d *caddyfile.Dispenser) (err error) {
+		name, values := d.Val(), d.RemainingArgs()
 		if len(values) != len(strings.Fields(syntax)) {
 			return d.Errf("write %s %s", name, syntax)
 		}
 		if *field == nil {
-			*field = map[string]string{}
+			*field = map[string]T{}
 		}
 		key := strings.ToLower(values[0])
 		if _, given := (*field)[key]; given {
 			return d.Errf("%s %s is set twice; keep one", name, key)
 		}
-		(*field)[key] = strings.Join(values[1:], " ")
+		if (*field)[key], err = parse(strings.Join(values[1:], " ")); err != nil {
+			return d.Errf("%s %s: %v", name, key, err)
+		}
 		return nil
 	}
+}
+
+func flag(set *bool) setting {
+	return func(d *caddyfile.Dispenser) error {
+		if *set = true; d.CountRemainingArgs() > 0 {
+			return d.Errf("%s takes no value; remove the line to turn it off", d.Val())
+		}
+		return nil
+	}
+}
+
+func policyFor(sections *[]config.PolicyFor) setting {
+	return func(d *caddyfile.Dispenser) error {
+		var section config.PolicyFor
+		words := d.RemainingArgs()
+		if len(words) < 2 {
+			return d.Err("write for client, for workspace or for person, then one or more names, then rules in braces")
+		}
+		names := map[string]*[]string{"client": &section.Clients, "workspace": &section.Workspaces, "person": &section.People}[strings.ToLower(words[0])]
+		if names == nil {
+			return d.Errf("for takes client, workspace or person, not %q", words[0])
+		}
+		*names = words[1:]
+		if err := blockOf(&section.Rules).parse(d); err != nil {
+			return err
+		}
+		if reflect.ValueOf(section.Rules).IsZero() {
+			return d.Errf("for %s has no rules; put them in braces, each on its own line", strings.Join(words, " "))
+		}
+		*sections = append(*sections, section)
+		return nil
+	}
+}
+
+func verbatim(value string) (string, error) {
+	return value, nil
+}
+
+func parseCount(value string) (int, error) {
+	if count, err := strconv.Atoi(value); err == nil && count > 0 {
+		return count, nil
+	}
+	return 0, fmt.Errorf("%q is not a count; give a whole number of 1 or more, in digits alone", value)
+}
+
+func parseDuration(value string) (config.Duration, error) {
+	var parsed config.Duration
+	err := parsed.UnmarshalText([]byte(value))
+	return parsed, err
+}
+
+func parseOff(value string) (bool, error) {
+	if off := strings.EqualFold(value, "off"); off || strings.EqualFold(value, "on") {
+		return off, nil
+	}
+	return false, fmt.Errorf("%q is neither on nor off", value)
 }
 
 var _ caddyfile.Unmarshaler = (*App)(nil)

@@ -135,7 +135,7 @@ func doctorOptions(flags caddycmd.Flags) (options doctor.Options, err error) {
 	if options.Config, loaded, err = loadConfiguration(flags); err != nil {
 		return options, err
 	}
-	options.ServesMCP = bytes.Contains(loaded.AppsRaw["http"], []byte(`"`+MCP{}.CaddyModule().ID.Name()+`"`))
+	options.ServesMCP = bytes.Contains(loaded.AppsRaw["http"], []byte(`"`+mcpDirective+`"`))
 	if flags.Bool("sign-in") {
 		return options, nil
 	}
@@ -178,6 +178,12 @@ func loadEnvFiles(flags caddycmd.Flags) error {
 	if err != nil || len(files) == 0 {
 		return err
 	}
+	// Caddy would log that stop as an error. The first buffer takes the entry, and the second replaces it unread.
+	_, terminal, _ := caddy.BufferedLog()
+	defer func() {
+		caddy.BufferedLog()
+		caddy.UnbufferDefaultLogger(terminal)
+	}()
 	nowhere := filepath.Join(os.DevNull, "nowhere")
 	var validate, carrier cobra.Command
 	caddycmd.Commands()["validate"].CobraFunc(&validate)

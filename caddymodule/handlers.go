@@ -4,25 +4,60 @@ import (
 	"net/http"
 
 	"github.com/caddyserver/caddy/v2"
+	"github.com/caddyserver/caddy/v2/caddyconfig/httpcaddyfile"
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 
 	"github.com/colineapp/coline-gateway/caddymodule/gateway"
 )
 
+const mcpDirective = "coline_mcp"
+
 func init() {
-	caddy.RegisterModule(MCP{})
-	caddy.RegisterModule(AgentAPI{})
-	caddy.RegisterModule(WebMCP{})
-	caddy.RegisterModule(Hints{})
+	for _, h := range []Handler{
+		{name: mcpDirective, serve: serveMCP},
+		{name: "coline_agent_api", serve: serveAgentAPI},
+		{name: "coline_webmcp", serve: (*gateway.Gateway).ServeWebMCP},
+		{name: "coline_hints", serve: (*gateway.Gateway).ServeHints},
+	} {
+		caddy.RegisterModule(h)
+		httpcaddyfile.RegisterHandlerDirective(h.name, h.parseDirective)
+		// Any later, and a site's handle block would answer first.
+		httpcaddyfile.RegisterDirectiveOrder(h.name, httpcaddyfile.Before, "invoke")
+	}
 }
 
-// handler is what the directives' modules have in common.
-type handler struct {
+// Handler mounts one part of the gateway on a site, and passes other requests on. It has no settings of its own:
+// they are the coline app's. There is a module, and a directive, for each part:
+//
+//   - coline_mcp serves /mcp, /agent, sign-in and their well-known documents.
+//   - coline_agent_api passes outside agents' calls to Coline within their limits and the deadline.
+//   - coline_webmcp gives the site's pages tools for an agent in the browser. It adds a script to the pages that
+//     later handlers serve, and serves /_webmcp/ and the server card itself.
+//   - coline_hints watches the writes that later handlers pass to Coline, so that subscribers get their events at
+//     once. It changes no request or reply.
+type Handler struct {
+	name    string
+	serve   func(*gateway.Gateway, http.ResponseWriter, *http.Request, nextHandler) error
 	gateway *gateway.Gateway
 }
 
+type nextHandler = func(http.ResponseWriter, *http.Request) error
+
+// CaddyModule returns the Caddy module information.
+func (h Handler) CaddyModule() caddy.ModuleInfo {
+	return caddy.ModuleInfo{ID: caddy.ModuleID("http.handlers." + h.name), New: func() caddy.Module { return &Handler{name: h.name, serve: h.serve} }}
+}
+
+func (h Handler) parseDirective(d httpcaddyfile.Helper) (caddyhttp.MiddlewareHandler, error) {
+	d.Next()
+	if d.NextArg() || d.NextBlock(0) {
+		return nil, d.Errf("%s takes no settings; put them in the coline { … } block of the global options", h.name)
+	}
+	return &h, nil
+}
+
 // Provision finds the coline app, and enrols the handler's server in the hand-over.
-func (h *handler) Provision(ctx caddy.Context) error {
+func (h *Handler) Provision(ctx caddy.Context) error {
 	app, err := configuredApp(ctx)
 	if err != nil {
 		return err
@@ -34,78 +69,26 @@ func (h *handler) Provision(ctx caddy.Context) error {
 	return nil
 }
 
-// MCP serves /mcp, /agent, sign-in and their well-known documents, and passes other requests on. It
-// has no settings of its own: they are the coline app's.
-type MCP struct {
-	handler
+func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request, next caddyhttp.Handler) error {
+	return h.serve(h.gateway, w, r, next.ServeHTTP)
 }
 
-// CaddyModule returns the Caddy module information.
-func (MCP) CaddyModule() caddy.ModuleInfo {
-	return caddy.ModuleInfo{ID: "http.handlers.coline_mcp", New: func() caddy.Module { return new(MCP) }}
-}
-
-func (m *MCP) ServeHTTP(w http.ResponseWriter, r *http.Request, next caddyhttp.Handler) error {
-	if m.gateway.ServeMCP(w, r) {
+func serveMCP(g *gateway.Gateway, w http.ResponseWriter, r *http.Request, next nextHandler) error {
+	if g.ServeMCP(w, r) {
 		return nil
 	}
-	return next.ServeHTTP(w, r)
+	return next(w, r)
 }
 
-// AgentAPI passes outside agents' calls to Coline within their limits and the deadline, and passes
-// other requests on. It has no settings of its own: they are the coline app's.
-type AgentAPI struct {
-	handler
-}
-
-// CaddyModule returns the Caddy module information.
-func (AgentAPI) CaddyModule() caddy.ModuleInfo {
-	return caddy.ModuleInfo{ID: "http.handlers.coline_agent_api", New: func() caddy.Module { return new(AgentAPI) }}
-}
-
-func (a *AgentAPI) ServeHTTP(w http.ResponseWriter, r *http.Request, next caddyhttp.Handler) error {
+func serveAgentAPI(g *gateway.Gateway, w http.ResponseWriter, r *http.Request, next nextHandler) error {
 	viaTrustedProxy, _ := caddyhttp.GetVar(r.Context(), caddyhttp.TrustedProxyVarKey).(bool)
-	if a.gateway.ServeAgentAPI(w, r, viaTrustedProxy) {
+	if g.ServeAgentAPI(w, r, viaTrustedProxy) {
 		return nil
 	}
-	return next.ServeHTTP(w, r)
-}
-
-// WebMCP gives the site's pages tools for an agent in the browser. It adds a script to the pages that
-// later handlers serve, and serves /_webmcp/ and the server card itself. It has no settings of its
-// own: they are the coline app's.
-type WebMCP struct {
-	handler
-}
-
-// CaddyModule returns the Caddy module information.
-func (WebMCP) CaddyModule() caddy.ModuleInfo {
-	return caddy.ModuleInfo{ID: "http.handlers.coline_webmcp", New: func() caddy.Module { return new(WebMCP) }}
-}
-
-func (m *WebMCP) ServeHTTP(w http.ResponseWriter, r *http.Request, next caddyhttp.Handler) error {
-	return m.gateway.ServeWebMCP(w, r, next.ServeHTTP)
-}
-
-// Hints watches the writes that later handlers pass to Coline, so that subscribers get their events at
-// once. It changes no request or reply, and has no settings of its own: they are the coline app's.
-type Hints struct {
-	handler
-}
-
-// CaddyModule returns the Caddy module information.
-func (Hints) CaddyModule() caddy.ModuleInfo {
-	return caddy.ModuleInfo{ID: "http.handlers.coline_hints", New: func() caddy.Module { return new(Hints) }}
-}
-
-func (h *Hints) ServeHTTP(w http.ResponseWriter, r *http.Request, next caddyhttp.Handler) error {
-	return h.gateway.ServeHints(w, r, next.ServeHTTP)
+	return next(w, r)
 }
 
 var (
-	_ caddy.Provisioner           = (*handler)(nil)
-	_ caddyhttp.MiddlewareHandler = (*MCP)(nil)
-	_ caddyhttp.MiddlewareHandler = (*AgentAPI)(nil)
-	_ caddyhttp.MiddlewareHandler = (*WebMCP)(nil)
-	_ caddyhttp.MiddlewareHandler = (*Hints)(nil)
+	_ caddy.Provisioner           = (*Handler)(nil)
+	_ caddyhttp.MiddlewareHandler = (*Handler)(nil)
 )

@@ -43,7 +43,7 @@ type Config struct {
 	// Default: 30s.
 	Deadline Duration `json:"deadline,omitzero"`
 
-	// How much one agent, or one address without a token, may do in a minute.
+	// How much one client may do for one person in a minute, and one address without a token.
 	Limits Limits `json:"limits,omitzero"`
 
 	// Browser origins that may call /mcp, beside public_url, site_url and loopback ones.
@@ -82,22 +82,22 @@ type Config struct {
 	WebMCP WebMCP `json:"webmcp,omitzero"`
 }
 
-// Limits are counts in a one-minute window. An agent is one client acting for one person.
+// Limits are counts in a one-minute window. A principal is one client acting for one person.
 type Limits struct {
-	// Requests that read at Coline, per agent. Default: 150, which leaves events their 50 of the
+	// Requests that read at Coline, per principal. Default: 150, which leaves events their 50 of the
 	// 200 that Coline allows a person.
 	Reads int `json:"reads,omitempty"`
 
-	// Requests that Coline counts as writes, searches included, per agent. Default: 36, of its 40.
+	// Requests that Coline counts as writes, searches included, per principal. Default: 36, of its 40.
 	Writes int `json:"writes,omitempty"`
 
-	// MCP messages that do not reach Coline, such as tools/list, per agent. Default: 1200.
+	// MCP messages that do not reach Coline, such as tools/list, per principal. Default: 1200.
 	Messages int `json:"messages,omitempty"`
 
 	// Requests to endpoints that need no token, per address. Default: 3000.
 	Address int `json:"address,omitempty"`
 
-	// Not a count per minute: the calls that one replica runs at once. One agent may take a third
+	// Not a count per minute: the calls that one replica runs at once. One principal may take a third
 	// of them, and the Agent API has as many again. Default: 1024.
 	InFlight int `json:"in_flight,omitempty"`
 }
