@@ -26,9 +26,22 @@ func (Admin) Routes() []caddy.AdminRoute {
 	return []caddy.AdminRoute{{Pattern: admin.Path, Handler: caddy.AdminHandlerFunc(serveAdmin)}}
 }
 
-// serveAdmin finds the app at each request. Caddy replaces the admin server before it loads the apps, so
-// after a failed reload the server's own context is not the one that is running.
+// refusalHeader, in a request, asks for a refusal as the same header of an empty reply. The commands use it, because
+// Caddy's client for the admin API gives the body of a refusal only as part of an error's text.
+const refusalHeader = "Coline-Refusal"
+
 func serveAdmin(w http.ResponseWriter, r *http.Request) error {
+	err := serveRunningApp(w, r)
+	if err != nil && r.Header.Get(refusalHeader) != "" {
+		w.Header().Set(refusalHeader, err.Error())
+		return nil
+	}
+	return err
+}
+
+// serveRunningApp finds the app at each request. Caddy replaces the admin server before it loads the apps, so
+// after a failed reload the server's own context is not the one that is running.
+func serveRunningApp(w http.ResponseWriter, r *http.Request) error {
 	running := caddy.ActiveContext()
 	if running.Context == nil {
 		return caddy.APIError{HTTPStatus: http.StatusServiceUnavailable, Message: "Caddy has not loaded a configuration yet"}
@@ -37,10 +50,7 @@ func serveAdmin(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return caddy.APIError{HTTPStatus: http.StatusNotFound, Err: err}
 	}
-	if err := app.gateway.ServeAdmin(w, r); err != nil {
-		return caddy.APIError{HTTPStatus: admin.Status(err), Err: err}
-	}
-	return nil
+	return app.gateway.ServeAdmin(w, r)
 }
 
 var _ caddy.AdminRouter = Admin{}

@@ -22,33 +22,19 @@ func init() {
 			// Without these two, a misspelt subcommand would print the help and succeed.
 			parent.Args = cobra.NoArgs
 			parent.RunE = func(*cobra.Command, []string) error { return parent.Help() }
-			parent.AddCommand(doctorCommand(), keygenCommand(), versionCommand(), connectionsCommand(), disconnectCommand(), subscriptionsCommand(), deliveriesCommand(), policyCommand())
+			parent.AddCommand(doctorCommand(),
+				printingCommand("keygen", "Prints a new value for secret_key", secret.New),
+				printingCommand("version", "Prints the gateway's version", func() string { return release.Version }))
+			parent.AddCommand(adminCommands()...)
 		},
 	})
 }
 
-func keygenCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "keygen",
-		Short: "Prints a new value for secret_key",
-		Args:  cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error {
-			_, err := fmt.Fprintln(command.OutOrStdout(), secret.New())
-			return err
-		},
-	}
-}
-
-func versionCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "version",
-		Short: "Prints the gateway's version",
-		Args:  cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error {
-			_, err := fmt.Fprintln(command.OutOrStdout(), release.Version)
-			return err
-		},
-	}
+func printingCommand(name, short string, line func() string) *cobra.Command {
+	return &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs, RunE: func(command *cobra.Command, _ []string) error {
+		_, err := fmt.Fprintln(command.OutOrStdout(), line())
+		return err
+	}}
 }
 
 // addCommonFlags adds the flags of a command that reads the configuration and prints an answer.

@@ -18,11 +18,11 @@ import (
 )
 
 // eachColine runs a test against a Coline that fits the gateway's guesses, and one that fits none of them.
-func eachColine(t *testing.T, test func(t *testing.T, c *clinic, unkind bool)) {
+func eachColine(t *testing.T, test func(t *testing.T, c *doctorStack, unkind bool)) {
 	t.Parallel()
 	for name, unkind := range map[string]bool{"kind": false, "unkind": true} {
 		t.Run(name, func(t *testing.T) {
-			c := newClinic(t, sandbox.Options{Unkind: unkind, PublishedOnly: unkind})
+			c := newDoctorStack(t, sandbox.Options{Unkind: unkind, PublishedOnly: unkind})
 			if unkind {
 				c.settings = ""
 			}
@@ -32,7 +32,7 @@ func eachColine(t *testing.T, test func(t *testing.T, c *clinic, unkind bool)) {
 }
 
 // whenBrowserOpens stands in for the system's programs that open an address, and hands the address to visit.
-func (c *clinic) whenBrowserOpens(visit func(address string, doctor *os.Process)) {
+func (c *doctorStack) whenBrowserOpens(visit func(address string, doctor *os.Process)) {
 	opened := filepath.Join(c.dir, "opened")
 	for _, opener := range []string{"xdg-open", "open"} {
 		must(c.t, os.Chmod(c.file(opener, "#!/bin/sh\necho \"$1\" >'"+opened+"'\n"), 0o700))
@@ -48,7 +48,7 @@ func (c *clinic) whenBrowserOpens(visit func(address string, doctor *os.Process)
 	}
 }
 
-func (c *clinic) changes() (types []string) {
+func (c *doctorStack) changes() (types []string) {
 	for _, change := range c.coline.Changes() {
 		types = append(types, change.Type)
 	}
@@ -60,7 +60,7 @@ func (rows doctorRows) writes() doctorRows {
 }
 
 func TestDoctorSignsInAndTriesTheWrites(t *testing.T) {
-	eachColine(t, func(t *testing.T, c *clinic, _ bool) {
+	eachColine(t, func(t *testing.T, c *doctorStack, _ bool) {
 		b, view := newBrowser(t), c.coline.View(sandbox.Acme, sandbox.Ada)
 		grants, tasks, files := c.coline.ActiveGrants(sandbox.Ada), view.Tasks(), view.Files()
 		c.whenBrowserOpens(func(address string, _ *os.Process) {
@@ -101,7 +101,7 @@ func TestDoctorSignsInAndTriesTheWrites(t *testing.T) {
 }
 
 func TestDoctorSaysHowASignInFailed(t *testing.T) {
-	c := newClinic(t, sandbox.Options{})
+	c := newDoctorStack(t, sandbox.Options{})
 	b := newBrowser(t)
 	detail := func() string { return c.examine(1, "--sign-in").Checks.named("oauth.sign_in").Detail }
 	c.whenBrowserOpens(func(address string, _ *os.Process) { b.press(b.open(address), "Deny") })
@@ -117,7 +117,7 @@ func TestDoctorSaysHowASignInFailed(t *testing.T) {
 }
 
 func TestDoctorWritesOnlyWhenAllowed(t *testing.T) {
-	c := newClinic(t, sandbox.Options{})
+	c := newDoctorStack(t, sandbox.Options{})
 	for _, c.typed = range []string{"", "no\n"} {
 		var status int
 		seen := c.tap.during(func() { _, status = c.run("doctor", "--write", "acme") })
@@ -133,7 +133,7 @@ func TestDoctorWritesOnlyWhenAllowed(t *testing.T) {
 }
 
 func TestDoctorNamesFailedWritesAndWhatItLeftBehind(t *testing.T) {
-	c := newClinic(t, sandbox.Options{})
+	c := newDoctorStack(t, sandbox.Options{})
 	c.typed = "y\n"
 	c.tap.on(http.MethodDelete, "", func(w http.ResponseWriter, r *http.Request) {
 		if strings.Contains(r.URL.Path, "/notes/") {
@@ -151,7 +151,7 @@ func TestDoctorNamesFailedWritesAndWhatItLeftBehind(t *testing.T) {
 }
 
 func TestDoctorNoticesAWriteThatColineDrops(t *testing.T) {
-	c := newClinic(t, sandbox.Options{})
+	c := newDoctorStack(t, sandbox.Options{})
 	c.typed = "y\n"
 	c.tap.on(http.MethodPatch, "", func(w http.ResponseWriter, r *http.Request) {
 		if strings.Contains(r.URL.Path, "/tasks/") {
@@ -166,7 +166,7 @@ func TestDoctorNoticesAWriteThatColineDrops(t *testing.T) {
 }
 
 func TestDoctorCleansUpWhenInterrupted(t *testing.T) {
-	c := newClinic(t, sandbox.Options{})
+	c := newDoctorStack(t, sandbox.Options{})
 	tasks, made := c.coline.View(sandbox.Acme, sandbox.Ada).Tasks(), make(chan struct{})
 	c.tap.on(http.MethodGet, "", func(w http.ResponseWriter, r *http.Request) {
 		select {
@@ -189,7 +189,7 @@ func TestDoctorCleansUpWhenInterrupted(t *testing.T) {
 }
 
 func TestDoctorPrintsLinesToPaste(t *testing.T) {
-	c := newClinic(t, sandbox.Options{})
+	c := newDoctorStack(t, sandbox.Options{})
 	c.describedAs(`{"paths":{"/api/v1/workspaces/{w}/notes/{n}":{"patch":{}},"/api/v1/workspaces/{w}/mail/{a}/send":{"post":{}}}}`)
 	lines := []string{
 		"link doc /{workspace}?file={doc_id}", "link file /{workspace}?file={file_id}", "link note /{workspace}?file={note_id}", "link sheet /{workspace}?file={sheet_id}",
@@ -203,7 +203,7 @@ func TestDoctorPrintsLinesToPaste(t *testing.T) {
 }
 
 func TestDoctorReadsACatchAllAsAMissingRoute(t *testing.T) {
-	c := newClinic(t, sandbox.Options{Unkind: true, PublishedOnly: true})
+	c := newDoctorStack(t, sandbox.Options{Unkind: true, PublishedOnly: true})
 	c.settings = ""
 	report := c.examine(0)
 	for _, name := range []string{"list_mail_accounts", "get_mail_send", "send_mail", "get_code_session", "list_sheet_rows", "add_task_relation", "run_app_tool"} {
@@ -213,7 +213,7 @@ func TestDoctorReadsACatchAllAsAMissingRoute(t *testing.T) {
 }
 
 func TestDoctorReportHoldsFormsAndNoContent(t *testing.T) {
-	eachColine(t, func(t *testing.T, c *clinic, unkind bool) {
+	eachColine(t, func(t *testing.T, c *doctorStack, unkind bool) {
 		// Every text in a reply is content, unless the report is meant to give it. So are the keys added here.
 		texts := map[string]bool{}
 		c.tap.on(http.MethodGet, "", func(w http.ResponseWriter, r *http.Request) {

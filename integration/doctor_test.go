@@ -15,6 +15,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/colineapp/coline-gateway/config"
 	"github.com/colineapp/coline-gateway/integration/sandbox"
 	"github.com/colineapp/coline-gateway/integration/valkeytest"
 	"github.com/colineapp/coline-gateway/upstream"
@@ -25,8 +26,8 @@ const (
 	doctorScopes   = "extra_scopes mail.read mail.write tools.read tools.write"
 )
 
-// clinic is what the doctor examines. No gateway runs in it.
-type clinic struct {
+// doctorStack is what the doctor examines. No gateway runs in it.
+type doctorStack struct {
 	t      *testing.T
 	dir    string
 	coline *sandbox.Server
@@ -43,9 +44,9 @@ func doctorValkey(t *testing.T, args ...string) *valkeytest.Server {
 	return valkeytest.Start(t, append([]string{"--appendonly", "yes", "--appendfsync", "always"}, args...)...)
 }
 
-func newClinic(t *testing.T, box sandbox.Options) *clinic {
+func newDoctorStack(t *testing.T, box sandbox.Options) *doctorStack {
 	t.Parallel()
-	c := &clinic{t: t, dir: t.TempDir(), tap: &tap{}, publicURL: "https://mcp.example.com", secret: clientSecret, settings: doctorScopes}
+	c := &doctorStack{t: t, dir: t.TempDir(), tap: &tap{}, publicURL: "https://mcp.example.com", secret: clientSecret, settings: doctorScopes}
 	c.valkey = doctorValkey(t).URL()
 	origin := httptest.NewUnstartedServer(c.tap)
 	c.site = "http://" + origin.Listener.Addr().String()
@@ -57,14 +58,14 @@ func newClinic(t *testing.T, box sandbox.Options) *clinic {
 	return c
 }
 
-func (c *clinic) file(name, content string) string {
+func (c *doctorStack) file(name, content string) string {
 	path := filepath.Join(c.dir, name)
 	must(c.t, os.WriteFile(path, []byte(content), 0o600))
 	return path
 }
 
 // run returns standard output and the exit status, and holds all output free of secrets.
-func (c *clinic) run(args ...string) (string, int) {
+func (c *doctorStack) run(args ...string) (string, int) {
 	c.t.Helper()
 	c.file("Caddyfile", fmt.Sprintf("{\ncoline {\npublic_url %s\nsite_url %s\nclient_id %s\nclient_secret %q\nsecret_key %s\nvalkey %s\n%s\n}\n}\nhttp://127.0.0.1:1 {\ncoline_mcp\n}\n",
 		c.publicURL, c.site, clientID, c.secret, secretKey, c.valkey, c.settings))
@@ -137,7 +138,7 @@ type doctorReport struct {
 	Lines         []string   `json:"lines"`
 }
 
-func (c *clinic) examine(wantStatus int, args ...string) (report doctorReport) {
+func (c *doctorStack) examine(wantStatus int, args ...string) (report doctorReport) {
 	c.t.Helper()
 	output, status := c.run(append([]string{"doctor", "--json"}, args...)...)
 	must(c.t, json.Unmarshal([]byte(output), &report, json.RejectUnknownMembers(true)))
@@ -150,7 +151,7 @@ func (c *clinic) examine(wantStatus int, args ...string) (report doctorReport) {
 }
 
 // rewriting edits the sandbox's replies to the GETs whose path ends so.
-func (c *clinic) rewriting(pathSuffix, pattern, replacement string) {
+func (c *doctorStack) rewriting(pathSuffix, pattern, replacement string) {
 	c.tap.on(http.MethodGet, pathSuffix, func(w http.ResponseWriter, r *http.Request) {
 		reply := httptest.NewRecorder()
 		c.coline.ServeHTTP(reply, r)
@@ -158,12 +159,12 @@ func (c *clinic) rewriting(pathSuffix, pattern, replacement string) {
 	})
 }
 
-func (c *clinic) describedAs(description string) {
+func (c *doctorStack) describedAs(description string) {
 	c.tap.on(http.MethodGet, sandbox.DescriptionPath, answering(http.StatusOK, "application/json", description))
 }
 
 func TestDoctorAgainstTheWholeSandbox(t *testing.T) {
-	c := newClinic(t, sandbox.Options{})
+	c := newDoctorStack(t, sandbox.Options{})
 	c.settings += "\ncatalog {\nopenapi_url " + sandbox.DescriptionPath + "\n}"
 	report := c.examine(0)
 	equal(t, "checks not passed", report.Checks.with("warning")+report.Checks.with("not_checked"), "api.imports"+"events.app_webhooks")
@@ -188,7 +189,7 @@ func TestDoctorAgainstTheWholeSandbox(t *testing.T) {
 }
 
 func TestDoctorAgainstWhatIsPublished(t *testing.T) {
-	c := newClinic(t, sandbox.Options{PublishedOnly: true, FlatTasks: true})
+	c := newDoctorStack(t, sandbox.Options{PublishedOnly: true, FlatTasks: true})
 	c.settings = ""
 	report := c.examine(0)
 	equal(t, "missing", report.Tools.with("route_missing"), "add_sheet_rows add_task_relation app_tools get_code_session get_mail_send_status "+
@@ -204,7 +205,7 @@ func TestDoctorAgainstWhatIsPublished(t *testing.T) {
 }
 
 func TestDoctorChangesNothingAndShowsNoContent(t *testing.T) {
-	c := newClinic(t, sandbox.Options{})
+	c := newDoctorStack(t, sandbox.Options{})
 	server := doctorValkey(t)
 	c.valkey = server.URL()
 	var text, encoded string
@@ -247,7 +248,7 @@ func TestDoctorFindsChangedFields(t *testing.T) {
 		"part":     {"/messages", `"text":`, `"value":`, "list_channel_messages", "data.messages[].content[].text is missing", "read_conversation"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			c := newClinic(t, sandbox.Options{})
+			c := newDoctorStack(t, sandbox.Options{})
 			c.rewriting(change.path, change.from, change.to)
 			report := c.examine(1)
 			equal(t, "differences", report.Routes.named(change.route).Differences, []string{change.difference})
@@ -259,7 +260,7 @@ func TestDoctorFindsChangedFields(t *testing.T) {
 }
 
 func TestDoctorRemediesWork(t *testing.T) {
-	c := newClinic(t, sandbox.Options{})
+	c := newDoctorStack(t, sandbox.Options{})
 	c.settings = "extra_scopes ai.invoke"
 	mail := c.examine(0).Tools.named("list_mailboxes")
 	equal(t, "without the scope", mail.Status+": "+mail.Setting, "not_checked: extra_scopes ai.invoke mail.read mail.write")
@@ -290,7 +291,7 @@ func TestDoctorRemediesWork(t *testing.T) {
 }
 
 func TestDoctorHoldsWritesAgainstTheDescription(t *testing.T) {
-	c := newClinic(t, sandbox.Options{})
+	c := newDoctorStack(t, sandbox.Options{})
 	published := string(referenceFile(t, "coline-openapi/app-platform-v1.json"))
 	c.describedAs(published)
 	tools := c.examine(0).Tools
@@ -303,7 +304,7 @@ func TestDoctorHoldsWritesAgainstTheDescription(t *testing.T) {
 }
 
 func TestDoctorFindsAWriteDescribedOtherwise(t *testing.T) {
-	c := newClinic(t, sandbox.Options{})
+	c := newDoctorStack(t, sandbox.Options{})
 	c.describedAs(`{"paths":{"/api/v1/workspaces/{w}/notes/{n}":{"put":{"requestBody":{"content":{"application/json":{"schema":
 		{"required":["revision"],"properties":{"title":{"type":"array"},"markdown":{"type":"string"},"revision":{"type":"integer"}}}}}}}},
 		"/api/v1/workspaces/{w}/notes":{"post":{"responses":{"201":{"description":"no schema"}}}}}}`)
@@ -315,7 +316,7 @@ func TestDoctorFindsAWriteDescribedOtherwise(t *testing.T) {
 
 // The file of assumed routes was written apart from the routes' types, so each checks the other.
 func TestDoctorAgreesWithTheFileOfAssumedRoutes(t *testing.T) {
-	c := newClinic(t, sandbox.Options{})
+	c := newDoctorStack(t, sandbox.Options{})
 	assumed, err := os.ReadFile("../docs/assumed-routes.openapi.json")
 	must(t, err)
 	c.describedAs(strings.ReplaceAll(string(assumed), `"/workspaces/`, `"/api/v1/workspaces/`))
@@ -326,7 +327,7 @@ func TestDoctorAgreesWithTheFileOfAssumedRoutes(t *testing.T) {
 }
 
 func TestDoctorChecksSignIn(t *testing.T) {
-	c := newClinic(t, sandbox.Options{})
+	c := newDoctorStack(t, sandbox.Options{})
 	c.publicURL, c.secret, c.settings, c.token = "https://other.example.com", "not the secret", "extra_scopes mail.send", "col_at_expired"
 	c.rewriting("/oauth-authorization-server", `S256|/token|"issuer":"[^"]*`, "${0}2")
 	checks := c.examine(1).Checks
@@ -337,7 +338,7 @@ func TestDoctorChecksSignIn(t *testing.T) {
 }
 
 func TestDoctorChecksValkey(t *testing.T) {
-	c := newClinic(t, sandbox.Options{})
+	c := newDoctorStack(t, sandbox.Options{})
 	c.token = ""
 	outcome := func(status int, url string) string {
 		c.valkey = url
@@ -374,7 +375,7 @@ func TestDoctorChecksValkey(t *testing.T) {
 }
 
 func TestDoctorStopsShortOfLimits(t *testing.T) {
-	c := newClinic(t, sandbox.Options{ReadLimit: 12, Now: func() time.Time { return time.Unix(1_800_000_000, 0) }})
+	c := newDoctorStack(t, sandbox.Options{ReadLimit: 12, Now: func() time.Time { return time.Unix(1_800_000_000, 0) }})
 	var report doctorReport
 	if seen := c.tap.during(func() { report = c.examine(0) }); len(seen) > 17 {
 		t.Errorf("sent %d requests", len(seen))
@@ -386,7 +387,7 @@ func TestDoctorStopsShortOfLimits(t *testing.T) {
 }
 
 func TestDoctorReadsWhatCaddyRunReads(t *testing.T) {
-	c := newClinic(t, sandbox.Options{})
+	c := newDoctorStack(t, sandbox.Options{})
 	configuration := c.file("caddy.json", fmt.Sprintf(`{"apps":{"coline":{"@id":"gateway","public_url":%q,"site_url":%q,"client_id":%q,
 		"client_secret":"{env.SECRET}","secret_key":"{env.KEY}","valkey":%q}}}`, c.publicURL, c.site, clientID, c.valkey))
 	equal(t, "without the variables", c.examine(1, "--config", configuration).Checks.with("fault"), "config.settings config.settings")
@@ -398,6 +399,8 @@ func TestDoctorReadsWhatCaddyRunReads(t *testing.T) {
 	checks := c.examine(0, "--config", configuration, "--envfile", variables, "--token-file", tokenFile, "--workspace", "ACME").Checks
 	equal(t, "reads", checks.named("api.reads").Status, "ok")
 	equal(t, "warnings", checks.with("warning"), "config.site")
+	contains(t, c.said, "using config from file")
+	lacks(t, c.said, `"level":"error"`)
 	equal(t, "no such workspace", c.examine(1, "--token-file", tokenFile, "--workspace", "nowhere").Checks.with("fault"), "api.reads")
 	equal(t, "without a token", c.examine(0).Tools.with("works"), "")
 
@@ -412,7 +415,7 @@ func TestDoctorReadsWhatCaddyRunReads(t *testing.T) {
 }
 
 func TestKeygenMakesASecretKey(t *testing.T) {
-	c := newClinic(t, sandbox.Options{})
+	c := newDoctorStack(t, sandbox.Options{})
 	first, _ := c.run("keygen")
 	second, status := c.run("keygen")
 	if status != 0 || first == second || !regexp.MustCompile(`^[\w-]{43}\n$`).MatchString(first) {
@@ -423,7 +426,7 @@ func TestKeygenMakesASecretKey(t *testing.T) {
 }
 
 func TestDoctorPrintsWhatItsPageShows(t *testing.T) {
-	c := newClinic(t, sandbox.Options{})
+	c := newDoctorStack(t, sandbox.Options{})
 	c.rewriting("/tasks", `"dueDate"`, `"deadline"`)
 	text, status := c.run("doctor")
 	equal(t, "exit status", status, 1)
@@ -432,4 +435,24 @@ func TestDoctorPrintsWhatItsPageShows(t *testing.T) {
 	rows := regexp.MustCompile(`(?m)^  [✓✗?] .*\n`).FindAllString(string(manual), -1)
 	equal(t, "rows in the excerpt", len(rows), 3)
 	contains(t, text, rows...)
+}
+
+func TestDoctorSeesAppWebhooksArrive(t *testing.T) {
+	c := newDoctorStack(t, sandbox.Options{})
+	c.token, c.settings = "", fmt.Sprintf("events {\napp_webhook_secret %q\n}", appWebhookSecret)
+	silent := c.examine(0).Checks.named("events.app_webhooks")
+	equal(t, "before any", silent.Status+": "+silent.Detail, "warning: none has arrived")
+
+	running := newClockedEventStack(t, setup{Valkey: c.valkey}, config.Events{})
+	running.subscribe(running.signIn(sandbox.Ada), "/ada", "task.created")
+	running.coline.InstallApp(running.URL, appWebhookSecret)
+	running.addTask(sandbox.Ben, sandbox.LaunchBoard, args{"title": "Announced"})
+	running.receiver.await("Announced")
+	running.rest()
+	heard := c.examine(0).Checks.named("events.app_webhooks")
+	arrived, awaited, _ := strings.Cut(heard.Detail, "; none yet for ")
+	equal(t, "after one", heard.Status, "ok")
+	contains(t, arrived, "new tasks (last at 20")
+	contains(t, awaited, "task changes", "direct messages")
+	lacks(t, awaited, "new tasks")
 }

@@ -144,7 +144,7 @@ func (r *replica) register(redirect string) string {
 	}](r.t, registered.Body).ID
 }
 
-// signIn connects a new client, and so a new agent, for a person, and returns its access token.
+// signIn connects a new client, and so a new principal, for a person, and returns its access token.
 // Parameters are pairs of name and value for the authorization request.
 func (r *replica) signIn(email string, parameters ...string) string {
 	r.t.Helper()

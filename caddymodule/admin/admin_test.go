@@ -12,7 +12,7 @@ func TestAClientNameCannotSteerATerminal(t *testing.T) {
 	t.Parallel()
 	row := describe(grant.Connection{Terms: grant.Terms{ClientName: "Zoë\x1b[2J\r\n\t\u009b\u202e\xff", ClientID: "a\nb"}})
 	text := Connections{Connections: []Connection{row}}.Text()
-	if row.ClientName != "Zoë�[2J������" || strings.Count(text, "\n") != 2 {
+	if row.ClientName != "Zoë<U+001B>[2J<U+000D><U+000A><U+0009><U+009B><U+202E>�" || strings.Count(text, "\n") != 2 {
 		t.Errorf("%q in %q", row.ClientName, text)
 	}
 }

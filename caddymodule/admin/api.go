@@ -3,13 +3,17 @@ package admin
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"maps"
 	"net/http"
+	"net/netip"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/caddyserver/caddy/v2"
 
 	"github.com/colineapp/coline-gateway/internal/events/eventstore"
 	"github.com/colineapp/coline-gateway/internal/grant"
@@ -41,27 +45,8 @@ type API struct {
 	Audit   audit.Logger
 }
 
-// Error is a request that cannot be served as it is.
-type Error struct {
-	Status  int
-	Message string
-}
-
-func (e *Error) Error() string { return e.Message }
-
 func refuse(status int, format string, values ...any) error {
-	return &Error{Status: status, Message: fmt.Sprintf(format, values...)}
-}
-
-// Status is the HTTP status of an error from [API.Serve].
-func Status(err error) int {
-	if refused, ok := errors.AsType[*Error](err); ok {
-		return refused.Status
-	}
-	if errors.Is(err, store.ErrUnavailable) {
-		return http.StatusServiceUnavailable
-	}
-	return http.StatusInternalServerError
+	return caddy.APIError{HTTPStatus: status, Err: fmt.Errorf(format, values...)}
 }
 
 type route struct {
@@ -82,7 +67,12 @@ var routes = map[string]map[string]route{
 	PolicyPath:        {http.MethodGet: {"policy", []string{"person", "client", "workspace"}, API.policy}},
 }
 
-// Serve answers a request, or writes nothing and returns an error.
+// Parameters names those that a route takes.
+func Parameters(method, path string) []string {
+	return routes[path][method].parameters
+}
+
+// Serve answers a request, or writes nothing and returns an error, which Caddy's admin server knows the status of.
 func (a API) Serve(w http.ResponseWriter, r *http.Request) error {
 	methods := routes[r.URL.Path]
 	if methods == nil {
@@ -100,14 +90,20 @@ func (a API) Serve(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return refuse(http.StatusBadRequest, "%v", err)
 	}
-	ctx, cancel := context.WithTimeout(r.Context(), readTimeout)
+	// The admin server has none of the HTTP app's variables. On a Unix socket there is no address.
+	from, _ := netip.ParseAddrPort(r.RemoteAddr)
+	origin := &audit.Origin{RequestID: rand.Text(), ClientIP: from.Addr(), Interface: "admin"}
+	ctx, cancel := context.WithTimeout(audit.WithOrigin(r.Context(), origin), readTimeout)
 	defer cancel()
 	var answer Answer
 	if q.PersonID, err = a.personMeant(ctx, q, chosen); err == nil {
 		answer, err = chosen.answer(a, ctx, q)
 	}
 	a.record(ctx, chosen, q, err)
-	if err != nil {
+	switch {
+	case errors.Is(err, store.ErrUnavailable):
+		return refuse(http.StatusServiceUnavailable, "%v", err)
+	case err != nil:
 		return err
 	}
 	return httpx.WriteJSON(w, http.StatusOK, answer)
@@ -143,7 +139,7 @@ func (a API) record(ctx context.Context, chosen route, q query, err error) {
 	if q.all {
 		entry.Reason = "all"
 	}
-	if _, refused := errors.AsType[*Error](err); refused {
+	if _, refused := errors.AsType[caddy.APIError](err); refused {
 		entry.Outcome = audit.Refused
 	} else if err != nil {
 		entry.Outcome = audit.Failed

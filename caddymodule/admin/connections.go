@@ -39,7 +39,7 @@ func (a API) connections(ctx context.Context, q query) (Answer, error) {
 
 func describe(c grant.Connection) Connection {
 	return Connection{
-		Person: c.PersonID, Client: c.ClientID, ClientName: printable(c.ClientName), Scopes: c.Scopes.Names(),
+		Person: c.PersonID, Client: c.ClientID, ClientName: Printable(c.ClientName), Scopes: c.Scopes.Names(),
 		SignIns: c.SignIns, Connected: c.Connected.UTC(), LastUsed: c.LastUsed.UTC(),
 	}
 }

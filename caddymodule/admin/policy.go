@@ -1,14 +1,15 @@
 package admin
 
 import (
+	"cmp"
 	"context"
+	"net/http"
 	"slices"
 	"strings"
 
 	"github.com/colineapp/coline-gateway/internal/events/watch"
 	"github.com/colineapp/coline-gateway/internal/grant"
 	"github.com/colineapp/coline-gateway/internal/policy"
-	"github.com/colineapp/coline-gateway/mcpadapter/catalog"
 )
 
 // Permissions is what the rules let one caller do.
@@ -22,8 +23,8 @@ type Permissions struct {
 	Warnings []string `json:"warnings,omitzero"`
 }
 
-// IdentityOf takes a client and a person as a for block names them. Either may be empty.
-func IdentityOf(client, person string) policy.Identity {
+// identityOf takes a client and a person as a for block names them. Either may be empty.
+func identityOf(client, person string) policy.Identity {
 	who := policy.Identity{ClientID: client, RedirectURI: client, PersonID: person, Email: person}
 	switch {
 	case strings.HasSuffix(client, "://"):
@@ -34,13 +35,19 @@ func IdentityOf(client, person string) policy.Identity {
 	return who
 }
 
-// ExplainPolicy says what a caller may do in a workspace, or by the rules that hold in all if none is named.
-func ExplainPolicy(p *policy.Policy, tools *catalog.Catalog, who policy.Identity, workspace string) Permissions {
-	rules := p.Of(who)
+// ExplainRules answers a query of [PolicyPath] from Policy and Catalog alone, so it needs no running gateway.
+func (a API) ExplainRules(rawQuery string) (Answer, error) {
+	q, err := parseQuery(rawQuery, Parameters(http.MethodGet, PolicyPath))
+	return a.explain(identityOf(q.ClientID, cmp.Or(q.PersonID, q.email)), q.workspace), err
+}
+
+// explain says what a caller may do in a workspace, or by the rules that hold in all if none is named.
+func (a API) explain(who policy.Identity, workspace string) Permissions {
+	rules := a.Policy.Of(who)
 	if workspace != "" {
 		rules = rules.InNamed(workspace)
 	}
-	answer := Permissions{Tools: tools.Explain(rules), Warnings: p.Warnings()}
+	answer := Permissions{Tools: a.Catalog.Explain(rules), Warnings: a.Policy.Warnings()}
 	answer.Applied, answer.NotApplied = rules.Sections()
 	for _, event := range watch.Definitions {
 		answer.Events = append(answer.Events, rules.ExplainEvent(event.Name, event.Operation()))
@@ -51,7 +58,7 @@ func ExplainPolicy(p *policy.Policy, tools *catalog.Catalog, who policy.Identity
 // policy completes the caller from their connection, since rules may know them by another name than the
 // operator gave: a client by its redirect address, and a person by id or by email.
 func (a API) policy(ctx context.Context, q query) (Answer, error) {
-	who := IdentityOf(q.ClientID, q.PersonID)
+	who := identityOf(q.ClientID, q.PersonID)
 	if who.Email = q.email; q.email == "" && q.PersonID != "" {
 		var err error
 		if who.Email, err = a.Grants.EmailOf(ctx, q.PersonID); err != nil {
@@ -69,7 +76,7 @@ func (a API) policy(ctx context.Context, q query) (Answer, error) {
 			who.RedirectURI = connections[0].RedirectURI
 		}
 	}
-	return ExplainPolicy(a.Policy, a.Catalog, who, q.workspace), nil
+	return a.explain(who, q.workspace), nil
 }
 
 // Text implements [Answer].

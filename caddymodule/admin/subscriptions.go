@@ -73,7 +73,7 @@ func (a API) selectSubscriptions(ctx context.Context, q query) (subs []*eventsto
 	return subs, err
 }
 
-// clientsOf gives the subscribers' connections by agent id, which is all that a subscription holds.
+// clientsOf gives the subscribers' connections by principal, which is all that a subscription holds.
 func (a API) clientsOf(ctx context.Context, subs []*eventstore.Subscription) (map[string]Connection, error) {
 	byPrincipal, read := map[string]Connection{}, map[string]bool{}
 	for _, sub := range subs {

@@ -54,15 +54,18 @@ func cell(value any) string {
 	} else if ok || value == "" {
 		return "-"
 	}
-	return printable(fmt.Sprint(value))
+	return Printable(fmt.Sprint(value))
 }
 
-// printable replaces what could move a terminal's cursor, forge a row or reorder a line.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
+// Printable spells out what could move a terminal's cursor, forge a row or reorder a line.
+func Printable(text string) string {
+	var out strings.Builder
+	for _, r := range text {
 		if unicode.IsGraphic(r) {
-			return r
+			out.WriteRune(r)
+		} else {
+			fmt.Fprintf(&out, "<%U>", r)
 		}
-		return unicode.ReplacementChar
-	}, text)
+	}
+	return out.String()
 }

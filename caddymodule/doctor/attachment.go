@@ -38,12 +38,8 @@ func (e *examination) attachment(outlines map[*upstream.Route]survey.Outline) *A
 			a.Checks[check.ID] = check.Status
 		}
 	}
-	byName := map[string]survey.Outline{}
-	for route, outline := range outlines {
-		byName[route.Name] = outline
-	}
 	for _, route := range e.Routes {
-		a.Routes = append(a.Routes, RouteOutline{route.Name, route.Address, route.Status, route.Basis, route.Differences, byName[route.Name]})
+		a.Routes = append(a.Routes, RouteOutline{route.Name, route.Address, route.Verdict, route.Basis, route.Differences, outlines[route.definition]})
 	}
 	return a
 }

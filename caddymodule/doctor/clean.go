@@ -1,12 +1,11 @@
 package doctor
 
 import (
-	"fmt"
 	"reflect"
 	"regexp"
 	"strings"
-	"unicode"
 
+	"github.com/colineapp/coline-gateway/caddymodule/admin"
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
@@ -21,7 +20,7 @@ func (r *Report) clean(secrets ...string) {
 		}
 	}
 	hidden := regexp.MustCompile("(?i)" + strings.Join(patterns, "|"))
-	rewriteTexts(reflect.ValueOf(r).Elem(), func(text string) string { return printable(hidden.ReplaceAllString(text, "[secret]")) })
+	rewriteTexts(reflect.ValueOf(r).Elem(), func(text string) string { return admin.Printable(hidden.ReplaceAllString(text, "[secret]")) })
 }
 
 func rewriteTexts(value reflect.Value, rewrite func(string) string) {
@@ -37,16 +36,4 @@ func rewriteTexts(value reflect.Value, rewrite func(string) string) {
 			rewriteTexts(field, rewrite)
 		}
 	}
-}
-
-func printable(text string) string {
-	var out strings.Builder
-	for _, r := range text {
-		if unicode.IsPrint(r) {
-			out.WriteRune(r)
-		} else {
-			fmt.Fprintf(&out, "<%U>", r)
-		}
-	}
-	return out.String()
 }

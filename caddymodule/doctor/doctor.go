@@ -18,10 +18,7 @@ import (
 	"github.com/colineapp/coline-gateway/caddymodule/doctor/survey"
 	"github.com/colineapp/coline-gateway/caddymodule/gateway"
 	"github.com/colineapp/coline-gateway/config"
-	"github.com/colineapp/coline-gateway/internal/policy"
-	"github.com/colineapp/coline-gateway/internal/policy/approval"
 	"github.com/colineapp/coline-gateway/internal/store"
-	"github.com/colineapp/coline-gateway/mcpadapter/catalog"
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
@@ -52,10 +49,10 @@ type Options struct {
 type examination struct {
 	Options
 	Report
-	valkey *store.Store
-	coline *upstream.Client
-	rules  *policy.Policy
-	survey *survey.Survey
+	valkey  *store.Store
+	coline  *upstream.Client
+	gateway *gateway.Gateway
+	survey  *survey.Survey
 }
 
 // Misconfigured is the report on a configuration that does not load.
@@ -75,6 +72,7 @@ func Examine(ctx context.Context, options Options) Report {
 		return Misconfigured(err)
 	}
 	defer e.valkey.Close()
+	defer e.gateway.Close()
 	defer e.coline.Close()
 	e.add(found("config.settings", passed, "valid"))
 	if !e.ServesMCP {
@@ -103,19 +101,19 @@ func Examine(ctx context.Context, options Options) Report {
 func (e *examination) runChecks(ctx context.Context) (outlines map[*upstream.Route]survey.Outline) {
 	ctx, cancel := context.WithTimeout(ctx, e.Timeout)
 	defer cancel()
-	valkey := inTime(ctx, e.checkValkey)
+	valkey := withStepTimeout(ctx, e.checkValkey)
 	e.add(valkey...)
-	e.add(inTime(ctx, e.checkMetadata)...)
-	e.add(inTime(ctx, e.checkClient), inTime(ctx, e.checkRedirect))
-	e.survey = survey.Take(ctx, e.coline, e.Token, e.Workspace, inTime(ctx, e.readDescription))
+	e.add(withStepTimeout(ctx, e.checkMetadata)...)
+	e.add(withStepTimeout(ctx, e.checkClient), withStepTimeout(ctx, e.checkRedirect))
+	e.survey = survey.Take(ctx, e.coline, e.Token, e.Workspace, withStepTimeout(ctx, e.readDescription))
 	if e.Write {
 		e.add(e.checkWrites(ctx, takesCommands(valkey))...)
 	}
-	links := inTime(ctx, e.checkLinks)
+	links := withStepTimeout(ctx, e.checkLinks)
 	if e.Attach {
 		outlines = e.survey.Outlines(ctx)
 	}
-	e.add(e.checkReads(), links, inTime(ctx, e.checkImports), inTime(ctx, e.checkWebhooks))
+	e.add(e.checkReads(), links, withStepTimeout(ctx, e.checkImports), withStepTimeout(ctx, e.checkWebhooks))
 	return outlines
 }
 
@@ -123,12 +121,12 @@ func (e *examination) readsWorked() bool {
 	return e.Token != "" && e.survey.Stopped == nil
 }
 
-// despiteEnd is for a step that must be taken even if the run has been interrupted or has timed out.
-func despiteEnd(ctx context.Context) (context.Context, context.CancelFunc) {
+// uninterruptible is for a step that must be taken even if the run has been interrupted or has timed out.
+func uninterruptible(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithTimeout(context.WithoutCancel(ctx), stepTimeout)
 }
 
-func inTime[T any](ctx context.Context, step func(context.Context) T) T {
+func withStepTimeout[T any](ctx context.Context, step func(context.Context) T) T {
 	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
 	defer cancel()
 	return step(ctx)
@@ -143,15 +141,11 @@ func (e *examination) assemble() error {
 	if e.valkey, err = store.New(settings); err != nil {
 		return err
 	}
-	whole, err := gateway.New(gateway.Options{
+	e.gateway, err = gateway.New(gateway.Options{
 		Config: e.Config, Store: e.valkey, Log: zap.NewNop(), Now: time.Now,
 		ClientAddress: func(*http.Request) netip.Addr { return netip.Addr{} },
 	})
 	if err != nil {
-		return err
-	}
-	whole.Close()
-	if e.rules, err = policy.New(e.Config.Policy, catalog.BuiltIn(), &approval.Store{}); err != nil {
 		return err
 	}
 	e.coline, err = upstream.New(e.Config)
@@ -205,9 +199,7 @@ func (e *examination) checkImports(ctx context.Context) Check {
 	if settings := e.Config.Catalog; settings.OpenAPIURL+settings.OpenAPIFile == "" {
 		return found(id, passed, "none are configured")
 	}
-	imports := catalog.New(catalog.Options{Config: e.Config, Policy: e.rules, Coline: e.coline, Log: zap.NewNop()})
-	defer imports.Close()
-	count, waiting, err := imports.ImportOnce(ctx)
+	count, waiting, err := e.gateway.Admin().Catalog.ImportOnce(ctx)
 	if err != nil {
 		return found(id, fault, "the description cannot be imported: "+upstream.Summary(err)).advising("Correct openapi_url or openapi_file in the catalog block.")
 	}

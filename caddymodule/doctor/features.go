@@ -18,50 +18,41 @@ const appTools = "app_tools"
 // worstFirst is the order in which routes decide a feature's status.
 var worstFirst = []survey.Verdict{survey.RouteMissing, survey.FieldsDiffer, survey.NotChecked, survey.Works}
 
-// judged is a route with its entry in the report.
-type judged struct {
-	*upstream.Route
-	entry *Route
-	// expected means that Coline publishes the route, or that the operator has said where it is.
-	expected, failed bool
-}
-
 // atFault spares an assumed route that this Coline never had. One that it has in another form gives
 // wrong results.
-func (j judged) atFault() bool {
-	return j.entry.Status == survey.FieldsDiffer && !j.FieldsAreGuessed || j.expected && (j.failed || j.entry.Status == survey.RouteMissing)
+func (r *Route) atFault() bool {
+	return r.Verdict == survey.FieldsDiffer && !r.definition.FieldsAreGuessed || r.expected && (r.Failed || r.Verdict == survey.RouteMissing)
 }
 
 func (e *examination) judge() {
-	routes := map[string]judged{}
-	e.Routes = make([]Route, 0, len(e.survey.Findings)) // so that pointers into it hold
 	for _, route := range upstream.Routes() {
 		if finding, surveyed := e.survey.Findings[route]; surveyed {
 			e.Routes = append(e.Routes, e.routeEntry(route, finding))
-			if finding.NewAddress != "" {
-				e.Lines = append(e.Lines, e.Routes[len(e.Routes)-1].Setting)
-			}
-			expected := route.Evidence == upstream.Published || e.Config.Routes[route.Name] != ""
-			routes[route.Name] = judged{route, &e.Routes[len(e.Routes)-1], expected, finding.Failed}
+		}
+	}
+	routes, rules := map[string]*Route{}, e.gateway.Admin().Policy.General()
+	for i, route := range e.Routes {
+		if routes[route.Name] = &e.Routes[i]; route.NewAddress != "" {
+			e.Lines = append(e.Lines, route.Setting)
 		}
 	}
 	for _, area := range tools.Areas() {
 		for _, tool := range area.Tools {
-			feature := Feature{Name: tool.Name, Area: area.Name, Hidden: e.rules.General().Decide(policy.Subject{Tool: tool}.Prepare()).Access == policy.Hidden, Routes: routesOfTool(tool)}
+			feature := Feature{Name: tool.Name, Area: area.Name, Hidden: rules.Decide(policy.Subject{Tool: tool}.Prepare()).Access == policy.Hidden, Routes: routesOfTool(tool)}
 			e.Tools = append(e.Tools, e.withTrial(judgeFeature(feature, tool.Assumed, routes)))
 		}
 	}
 	apps := routesFor(true, upstream.List.On(upstream.KindAppTool), upstream.Update.On(upstream.KindAppTool))
 	e.Tools = append(e.Tools, judgeFeature(Feature{Name: appTools, Area: "apps", Routes: apps}, true, routes))
 	for _, event := range watch.Definitions {
-		e.Events = append(e.Events, judgeFeature(Feature{Name: event.Name, Hidden: !e.rules.General().Permits(event.Operation()), Routes: routesOfEvent(event.Operation().Kind)}, true, routes))
+		e.Events = append(e.Events, judgeFeature(Feature{Name: event.Name, Hidden: !rules.Permits(event.Operation()), Routes: routesOfEvent(event.Operation().Kind)}, true, routes))
 	}
 	for name, route := range routes {
 		// Tools fall back on some routes, or take a short cut by them, without declaring it.
 		if !slices.ContainsFunc(slices.Concat(e.Tools, e.Events), func(f Feature) bool { return slices.Contains(f.Routes, name) }) {
-			route.entry.Fault = route.atFault()
+			route.Fault = route.atFault()
 		}
-		if route.entry.Fault {
+		if route.Fault {
 			e.Faults++
 		}
 	}
@@ -78,21 +69,21 @@ func (e *examination) withTrial(f Feature) Feature {
 
 // judgeFeature gives a feature the status of its worst route, and marks the routes that are at fault.
 // A route that only hidden tools use is never at fault.
-func judgeFeature(f Feature, needsAssumed bool, routes map[string]judged) Feature {
-	var deciding []judged
+func judgeFeature(f Feature, needsAssumed bool, routes map[string]*Route) Feature {
+	var deciding []*Route
 	var lacking []string
 	for _, name := range f.Routes {
 		route := routes[name]
 		if route.atFault() && !f.Hidden {
-			f.Fault, route.entry.Fault = true, true
+			f.Fault, route.Fault = true, true
 		}
-		if route.Evidence == upstream.Assumed && !needsAssumed && route.entry.Status != survey.Works && !route.atFault() {
-			lacking = append(lacking, name+" ("+spoken(route.entry.Status)+")")
+		if route.Evidence == upstream.Assumed && !needsAssumed && route.Verdict != survey.Works && !route.atFault() {
+			lacking = append(lacking, name+" ("+inWords(route.Verdict)+")")
 			continue
 		}
 		deciding = append(deciding, route)
-		for _, before := range route.Prerequisites() {
-			if needed := routes[before.Name]; route.entry.Status == survey.NotChecked && needed.entry.Status == survey.RouteMissing {
+		for _, before := range route.definition.Prerequisites() {
+			if needed := routes[before.Name]; route.Verdict == survey.NotChecked && needed.Verdict == survey.RouteMissing {
 				deciding = append(deciding, needed)
 			}
 		}
@@ -101,17 +92,17 @@ func judgeFeature(f Feature, needsAssumed bool, routes map[string]judged) Featur
 		f.Status, f.Detail = survey.NotChecked, "its routes are not known"
 		return f
 	}
-	worst := slices.MinFunc(deciding, func(a, b judged) int {
+	worst := slices.MinFunc(deciding, func(a, b *Route) int {
 		// Between equals: one that was only described, then the feature's namesake.
-		return cmp.Or(cmp.Compare(slices.Index(worstFirst, a.entry.Status), slices.Index(worstFirst, b.entry.Status)),
-			cmp.Compare(a.entry.Basis, b.entry.Basis), cmp.Compare(strings.TrimPrefix(a.Name, f.Name), strings.TrimPrefix(b.Name, f.Name)))
-	}).entry
-	f.Status, f.Basis, f.Remedy = worst.Status, worst.Basis, worst.Remedy
+		return cmp.Or(cmp.Compare(slices.Index(worstFirst, a.Verdict), slices.Index(worstFirst, b.Verdict)),
+			cmp.Compare(a.Basis, b.Basis), cmp.Compare(strings.TrimPrefix(a.Name, f.Name), strings.TrimPrefix(b.Name, f.Name)))
+	})
+	f.Status, f.Basis, f.Remedy = worst.Verdict, worst.Basis, worst.Remedy
 	switch {
 	case f.Status == survey.FieldsDiffer:
 		f.Detail = worst.Name + ": " + strings.Join(worst.Differences, "; ")
 	case f.Status != survey.Works:
-		f.Detail = worst.Name + ": " + worst.Detail
+		f.Detail = worst.Name + ": " + worst.Reason
 	case lacking != nil:
 		f.Detail = "apart from " + strings.Join(lacking, ", ")
 	case f.Basis == survey.ByDescription:
@@ -123,14 +114,14 @@ func judgeFeature(f Feature, needsAssumed bool, routes map[string]judged) Featur
 func (e *examination) routeEntry(route *upstream.Route, finding survey.Finding) Route {
 	entry := Route{
 		Name: route.Name, Address: cmp.Or(e.Config.Routes[route.Name], route.Method+" "+route.Path), Evidence: route.Evidence,
-		Status: finding.Verdict, Basis: finding.Basis, Detail: finding.Reason, Differences: finding.Differences, Unseen: finding.Unseen,
+		Finding: finding, definition: route, expected: route.Evidence == upstream.Published || e.Config.Routes[route.Name] != "",
 	}
 	unasked := without(route.ExtraScopes(), e.coline.Scopes())
 	askFor := "extra_scopes " + strings.Join(slices.Concat(e.Config.ExtraScopes, unasked), " ")
 	switch {
 	case finding.NewAddress != "":
 		entry.Remedy = Remedy{"Coline describes a route much like it. If that is the one, add:", "route " + route.Name + " " + finding.NewAddress}
-	case finding.Verdict == survey.RouteMissing && route.Evidence == upstream.Assumed && e.Config.Routes[route.Name] == "":
+	case finding.Verdict == survey.RouteMissing && !entry.expected:
 		entry.Advice = "Nothing to do: the gateway stops offering what needs these unpublished routes, and offers it again once " +
 			"Coline serves them. docs/assumed-routes.openapi.json describes them."
 	case finding.Verdict == survey.RouteMissing:
@@ -140,7 +131,7 @@ func (e *examination) routeEntry(route *upstream.Route, finding survey.Finding) 
 	case finding.Verdict == survey.FieldsDiffer:
 		entry.Advice = "No setting maps fields: Coline or the gateway must change. Until then, take its tools off the list with policy { hide … }."
 	case len(unasked) > 0 && (finding.Basis == survey.ByReply || finding.LacksScope):
-		entry.Status, entry.Basis, entry.Detail = survey.NotChecked, "", "the gateway does not ask Coline for "+strings.Join(unasked, " ")
+		entry.Verdict, entry.Basis, entry.Reason = survey.NotChecked, "", "the gateway does not ask Coline for "+strings.Join(unasked, " ")
 		entry.Remedy = Remedy{"Set this, and have people connect again:", askFor}
 	case finding.LacksScope:
 		entry.Advice = "Use a token with all of the gateway's scopes: " + strings.Join(e.coline.Scopes(), " ")
@@ -154,7 +145,7 @@ func (e *examination) routeEntry(route *upstream.Route, finding survey.Finding) 
 	return entry
 }
 
-// spoken turns an identifier into words.
-func spoken[Text ~string](identifier Text) string {
+// inWords turns an identifier into words.
+func inWords[Text ~string](identifier Text) string {
 	return strings.ReplaceAll(string(identifier), "_", " ")
 }

@@ -70,16 +70,16 @@ type Feature struct {
 
 // Route is one route of Coline's API.
 type Route struct {
-	Name        string            `json:"name"`
-	Address     string            `json:"address"`
-	Evidence    upstream.Evidence `json:"evidence"`
-	Status      survey.Verdict    `json:"status"`
-	Basis       survey.Basis      `json:"basis,omitzero"`
-	Fault       bool              `json:"fault"`
-	Detail      string            `json:"detail,omitzero"`
-	Differences []string          `json:"differences,omitempty"`
-	Unseen      []string          `json:"unseen,omitempty"`
+	Name     string            `json:"name"`
+	Address  string            `json:"address"`
+	Evidence upstream.Evidence `json:"evidence"`
+	survey.Finding
+	Fault bool `json:"fault"`
 	Remedy
+
+	definition *upstream.Route
+	// expected means that Coline publishes the route, or that the operator has said where it is.
+	expected bool
 }
 
 func (r *Report) add(checks ...Check) {

@@ -29,7 +29,7 @@ func (r *Report) Text() string {
 	for _, check := range r.Checks {
 		_, name, _ := strings.Cut(check.ID, ".")
 		p.heading(strings.TrimSuffix(sections[check.place()].title+" at "+check.Node, " at "))
-		lead := fmt.Sprintf("  %s %-*s", marks[check.Status], nameWidth, spoken(name))
+		lead := fmt.Sprintf("  %s %-*s", marks[check.Status], nameWidth, inWords(name))
 		p.wrap(lead, check.Detail)
 		p.remedy(blank(lead), check.Remedy)
 	}
@@ -107,7 +107,7 @@ func (p *page) feature(f Feature) {
 	if f.Hidden {
 		detail = "(hidden by policy) " + detail
 	}
-	p.wrap(fmt.Sprintf("  %s %-*s%-*s", markOf(f.Status, f.Fault), nameWidth, f.Name, statusWidth, spoken(f.Status)), detail)
+	p.wrap(fmt.Sprintf("  %s %-*s%-*s", markOf(f.Status, f.Fault), nameWidth, f.Name, statusWidth, inWords(f.Status)), detail)
 }
 
 // routes lists those with something to say, faults first, together where the same is to be said of them.
@@ -119,12 +119,12 @@ func (p *page) routes(routes []Route) {
 	var groups []group
 	names := map[group][]string{}
 	for _, route := range routes {
-		g := group{markOf(route.Status, route.Fault), spoken(route.Status) + ": " + route.Detail, route.Remedy}
+		g := group{markOf(route.Verdict, route.Fault), inWords(route.Verdict) + ": " + route.Reason, route.Remedy}
 		emptyLists := slices.DeleteFunc(slices.Clone(route.Unseen), func(path string) bool { return !strings.HasSuffix(path, "[]") })
 		switch {
-		case route.Status == survey.FieldsDiffer:
+		case route.Verdict == survey.FieldsDiffer:
 			g.finding = "fields differ in Coline's " + string(route.Basis) + ":\n" + strings.Join(route.Differences, "\n")
-		case route.Status != survey.Works:
+		case route.Verdict != survey.Works:
 		case len(emptyLists) > 0:
 			g.mark, g.finding = marks[unchecked], "works, but empty lists were not checked: "+strings.Join(emptyLists, ", ")
 		default:
@@ -155,7 +155,7 @@ func (p *page) tally(what string, features []Feature) {
 	var parts []string
 	for _, status := range slices.Backward(worstFirst) {
 		if counts[status] > 0 {
-			parts = append(parts, fmt.Sprintf("%s %d", spoken(status), counts[status]))
+			parts = append(parts, fmt.Sprintf("%s %d", inWords(status), counts[status]))
 		}
 	}
 	if parts != nil {

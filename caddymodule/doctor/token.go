@@ -55,7 +55,7 @@ func (e *examination) signIn(ctx context.Context) (revoke func() Check, err erro
 		return nil, fmt.Errorf("Coline answered %s", suggest.Quote(answer.Get("error")))
 	}
 	// An interrupt must not lose a token that Coline has issued.
-	redeeming, cancel := despiteEnd(ctx)
+	redeeming, cancel := uninterruptible(ctx)
 	defer cancel()
 	tokens, err := coline.Exchange(redeeming, answer.Get("code"), request.Verifier)
 	if err != nil {
@@ -64,7 +64,7 @@ func (e *examination) signIn(ctx context.Context) (revoke func() Check, err erro
 	e.Token = tokens.Access
 	return func() Check {
 		defer coline.Close()
-		ctx, cancel := despiteEnd(ctx)
+		ctx, cancel := uninterruptible(ctx)
 		defer cancel()
 		if err := coline.Revoke(ctx, tokens.Access); err != nil {
 			return found(signInCheck, fault, "the token could not be revoked: "+upstream.Summary(err)).

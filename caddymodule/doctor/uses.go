@@ -12,7 +12,7 @@ var namingPeople = []upstream.Kind{upstream.KindTask, upstream.KindEvent, upstre
 
 // routesOfTool names the routes that a plain use of a tool needs, by what it declares.
 func routesOfTool(tool *toolkit.Tool) []string {
-	if namesake := routesWhere(func(r *upstream.Route) bool { return r.Name == tool.Name }); namesake != nil {
+	if namesake := routesWhere(func(r *upstream.Route) bool { return r.Name == tool.Name }); len(namesake) > 0 {
 		return withSupport(namesake)
 	}
 	return routesFor(tool.Assumed, tool.Does...)
@@ -52,11 +52,6 @@ func withSupport(routes []*upstream.Route) (names []string) {
 	return slices.Compact(names)
 }
 
-func routesWhere(matches func(*upstream.Route) bool) (routes []*upstream.Route) {
-	for _, route := range upstream.Routes() {
-		if matches(route) {
-			routes = append(routes, route)
-		}
-	}
-	return routes
+func routesWhere(matches func(*upstream.Route) bool) []*upstream.Route {
+	return slices.DeleteFunc(upstream.Routes(), func(r *upstream.Route) bool { return !matches(r) })
 }

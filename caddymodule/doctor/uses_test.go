@@ -17,7 +17,7 @@ func TestEveryToolHasRoutesAndSaysIfTheyAreAssumed(t *testing.T) {
 			if names == nil {
 				t.Errorf("no route does what %s says it does", tool.Name)
 			}
-			if want := assumed != nil && !tool.Spans; tool.Assumed != want {
+			if want := len(assumed) > 0 && !tool.Spans; tool.Assumed != want {
 				t.Errorf("%s needs Assumed: %t in its Spec, since it uses %s", tool.Name, want, names)
 			}
 		}

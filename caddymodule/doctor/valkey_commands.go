@@ -56,7 +56,7 @@ func (e *examination) checkCommands(ctx context.Context, client valkey.Client) C
 			return found(commandsCheck, fault, "DEL fails, so no other was tried: "+err.Error()).advising(allowCommands)
 		}
 	}
-	ctx, cancel := despiteEnd(ctx)
+	ctx, cancel := uninterruptible(ctx)
 	defer cancel()
 	slices.Sort(keys)
 	if _, err := e.valkey.Do(ctx, func(b valkey.Builder) valkey.Completed {

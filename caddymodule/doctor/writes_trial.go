@@ -15,7 +15,7 @@ import (
 
 	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
-	"github.com/colineapp/coline-gateway/mcpadapter/tools"
+	"github.com/colineapp/coline-gateway/mcpadapter/catalog"
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
@@ -98,14 +98,8 @@ func (t *trial) call(ctx context.Context, name string, given arguments) error {
 }
 
 func toolNamed(name string) *toolkit.Tool {
-	for _, area := range tools.Areas() {
-		for _, tool := range area.Tools {
-			if tool.Name == name {
-				return tool
-			}
-		}
-	}
-	panic("there is no tool " + name)
+	all := catalog.BuiltIn()
+	return all[slices.IndexFunc(all, func(tool *toolkit.Tool) bool { return tool.Name == name })]
 }
 
 // allow keeps the promise of [WritePlan], whatever a tool may come to do.
@@ -147,7 +141,7 @@ func (t *trial) cleanUp(ctx context.Context) []Check {
 	if t.id == "" {
 		return []Check{found(id, fault, fmt.Sprintf("Coline gave no id, but may have made the %s %q", t.kind, t.title)).advising(advice)}
 	}
-	ctx, cancel := despiteEnd(ctx)
+	ctx, cancel := uninterruptible(ctx)
 	defer cancel()
 	err := t.remove(ctx, t.id)
 	// The tool's delete may have been made after all. A missing route answers 404 too, so only a read can tell.

@@ -3,7 +3,6 @@ package gateway
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"net/http"
 	"net/netip"
 	"net/url"
@@ -100,8 +99,10 @@ func (g *Gateway) ServeWebMCP(w http.ResponseWriter, r *http.Request, site func(
 func (g *Gateway) ServeAdmin(w http.ResponseWriter, r *http.Request) error {
 	g.traffic.begin(w)
 	defer g.traffic.end()
-	// The admin server has none of the HTTP app's variables. On a Unix socket there is no address.
-	from, _ := netip.ParseAddrPort(r.RemoteAddr)
-	ctx := audit.WithOrigin(r.Context(), &audit.Origin{RequestID: rand.Text(), ClientIP: from.Addr(), Interface: "admin"})
-	return admin.API{Grants: g.grants, Events: g.eventStore, Policy: g.policy, Catalog: g.catalog, Audit: audit.New(g.options.Log)}.Serve(w, r.WithContext(ctx))
+	return g.Admin().Serve(w, r)
+}
+
+// Admin holds the parts that an operator inspects.
+func (g *Gateway) Admin() admin.API {
+	return admin.API{Grants: g.grants, Events: g.eventStore, Policy: g.policy, Catalog: g.catalog, Audit: audit.New(g.options.Log)}
 }

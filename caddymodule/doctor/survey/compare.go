@@ -78,16 +78,16 @@ func (c *comparison) compareFields(path string, t reflect.Type, objects []object
 		return
 	}
 	fields := upstream.Fields(t)
-	strangers := map[string]bool{}
+	unexpected := map[string]bool{}
 	for _, sample := range objects {
 		for name := range sample {
-			strangers[name] = true
+			unexpected[name] = true
 		}
 	}
 	for _, f := range fields {
-		delete(strangers, f.Name)
+		delete(unexpected, f.Name)
 	}
-	others := slices.Sorted(maps.Keys(strangers))
+	others := slices.Sorted(maps.Keys(unexpected))
 	for _, f := range fields {
 		at, values := path+"."+f.Name, valuesOf(objects, f.Name)
 		respelt := slices.IndexFunc(others, func(other string) bool { return suggest.SameWords(other, f.Name) })

@@ -32,18 +32,19 @@ const (
 
 // Finding is what a survey learnt about one route. It holds nothing from a workspace.
 type Finding struct {
-	Verdict Verdict
+	Verdict Verdict `json:"status"`
 	// Basis is empty for a route that was not checked.
-	Basis  Basis
-	Reason string
+	Basis  Basis  `json:"basis,omitzero"`
+	Reason string `json:"detail,omitzero"`
 	// Differences are sentences, and Unseen are the paths of fields that showed no value.
-	Differences, Unseen []string
+	Differences []string `json:"differences,omitempty"`
+	Unseen      []string `json:"unseen,omitempty"`
 	// Failed means that Coline gave no answer, or an error of its own.
-	Failed bool
+	Failed bool `json:"-"`
 	// LacksScope means that Coline refused the token for its scopes.
-	LacksScope bool
+	LacksScope bool `json:"-"`
 	// NewAddress is the method and path at which the description seems to have a missing route.
-	NewAddress string
+	NewAddress string `json:"-"`
 }
 
 // ReasonEmpty is why a route was not checked when the workspace has nothing of its kind.
