@@ -214,7 +214,7 @@ func TestWebMCPVisitorsReadOnlyTheSources(t *testing.T) {
 	visitor := s.openWebMCPPage("", "/")
 
 	useAll := func() {
-		contains(t, visitor.call("search_documentation", args{"query": "DISCARD?"}).Body, "/docs/mail.md", "seven days", `"total":1`, "/missing.txt")
+		contains(t, visitor.call("search_documentation", args{"query": "DISCARD?"}).Body, "/docs/mail.md", "seven days", `"total":1`, "/missing.txt", `"unread_pages":1`)
 		contains(t, visitor.call("read_documentation", args{"url": "/docs/tasks.md#boards"}).Body, "## Assignees")
 		contains(t, visitor.call("get_pricing", nil).Body, `Sample Team\n$7 per person`)
 		contains(t, visitor.call("get_status", nil).Body, "/api/status", `\"status\":\"ok\"`)

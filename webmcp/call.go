@@ -1,7 +1,6 @@
 package webmcp
 
 import (
-	"maps"
 	"net/http"
 	"slices"
 
@@ -26,32 +25,34 @@ func signedOut() *refusal {
 	return refuse(http.StatusUnauthorized, "Nobody is signed in to Coline in this browser. Ask the person to sign in.")
 }
 
-func (x *exchange) call() (any, *refusal) {
+func (x *exchange) call() (jsontext.Value, *refusal) {
 	var request callRequest
 	if refused := x.read(&request); refused != nil {
 		return nil, refused
 	}
-	if tool, ok := x.workspace.byName[request.Tool]; ok {
-		return x.callAsPerson(tool, request)
+	named := func(tool *toolkit.Tool) bool { return tool.Name == request.Tool }
+	// A call is priced before its caller is known, so this looks among hidden tools too.
+	if i := slices.IndexFunc(x.options.WorkspaceTools, named); i >= 0 {
+		return x.callAsPerson(x.options.WorkspaceTools[i], request)
 	}
-	tool, ok := x.public.byName[request.Tool]
-	if !ok {
+	i := slices.IndexFunc(x.options.PublicTools, named)
+	if i < 0 {
 		return nil, x.noSuchTool(request.Tool)
 	}
 	if refused := x.admitVisitor(); refused != nil {
 		return nil, refused
 	}
-	return x.run(tool.Tool, toolkit.Caller{Coline: x.options.Coline.Anonymous(), ClientID: ClientID}, request.Arguments)
+	return x.run(x.options.PublicTools[i], toolkit.Caller{Coline: x.options.Coline.Anonymous(), ClientID: ClientID}, request.Arguments)
 }
 
-func (x *exchange) callAsPerson(tool pageTool, request callRequest) (any, *refusal) {
+func (x *exchange) callAsPerson(tool *toolkit.Tool, request callRequest) (jsontext.Value, *refusal) {
 	shown := func(p *person) string { return x.workspaceShown(p, request.Page) }
 	// A write never relies on what was kept. Nor does a page whose workspace may be newer than that.
 	who, refused := x.admit(tool.CostOf(request.Arguments), func(p *person) bool { return tool.Hints.ReadOnly && (!tool.TakesWorkspace() || shown(p) != "") })
 	switch {
 	case refused != nil:
 		if who != nil && refused.status == http.StatusTooManyRequests {
-			x.options.Runner.RecordRefusal(x.r.Context(), x.callerAs(who), tool.Tool, request.Arguments, audit.RateLimited, "")
+			x.options.Runner.RecordRefusal(x.r.Context(), x.callerAs(who), tool, request.Arguments, audit.RateLimited, "")
 		}
 		return nil, refused
 	case who == nil:
@@ -63,7 +64,7 @@ func (x *exchange) callAsPerson(tool pageTool, request callRequest) (any, *refus
 	if tool, refused = x.offered(tool, caller, request.Arguments); refused != nil {
 		return nil, refused
 	}
-	return x.run(tool.in(shown(who)), caller, request.Arguments)
+	return x.run(onPageOf(shown(who), tool), caller, request.Arguments)
 }
 
 func (x *exchange) callerAs(who *person) toolkit.Caller {
@@ -71,35 +72,35 @@ func (x *exchange) callerAs(who *person) toolkit.Caller {
 }
 
 // offered returns a tool under the caller's rules. A hidden one is like no other name.
-func (x *exchange) offered(tool pageTool, caller toolkit.Caller, arguments jsontext.Value) (pageTool, *refusal) {
+func (x *exchange) offered(tool *toolkit.Tool, caller toolkit.Caller, arguments jsontext.Value) (*toolkit.Tool, *refusal) {
 	rules, err := x.options.Policy.For(x.r.Context(), caller)
-	var offer *policy.Offer[*toolSet]
+	var offer *policy.Offer[toolList]
 	if err == nil {
 		offer, err = x.menu.ToCall(rules)
 	}
 	if err != nil {
-		return tool, failed(toolkit.Explain(err))
+		return nil, failed(toolkit.Explain(err))
 	}
-	if listed, ok := offer.List.byName[tool.Name]; ok {
-		return listed, nil
+	if guarded := offer.Tools[tool.Name]; guarded != nil {
+		return guarded, nil
 	}
-	if unlisted := offer.Tools[tool.Name]; unlisted != nil {
-		return pageTool{unlisted, withOptionalWorkspace(unlisted)}, nil
-	}
-	reason := rules.Decide(policy.Subject{Tool: tool.Tool}.Prepare()).Reason()
-	x.options.Runner.RecordRefusal(x.r.Context(), caller, tool.Tool, arguments, audit.Hidden, reason)
-	return tool, x.noSuchTool(tool.Name)
+	reason := rules.Decide(policy.Subject{Tool: tool}.Prepare()).Reason()
+	x.options.Runner.RecordRefusal(x.r.Context(), caller, tool, arguments, audit.Hidden, reason)
+	return nil, x.noSuchTool(tool.Name)
 }
 
 func (x *exchange) noSuchTool(name string) *refusal {
-	names := slices.Sorted(maps.Keys(x.public.byName))
+	var names []string
+	for _, tool := range x.options.PublicTools {
+		names = append(names, tool.Name)
+	}
 	if general, err := x.menu.Under(x.options.Policy.General()); err == nil && !slices.Contains(general.Names, name) {
 		names = slices.Concat(general.Names, names)
 	}
 	return refuse(http.StatusNotFound, "There is no tool %s.%s", suggest.Quote(name), suggest.DidYouMean(name, names))
 }
 
-func (x *exchange) run(tool *toolkit.Tool, caller toolkit.Caller, arguments jsontext.Value) (any, *refusal) {
+func (x *exchange) run(tool *toolkit.Tool, caller toolkit.Caller, arguments jsontext.Value) (jsontext.Value, *refusal) {
 	result, failure := x.options.Runner.Run(x.r.Context(), tool, caller, arguments)
 	if failure != nil {
 		return nil, failed(failure)

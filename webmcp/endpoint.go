@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"go.uber.org/zap"
 
 	"github.com/colineapp/coline-gateway/config"
@@ -53,22 +54,20 @@ type Options struct {
 // Endpoint serves the script and its calls.
 type Endpoint struct {
 	options Options
-	// workspace holds every tool, since a call is priced before its caller is known.
-	workspace, public *toolSet
-	menu              *policy.Menu[*toolSet]
-	people            people
+	menu    *policy.Menu[toolList]
+	public  toolList
+	people  people
 }
 
 // New touches no network.
 func New(options Options) (*Endpoint, error) {
-	workspace, workspaceErr := newToolSet(options.WorkspaceTools, true)
-	public, publicErr := newToolSet(options.PublicTools, false)
-	if err := errors.Join(workspaceErr, publicErr); err != nil {
+	public, err := newToolList(options.PublicTools, false)
+	if err != nil {
 		return nil, err
 	}
-	menu := policy.NewMenu(options.Policy, options.WorkspaceTools, func(listed []*toolkit.Tool) (*toolSet, error) { return newToolSet(listed, true) })
+	menu := policy.NewMenu(options.Policy, options.WorkspaceTools, func(listed []*toolkit.Tool) (toolList, error) { return newToolList(listed, true) })
 	menu.Omit = options.Runner.Served.Omits
-	return &Endpoint{options: options, menu: menu, workspace: workspace, public: public, people: newPeople()}, nil
+	return &Endpoint{options: options, menu: menu, public: public, people: newPeople()}, nil
 }
 
 // Routes returns the handlers, by exact path.
@@ -108,10 +107,10 @@ func refuse(status int, format string, args ...any) *refusal {
 	return &refusal{IsError: true, Message: fmt.Sprintf(format, args...), status: status}
 }
 
-func (e *Endpoint) sameOrigin(answer func(*exchange) (any, *refusal)) http.Handler {
+func (e *Endpoint) sameOrigin(answer func(*exchange) (jsontext.Value, *refusal)) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		x := &exchange{Endpoint: e, r: r, header: w.Header()}
-		var reply any
+		var reply jsontext.Value
 		refused := x.checkOrigin()
 		if refused == nil {
 			reply, refused = answer(x)
@@ -161,20 +160,11 @@ func (x *exchange) read(request any) *refusal {
 	return nil
 }
 
-func (x *exchange) send(w http.ResponseWriter, reply any, refused *refusal) {
-	out := buffers.Get()
-	defer buffers.Put(out)
-	if refused == nil {
-		if err := fastjson.Write(out, reply); err != nil {
-			x.options.Log.Error("a result could not be encoded", zap.Error(err))
-			refused = refuse(http.StatusInternalServerError, "The tool ran, but its result could not be encoded.")
-		}
-	}
+func (x *exchange) send(w http.ResponseWriter, reply jsontext.Value, refused *refusal) {
 	status := http.StatusOK
 	if refused != nil {
 		status = refused.status
-		out.Reset()
-		_ = fastjson.Write(out, refused) // neither the buffer nor the type can fail
+		reply, _ = fastjson.Marshal(refused) // the type cannot fail
 	}
 	if x.signIn != nil {
 		x.header["Set-Cookie"] = append(x.header["Set-Cookie"], x.signIn.SetCookies()...)
@@ -183,9 +173,9 @@ func (x *exchange) send(w http.ResponseWriter, reply any, refused *refusal) {
 		httpx.SetRetrySoon(x.header)
 	}
 	x.header.Set("Content-Type", "application/json")
-	x.header.Set("Content-Length", strconv.Itoa(out.Len()))
+	x.header.Set("Content-Length", strconv.Itoa(len(reply)))
 	x.header.Set("Cache-Control", "no-store")
 	x.header.Set("X-Content-Type-Options", "nosniff")
 	w.WriteHeader(status)
-	_, _ = w.Write(out.Bytes()) // a client that has left cannot be told
+	_, _ = w.Write(reply) // a client that has left cannot be told
 }

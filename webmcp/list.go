@@ -3,6 +3,7 @@ package webmcp
 import (
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/colineapp/coline-gateway/internal/fastjson"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 )
 
@@ -19,7 +20,7 @@ type listReply struct {
 }
 
 // list always asks Coline, since the script calls it when the sign-in may have changed.
-func (x *exchange) list() (any, *refusal) {
+func (x *exchange) list() (jsontext.Value, *refusal) {
 	var request listRequest
 	if refused := x.read(&request); refused != nil {
 		return nil, refused
@@ -29,16 +30,17 @@ func (x *exchange) list() (any, *refusal) {
 		return nil, refused
 	}
 	var reply listReply
-	set := x.public
+	tools := x.public
 	if who != nil {
 		offered, err := x.menu.For(x.r.Context(), x.callerAs(who))
 		if err != nil {
 			return nil, failed(toolkit.Explain(err))
 		}
-		set, reply.Person = offered.List, who.handle()
+		tools, reply.Person = offered.List, who.handle()
 	}
-	if reply.Version = set.version; request.Version != set.version {
-		reply.Tools = set.descriptions
+	if reply.Version = tools.version; request.Version != tools.version {
+		reply.Tools = tools.descriptions
 	}
-	return reply, nil
+	encoded, _ := fastjson.Marshal(reply) // the type cannot fail
+	return encoded, nil
 }

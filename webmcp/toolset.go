@@ -13,18 +13,11 @@ import (
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
-// toolSet is what one kind of visitor is offered.
-type toolSet struct {
-	byName map[string]pageTool
-	// descriptions is the list that the script registers, and version its digest.
+// toolList is what the script registers for one kind of visitor.
+type toolList struct {
 	descriptions jsontext.Value
-	version      string
-}
-
-// pageTool is a tool with the schema that pages see, in which workspace is optional.
-type pageTool struct {
-	*toolkit.Tool
-	pageInput *jsonschema.Schema
+	// version is their digest.
+	version string
 }
 
 type description struct {
@@ -41,24 +34,20 @@ type annotations struct {
 	UntrustedContent bool `json:"untrustedContentHint"`
 }
 
-func newToolSet(tools []*toolkit.Tool, holdsPeoplesText bool) (*toolSet, error) {
-	set := &toolSet{byName: make(map[string]pageTool, len(tools))}
+func newToolList(tools []*toolkit.Tool, holdsPeoplesText bool) (toolList, error) {
 	described := make([]description, len(tools))
 	for i, tool := range tools {
-		input := withOptionalWorkspace(tool)
-		set.byName[tool.Name] = pageTool{tool, input}
-		described[i] = description{tool.Name, tool.Title, tool.Description, input, annotations{
+		described[i] = description{tool.Name, tool.Title, tool.Description, withOptionalWorkspace(tool), annotations{
 			ReadOnly:         tool.Hints.ReadOnly,
 			Consequential:    !tool.Hints.ReadOnly && (tool.Hints.Destructive || tool.Hints.OpenWorld || tool.Action() == upstream.ActionSend),
 			UntrustedContent: holdsPeoplesText,
 		}}
 	}
-	var err error
-	set.descriptions, err = json.Marshal(described)
-	set.version = secret.Digest(string(set.descriptions))
-	return set, err
+	descriptions, err := json.Marshal(described)
+	return toolList{descriptions, secret.Digest(string(descriptions))}, err
 }
 
+// withOptionalWorkspace is the schema that pages see.
 func withOptionalWorkspace(tool *toolkit.Tool) *jsonschema.Schema {
 	input := tool.Input
 	if !tool.TakesWorkspace() {

@@ -26,11 +26,11 @@ func (x *exchange) workspaceShown(p *person, page string) string {
 	return ""
 }
 
-// in returns the tool for a page that shows a workspace, or none: that workspace is the default, and a write
+// onPageOf returns the tool for a page that shows a workspace, or none: that workspace is the default, and a write
 // can go to no other.
-func (t pageTool) in(shown string) *toolkit.Tool {
+func onPageOf(shown string, t *toolkit.Tool) *toolkit.Tool {
 	if shown == "" || !t.TakesWorkspace() {
-		return t.Tool
+		return t
 	}
 	placed := t.Wrap(func(next toolkit.Func) toolkit.Func {
 		return func(ctx context.Context, call *toolkit.Call, arguments jsontext.Value) (any, error) {
@@ -48,7 +48,7 @@ func (t pageTool) in(shown string) *toolkit.Tool {
 			return next(ctx, call, arguments)
 		}
 	})
-	placed.Input = t.pageInput
+	placed.Input = withOptionalWorkspace(t)
 	return placed
 }
 

@@ -89,6 +89,8 @@ type searchResult struct {
 	// Total counts the matches, including those past the limit.
 	Total         int      `json:"total"`
 	UnreadIndexes []string `json:"unread_indexes,omitzero"`
+	// UnreadPages counts those that were matched by title and summary alone.
+	UnreadPages int `json:"unread_pages,omitzero"`
 }
 
 type hit struct {
@@ -122,36 +124,31 @@ func (s *Sources) searchDocs() *toolkit.Tool {
 		}
 		keywords := strings.FieldsFunc(strings.ToLower(words.Query(in.Query)), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 		keywords = keywords[:min(len(keywords), maxQueryWords)]
-		var pages []*page
+		result, pages := searchResult{UnreadIndexes: unread, Results: make([]hit, 0, len(links))}, make([]*page, len(links))
 		if len(keywords) > 0 {
-			pages = s.texts(ctx, links[:min(len(links), maxSearchedPages)])
+			result.UnreadPages = s.readTexts(ctx, links, pages)
 		}
-		hits := make([]hit, 0, len(links))
 		for i, entry := range links {
-			text := &page{}
-			if i < len(pages) && pages[i] != nil {
-				text = pages[i]
-			}
-			if found := match(entry, text, keywords); found.score > 0 || len(keywords) == 0 {
-				hits = append(hits, found)
+			if found := match(entry, cmp.Or(pages[i], &page{}), keywords); found.score > 0 || len(keywords) == 0 {
+				result.Results = append(result.Results, found)
 			}
 		}
-		slices.SortStableFunc(hits, func(a, b hit) int { return b.score - a.score })
-		shown := hits[:min(len(hits), cmp.Or(in.Limit, 10))]
-		for i := range shown {
-			shown[i].Snippet = shown[i].snippet()
+		slices.SortStableFunc(result.Results, func(a, b hit) int { return b.score - a.score })
+		result.Total = len(result.Results)
+		result.Results = result.Results[:min(result.Total, cmp.Or(in.Limit, 10))]
+		for i, found := range result.Results {
+			result.Results[i].Snippet = found.snippet()
 		}
-		return searchResult{Results: shown, Total: len(hits), UnreadIndexes: unread}, nil
+		return result, nil
 	})
 }
 
-// texts has a nil for each page that could not be read in time.
-func (s *Sources) texts(ctx context.Context, links []link) []*page {
+// readTexts fills in the pages that it can read in time, and counts the others.
+func (s *Sources) readTexts(ctx context.Context, links []link, pages []*page) (unread int) {
 	ctx, cancel := context.WithTimeout(ctx, searchTimeout)
 	defer cancel()
-	pages := make([]*page, len(links))
 	var missing []int
-	for i, entry := range links {
+	for i, entry := range links[:min(len(links), maxSearchedPages)] {
 		if pages[i], _ = s.pages.Get(entry.URL); pages[i] == nil {
 			missing = append(missing, i)
 		}
@@ -159,7 +156,12 @@ func (s *Sources) texts(ctx context.Context, links []link) []*page {
 	for i, read := range fanout.Each(missing, func(i int) (*page, error) { return s.read(ctx, links[i].URL, pageLife) }) {
 		pages[missing[i]] = read.Result
 	}
-	return pages
+	for _, p := range pages {
+		if p == nil || p.err != nil {
+			unread++
+		}
+	}
+	return unread
 }
 
 // match scores a word most in the title, then in the summary, then in the text.
