@@ -131,11 +131,20 @@ func callGateway(client *http.Client, gateway, method, params string) error {
 		Error struct {
 			Message string `json:"message"`
 		} `json:"error"`
+		Result struct {
+			IsError bool           `json:"isError"`
+			Content jsontext.Value `json:"content"`
+		} `json:"result"`
 	}
-	if err := errors.Join(err, json.Unmarshal(body, &answer)); err != nil || answer.Error.Message == "" {
+	switch err := errors.Join(err, json.Unmarshal(body, &answer)); {
+	case err != nil:
 		return err
+	case answer.Error.Message != "":
+		return errors.New(answer.Error.Message)
+	case answer.Result.IsError:
+		return fmt.Errorf("the tool failed: %s", answer.Result.Content)
 	}
-	return errors.New(answer.Error.Message)
+	return nil
 }
 
 func readReply(response *http.Response, err error) ([]byte, *url.URL, error) {
