@@ -1,21 +1,12 @@
 // Drives the gateway with the official TypeScript client, given only its URL. It prints the
 // authorization URL, reads the callback's query from standard input, and prints what it did.
 import assert from "node:assert/strict";
-import { Client, StreamableHTTPClientTransport, UnauthorizedError } from "@modelcontextprotocol/client";
-import { memoryProvider, readCallback } from "./oauth.js";
+import { signInOfficialClient } from "./oauth.js";
 
-const [url, redirectUrl] = process.argv.slice(2);
-const authProvider = memoryProvider("TypeScript SDK", redirectUrl);
-const info = { name: "test", version: "1" };
-const transport = () => new StreamableHTTPClientTransport(new URL(url), { authProvider });
-
-const unsigned = transport();
-await assert.rejects(new Client(info).connect(unsigned), UnauthorizedError);
-await unsigned.finishAuth(await readCallback());
+const connect = await signInOfficialClient(...process.argv.slice(2));
 
 for (const options of [{}, { versionNegotiation: { mode: "auto" } }]) {
-  const client = new Client(info, options);
-  await client.connect(transport());
+  const client = await connect(options);
   await client.listTools(); // from here on, the client checks results against their schemas
   const call = async (name, args) => {
     const result = await client.callTool({ name, arguments: args });

@@ -1,6 +1,8 @@
 // An OAuth client's memory. It prints the authorization URL, and the test answers on standard input.
+import assert from "node:assert/strict";
 import { once } from "node:events";
 import { createInterface } from "node:readline";
+import { Client, StreamableHTTPClientTransport, UnauthorizedError } from "@modelcontextprotocol/client";
 
 export function memoryProvider(name, redirectUrl) {
   const saved = {};
@@ -25,4 +27,19 @@ export async function readCallback() {
   const [line] = await once(input, "line");
   input.close();
   return new URLSearchParams(line);
+}
+
+// Signs the official client in, given only the URL, and returns a function that connects it with some options.
+export async function signInOfficialClient(url, redirectUrl) {
+  const authProvider = memoryProvider("TypeScript SDK", redirectUrl);
+  const transport = () => new StreamableHTTPClientTransport(new URL(url), { authProvider });
+  const connect = async (options, over = transport()) => {
+    const client = new Client({ name: "test", version: "1" }, options);
+    await client.connect(over);
+    return client;
+  };
+  const unsigned = transport();
+  await assert.rejects(connect({}, unsigned), UnauthorizedError);
+  await unsigned.finishAuth(await readCallback());
+  return connect;
 }
