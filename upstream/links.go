@@ -146,50 +146,52 @@ type Linked struct {
 	Values []string
 }
 
-// ReadLink reverses [Session.Link]. It also takes a link without its origin.
-func (s *Session) ReadLink(link string) (linked Linked, ok bool) {
+// ReadLink reverses [Session.Link]. It also takes a link without its origin. A link has several readings
+// where kinds share a pattern, and none if it is no page that the gateway knows.
+func (s *Session) ReadLink(link string) []Linked {
 	link = s.Absolute(link)
 	page, fragment, _ := strings.Cut(link, "#")
 	name, ids, _ := strings.Cut(fragment, "/")
 	if i := slices.IndexFunc(linkKinds, func(k *LinkKind) bool { return k.Name == name }); i >= 0 {
-		if near, ok := s.readPage(page); ok {
-			return linkKinds[i].fromFragment(near.Values[0], ids)
+		if near := s.readPage(page); near != nil {
+			return linkKinds[i].fromFragment(near[0].Values[0], ids)
 		}
 	}
 	withoutQuery, _, _ := strings.Cut(page, "?")
 	for _, address := range []string{link, page, strings.TrimSuffix(withoutQuery, "/")} {
 		// What a query adds to the workspace's own page could be any item.
-		if linked, ok = s.readPage(address); ok && (linked.Kind != WorkspaceLink || page == withoutQuery) {
-			return linked, true
+		if readings := s.readPage(address); readings != nil && (readings[0].Kind != WorkspaceLink || page == withoutQuery) {
+			return readings
 		}
 	}
-	return Linked{}, false
+	return nil
 }
 
-// readPage prefers the kind whose pattern says the most, and among equals the one that is declared first.
-func (s *Session) readPage(address string) (linked Linked, ok bool) {
-	most := -1
+// readPage gives the kinds whose patterns say the most, in the order that they are declared.
+func (s *Session) readPage(address string) (readings []Linked) {
+	most := 0
 	for _, kind := range linkKinds {
 		page := s.client.links[kind]
-		if fixed := len(strings.Join(page.literals, "")); fixed > most {
-			if values, fits := page.read(address, len(kind.Parameters)); fits {
-				linked, ok, most = Linked{kind, values}, true, fixed
-			}
+		fixed := len(strings.Join(page.literals, ""))
+		if values, fits := page.read(address, len(kind.Parameters)); fits && fixed > most {
+			readings, most = []Linked{{kind, values}}, fixed
+		} else if fits && fixed == most {
+			readings = append(readings, Linked{kind, values})
 		}
 	}
-	return linked, ok
+	return readings
 }
 
-func (k *LinkKind) fromFragment(workspace, fragment string) (Linked, bool) {
+func (k *LinkKind) fromFragment(workspace, fragment string) []Linked {
 	ids, values := strings.Split(fragment, "/"), make([]string, len(k.Parameters))
 	if values[0] = workspace; len(ids) != k.lastID() {
-		return Linked{}, false
+		return nil
 	}
 	for i, id := range ids {
 		var err error
 		if values[i+1], err = url.PathUnescape(id); err != nil {
-			return Linked{}, false
+			return nil
 		}
 	}
-	return Linked{k, values}, true
+	return []Linked{{k, values}}
 }

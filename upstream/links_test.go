@@ -15,6 +15,13 @@ func sessionWithLinks(t *testing.T, overrides map[string]string) *Session {
 	return &Session{client: &Client{links: links, site: &url.URL{Scheme: "https", Host: "coline.test"}}}
 }
 
+func firstReading(s *Session, link string) (Linked, bool) {
+	if readings := s.ReadLink(link); readings != nil {
+		return readings[0], true
+	}
+	return Linked{}, false
+}
+
 func TestEveryLinkNamesItsItem(t *testing.T) {
 	for _, overrides := range []map[string]string{
 		nil,
@@ -30,17 +37,17 @@ func TestEveryLinkNamesItsItem(t *testing.T) {
 			if kind == ChannelLink {
 				named++ // by its slug
 			}
-			if linked, ok := s.ReadLink(link); !ok || linked.Kind != kind || linked.Values[0] != "acme" || linked.Values[named] != values[named] {
+			if linked, ok := firstReading(s, link); !ok || linked.Kind != kind || linked.Values[0] != "acme" || linked.Values[named] != values[named] {
 				t.Errorf("with %v, the %s link %s reads as %v", overrides, kind.Name, link, linked)
 			}
 		}
 		for _, in := range []Conversation{{Kind: DMKind, ID: "c"}, {Kind: ChannelKind, ID: "c", Slug: "general"}} {
 			link := s.LinkToMessage("acme", in, "m")
-			if linked, _ := s.ReadLink(link); linked.Kind != MessageLink || !slices.Equal(linked.Values, []string{"acme", "c", "m"}) {
+			if linked, _ := firstReading(s, link); linked.Kind != MessageLink || !slices.Equal(linked.Values, []string{"acme", "c", "m"}) {
 				t.Errorf("with %v, %s reads as %v", overrides, link, linked)
 			}
 		}
-		if linked, _ := s.ReadLink(s.Link(TaskLink, "acme", "", "t")); linked.Kind != TaskLink || !slices.Equal(linked.Values, []string{"acme", "", "t"}) {
+		if linked, _ := firstReading(s, s.Link(TaskLink, "acme", "", "t")); linked.Kind != TaskLink || !slices.Equal(linked.Values, []string{"acme", "", "t"}) {
 			t.Errorf("with %v, a task on an unknown board reads as %v", overrides, linked)
 		}
 	}
@@ -49,7 +56,7 @@ func TestEveryLinkNamesItsItem(t *testing.T) {
 func TestOtherAddressesNameNoItem(t *testing.T) {
 	s := sessionWithLinks(t, nil)
 	for _, link := range []string{"https://elsewhere.test/acme#doc/1", "/acme?file=1", "/acme#task/1", "/acme/docs/1", "javascript:alert(1)", ""} {
-		if linked, ok := s.ReadLink(link); ok {
+		if linked, ok := firstReading(s, link); ok {
 			t.Errorf("%s reads as %v", link, linked)
 		}
 	}

@@ -3,11 +3,14 @@ package tools
 import (
 	"cmp"
 	"context"
+	"errors"
+	"slices"
 	"strings"
 
 	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/internal/text/suggest"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
+	"github.com/colineapp/coline-gateway/upstream"
 )
 
 type fetchInput struct {
@@ -63,21 +66,30 @@ var fetchItem = define(toolkit.Spec{
 		"download a spreadsheet", "read my note about the trip", "open the meeting notes",
 	},
 }, func(ctx context.Context, call *toolkit.Call, in fetchInput) (fetchedItem, error) {
-	ref, err := in.ref(ctx, call)
+	refs, err := in.refs(ctx, call)
 	if err != nil {
 		return fetchedItem{}, err
 	}
 	if boards, scanning := strings.CutPrefix(in.Cursor, boardsLeftCursor); scanning {
-		in.Cursor, ref.boardsLeft = "", boards
+		task := refs[max(0, slices.IndexFunc(refs, func(ref itemRef) bool { return ref.kind == taskItem }))]
+		task.boardsLeft = boards
+		in.Cursor, refs = "", []itemRef{task}
 	}
+	ref := refs[0]
 	cursor, err := parseTextCursor(in.Cursor, ref)
 	if err != nil {
 		return fetchedItem{}, err
 	}
-	found := cursor.ref
-	item, err := found.open(ctx, call)
+	candidates := refs
+	if in.Cursor != "" {
+		candidates = []itemRef{cursor.ref}
+	}
+	item, found, err := openFirst(ctx, call, candidates)
 	if err != nil {
 		return fetchedItem{}, err
+	}
+	if len(refs) > 1 {
+		ref = found
 	}
 	if _, searched := sourceKinds[ref.kind]; searched || ref.kind == otherItem {
 		item.URL = cmp.Or(searchLinks(call).linkTo(ctx, ref), item.URL)
@@ -96,24 +108,51 @@ var fetchItem = define(toolkit.Spec{
 	return item, err
 })
 
-// ref reads the argument id.
-func (in fetchInput) ref(ctx context.Context, call *toolkit.Call) (itemRef, error) {
-	ref, ok, err := readReference(ctx, call, "id", in.ID)
+// refs reads the argument id. There are several for a link whose pattern several kinds share.
+func (in fetchInput) refs(ctx context.Context, call *toolkit.Call) ([]itemRef, error) {
+	refs, err := readReference(ctx, call, "id", in.ID)
 	switch {
-	case err != nil || ok && ref.workspace != "" && ref.isWhole():
-		return ref, err
-	case ok && in.Workspace == "" && ref.workspace == "":
-		return ref, toolkit.Refuse("workspace: is needed, because the link does not name one.")
-	case !ok && !mayBeKey(in.ID):
-		return ref, toolkit.Refuse("id: %s is not an id from search, which looks like file:acme:123, nor a link or a task's key. "+
+	case err != nil || refs != nil && refs[0].workspace != "":
+		return refs, err
+	case refs != nil && in.Workspace == "":
+		return nil, toolkit.Refuse("workspace: is needed, because the link does not name one.")
+	case refs == nil && !mayBeKey(in.ID):
+		return nil, toolkit.Refuse("id: %s is not an id from search, which looks like file:acme:123, nor a link or a task's key. "+
 			"Search first, and pass a result's id exactly as given.", suggest.Quote(in.ID))
 	}
 	slug, err := toolkit.WorkspaceSlug(ctx, call.Coline, in.Workspace)
-	if err != nil || ok {
-		ref.workspace = cmp.Or(ref.workspace, slug)
-		return ref, err
+	for i := range refs {
+		refs[i].workspace = slug
 	}
-	return refToKey(ctx, call, in.ID, slug)
+	if err != nil || refs != nil {
+		return refs, err
+	}
+	ref, err := refToKey(ctx, call, in.ID, slug)
+	return []itemRef{ref}, err
+}
+
+// openFirst opens the first of a link's readings that exists. A task goes last, since it may have to be
+// sought on every board.
+func openFirst(ctx context.Context, call *toolkit.Call, refs []itemRef) (fetchedItem, itemRef, error) {
+	if i := slices.IndexFunc(refs, func(ref itemRef) bool { return ref.kind == taskItem }); i >= 0 {
+		refs = slices.Concat(refs[:i], refs[i+1:], refs[i:i+1])
+	}
+	var withheld error
+	for _, ref := range refs {
+		if len(refs) > 1 && (!ref.isWhole() || readersInCatalog[ref.kind] != "") { // nothing would show that it exists
+			continue
+		}
+		item, err := ref.open(ctx, call)
+		_, fromColine := errors.AsType[*upstream.Error](err)
+		if err == nil || len(refs) == 1 || fromColine && !upstream.ItemHidden(err) && !upstream.MayBeUnserved(err) {
+			return item, ref, err
+		}
+		if toolkit.Forbidden(err) || toolkit.Explain(err).NeedsScope {
+			withheld = cmp.Or(withheld, err)
+		}
+	}
+	return fetchedItem{}, itemRef{}, cmp.Or(withheld, toolkit.Refuse("id: the link does not say what kind of item it leads to, and none that this person can see "+
+		"was found by it alone. Find the item with search, and pass its id."))
 }
 
 // open reads an item with all of its text, and adds to r what it had to look up.

@@ -20,14 +20,14 @@ func itemID(ctx context.Context, call *toolkit.Call, field, typed, workspace str
 // namedItem is [itemID] with all that the argument says. Anything but a link or an id for fetch is taken
 // for an id of the first kind, and costs nothing.
 func namedItem(ctx context.Context, call *toolkit.Call, field, typed, workspace string, kinds ...itemKind) (itemRef, error) {
-	ref, ok, err := readReference(ctx, call, field, typed)
+	refs, err := readReference(ctx, call, field, typed)
+	if refs == nil {
+		return itemRef{kind: kinds[0], workspace: workspace, id: typed}, err
+	}
+	ref, err := pick(refs, nil, func(ref itemRef) bool { return slices.Contains(kinds, ref.kind) })
 	switch {
 	case err != nil:
-		return itemRef{}, err
-	case !ok:
-		return itemRef{kind: kinds[0], workspace: workspace, id: typed}, nil
-	case !slices.Contains(kinds, ref.kind):
-		return itemRef{}, toolkit.Refuse("%s: %s is the id of a %s, not of a %s.", field, suggest.Quote(typed), ref.kind, kinds[0])
+		return ref, toolkit.Refuse("%s: %s is the id of %s, not of %s.", field, suggest.Quote(typed), refs[0].kind.withArticle(), kinds[0].withArticle())
 	case ref.workspace != "" && !strings.EqualFold(ref.workspace, workspace):
 		return itemRef{}, toolkit.Refuse("%s: %s is in the workspace %s. Pass that as workspace.", field, suggest.Quote(typed), suggest.Quote(ref.workspace))
 	}
@@ -35,26 +35,37 @@ func namedItem(ctx context.Context, call *toolkit.Call, field, typed, workspace 
 	return ref, nil
 }
 
-// readReference reads an id for fetch or a link, and reports whether typed is either.
-func readReference(ctx context.Context, call *toolkit.Call, field, typed string) (itemRef, bool, error) {
-	if !isLink(typed) {
-		ref, ok := parseItemRef(typed)
-		return ref, ok, nil
+func (k itemKind) withArticle() string {
+	if k == eventItem || k == otherItem {
+		return "an " + string(k)
+	}
+	return "a " + string(k)
+}
+
+// readReference reads an id for fetch or a link, and returns nil if typed is neither. A link gives an item
+// of each kind that has its pattern.
+func readReference(ctx context.Context, call *toolkit.Call, field, typed string) (refs []itemRef, err error) {
+	if ref, ok := parseItemRef(typed); ok {
+		return []itemRef{ref}, nil
+	} else if !isLink(typed) {
+		return nil, nil
 	}
 	link := strings.Trim(typed, "<>")
-	linked, _ := call.Coline.ReadLink(link)
-	ref, ok := refToLinked(linked)
-	// The page of a board or conversation may be only the nearest that is known to what a search found.
-	if !ok || ref.kind == boardItem || ref.kind == conversationItem {
-		if found, known := searchLinks(call).itemAt(ctx, link); known {
-			return found, true, nil
+	for _, linked := range call.Coline.ReadLink(link) {
+		if ref, ok := refToLinked(linked); ok && !slices.Contains(refs, ref) {
+			refs = append(refs, ref)
 		}
 	}
-	if !ok {
-		return ref, false, toolkit.Refuse("%s: %s is not a link to an item that the gateway knows. Find the item with search, and pass its id.",
-			field, suggest.Quote(typed))
+	// The page of a board or conversation may be only the nearest that is known to what a search found.
+	if len(refs) != 1 || refs[0].kind == boardItem || refs[0].kind == conversationItem {
+		if found, known := searchLinks(call).itemAt(ctx, link); known {
+			return []itemRef{found}, nil
+		}
 	}
-	return ref, true, nil
+	if refs == nil {
+		err = toolkit.Refuse("%s: %s is not a link to an item that the gateway knows. Find the item with search, and pass its id.", field, suggest.Quote(typed))
+	}
+	return refs, err
 }
 
 func isLink(typed string) bool {

@@ -1,6 +1,10 @@
 package tools
 
-import "slices"
+import (
+	"cmp"
+	"errors"
+	"slices"
+)
 
 // convert maps a slice. The result is never nil.
 func convert[From, To any](items []From, to func(From) To) []To {
@@ -32,4 +36,14 @@ func edited(current, additions, removals []string, same func(a, b string) bool) 
 
 func sameID(a, b string) bool {
 	return a == b
+}
+
+var errNoSuchItem = errors.New("no such item")
+
+// pick returns the first item that matches, or else the error with which the list came, if any.
+func pick[T any](items []T, err error, matches func(T) bool) (item T, _ error) {
+	if i := slices.IndexFunc(items, matches); i >= 0 {
+		return items[i], nil
+	}
+	return item, cmp.Or(err, errNoSuchItem)
 }

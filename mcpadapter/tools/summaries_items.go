@@ -19,8 +19,6 @@ const maxExcerpt = 500
 
 const manyTasksArgument = "task_ids"
 
-var errNoSuchItem = errors.New("no such item")
-
 // lookup reads the items that a call names, through the resolvers that the tools themselves use.
 type lookup struct {
 	call      *toolkit.Call
@@ -93,13 +91,6 @@ func read[T any](ctx context.Context, l lookup, typed string, get func(ctx conte
 	return get(ctx, l.workspace, id)
 }
 
-func pick[T any](items []T, err error, matches func(T) bool) (item T, _ error) {
-	if i := slices.IndexFunc(items, matches); i >= 0 {
-		return items[i], nil
-	}
-	return item, cmp.Or(err, errNoSuchItem)
-}
-
 func (l lookup) link(kind *upstream.LinkKind, ids ...string) string {
 	return l.call.Coline.Link(kind, append([]string{l.workspace}, ids...)...)
 }
@@ -111,16 +102,19 @@ func (l lookup) workspaceName(ctx context.Context, slug string) (foundItem, erro
 
 // fetched is for the id that fetch takes, which says its own kind and workspace.
 func (l lookup) fetched(ctx context.Context, typed string) (foundItem, error) {
-	ref, _, err := readReference(ctx, l.call, "", typed)
-	find := map[itemKind]func(lookup, context.Context, string) (foundItem, error){
+	finds := map[itemKind]func(lookup, context.Context, string) (foundItem, error){
 		fileItem: lookup.file, docItem: lookup.doc, noteItem: lookup.note, taskItem: lookup.task, eventItem: lookup.event,
 		messageItem: lookup.message, mailItem: lookup.mail,
-	}[ref.kind]
-	if err != nil || find == nil {
-		return foundItem{}, cmp.Or(err, errNoSuchItem)
 	}
-	l.workspace = cmp.Or(ref.workspace, l.workspace)
-	return find(l, ctx, typed)
+	refs, _ := readReference(ctx, l.call, "", typed) // what cannot be read is listed as that
+	for _, ref := range refs {
+		if l.workspace = cmp.Or(ref.workspace, l.workspace); finds[ref.kind] != nil {
+			if item, err := finds[ref.kind](l, ctx, typed); err == nil {
+				return item, nil
+			}
+		}
+	}
+	return foundItem{}, errNoSuchItem
 }
 
 func (l lookup) task(ctx context.Context, typed string) (foundItem, error) {
@@ -272,7 +266,7 @@ func (l lookup) conversationName(c upstream.Conversation) string {
 
 // thread is of mail if the call names a mailbox or is a link to mail, and otherwise of messages.
 func (l lookup) thread(ctx context.Context, typed string) (foundItem, error) {
-	if ref, _, _ := readReference(ctx, l.call, "", typed); ref.kind == mailItem || l.given.text("account_id") != "" {
+	if refs, _ := readReference(ctx, l.call, "", typed); len(refs) == 1 && refs[0].kind == mailItem || l.given.text("account_id") != "" {
 		return l.mail(ctx, typed)
 	}
 	return l.message(ctx, typed)
