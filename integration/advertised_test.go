@@ -22,13 +22,18 @@ func TestEveryToolStatesAllFourHints(t *testing.T) {
 		} `json:"result"`
 	}](t, s.request(s.signIn(sandbox.Ada), modern, "tools/list", "").Body).Result.Tools
 	equal(t, "tools", len(listed), 37)
+	named := map[any]string{}
 	for _, tool := range listed {
-		title, want := areaTools()[tool.Name].Title, areaTools()[tool.Name].Hints
+		title, want := tool.Hints["title"], areaTools()[tool.Name].Hints
+		equal(t, "another tool with the title of "+tool.Name, named[title], "")
+		named[title] = tool.Name
 		equal(t, "the hints of "+tool.Name, tool.Hints, args{
 			"title": title, "readOnlyHint": want.ReadOnly, "destructiveHint": want.Destructive,
 			"idempotentHint": want.Idempotent, "openWorldHint": want.OpenWorld,
 		})
 	}
+	equal(t, "tools by title", []string{named["List mail threads"], named["Reply to mail"], named["Fetch"], named[""], named[nil]},
+		[]string{"list_mail_threads", "reply_to_mail", "fetch", "", ""})
 }
 
 func TestOnlyWhatIsServedIsAdvertised(t *testing.T) {

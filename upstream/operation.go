@@ -222,6 +222,14 @@ func OperationOfRoute(name string) (op Operation, ok bool) {
 	return op, false
 }
 
+// IsAssumed reports whether the table has only assumed routes for the operation.
+func (o Operation) IsAssumed() bool {
+	has := func(evidence Evidence) bool {
+		return slices.ContainsFunc(routeTable, func(r *Route) bool { return r.Operation == o && r.Evidence == evidence })
+	}
+	return has(Assumed) && !has(Published)
+}
+
 // Possible lists everything that an imported route with this operation could do. Only a change that the
 // table has too is taken at its word. A read could give anything in its area, and any other change could
 // reach anything there, as deleting a board deletes its tasks.

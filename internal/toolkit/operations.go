@@ -1,10 +1,14 @@
 package toolkit
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/colineapp/coline-gateway/internal/scope"
+	"github.com/colineapp/coline-gateway/internal/text/words"
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
@@ -21,6 +25,11 @@ func (s Spec) completed() Spec {
 	if op, ok := upstream.OperationOfRoute(s.Name); ok && s.Does == nil {
 		s.Does = []upstream.Operation{op}
 	}
+	s.Title = cmp.Or(s.Title, words.Phrase(s.Name))
+	if s.Hints == (Hints{}) && s.Action() == upstream.ActionRead {
+		s.Hints = Reads
+	}
+	s.Assumed = s.Assumed || !s.Spans && slices.ContainsFunc(s.Does, upstream.Operation.IsAssumed)
 	switch {
 	case s.Scope != scope.None:
 	case s.Spans:

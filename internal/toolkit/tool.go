@@ -39,6 +39,7 @@ const (
 
 // Spec is what a tool's author states about it.
 type Spec struct {
+	// Title is the name in words, such as "List docs", unless it is set.
 	Name, Title, Description string
 	// Examples are requests that the tool serves, in the varied words of people and models. search_tools
 	// learns from them, and no client is sent them.
@@ -50,6 +51,7 @@ type Spec struct {
 	Spans bool
 	// Scope follows from Does, unless it is set.
 	Scope scope.Set
+	// Hints are [Reads] for a tool whose operation reads, unless they are set.
 	Hints Hints
 	// Listed is where tools/list shows the tool. The catalog at /agent holds it in any case.
 	Listed Endpoints
@@ -63,7 +65,7 @@ type Spec struct {
 	// Delegates marks a tool that runs another and gives its result, which has already been made to fit.
 	Delegates bool
 	// Assumed marks a tool that cannot work without a route that Coline has not published.
-	// A test holds it to the routes of Does.
+	// It follows from Does, unless another route for the same operation is published.
 	Assumed bool
 }
 

@@ -37,9 +37,7 @@ type status struct {
 
 var _ = define(toolkit.Spec{
 	Name:        "list_boards",
-	Title:       "List boards",
 	Description: "The taskboards that the person can see, each with its statuses in order.",
-	Hints:       toolkit.Reads,
 	Listed:      toolkit.AtMCP | toolkit.AtCatalog,
 	Calls:       1,
 	Examples: []string{

@@ -47,9 +47,7 @@ type eventAttendee struct {
 
 var _ = define(toolkit.Spec{
 	Name:        "get_event",
-	Title:       "Get event",
 	Description: "One event with its attendees and their answers. For a series, start and end are the first occurrence's.",
-	Hints:       toolkit.Reads,
 	Listed:      toolkit.AtMCP | toolkit.AtCatalog,
 	Calls:       1,
 	Examples: []string{
@@ -127,8 +125,7 @@ type deletedEvent struct {
 }
 
 var _ = define(toolkit.Spec{
-	Name:  "delete_event",
-	Title: "Delete event",
+	Name: "delete_event",
 	Description: "Delete an event or meeting, which removes it from every attendee's calendar. A recurring event goes only as a whole, with series: true. " +
 		"To call it off and keep it visible, use update_event; to decline, respond_to_event.",
 	Hints: toolkit.Hints{Destructive: true, Idempotent: true, OpenWorld: true},

@@ -48,7 +48,6 @@ var _ = define(toolkit.Spec{
 	Title:       "Find a time",
 	Description: "The earliest free slots for the person and attendees, in working hours. Others' private events cannot be seen.",
 	Does:        toolkit.Does(upstream.List, upstream.KindEvent),
-	Hints:       toolkit.Reads,
 	Listed:      toolkit.AtMCP,
 	Calls:       2,
 	MoreCalls:   "One for each other workspace. With attendees, one for each event of other people that could be in a slot's way.",

@@ -44,11 +44,9 @@ type eventElsewhere struct {
 }
 
 var _ = define(toolkit.Spec{
-	Name:  "list_events",
-	Title: "List events",
+	Name: "list_events",
 	Description: "The person's schedule, up to 93 days per call, earliest first, without tasks. Their other workspaces' are in events_elsewhere. " +
 		"Check status (canceled) and my_response (declined). Occurrences of a series share one event_id.",
-	Hints:  toolkit.Reads,
 	Listed: toolkit.AtMCP | toolkit.AtCatalog,
 	Calls:  1,
 	MoreCalls: "Unless calendars is workspace: one for each other workspace, and one for the combined schedule. " +

@@ -19,13 +19,11 @@ type respondToEventInput struct {
 
 var _ = define(toolkit.Spec{
 	Name:        "respond_to_event",
-	Title:       "Respond to event",
 	Description: "RSVP to an invitation; needs_action withdraws the answer. A recurring event is answered only as a whole, with series: true.",
 	Hints:       toolkit.Hints{Idempotent: true, OpenWorld: true},
 	Listed:      toolkit.AtMCP | toolkit.AtCatalog,
 	Calls:       2,
 	MoreCalls:   "One more if Coline's reply does not show the answer.",
-	Assumed:     true,
 	Examples: []string{
 		"accept a meeting invite", "decline the meeting", "RSVP yes", "say maybe to an event", "tell them I will attend",
 		"I cannot go to the review", "mark me as tentative", "turn down an invitation", "confirm my attendance",

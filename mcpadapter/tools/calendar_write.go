@@ -41,8 +41,7 @@ type createEventInput struct {
 }
 
 var _ = define(toolkit.Spec{
-	Name:  "create_event",
-	Title: "Create event",
+	Name: "create_event",
 	Description: "Schedule an event. Teammates in attendees join directly; anyone else is emailed only after the person approves it in Coline. " +
 		"invites says which; waiting_for_approval means not sent. It books even over clashes, and reports them.",
 	Hints:     toolkit.Hints{OpenWorld: true},
@@ -118,8 +117,7 @@ type updateEventInput struct {
 }
 
 var _ = define(toolkit.Spec{
-	Name:  "update_event",
-	Title: "Update event",
+	Name: "update_event",
 	Description: "Change, reschedule or cancel an event. Fields left out or empty stay as they are. attendees replaces the whole list; " +
 		"the add_ and remove_ forms keep the rest. Emails to outsiders wait for approval: see invites. " +
 		"A recurring event changes only as a whole, with series: true.",

@@ -53,11 +53,9 @@ type channelLine struct {
 }
 
 var _ = define(toolkit.Spec{
-	Name:  "catch_up",
-	Title: "Catch up",
+	Name: "catch_up",
 	Description: "What the person missed: mentions and DMs, thread replies included, then their changed tasks, unanswered invitations and active channels. " +
 		"note says what was not read.",
-	Hints:  toolkit.Reads,
 	Listed: toolkit.AtMCP,
 	Does: slices.Concat(toolkit.Does(upstream.Get, upstream.KindMessage),
 		toolkit.Does(upstream.List, upstream.KindChannel, upstream.KindDM, upstream.KindTask, upstream.KindEvent)),

@@ -54,9 +54,7 @@ var _ = define(toolkit.Spec{
 	Title: "Start Code session",
 	Description: "Have Coline's coding agent fix a bug, build a feature or make another change in a repository. " +
 		"Returns at once, before the work is done: poll with get_code_session.",
-	Hints:   toolkit.Hints{},
-	Calls:   1,
-	Assumed: true,
+	Calls: 1,
 	Examples: []string{
 		"have the coding agent implement a feature", "start a code session", "ask the AI to fix failing tests",
 		"open a pull request for this change", "kick off a refactor in the repo", "delegate this bug to the agent",
@@ -82,9 +80,7 @@ var _ = define(toolkit.Spec{
 	Name:        "get_code_session",
 	Title:       "Get Code session",
 	Description: "Check the status and progress of a coding agent's session: whether it is still running or has finished, and its change request (pull request) to review.",
-	Hints:       toolkit.Reads,
 	Calls:       1,
-	Assumed:     true,
 	Examples: []string{
 		"is the coding agent done", "check on a code session", "how is the agent's run going", "get the pull request that it opened",
 		"show the progress of a coding job", "did the agent finish or fail", "is the PR ready", "poll the session's status",
@@ -108,9 +104,7 @@ var _ = define(toolkit.Spec{
 	Name:        "list_code_sessions",
 	Title:       "List Code sessions",
 	Description: "The coding agent sessions that the person started, running or past, newest first, each with the start of its task.",
-	Hints:       toolkit.Reads,
 	Calls:       1,
-	Assumed:     true,
 	Examples: []string{
 		"show my code sessions", "which coding agents are running", "history of past agent runs", "list recent coding jobs",
 		"what have I asked the agent to do", "all active sessions",
@@ -129,7 +123,6 @@ var _ = define(toolkit.Spec{
 	Description: "Stop, cancel or abort a coding agent's session. One that has already ended stays as it is; state says which happened.",
 	Hints:       toolkit.Hints{Destructive: true, Idempotent: true},
 	Calls:       1,
-	Assumed:     true,
 	Examples: []string{
 		"stop the coding agent", "abort a code session", "kill that run", "cancel a coding job", "halt the agent's work",
 		"terminate the session", "interrupt the bot", "end the session, the agent should stop working",

@@ -22,9 +22,7 @@ type listedDoc struct {
 
 var _ = define(toolkit.Spec{
 	Name:        "list_docs",
-	Title:       "List docs",
 	Description: "Browse the docs (documents) that the person can see, with their titles and first words. read_doc gives the text of one.",
-	Hints:       toolkit.Reads,
 	Calls:       1,
 	Examples: []string{
 		"show all docs", "which documents do we have", "browse the wiki pages", "list recent documents", "find a doc by title",
@@ -63,9 +61,7 @@ type createdDoc struct {
 
 var _ = define(toolkit.Spec{
 	Name:        "create_doc",
-	Title:       "Create doc",
 	Description: "Write a new doc. Each line becomes a paragraph exactly as written; Markdown is not rendered.",
-	Hints:       toolkit.Hints{},
 	Listed:      toolkit.AtMCP,
 	Calls:       1,
 	Examples: []string{
@@ -94,7 +90,6 @@ var _ = define(toolkit.Spec{
 
 var _ = define(toolkit.Spec{
 	Name:        "delete_doc",
-	Title:       "Delete doc",
 	Description: "Delete a doc (document), for everyone. It may not be restorable; trash_file moves it to the trash instead.",
 	Hints:       toolkit.Hints{Destructive: true, Idempotent: true},
 	Calls:       2,

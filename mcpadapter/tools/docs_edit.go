@@ -43,10 +43,8 @@ type docPage struct {
 
 var _ = define(toolkit.Spec{
 	Name:        "read_doc",
-	Title:       "Read doc",
 	Description: "Open a doc (document) and read its text. If next_cursor is set, more follows.",
 	Does:        toolkit.Does(upstream.Get, upstream.KindDoc),
-	Hints:       toolkit.Reads,
 	Calls:       1,
 	Examples: []string{
 		"read a doc", "open the design document", "what does the handbook say", "show the contents of this page", "summarize the spec",
@@ -85,8 +83,7 @@ type updatedDoc struct {
 }
 
 var _ = define(toolkit.Spec{
-	Name:  "update_doc",
-	Title: "Update doc",
+	Name: "update_doc",
 	Description: "Rewrite or rename a doc (document): replace its whole text, its title or both. Read it first with read_doc and keep what should stay. " +
 		"New text replaces all formatting too; edit_doc changes a part and keeps it. A field left out or empty stays as it is.",
 	Hints: toolkit.Hints{Destructive: true, Idempotent: true},

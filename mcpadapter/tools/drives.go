@@ -24,9 +24,7 @@ type drive struct {
 
 var _ = define(toolkit.Spec{
 	Name:        "list_drives",
-	Title:       "List drives",
 	Description: "The personal and shared drives that the person can see, where files and folders are stored.",
-	Hints:       toolkit.Reads,
 	Calls:       1,
 	Examples: []string{
 		"list the drives", "which shared drives can I access", "show my storage locations", "where are our files kept",
@@ -55,11 +53,9 @@ type fileList struct {
 }
 
 var _ = define(toolkit.Spec{
-	Name:  "list_files",
-	Title: "List files",
+	Name: "list_files",
 	Description: "Browse the files, folders and uploads in a drive, in one folder, or in the trash. " +
 		"To see inside a folder, pass it as parent_id. To find a file by its words, use search.",
-	Hints:     toolkit.Reads,
 	Calls:     1,
 	MoreCalls: "One more if no file has the type.",
 	Examples: []string{

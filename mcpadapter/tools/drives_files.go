@@ -64,7 +64,6 @@ var _ = define(toolkit.Spec{
 	Name:        "get_file",
 	Title:       "Get file details",
 	Description: "A file's details: its name, type and size, where it is, when it last changed and whether it is in the trash. For its text, use fetch.",
-	Hints:       toolkit.Reads,
 	Calls:       1,
 	Examples: []string{
 		"how big is this file", "show a file's details", "when was the file last modified", "get file metadata", "which folder is it in",

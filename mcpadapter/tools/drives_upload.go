@@ -34,10 +34,8 @@ type uploadedFile struct {
 
 var _ = define(toolkit.Spec{
 	Name:        "upload_file",
-	Title:       "Upload file",
 	Description: "Upload or save a new file of up to 3 MB to a drive, such as a CSV, PDF or image, from text or base64. For a doc or note, use create_doc or create_note.",
 	Does:        toolkit.Does(upstream.Create, upstream.KindFile),
-	Hints:       toolkit.Hints{},
 	Calls:       uploadWrites,
 	MoreCalls:   "One more for parent_id without drive_id.",
 	Examples: []string{

@@ -49,11 +49,9 @@ type itemMetadata struct {
 }
 
 var fetchItem = define(toolkit.Spec{
-	Name:  "fetch",
-	Title: "Fetch",
+	Name: "fetch",
 	Description: "The full text of a doc, note, sheet, task, event, message thread or mail thread. " +
 		"If next_cursor is set, more text follows. A note's or doc's last page has its version.",
-	Hints:  toolkit.Reads,
 	Listed: toolkit.AtMCP,
 	Calls:  1,
 	MoreCalls: "For a file that search found: one more, to learn its type. For a task not seen before: one for each board tried. " +

@@ -59,13 +59,10 @@ type sendAs struct {
 
 var _ = define(toolkit.Spec{
 	Name:        "list_mailboxes",
-	Title:       "List mailboxes",
 	Description: "The person's mail accounts, shared inboxes included, and the addresses they can send from.",
 	Does:        toolkit.Does(upstream.List, upstream.KindMailbox),
-	Hints:       toolkit.Reads,
 	Listed:      toolkit.AtMCP,
 	Calls:       1,
-	Assumed:     true,
 	Examples: []string{
 		"which email accounts are connected", "show my mailboxes", "do I have access to a shared inbox",
 		"what are my sender addresses and aliases", "am I able to send as support", "get the mail account id",
@@ -118,12 +115,9 @@ type listMailThreadsInput struct {
 
 var _ = define(toolkit.Spec{
 	Name:        "list_mail_threads",
-	Title:       "List mail threads",
 	Description: "Mail threads, newest first, without bodies.",
-	Hints:       toolkit.Reads,
 	Listed:      toolkit.AtMCP,
 	Calls:       1,
-	Assumed:     true,
 	Examples: []string{
 		"check my email", "show my inbox", "any new mail", "list unread emails", "what came in this morning", "my latest emails",
 		"show starred mail", "what is in my sent folder", "recent emails I received", "go through my inbox",
@@ -140,13 +134,10 @@ type searchMailInput struct {
 
 var _ = define(toolkit.Spec{
 	Name:        "search_mail",
-	Title:       "Search mail",
 	Description: "Find mail threads by sender, subject or words, archived ones included.",
 	Does:        toolkit.Does(upstream.List, upstream.KindMail),
-	Hints:       toolkit.Reads,
 	Listed:      toolkit.AtMCP,
 	Calls:       1,
-	Assumed:     true,
 	Examples: []string{
 		"find an email from a customer", "search my inbox for an invoice", "did the vendor write to me", "look for emails about the contract",
 		"find an old archived mail by subject", "dig up the receipt I was emailed", "have I heard back from the client",
@@ -195,13 +186,11 @@ type organizedMail struct {
 
 var _ = define(toolkit.Spec{
 	Name:        "organize_mail_thread",
-	Title:       "Organize mail thread",
 	Description: "Archive, mark read or unread, star or label a mail thread.",
 	Hints:       toolkit.Hints{Idempotent: true},
 	Listed:      toolkit.AtMCP,
 	Calls:       1,
 	MoreCalls:   "One more to remove a label that the thread has in another letter case.",
-	Assumed:     true,
 	Examples: []string{
 		"archive an email", "mark the mail as read", "mark this thread unread", "flag an important email", "label these emails",
 		"unstar a thread", "move an email back to the inbox", "clean up my inbox", "tag a mail as receipts", "file the newsletter away",

@@ -45,13 +45,10 @@ type mailMessage struct {
 
 var _ = define(toolkit.Spec{
 	Name:        "read_mail_thread",
-	Title:       "Read mail thread",
 	Description: "Every message in a mail thread, oldest first. A long thread goes on at next_cursor. Does not mark it as read.",
 	Does:        toolkit.Does(upstream.Get, upstream.KindMail),
-	Hints:       toolkit.Reads,
 	Listed:      toolkit.AtMCP,
 	Calls:       1,
-	Assumed:     true,
 	Examples: []string{
 		"open that email", "read the whole email thread", "what does the email say", "show the body of a mail", "summarize this email chain",
 		"get the full back and forth with the client", "what did they write in their last email",

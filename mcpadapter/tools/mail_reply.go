@@ -22,13 +22,11 @@ type replyToMailInput struct {
 
 var _ = define(toolkit.Spec{
 	Name:        "reply_to_mail",
-	Title:       "Reply to mail",
 	Description: "Reply in a mail thread." + waitsForApproval,
 	Hints:       sendsMail,
 	Listed:      toolkit.AtMCP,
 	Calls:       1,
 	MoreCalls:   "One more without to, and two more with reply_all.",
-	Assumed:     true,
 	Examples: []string{
 		"reply to an email", "respond to the customer's mail", "write back to the sender", "reply all", "answer their email and say thanks",
 		"follow up on the same email thread", "get back to the client", "draft a response to this mail",

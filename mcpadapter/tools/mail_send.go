@@ -39,12 +39,10 @@ type sendMailInput struct {
 
 var _ = define(toolkit.Spec{
 	Name:        "send_mail",
-	Title:       "Send mail",
 	Description: "Send a new email." + waitsForApproval,
 	Hints:       sendsMail,
 	Listed:      toolkit.AtMCP,
 	Calls:       1,
-	Assumed:     true,
 	Examples: []string{
 		"send an email", "compose a new mail to a client", "email someone the summary", "draft an email and cc my manager",
 		"write to an outside address", "shoot the vendor a quick email", "mail the report to finance", "reach out to a customer by email",
@@ -131,13 +129,10 @@ type mailSendInput struct {
 
 var _ = define(toolkit.Spec{
 	Name:        "get_mail_send_status",
-	Title:       "Get mail send status",
 	Description: "Whether a waiting message was approved and sent. It expires after seven days.",
 	Does:        toolkit.Does(upstream.Get, upstream.KindMailSend),
-	Hints:       toolkit.Reads,
 	Listed:      toolkit.AtMCP,
 	Calls:       1,
-	Assumed:     true,
 	Examples: []string{
 		"was my email sent", "has the mail gone out yet", "is the message still waiting in the Outbox", "check whether the email was approved",
 		"delivery status of an outgoing email", "did my reply go through", "is that send still pending",

@@ -38,10 +38,8 @@ type conversationRow struct {
 
 var _ = define(toolkit.Spec{
 	Name:        "list_conversations",
-	Title:       "List conversations",
 	Description: "The channels and DMs that the person is in, with unread counts where Coline gives them.",
 	Does:        toolkit.Does(upstream.List, upstream.KindChannel, upstream.KindDM),
-	Hints:       toolkit.Reads,
 	Listed:      toolkit.AtMCP,
 	Calls:       2,
 	Examples: []string{

@@ -65,7 +65,6 @@ type editedMessage struct {
 
 var _ = define(toolkit.Spec{
 	Name:        "edit_message",
-	Title:       "Edit message",
 	Description: "Change or correct a chat message that the person posted in a channel, DM or thread, as to fix a typo. Replaces its whole text; attachments stay.",
 	Hints:       toolkit.Hints{Destructive: true, Idempotent: true},
 	Calls:       2,
@@ -111,7 +110,6 @@ type deletedMessage struct {
 
 var _ = define(toolkit.Spec{
 	Name:        "delete_message",
-	Title:       "Delete message",
 	Description: "Delete, unsend or take back a chat message that the person posted in a channel, DM or thread.",
 	Hints:       toolkit.Hints{Destructive: true, Idempotent: true},
 	Calls:       3,

@@ -51,7 +51,6 @@ func isNoPartOfEmoji(r rune) bool {
 
 var _ = define(toolkit.Spec{
 	Name:        "remove_reaction",
-	Title:       "Remove reaction",
 	Description: "Take back or undo the person's own emoji reaction to a chat message. Other people's reactions stay.",
 	Hints:       toolkit.Hints{Destructive: true, Idempotent: true},
 	Calls:       2,
@@ -74,7 +73,6 @@ type messagePin struct {
 
 var _ = define(toolkit.Spec{
 	Name:        "pin_message",
-	Title:       "Pin message",
 	Description: "Pin a chat message in its channel or DM, so that everyone there finds it easily.",
 	Hints:       toolkit.Hints{Idempotent: true},
 	Calls:       2,
@@ -86,7 +84,6 @@ var _ = define(toolkit.Spec{
 
 var _ = define(toolkit.Spec{
 	Name:        "unpin_message",
-	Title:       "Unpin message",
 	Description: "Remove a chat message from the pinned ones of its channel or DM, for everyone. The message stays.",
 	Hints:       toolkit.Hints{Destructive: true, Idempotent: true},
 	Calls:       2,

@@ -52,12 +52,10 @@ type listedMessage struct {
 }
 
 var _ = define(toolkit.Spec{
-	Name:  "read_conversation",
-	Title: "Read conversation",
+	Name: "read_conversation",
 	Description: "The latest messages in a channel or DM, oldest first, with the newest threads' replies; next_cursor leads to older ones. " +
 		"With thread_id, that thread from its start; next_cursor leads to later replies.",
 	Does:   toolkit.Does(upstream.Get, upstream.KindMessage),
-	Hints:  toolkit.Reads,
 	Listed: toolkit.AtMCP,
 	Calls:  1,
 	MoreCalls: "One for each thread looked at: up to 12 where Coline's list shows which messages have one, and otherwise the newest 6. " +

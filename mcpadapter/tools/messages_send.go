@@ -28,10 +28,8 @@ type postedMessage struct {
 
 var _ = define(toolkit.Spec{
 	Name:        "send_message",
-	Title:       "Send message",
 	Description: "Post as the person in a channel, DM or thread, at once.",
 	Does:        toolkit.Does(upstream.Send, upstream.KindMessage),
-	Hints:       toolkit.Hints{},
 	Listed:      toolkit.AtMCP,
 	Calls:       1,
 	MoreCalls:   "One more in a thread, and one more if an @word names no known member.",

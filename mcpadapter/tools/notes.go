@@ -41,9 +41,7 @@ type listedNote struct {
 
 var _ = define(toolkit.Spec{
 	Name:        "list_notes",
-	Title:       "List notes",
 	Description: "Browse the notes that the person can see, with their titles and first words. To read one in full, pass its id to fetch.",
-	Hints:       toolkit.Reads,
 	Calls:       1,
 	Examples: []string{
 		"show my notes", "which notes do I have", "browse recent notes", "find a note by title", "list all memos", "what have I jotted down",
@@ -84,9 +82,7 @@ type createdNote struct {
 
 var _ = define(toolkit.Spec{
 	Name:        "create_note",
-	Title:       "Create note",
 	Description: "Write a new note.",
-	Hints:       toolkit.Hints{},
 	Listed:      toolkit.AtMCP,
 	Calls:       1,
 	Examples: []string{
@@ -126,7 +122,6 @@ type updateNoteInput struct {
 
 var _ = define(toolkit.Spec{
 	Name:        "update_note",
-	Title:       "Update note",
 	Description: "Replace a note's whole body, its title or both. Fetch it first and keep what should stay, or use edit_note. A field left out or empty stays as it is.",
 	Hints:       toolkit.Hints{Destructive: true, Idempotent: true},
 	Listed:      toolkit.AtMCP,
@@ -219,7 +214,6 @@ func (in updateNoteInput) applyTo(note upstream.NoteText) upstream.NoteText {
 
 var _ = define(toolkit.Spec{
 	Name:        "delete_note",
-	Title:       "Delete note",
 	Description: "Delete a note, for everyone. It may not be restorable; trash_file moves it to the trash instead.",
 	Hints:       toolkit.Hints{Destructive: true, Idempotent: true},
 	Calls:       2,

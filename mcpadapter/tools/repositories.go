@@ -30,11 +30,8 @@ type repository struct {
 
 var _ = define(toolkit.Spec{
 	Name:        "list_repositories",
-	Title:       "List repositories",
 	Description: "The workspace's git repositories (repos) in Upstream, the most recently changed first. Gives the repository_id for a code search or a Code session.",
-	Hints:       toolkit.Reads,
 	Calls:       1,
-	Assumed:     true,
 	Examples: []string{
 		"show the repositories", "which repos do we have", "list git projects", "find a repository's id", "what codebases are in Upstream",
 		"what is the repo's default branch",
@@ -73,12 +70,9 @@ type codeMatch struct {
 
 var _ = define(toolkit.Spec{
 	Name:        "search_code",
-	Title:       "Search code",
 	Description: "Find where a function, symbol or text is defined or used in the source code of the workspace's repositories, like grep, or by meaning. Searches default branches.",
-	Hints:       toolkit.Reads,
 	Listed:      toolkit.AtCatalog,
 	Calls:       1,
-	Assumed:     true,
 	Examples: []string{
 		"search the source code", "where is this function defined", "find usages of a class", "grep the repo for a string",
 		"how is authentication implemented", "who calls this method", "which file has the retry logic",

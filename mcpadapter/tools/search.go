@@ -34,12 +34,10 @@ type searchResults struct {
 }
 
 var searchItems = define(toolkit.Spec{
-	Name:  "search",
-	Title: "Search",
+	Name: "search",
 	Description: "Find docs, notes, files, tasks, messages and mail by keyword; not calendar events. " +
 		"Open a result with fetch. If complete is false, more may match: see note and next_cursor.",
 	Scope:       scope.WorkspaceRead,
-	Hints:       toolkit.Reads,
 	Listed:      toolkit.AtMCP,
 	Calls:       1,
 	MoreCalls:   fmt.Sprintf("Without workspace: one to list them, and one for each workspace, up to %d a page.", maxWorkspacesPerPage),

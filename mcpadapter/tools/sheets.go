@@ -32,9 +32,7 @@ type listedSheet struct {
 
 var _ = define(toolkit.Spec{
 	Name:        "list_sheets",
-	Title:       "List sheets",
 	Description: "The spreadsheets (workbooks) that the person can see. If complete is false, there may be more.",
-	Hints:       toolkit.Reads,
 	Calls:       1,
 	Examples: []string{
 		"show all spreadsheets", "which sheets are there", "find the budget workbook", "list our Excel files", "browse the tables and trackers",
@@ -122,12 +120,10 @@ type sheetRow struct {
 }
 
 var _ = define(toolkit.Spec{
-	Name:  "read_sheet",
-	Title: "Read sheet",
+	Name: "read_sheet",
 	Description: "Open a spreadsheet and read the columns, rows and cell values of one table, by default its first. " +
 		"If next_cursor is set, more rows follow. For a CSV export, use fetch.",
 	Does:    toolkit.Does(upstream.Get, upstream.KindSheet),
-	Hints:   toolkit.Reads,
 	Calls:   2,
 	Assumed: true,
 	Examples: []string{

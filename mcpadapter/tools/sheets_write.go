@@ -38,9 +38,7 @@ var _ = define(toolkit.Spec{
 	Name:        "add_sheet_rows",
 	Title:       "Add rows to sheet",
 	Description: "Append rows to a spreadsheet's table, to log or record new entries. Existing rows stay as they are.",
-	Hints:       toolkit.Hints{},
 	Calls:       2,
-	Assumed:     true,
 	Examples: []string{
 		"add a row to a sheet", "log an expense in the spreadsheet", "insert new records into a table", "enter this data in the tracker",
 		"append entries to the workbook", "write these values to a sheet", "put another line in the budget", "record the numbers in Excel",

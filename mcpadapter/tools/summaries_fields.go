@@ -13,6 +13,7 @@ import (
 
 	"github.com/colineapp/coline-gateway/internal/policy/approval"
 	"github.com/colineapp/coline-gateway/internal/text/when"
+	"github.com/colineapp/coline-gateway/internal/text/words"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 )
 
@@ -52,14 +53,7 @@ func fieldsInWords(tool *toolkit.Tool, given arguments, found []foundItem) (fiel
 }
 
 func fieldLabel(name string) string {
-	return cmp.Or(fieldLabels[name], inWords(name))
-}
-
-func inWords(identifier string) string {
-	if identifier == "" {
-		return ""
-	}
-	return strings.ToUpper(identifier[:1]) + strings.ReplaceAll(identifier[1:], "_", " ")
+	return cmp.Or(fieldLabels[name], words.Phrase(name))
 }
 
 // valueInWords is "" for an argument that is missing or a placeholder.
@@ -78,7 +72,7 @@ func valueInWords(name string, given arguments, isEnum bool) string {
 	case name == "start", name == "end", name == "due_date":
 		return timeInWords(text)
 	case isEnum:
-		return inWords(text)
+		return words.Phrase(text)
 	case value.Kind() == '"', value.Kind() == '[':
 		return strings.Join(given.texts(name), "\n")
 	default:
@@ -107,7 +101,7 @@ func ruleInWords(r recurrenceRule) string {
 	if !r.given() {
 		return ""
 	}
-	said := inWords(r.Frequency)
+	said := words.Phrase(r.Frequency)
 	if unit := map[string]string{"daily": "days", "weekly": "weeks", "monthly": "months", "yearly": "years"}[r.Frequency]; r.Interval > 1 {
 		said = fmt.Sprintf("Every %d %s", r.Interval, unit)
 	}

@@ -146,7 +146,7 @@ func (l lookup) describeTask(ctx context.Context, task foundTask) foundItem {
 	row := task.rows(ctx, l.call, []upstream.Task{task.Task})[0]
 	item := named(strings.TrimSpace(row.Identifier+" "+inQuotes(row.Title)), row.URL)
 	item.current = map[string]string{
-		"title": row.Title, "status_id": row.Status, "priority": inWords(row.Priority), "due_date": timeInWords(row.DueDate),
+		"title": row.Title, "status_id": row.Status, "priority": words.Phrase(row.Priority), "due_date": timeInWords(row.DueDate),
 		"labels": strings.Join(row.Labels, "\n"), "assignee_emails": strings.Join(row.AssigneeEmails, "\n"),
 		"description": words.Shorten(task.Description, maxExcerpt),
 	}
@@ -202,7 +202,7 @@ func (l lookup) event(ctx context.Context, typed string) (foundItem, error) {
 	}
 	item.current = map[string]string{
 		"title": full.Title, "start": timeInWords(full.Start), "end": timeInWords(full.End), "time_zone": full.TimeZone,
-		"location": full.Location, "visibility": inWords(full.Visibility), "recurrence_rule": repeats,
+		"location": full.Location, "visibility": words.Phrase(full.Visibility), "recurrence_rule": repeats,
 		"description": words.Shorten(full.Description, maxExcerpt),
 		"attendees":   strings.Join(convert(full.Attendees, func(a eventAttendee) string { return cmp.Or(a.Email, a.Name) }), "\n"),
 	}
@@ -236,7 +236,7 @@ func (l lookup) table(ctx context.Context, typed string) (foundItem, error) {
 func (l lookup) file(ctx context.Context, typed string) (foundItem, error) {
 	file, err := read(ctx, l, typed, l.call.Coline.File, fileItem, docItem, noteItem)
 	item := titled(file.Name, l.link(upstream.FileLink, file.ID))
-	item.current = map[string]string{"name": file.Name, "color": inWords(file.Color)}
+	item.current = map[string]string{"name": file.Name, "color": words.Phrase(file.Color)}
 	return item, err
 }
 

@@ -44,9 +44,7 @@ type taskResult struct {
 
 var _ = define(toolkit.Spec{
 	Name:        "get_task",
-	Title:       "Get task",
 	Description: "One task with its description, and the thread_id of its comments.",
-	Hints:       toolkit.Reads,
 	Listed:      toolkit.AtMCP | toolkit.AtCatalog,
 	Calls:       1,
 	MoreCalls:   "For a task not seen before: a list of its board, or without a key or board_id, one for each board until it is found.",

@@ -37,10 +37,8 @@ type taskMatches struct {
 
 var _ = define(toolkit.Spec{
 	Name:        "find_task",
-	Title:       "Find task",
 	Description: "Find tasks on any board. If complete is false, one may exist that is not shown.",
 	Does:        toolkit.Does(upstream.List, upstream.KindTask),
-	Hints:       toolkit.Reads,
 	Listed:      toolkit.AtMCP | toolkit.AtCatalog,
 	Calls:       1,
 	MoreCalls: "For a key on a long board: one for each status. For words: the boards, then one for each board. " +

@@ -33,9 +33,7 @@ type taskList struct {
 
 var _ = define(toolkit.Spec{
 	Name:        "list_tasks",
-	Title:       "List tasks",
 	Description: "A board's tasks, 100 a page, without descriptions. If complete is false, more may match.",
-	Hints:       toolkit.Reads,
 	Listed:      toolkit.AtMCP | toolkit.AtCatalog,
 	Calls:       1,
 	MoreCalls:   "On a board that may be longer than Coline's lists: one for each status, and more for a status that is.",

@@ -45,10 +45,8 @@ type myTaskRow struct {
 
 var _ = define(toolkit.Spec{
 	Name:        "list_my_tasks",
-	Title:       "List my tasks",
 	Description: "A person's tasks on all boards, soonest due first; by default the open ones.",
 	Does:        toolkit.Does(upstream.List, upstream.KindTask),
-	Hints:       toolkit.Reads,
 	Listed:      toolkit.AtMCP,
 	Calls:       1,
 	MoreCalls:   "One for each board. Without workspace: one to list them, and one for each workspace. For due dates without time_zone: two an hour, to find the person's zone.",

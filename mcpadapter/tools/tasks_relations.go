@@ -37,11 +37,8 @@ type taskRelationList struct {
 
 var _ = define(toolkit.Spec{
 	Name:        "list_task_relations",
-	Title:       "List task relations",
 	Description: "A task's dependencies: what is blocking it, what it blocks, its parent, subtasks and duplicates, and other linked tasks. Tasks that the person cannot see are left out.",
-	Hints:       toolkit.Reads,
 	Calls:       1,
-	Assumed:     true,
 	Examples: []string{
 		"what is blocking this task", "show a ticket's dependencies", "which issues are linked to this one", "list the subtasks",
 		"what does ENG-12 depend on", "is this bug a duplicate of another", "what is the parent task", "show the blockers",
@@ -100,9 +97,8 @@ var _ = define(toolkit.Spec{
 	Title: "Link tasks",
 	Description: "Link two tasks: mark one as blocking, blocked by (it depends on), related to or a duplicate of the other. " +
 		"To change a relation, remove it first.",
-	Hints:   toolkit.Hints{Idempotent: true},
-	Calls:   2,
-	Assumed: true,
+	Hints: toolkit.Hints{Idempotent: true},
+	Calls: 2,
 	Examples: []string{
 		"link two tasks", "this ticket blocks that one", "add a dependency between issues", "mark a bug as a duplicate of another",
 		"make ENG-12 depend on ENG-9", "relate these tickets", "connect two cards", "record that a task cannot start until another is finished",
@@ -143,7 +139,6 @@ var _ = define(toolkit.Spec{
 	Description: "Remove the link or dependency between two tasks, to unblock one. Both tasks stay.",
 	Hints:       toolkit.Hints{Destructive: true, Idempotent: true},
 	Calls:       1,
-	Assumed:     true,
 	Examples: []string{
 		"unlink two tasks", "remove a dependency", "this ticket is no longer blocked by that one", "unblock a task",
 		"delete the link between issues", "clear the blocker", "disconnect related tickets", "it is not a duplicate anymore",

@@ -23,9 +23,7 @@ type createdTask struct {
 
 var _ = define(toolkit.Spec{
 	Name:        "create_task",
-	Title:       "Create task",
 	Description: "Add a task to a board, in its default status unless one is given.",
-	Hints:       toolkit.Hints{},
 	Listed:      toolkit.AtMCP | toolkit.AtCatalog,
 	Calls:       2,
 	Examples: []string{
@@ -101,7 +99,6 @@ type updateTaskInput struct {
 
 var _ = define(toolkit.Spec{
 	Name:        "update_task",
-	Title:       "Update task",
 	Description: "Change a task. Empty fields stay as they are. labels and assignee_emails replace the list; add_ and remove_ keep the rest.",
 	Hints:       toolkit.Hints{Destructive: true, Idempotent: true},
 	Listed:      toolkit.AtMCP | toolkit.AtCatalog,
@@ -158,7 +155,6 @@ type deletedTask struct {
 
 var _ = define(toolkit.Spec{
 	Name:        "delete_task",
-	Title:       "Delete task",
 	Description: "Delete a task. To finish one instead, set its status with update_task.",
 	Hints:       toolkit.Hints{Destructive: true, Idempotent: true},
 	Listed:      toolkit.AtMCP | toolkit.AtCatalog,

@@ -116,8 +116,7 @@ type editedDoc struct {
 }
 
 var _ = define(toolkit.Spec{
-	Name:  "edit_doc",
-	Title: "Edit doc",
+	Name: "edit_doc",
 	Description: "Change part of a doc and keep its formatting: append lines at the end, or replace old_text with new_text, or delete it. " +
 		"Text is literal; old_text must match once. To append, you need not read it.",
 	Hints:  editsText,
@@ -195,7 +194,6 @@ type editedNote struct {
 
 var _ = define(toolkit.Spec{
 	Name:        "edit_note",
-	Title:       "Edit note",
 	Description: "Change part of a note: append lines at the end, or replace old_text with new_text, or delete it. Text is literal; old_text must match once.",
 	Hints:       editsText,
 	Listed:      toolkit.AtMCP,

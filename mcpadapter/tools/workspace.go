@@ -18,10 +18,8 @@ type profile struct {
 
 var _ = define(toolkit.Spec{
 	Name:        "get_profile",
-	Title:       "Get profile",
 	Description: "Who is signed in: their name, email and handle.",
 	Does:        toolkit.Does(upstream.Get, upstream.KindProfile),
-	Hints:       toolkit.Reads,
 	Listed:      toolkit.AtMCP,
 	Calls:       1,
 	Examples: []string{
@@ -49,9 +47,7 @@ type workspace struct {
 
 var _ = define(toolkit.Spec{
 	Name:        "list_workspaces",
-	Title:       "List workspaces",
 	Description: "The workspaces that the person belongs to. Call this first, and pass a slug as workspace to other tools.",
-	Hints:       toolkit.Reads,
 	Listed:      toolkit.AtMCP | toolkit.AtCatalog,
 	Calls:       1,
 	Examples: []string{
@@ -97,10 +93,8 @@ type person struct {
 
 var _ = define(toolkit.Spec{
 	Name:        "find_people",
-	Title:       "Find people",
 	Description: "Teammates' names and emails, for assignees, invitations and mentions.",
 	Does:        toolkit.Does(upstream.List, upstream.KindMember),
-	Hints:       toolkit.Reads,
 	Listed:      toolkit.AtMCP,
 	Calls:       1,
 	Examples: []string{

@@ -39,3 +39,9 @@ var separators = strings.NewReplacer(" ", "", "_", "", "-", "", "\u00a0", "")
 func Fold(name string) string {
 	return strings.ToLower(separators.Replace(name))
 }
+
+// Phrase makes "Due date" of due_date.
+func Phrase(identifier string) string {
+	first := First(identifier, 1)
+	return strings.ToUpper(first) + strings.ReplaceAll(identifier[len(first):], "_", " ")
+}
