@@ -307,3 +307,27 @@ func TestManyPeopleReadALongMemberListOnceEach(t *testing.T) {
 	})
 	equal(t, "reads of the members", len(seen), len(tokens))
 }
+
+func TestAKeyPastTheCapIsFoundByKnownStatusesAndByANewOne(t *testing.T) {
+	t.Parallel()
+	s := newStack(t, setup{})
+	ada := s.connect(sandbox.Ada)
+	add := func(statusID string) sandbox.Task {
+		s.changeInColine(http.MethodPost, "/taskboards/"+sandbox.EngineeringBoard+"/tasks", `{"title":"Filler","statusId":"`+statusID+`"}`)
+		fillers := tasksWhere(s, func(t sandbox.Task) bool { return t.Title == "Filler" })
+		return fillers[len(fillers)-1]
+	}
+	find := func(wanted sandbox.Task) {
+		equal(t, wanted.Key, result[taskResult](ada, "get_task", inAcme.with("task_id", wanted.Key)).Task.ID, wanted.ID)
+	}
+	statuses := s.coline.AddStatuses(sandbox.EngineeringBoard, 2)
+	var last sandbox.Task
+	for i := range 120 {
+		last = add(statuses[i/60])
+	}
+	find(last)
+
+	inKnown := add(statuses[1])
+	s.costing("the board, its six statuses and the task", 8, 0, func() { find(inKnown) })
+	find(add(s.coline.AddStatuses(sandbox.EngineeringBoard, 1)[0]))
+}

@@ -173,36 +173,58 @@ func (l *TaskList[T]) hasEnough(search TaskSearch[T]) bool {
 	return l.filter.Limit > 0 && len(l.Items) >= l.filter.Limit || search.Enough != nil && search.Enough(l.Items)
 }
 
-// splitByStatus adds each status's tasks, and returns the filters whose lists are no shorter than the first.
+// splitByStatus adds each status's tasks, and returns the filters whose lists may still be cut.
 func (l *TaskList[T]) splitByStatus(ctx context.Context, search TaskSearch[T], length int) (long []TaskFilter, err error) {
+	unsplit := []TaskFilter{l.filter}
 	if l.filter.StatusID != "" {
-		return []TaskFilter{l.filter}, nil
+		return unsplit, nil
 	}
-	board := search.Board
+	board, lists := search.Board, map[TaskFilter]fanout.Outcome[[]T]{}
 	if board == nil {
-		boards, err := l.session.Boards(l.workspace).Current(ctx)
+		directory := l.session.Boards(l.workspace)
+		// Only a whole list needs fresh statuses. Those last seen are likely to give enough.
+		if _, recent, ok := directory.cached(); ok && search.Enough != nil {
+			if l.readEach(ctx, l.byStatus(BoardWithID(recent, l.boardID), search), lists); l.hasEnough(search) {
+				return unsplit, nil
+			}
+		}
+		boards, err := directory.Current(ctx)
 		if err != nil {
 			return nil, err
 		}
 		board = BoardWithID(boards, l.boardID)
 	}
 	if board == nil || len(board.Statuses) == 0 {
-		return []TaskFilter{l.filter}, nil
+		return unsplit, nil
 	}
-	var filters []TaskFilter
-	for _, status := range board.Statuses {
+	filters := l.byStatus(board, search)
+	l.readEach(ctx, filters, lists)
+	for _, filter := range filters {
+		if err = cmp.Or(err, lists[filter].Err); len(lists[filter].Result) >= length {
+			long = append(long, filter)
+		}
+	}
+	return long, err
+}
+
+// byStatus gives a filter for each wanted status of a board, which may be nil.
+func (l *TaskList[T]) byStatus(board *Board, search TaskSearch[T]) (filters []TaskFilter) {
+	for _, status := range cmp.Or(board, &Board{}).Statuses {
 		if filter := l.filter; search.Wants == nil || search.Wants(status) {
 			filter.StatusID = status.ID
 			filters = append(filters, filter)
 		}
 	}
-	for i, outcome := range fanout.Each(filters, func(filter TaskFilter) ([]T, error) { return l.read(ctx, filter) }) {
+	return filters
+}
+
+// readEach adds the tasks of the filters that lists lacks, and puts their outcomes there.
+func (l *TaskList[T]) readEach(ctx context.Context, filters []TaskFilter, lists map[TaskFilter]fanout.Outcome[[]T]) {
+	unread := slices.DeleteFunc(slices.Clone(filters), func(filter TaskFilter) bool { _, read := lists[filter]; return read })
+	for i, outcome := range fanout.Each(unread, func(filter TaskFilter) ([]T, error) { return l.read(ctx, filter) }) {
 		l.add(outcome.Result)
-		if err = cmp.Or(err, outcome.Err); len(outcome.Result) >= length {
-			long = append(long, filters[i])
-		}
+		lists[unread[i]] = outcome
 	}
-	return long, err
 }
 
 func (l *TaskList[T]) add(tasks []T) {

@@ -160,7 +160,7 @@ func (p taskPlaces) lookOnBoard(ctx context.Context, group []*taskLookup) error 
 	if allIn(nil) {
 		return nil
 	}
-	list, err := p.call.Coline.TaskDetails(ctx, p.workspace, board.ID, upstream.TaskFilter{})
+	list, err := p.call.Coline.TaskDetails(ctx, p.workspace, board.ID, upstream.TaskFilter{Eager: true})
 	if err != nil || allIn(list.Items) {
 		return err
 	}

@@ -1,8 +1,8 @@
 package jobs
 
 import (
+	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -13,8 +13,8 @@ import (
 var heldOut = []job{
 	{"What is due for me in the next three days?", dueSoon},
 	{"What is in progress on this board?", inProgress},
-	{"Label this task as blocked", labelTask},
-	{"Comment on this task", commentOnTask},
+	{"What is the status of this task?", taskStatus},
+	{"Make my task urgent", makeUrgent},
 	{"Who is coming to the design review?", whoIsComing},
 	{"Block two hours for focus", blockTime},
 	{"Tell Ben that I am running late", messageBen},
@@ -59,38 +59,34 @@ func inProgress(s scene) script {
 	}
 }
 
-// labelTask must keep the label that the task has.
-func labelTask(s scene) script {
-	labelled := s.tasks(func(t sandbox.Task) bool { return !t.Completed && len(t.Labels) == 1 })
-	task := labelled[len(labelled)*(1+s.round)/3]
+func taskStatus(s scene) script {
+	tasks := s.Tasks()
+	task := tasks[len(tasks)*(1+2*s.round)/5]
 	return script{
-		gateway: func(a *assistant) []string {
-			a.call("update_task", "task_id", task.Key, "add_labels", []string{"blocked"})
-			return done
-		},
+		gateway: func(a *assistant) []string { return []string{a.call("get_task", "task_id", task.Key).Task.Status} },
 		baseline: func(r *restAssistant) []string {
-			found := r.resolve(task.Key)
-			r.send("update_task", args{"labels": append(found.Labels, "blocked")}, found.TaskboardID, found.ID)
-			return done
+			var status item
+			_ = json.Unmarshal(r.resolve(task.Key).Status, &status) // the answer is then wrong
+			return []string{status.Name}
 		},
-		want: func() []string { return doneIf(slices.Equal(s.task(task.ID).Labels, append(task.Labels, "blocked"))) },
+		want: func() []string { return []string{task.Status} },
 	}
 }
 
-func commentOnTask(s scene) script {
-	discussed := s.tasks(func(t sandbox.Task) bool { return t.ThreadID != "" })
-	task, text := discussed[len(discussed)*(1+s.round)/3], "This can wait until Monday."
+func makeUrgent(s scene) script {
+	calm := s.tasks(func(t sandbox.Task) bool { return isFor(t, sandbox.Ada) && !t.Completed && t.Priority != "urgent" })
+	task := calm[len(calm)*(1+s.round)/3]
 	return script{
 		gateway: func(a *assistant) []string {
-			a.call("send_message", "thread_id", a.call("get_task", "task_id", task.Key).Task.ThreadID, "text", text)
+			a.call("update_task", "task_id", task.Key, "priority", "urgent")
 			return done
 		},
 		baseline: func(r *restAssistant) []string {
 			found := r.resolve(task.Key)
-			r.send("post_to_thread", saying(text), r.get("get_task", nil, found.TaskboardID, found.ID).Task.ThreadRootMessageID)
+			r.send("update_task", args{"priority": "urgent"}, found.TaskboardID, found.ID)
 			return done
 		},
-		want: func() []string { return doneIf(saidOnce(s.Thread(task.ThreadID), text)) },
+		want: func() []string { return doneIf(s.task(task.ID).Priority == "urgent") },
 	}
 }
 

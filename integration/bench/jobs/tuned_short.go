@@ -21,6 +21,8 @@ var tunedShort = []job{
 	{"What does the handbook's policy 7.1 say?", lookUpPolicy},
 	{"Add to the meeting notes", addToNotes},
 	{"Answer the mail about the renewal", answerMail},
+	{"Label this task as blocked", labelTask},
+	{"Comment on this task", commentOnTask},
 }
 
 func overdueForTeammate(s scene) script {
@@ -219,5 +221,40 @@ func answerMail(s scene) script {
 			return done
 		},
 		want: func() []string { return doneIf(s.coline.OutboxSize(sandbox.Ada) == before+1) },
+	}
+}
+
+// labelTask must keep the label that the task has.
+func labelTask(s scene) script {
+	labelled := s.tasks(func(t sandbox.Task) bool { return !t.Completed && len(t.Labels) == 1 })
+	task := labelled[len(labelled)*(1+s.round)/3]
+	return script{
+		gateway: func(a *assistant) []string {
+			a.call("update_task", "task_id", task.Key, "add_labels", []string{"blocked"})
+			return done
+		},
+		baseline: func(r *restAssistant) []string {
+			found := r.resolve(task.Key)
+			r.send("update_task", args{"labels": append(found.Labels, "blocked")}, found.TaskboardID, found.ID)
+			return done
+		},
+		want: func() []string { return doneIf(slices.Equal(s.task(task.ID).Labels, append(task.Labels, "blocked"))) },
+	}
+}
+
+func commentOnTask(s scene) script {
+	discussed := s.tasks(func(t sandbox.Task) bool { return t.ThreadID != "" })
+	task, text := discussed[len(discussed)*(1+s.round)/3], "This can wait until Monday."
+	return script{
+		gateway: func(a *assistant) []string {
+			a.call("send_message", "thread_id", a.call("get_task", "task_id", task.Key).Task.ThreadID, "text", text)
+			return done
+		},
+		baseline: func(r *restAssistant) []string {
+			found := r.resolve(task.Key)
+			r.send("post_to_thread", saying(text), r.get("get_task", nil, found.TaskboardID, found.ID).Task.ThreadRootMessageID)
+			return done
+		},
+		want: func() []string { return doneIf(saidOnce(s.Thread(task.ThreadID), text)) },
 	}
 }
