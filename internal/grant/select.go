@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/colineapp/coline-gateway/internal/secret"
 	"github.com/colineapp/coline-gateway/internal/store"
+	"github.com/colineapp/coline-gateway/internal/toolkit/inflight"
 )
 
 // Filter selects the grants that match every field that is set. The zero value selects all.
@@ -18,7 +18,7 @@ type Filter struct {
 
 // HasPrincipal reports whether the filter selects the grants of one of a person's principals.
 func (f Filter) HasPrincipal(personID, principalID string) bool {
-	return (f.PersonID == "" || f.PersonID == personID) && (f.ClientID == "" || secret.ID(personID, f.ClientID) == principalID)
+	return (f.PersonID == "" || f.PersonID == personID) && (f.ClientID == "" || inflight.Principal{Person: personID, Client: f.ClientID}.ID() == principalID)
 }
 
 // Select lists the connections that a filter selects, the most recently used first.

@@ -10,6 +10,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/colineapp/coline-gateway/internal/secret"
+	"github.com/colineapp/coline-gateway/internal/toolkit/inflight"
 )
 
 const (
@@ -25,7 +26,7 @@ type ref struct {
 }
 
 func newRef(personID, clientID string) ref {
-	return ref{principal: secret.ID(personID, clientID), grant: hex.EncodeToString(secret.Bytes(grantIDLength / 2))}
+	return ref{principal: inflight.Principal{Person: personID, Client: clientID}.ID(), grant: hex.EncodeToString(secret.Bytes(grantIDLength / 2))}
 }
 
 func (r ref) String() string {

@@ -24,11 +24,11 @@ func (s *Server) connections(w http.ResponseWriter, r *http.Request) error {
 	}
 	connections, listErr := s.Grants.Connections(r.Context(), person.PersonID)
 	subscriptions, subscriptionsErr := s.Events.OfPerson(r.Context(), person.PersonID)
-	clientIDs := make([]string, len(connections))
+	principalIDs := make([]string, len(connections))
 	for i, c := range connections {
-		clientIDs[i] = c.ClientID
+		principalIDs[i] = c.PrincipalID
 	}
-	changes, changesErr := audit.Changes{Store: s.Store}.Latest(r.Context(), person.PersonID, clientIDs)
+	changes, changesErr := audit.Changes{Store: s.Store}.Latest(r.Context(), principalIDs)
 	if err := errors.Join(listErr, subscriptionsErr, changesErr); err != nil {
 		return err
 	}
@@ -43,7 +43,7 @@ func (s *Server) connections(w http.ResponseWriter, r *http.Request) error {
 		page.Apps = append(page.Apps, pages.Connection{
 			App: app, Disconnect: visit.decisionForm(pathDisconnect, about), Switch: visit.decisionForm(pathAccess, about),
 			Connected: c.Connected, LastUsed: c.LastUsed, ReadOnly: c.ReadOnly, Access: s.accessOf(c.Terms, person),
-			Changes:       changes[c.ClientID],
+			Changes:       changes[c.PrincipalID],
 			Subscriptions: slices.DeleteFunc(slices.Clone(subscriptions), func(sub *eventstore.Subscription) bool { return sub.PrincipalID != c.PrincipalID }),
 		})
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/colineapp/coline-gateway/internal/policy/approval"
+	"github.com/colineapp/coline-gateway/internal/telemetry/audit"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 	"github.com/colineapp/coline-gateway/internal/toolkit/schema"
 )
@@ -40,8 +41,8 @@ func Wait(id, url, expiresAt string) *Waiting {
 }
 
 // Outcome keeps the audit log from showing a call as done when nothing has run.
-func (*Waiting) Outcome() toolkit.Outcome {
-	return toolkit.AwaitsApproval
+func (*Waiting) Outcome() audit.Outcome {
+	return audit.AwaitsApproval
 }
 
 // ApprovalArgument is embedded in the input of a tool that may wait for approval.

@@ -16,29 +16,9 @@ const (
 	maxLoggedWorkspace = 64
 )
 
-// Outcome is how a call ended, in metrics and the audit log.
-type Outcome string
-
-// The outcomes.
-const (
-	Succeeded      Outcome = "ok"
-	AwaitsApproval Outcome = "awaits_approval"
-	// Refused is a fault of the call: its arguments, a rule, or Coline's refusal.
-	Refused Outcome = "refused"
-	// Failed is a fault of Coline, Valkey or the gateway, which changed nothing.
-	Failed    Outcome = "failed"
-	Unknown   Outcome = "unknown"
-	Cancelled Outcome = "cancelled"
-	SignedOut Outcome = "signed_out"
-	Busy      Outcome = "busy"
-	// Hidden and RateLimited are refusals by the operator's rules.
-	Hidden      = Outcome(audit.Hidden)
-	RateLimited = Outcome(audit.RateLimited)
-)
-
 // HasOutcome is a result that is not a plain success.
 type HasOutcome interface {
-	Outcome() Outcome
+	Outcome() audit.Outcome
 }
 
 // record counts a call and writes its audit line, which holds no arguments and no result.
@@ -64,7 +44,7 @@ func (r *Runner) record(ctx context.Context, call *Call, entry *Tool, took time.
 // RecordRefusal writes the audit line of a call that an interface refused before it could run.
 func (r *Runner) RecordRefusal(ctx context.Context, caller Caller, tool *Tool, arguments jsontext.Value, outcome audit.Outcome, reason string) {
 	if r.Audit.Enabled() {
-		call := Call{Caller: caller, tool: tool, arguments: arguments, outcome: Outcome(outcome), rule: reason}
+		call := Call{Caller: caller, tool: tool, arguments: arguments, outcome: outcome, rule: reason}
 		r.Audit.Write(ctx, call.auditEntry())
 	}
 }

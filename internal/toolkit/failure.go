@@ -9,6 +9,7 @@ import (
 
 	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/internal/store"
+	"github.com/colineapp/coline-gateway/internal/telemetry/audit"
 	"github.com/colineapp/coline-gateway/internal/text/suggest"
 	"github.com/colineapp/coline-gateway/upstream"
 )
@@ -36,7 +37,7 @@ type Failure struct { //nolint:errname // it is a result as much as an error
 	NotFound bool
 
 	// outcome is empty for a refusal.
-	outcome          Outcome
+	outcome          audit.Outcome
 	operatorsConcern bool
 	// forbidden marks a refusal by the operator's rules. rule is for the audit log, and because for a note.
 	forbidden     bool
@@ -74,12 +75,12 @@ func Refuse(format string, args ...any) error {
 
 // Fail is a fault that is not the caller's, and that changed nothing.
 func Fail(format string, args ...any) error {
-	return &Failure{Message: fmt.Sprintf(format, args...), outcome: Failed}
+	return &Failure{Message: fmt.Sprintf(format, args...), outcome: audit.Failed}
 }
 
 // Unsure ends a write that may have been made, wholly or in part. The cause may be nil.
 func Unsure(cause error, message string) error {
-	return &Failure{Message: message, outcome: Unknown, operatorsConcern: cause != nil, cause: cause}
+	return &Failure{Message: message, outcome: audit.Unknown, operatorsConcern: cause != nil, cause: cause}
 }
 
 // Reword adds to what a model is told of an error, and keeps its outcome and cause.
@@ -97,24 +98,24 @@ func Explain(err error) *Failure {
 	call, fromColine := errors.AsType[*upstream.Error](err)
 	switch {
 	case errors.Is(err, upstream.ErrSignedOut):
-		return &Failure{Message: "The sign-in at Coline has ended. Ask the person to connect again.", SignedOut: true, outcome: SignedOut}
+		return &Failure{Message: "The sign-in at Coline has ended. Ask the person to connect again.", SignedOut: true, outcome: audit.SignedOut}
 	case fromColine && call.Fault != upstream.NoCredential:
 		return explainCall(call)
 	case errors.Is(err, context.Canceled):
-		return &Failure{Message: "The call was cancelled. Nothing was changed.", outcome: Cancelled}
+		return &Failure{Message: "The call was cancelled. Nothing was changed.", outcome: audit.Cancelled}
 	case fromColine:
-		return &Failure{Message: "The sign-in at Coline could not be renewed just now." + tryAgain, Unavailable: true, outcome: Failed, operatorsConcern: true}
+		return &Failure{Message: "The sign-in at Coline could not be renewed just now." + tryAgain, Unavailable: true, outcome: audit.Failed, operatorsConcern: true}
 	case errors.Is(err, context.DeadlineExceeded):
-		return &Failure{Message: "The request's deadline passed." + tryAgain, outcome: Failed}
+		return &Failure{Message: "The request's deadline passed." + tryAgain, outcome: audit.Failed}
 	case errors.Is(err, store.ErrUnavailable):
-		return &Failure{Message: "The gateway's storage is unavailable." + tryAgain, Unavailable: true, outcome: Failed, operatorsConcern: true}
+		return &Failure{Message: "The gateway's storage is unavailable." + tryAgain, Unavailable: true, outcome: audit.Failed, operatorsConcern: true}
 	}
-	return &Failure{Message: "The gateway failed unexpectedly. If this call changes anything, read back before you try again.", outcome: Unknown, operatorsConcern: true}
+	return &Failure{Message: "The gateway failed unexpectedly. If this call changes anything, read back before you try again.", outcome: audit.Unknown, operatorsConcern: true}
 }
 
 func explainCall(call *upstream.Error) *Failure {
 	var cause string
-	next, outcome := tryAgain, Failed
+	next, outcome := tryAgain, audit.Failed
 	switch call.Fault {
 	case upstream.BadID:
 		return &Failure{Message: suggest.Quote(call.Message) + " is not an id. Use one from a list or search result, exactly as given.", NotFound: true}
@@ -132,7 +133,7 @@ func explainCall(call *upstream.Error) *Failure {
 	case upstream.TimedOut:
 		cause = "Coline did not answer before the request's deadline."
 	case upstream.Cancelled:
-		cause, next, outcome = "The call was cancelled.", " Nothing was changed.", Cancelled
+		cause, next, outcome = "The call was cancelled.", " Nothing was changed.", audit.Cancelled
 	case upstream.CutOff:
 		cause = "Coline's reply was cut off."
 	case upstream.TooLarge:
@@ -145,7 +146,7 @@ func explainCall(call *upstream.Error) *Failure {
 		cause = "The connection to Coline failed."
 	}
 	if call.MayHaveApplied {
-		next, outcome = outcomeUnknown, Unknown
+		next, outcome = outcomeUnknown, audit.Unknown
 	}
 	return &Failure{Message: cause + next, outcome: outcome, operatorsConcern: call.Fault != upstream.Cancelled}
 }

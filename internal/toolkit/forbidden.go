@@ -6,6 +6,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/colineapp/coline-gateway/internal/telemetry/audit"
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
@@ -37,13 +38,13 @@ func (c *Call) Admit(ctx context.Context, op upstream.Operation, workspace strin
 
 // Forbid refuses by one of the operator's rules. because ends a sentence on what a result leaves out.
 func Forbid(failure Failure, rule, because string) error {
-	failure.outcome, failure.forbidden, failure.rule, failure.because = Hidden, true, rule, because
+	failure.outcome, failure.forbidden, failure.rule, failure.because = audit.Hidden, true, rule, because
 	return &failure
 }
 
 // Throttle is [Forbid] for a limit.
 func Throttle(message, rule, because string) error {
-	return &Failure{Message: message, outcome: RateLimited, forbidden: true, rule: rule, because: because}
+	return &Failure{Message: message, outcome: audit.RateLimited, forbidden: true, rule: rule, because: because}
 }
 
 // Forbidden reports whether err is a refusal by the operator's rules. Nothing was sent to Coline. A tool

@@ -9,6 +9,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/colineapp/coline-gateway/internal/fastjson"
+	"github.com/colineapp/coline-gateway/internal/telemetry/audit"
 	"github.com/colineapp/coline-gateway/internal/toolkit/fit"
 	"github.com/colineapp/coline-gateway/internal/toolkit/schema"
 )
@@ -16,7 +17,7 @@ import (
 // noteNulls says how to empty the fields that an update gave as null, unless its result shows them empty.
 func (c *Call) noteNulls(tool *Tool, arguments, result jsontext.Value) jsontext.Value {
 	fields := schema.IgnoredNulls(tool.Input, arguments, c.arguments)
-	if fields == nil || c.outcome != Succeeded {
+	if fields == nil || c.outcome != audit.OK {
 		return result
 	}
 	var shown any

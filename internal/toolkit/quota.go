@@ -10,6 +10,7 @@ import (
 	"github.com/colineapp/coline-gateway/config"
 	"github.com/colineapp/coline-gateway/internal/store"
 	"github.com/colineapp/coline-gateway/internal/store/ratelimit"
+	"github.com/colineapp/coline-gateway/internal/telemetry/audit"
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
@@ -27,7 +28,7 @@ func OutOfReads(err error) bool {
 // StoppedByLimit reports whether err is a rate limit, the gateway's or Coline's, that the call met before it
 // had changed anything.
 func (c *Call) StoppedByLimit(err error) bool {
-	return err != nil && c.trail.changes == nil && (Explain(err).outcome == RateLimited || upstream.HasStatus(err, http.StatusTooManyRequests))
+	return err != nil && c.trail.changes == nil && (Explain(err).outcome == audit.RateLimited || upstream.HasStatus(err, http.StatusTooManyRequests))
 }
 
 // Quota counts the requests that one HTTP request makes at Coline against its principal's limits. What was
@@ -98,7 +99,7 @@ func (q *Quota) charge(ctx context.Context, cost Cost) error {
 // overLimit words the refusal of a request in a call that has begun.
 func overLimit(verdict ratelimit.Verdict) *Failure {
 	return &Failure{Message: fmt.Sprintf("This client may make %d %s a minute for this person, and has too few left. Wait %d seconds, then try again.",
-		verdict.Limit, verdict.Budget, verdict.RetryAfter()), outcome: RateLimited}
+		verdict.Limit, verdict.Budget, verdict.RetryAfter()), outcome: audit.RateLimited}
 }
 
 // Settle gives back what was paid for requests that were not made, and writes the rate headers. A request

@@ -12,6 +12,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/colineapp/coline-gateway/internal/fastjson"
+	"github.com/colineapp/coline-gateway/internal/telemetry/audit"
 	"github.com/colineapp/coline-gateway/internal/text/words"
 	"github.com/colineapp/coline-gateway/internal/toolkit/fit"
 	"github.com/colineapp/coline-gateway/internal/toolkit/rawjson"
@@ -41,7 +42,7 @@ func (c *Call) runToFit(ctx context.Context, tool *Tool, arguments jsontext.Valu
 		return c.fitWrite(tool, c.noteNulls(tool, arguments, result))
 	}
 	part := fit.Part{Result: result, Last: true}
-	if c.outcome != AwaitsApproval && (from.Continues() || !fit.Fits(result)) {
+	if c.outcome != audit.AwaitsApproval && (from.Continues() || !fit.Fits(result)) {
 		part, err = c.fitRead(tool, result, from)
 	}
 	if part.Last {

@@ -53,7 +53,7 @@ type Call struct {
 	arguments jsontext.Value
 	workspace string
 	tool      *Tool
-	outcome   Outcome
+	outcome   audit.Outcome
 	// rule is the one that refused the call, if any did.
 	rule  string
 	trail trail
@@ -65,7 +65,7 @@ func (r *Runner) Run(ctx context.Context, tool *Tool, caller Caller, arguments j
 	call, began := &Call{Caller: caller, Store: r.Store, Keys: r.Keys, Served: r.Served, log: r.Log, tool: tool}, time.Now()
 	defer func() { r.record(ctx, call, tool, time.Since(began)) }()
 	if !r.Gate.Enter(caller.Principal()) {
-		call.outcome = Busy
+		call.outcome = audit.Busy
 		return nil, &Failure{Message: "Too many calls are waiting for Coline." + tryAgain, Unavailable: true}
 	}
 	defer r.Gate.Leave(caller.Principal())
@@ -84,14 +84,14 @@ func (r *Runner) Run(ctx context.Context, tool *Tool, caller Caller, arguments j
 
 // Run is [Runner.Run] for a tool that runs another.
 func (c *Call) Run(ctx context.Context, tool *Tool, arguments jsontext.Value) (jsontext.Value, *Failure) {
-	c.tool, c.outcome = tool, Succeeded
+	c.tool, c.outcome = tool, audit.OK
 	result, err := fanout.Guarded(func() (jsontext.Value, error) { return c.runToFit(ctx, tool, arguments) })
 	if err == nil {
 		return result, nil
 	}
 	failure := Explain(err)
 	failure.Message = words.Shorten(failure.Message, maxMessage)
-	c.outcome, c.rule = cmp.Or(failure.outcome, Refused), failure.rule
+	c.outcome, c.rule = cmp.Or(failure.outcome, audit.Refused), failure.rule
 	if failure.operatorsConcern {
 		c.log.Error("tool call failed", zap.String("tool", tool.Name), zap.Error(cmp.Or(failure.cause, err)))
 		failure.operatorsConcern = false // or a tool around this one would log it again

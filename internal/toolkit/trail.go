@@ -85,12 +85,12 @@ func (c *Call) follow(_ context.Context, coline *upstream.Session, r upstream.Re
 
 // saveChanges fails no call: the changes have been made, and the audit log has them.
 func (r *Runner) saveChanges(ctx context.Context, call *Call) {
-	if call.trail.changes == nil || call.outcome == AwaitsApproval || r.Store == nil {
+	if call.trail.changes == nil || call.outcome == audit.AwaitsApproval || r.Store == nil {
 		return
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), saveChangesTimeout)
 	defer cancel()
-	if err := (audit.Changes{Store: r.Store}).Add(ctx, call.Principal().Person, call.ClientID, call.trail.changes); err != nil {
+	if err := (audit.Changes{Store: r.Store}).Add(ctx, call.Principal().ID(), call.trail.changes); err != nil {
 		r.Log.Warn("a change will be missing from the person's list of connections", zap.Error(err))
 	}
 }
@@ -100,13 +100,13 @@ func (c *Call) auditEntry() audit.Entry {
 	entry := audit.Entry{
 		Event: audit.ToolCall, Person: c.Principal().Person, ClientID: c.ClientID, ClientName: c.ClientName, Tool: c.tool.Name,
 		Workspace: cmp.Or(c.workspace, strings.Join(c.trail.workspaces, " ")), Area: cmp.Or(strings.Join(c.trail.areas, " "), string(c.tool.Area())),
-		Action: string(c.tool.Action()), Items: c.trail.items, Outcome: audit.Outcome(c.outcome), Reason: c.rule,
+		Action: string(c.tool.Action()), Items: c.trail.items, Outcome: c.outcome, Reason: c.rule,
 	}
 	if entry.Workspace == "" {
 		named, _ := ReadArguments(c.arguments) // a call need not name one
 		entry.Workspace = words.First(named.Workspace, maxLoggedWorkspace)
 	}
-	if c.outcome != Succeeded {
+	if c.outcome != audit.OK {
 		if entry.Items == nil { // no request was made
 			entry.Items = c.tool.ItemsNamed(c.arguments)
 		}

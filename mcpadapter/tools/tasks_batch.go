@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/colineapp/coline-gateway/internal/fanout"
+	"github.com/colineapp/coline-gateway/internal/telemetry/audit"
 	"github.com/colineapp/coline-gateway/internal/text/suggest"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 	"github.com/colineapp/coline-gateway/upstream"
@@ -45,14 +46,14 @@ const (
 )
 
 // Outcome implements [toolkit.HasOutcome].
-func (u *updatedTasks) Outcome() toolkit.Outcome {
+func (u *updatedTasks) Outcome() audit.Outcome {
 	switch {
 	case u.Complete:
-		return toolkit.Succeeded
+		return audit.OK
 	case slices.ContainsFunc(u.Tasks, func(t taskOutcome) bool { return t.Outcome == taskUnknown }):
-		return toolkit.Unknown
+		return audit.Unknown
 	}
-	return toolkit.Failed
+	return audit.Failed
 }
 
 var _ = define(toolkit.Spec{

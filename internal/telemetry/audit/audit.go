@@ -37,19 +37,26 @@ const (
 	Admin       Event = "admin"
 )
 
-// Outcome is how an event ended.
+// Outcome is how an event ended. A tool call's is also a label of its metrics.
 type Outcome string
 
-// The outcomes that several events share. Those of a tool call that ran are in toolkit.
+// The outcomes.
 const (
-	OK          Outcome = "ok"
-	Refused     Outcome = "refused"
-	Failed      Outcome = "failed"
-	Approved    Outcome = "approved"
-	Denied      Outcome = "denied"
-	RateLimited Outcome = "rate_limited"
+	OK Outcome = "ok"
+	// Refused is a fault of the request, such as its arguments, or Coline's refusal.
+	Refused Outcome = "refused"
+	// Failed is a fault of Coline, Valkey or the gateway, which changed nothing.
+	Failed Outcome = "failed"
 	// Hidden is a refusal by the operator's rules.
-	Hidden Outcome = "hidden"
+	Hidden         Outcome = "hidden"
+	RateLimited    Outcome = "rate_limited"
+	AwaitsApproval Outcome = "awaits_approval"
+	Approved       Outcome = "approved"
+	Denied         Outcome = "denied"
+	Unknown        Outcome = "unknown"
+	Cancelled      Outcome = "cancelled"
+	SignedOut      Outcome = "signed_out"
+	Busy           Outcome = "busy"
 )
 
 // Origin is the HTTP request that an event happened in.

@@ -8,7 +8,6 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/valkey-io/valkey-go"
 
-	"github.com/colineapp/coline-gateway/internal/secret"
 	"github.com/colineapp/coline-gateway/internal/store"
 )
 
@@ -35,8 +34,8 @@ type Changes struct {
 	Store *store.Store
 }
 
-func (c Changes) key(personID, clientID string) string {
-	return c.Store.Key(secret.ID(personID, clientID), "changes")
+func (c Changes) key(principalID string) string {
+	return c.Store.Key(principalID, "changes")
 }
 
 var addChangesScript = valkey.NewLuaScript(`
@@ -45,7 +44,7 @@ redis.call('LTRIM', KEYS[1], 0, ARGV[1])
 return redis.call('EXPIRE', KEYS[1], ARGV[2])`)
 
 // Add takes one or more changes, the oldest first.
-func (c Changes) Add(ctx context.Context, personID, clientID string, changes []Change) error {
+func (c Changes) Add(ctx context.Context, principalID string, changes []Change) error {
 	args := []string{strconv.Itoa(MaxChanges - 1), store.Seconds(changesLifetime)}
 	for _, change := range changes[max(0, len(changes)-MaxChanges):] {
 		encoded, err := json.Marshal(change)
@@ -54,15 +53,15 @@ func (c Changes) Add(ctx context.Context, personID, clientID string, changes []C
 		}
 		args = append(args, string(encoded))
 	}
-	_, err := c.Store.Run(ctx, addChangesScript, []string{c.key(personID, clientID)}, args)
+	_, err := c.Store.Run(ctx, addChangesScript, []string{c.key(principalID)}, args)
 	return err
 }
 
-// Latest returns the changes of each of a person's clients, the newest first, in one round trip.
-func (c Changes) Latest(ctx context.Context, personID string, clientIDs []string) (map[string][]Change, error) {
-	keys := make([]string, len(clientIDs))
-	for i, id := range clientIDs {
-		keys[i] = c.key(personID, id)
+// Latest returns the changes of each principal, the newest first, in one round trip.
+func (c Changes) Latest(ctx context.Context, principalIDs []string) (map[string][]Change, error) {
+	keys := make([]string, len(principalIDs))
+	for i, id := range principalIDs {
+		keys[i] = c.key(id)
 	}
 	replies, err := c.Store.DoEach(ctx, keys, func(b valkey.Builder, key string) valkey.Completed {
 		return b.Lrange().Key(key).Start(0).Stop(-1).Build()
@@ -73,7 +72,7 @@ func (c Changes) Latest(ctx context.Context, personID string, clientIDs []string
 		for _, text := range encoded {
 			var change Change
 			if json.Unmarshal([]byte(text), &change) == nil {
-				latest[clientIDs[i]] = append(latest[clientIDs[i]], change)
+				latest[principalIDs[i]] = append(latest[principalIDs[i]], change)
 			}
 		}
 	}
