@@ -19,9 +19,12 @@ import (
 
 func (s *Server) callTool(ctx context.Context, access *grant.Access, m *message, out *bytes.Buffer) *rpcError {
 	caller := s.caller(access)
-	tool, refusal := s.offeredTool(ctx, caller, m)
-	if refusal != nil {
-		return refusal
+	tool, err := s.menu.ToCall(ctx, s.options.Runner, caller, m.tool, m.params.Arguments)
+	switch {
+	case err != nil:
+		return rulesUnknown(err)
+	case tool == nil: // a hidden tool is like no other name
+		return noSuchTool(m.tool.Name, nil)
 	}
 	caller.Scratch = buffers.Get()
 	defer buffers.Put(caller.Scratch)

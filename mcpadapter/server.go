@@ -49,7 +49,7 @@ type Server struct {
 	tools map[string]*toolkit.Tool
 	menu  *policy.Menu[jsontext.Value]
 	// general is what the general rules leave, for the server card and suggestions.
-	general *offer
+	general *policy.Offer[jsontext.Value]
 
 	methods      map[string]method
 	capabilities capabilities

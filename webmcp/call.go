@@ -6,7 +6,6 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/colineapp/coline-gateway/internal/policy"
 	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/internal/telemetry/audit"
 	"github.com/colineapp/coline-gateway/internal/text/suggest"
@@ -61,32 +60,18 @@ func (x *exchange) callAsPerson(tool *toolkit.Tool, request callRequest) (jsonte
 		return nil, refuse(http.StatusConflict, "Someone else has signed in since this page was loaded. Nothing was changed. Reload the page, and check with the person.")
 	}
 	caller := x.callerAs(who)
-	if tool, refused = x.offered(tool, caller, request.Arguments); refused != nil {
-		return nil, refused
+	tool, err := x.menu.ToCall(x.r.Context(), x.options.Runner, caller, tool, request.Arguments)
+	switch {
+	case err != nil:
+		return nil, failed(toolkit.Explain(err))
+	case tool == nil: // a hidden tool is like no other name
+		return nil, x.noSuchTool(request.Tool)
 	}
 	return x.run(onPageOf(shown(who), tool), caller, request.Arguments)
 }
 
 func (x *exchange) callerAs(who *person) toolkit.Caller {
 	return toolkit.Caller{Coline: x.signIn.As(who.id), Scopes: scope.Workspace, ClientID: ClientID, ClientName: "Browser", Quota: x.quota}
-}
-
-// offered returns a tool under the caller's rules. A hidden one is like no other name.
-func (x *exchange) offered(tool *toolkit.Tool, caller toolkit.Caller, arguments jsontext.Value) (*toolkit.Tool, *refusal) {
-	rules, err := x.options.Policy.For(x.r.Context(), caller)
-	var offer *policy.Offer[toolList]
-	if err == nil {
-		offer, err = x.menu.ToCall(rules)
-	}
-	if err != nil {
-		return nil, failed(toolkit.Explain(err))
-	}
-	if guarded := offer.Tools[tool.Name]; guarded != nil {
-		return guarded, nil
-	}
-	reason := rules.Decide(policy.Subject{Tool: tool}.Prepare()).Reason()
-	x.options.Runner.RecordRefusal(x.r.Context(), caller, tool, arguments, audit.Hidden, reason)
-	return nil, x.noSuchTool(tool.Name)
 }
 
 func (x *exchange) noSuchTool(name string) *refusal {

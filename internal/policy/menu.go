@@ -4,6 +4,9 @@ import (
 	"context"
 	"sync"
 
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/colineapp/coline-gateway/internal/telemetry/audit"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 )
 
@@ -25,8 +28,8 @@ type Offer[List any] struct {
 	List List
 	// Names are those of the listed tools.
 	Names []string
-	// Tools holds those that can be called, under policy. One that is not listed answers with the reason.
-	Tools map[string]*toolkit.Tool
+	// tools holds those that can be called, under policy. One that is not listed answers with the reason.
+	tools map[string]*toolkit.Tool
 }
 
 // listing is how one tool is offered.
@@ -69,9 +72,21 @@ func (m *Menu[List]) Under(rules *Rules) (*Offer[List], error) {
 	return m.offerOf(string(listings))
 }
 
-// ToCall is [Menu.Under] for a call, which has no need to ask what the lists omit.
-func (m *Menu[List]) ToCall(rules *Rules) (*Offer[List], error) {
-	return m.offerOf(m.listingsFor(rules))
+// ToCall returns a tool under the caller's rules. If they hide it, it gives nil and records the refusal.
+func (m *Menu[List]) ToCall(ctx context.Context, runner *toolkit.Runner, caller toolkit.Caller, tool *toolkit.Tool, arguments jsontext.Value) (*toolkit.Tool, error) {
+	rules, err := m.policy.For(ctx, caller)
+	if err != nil {
+		return nil, err
+	}
+	offer, err := m.offerOf(m.listingsFor(rules)) // a call has no need to ask what the lists omit
+	if err != nil {
+		return nil, err
+	}
+	guarded := offer.tools[tool.Name]
+	if guarded == nil {
+		runner.RecordRefusal(ctx, caller, tool, arguments, audit.Hidden, rules.Decide(Subject{Tool: tool}.Prepare()).Reason())
+	}
+	return guarded, nil
 }
 
 func (m *Menu[List]) listingsFor(rules *Rules) any {
@@ -118,7 +133,7 @@ func runsOthers(tool *toolkit.Tool) bool {
 }
 
 func (m *Menu[List]) newOffer(listings string) (*Offer[List], error) {
-	offer := &Offer[List]{Tools: map[string]*toolkit.Tool{}}
+	offer := &Offer[List]{tools: map[string]*toolkit.Tool{}}
 	var shown []*toolkit.Tool
 	for i, s := range m.subjects {
 		tool := s.Tool
@@ -133,7 +148,7 @@ func (m *Menu[List]) newOffer(listings string) (*Offer[List], error) {
 		case listedWithApprovalInPlaces:
 			tool = takingApprovalID(tool, " In some workspaces it needs the person's approval, and first answers requires_approval.")
 		}
-		if offer.Tools[tool.Name] = tool; listings[i] != unlisted {
+		if offer.tools[tool.Name] = tool; listings[i] != unlisted {
 			shown, offer.Names = append(shown, tool), append(offer.Names, tool.Name)
 		}
 	}
