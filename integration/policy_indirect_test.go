@@ -2,6 +2,7 @@ package integration
 
 import (
 	"fmt"
+	"net/http"
 	"testing"
 
 	"github.com/colineapp/coline-gateway/integration/sandbox"
@@ -88,4 +89,15 @@ func TestARuleOnTasksHoldsForTheirComments(t *testing.T) {
 		inCatalog.fails("add_reaction", args{"message_id": comments, "emoji": "👍"}, "tasks.read")
 	}), nil)
 	ben.call("read_conversation", inAcme.with("thread_id", sandbox.ThreadRootMessage))
+}
+
+func TestRulesForAPersonHoldInABrowserWhoseOwnerColineDoesNotName(t *testing.T) {
+	t.Parallel()
+	s := newStack(t, setup{Site: webMCPSite, Settings: "policy {\nfor person " + sandbox.BenID + " {\nhide tasks.*\n}\n}"})
+	contains(t, s.openWebMCPPage(sandbox.Ada, "/acme").call("get_task", policyTask).Body, "ENG-1")
+
+	s.tap.on(http.MethodGet, "/members", answering(http.StatusForbidden, "application/json", `{"error":{"code":"FORBIDDEN"}}`)) // as for a guest
+	ben := s.openWebMCPPage(sandbox.Ben, "/acme")
+	lacks(t, ben.post("tools", "{}").expect(t, http.StatusOK).Body, `"name":"get_task"`)
+	contains(t, ben.call("get_task", policyTask).Body, "There is no tool")
 }

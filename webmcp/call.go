@@ -71,7 +71,7 @@ func (x *exchange) callAsPerson(tool *toolkit.Tool, request callRequest) (jsonte
 }
 
 func (x *exchange) callerAs(who *person) toolkit.Caller {
-	return toolkit.Caller{Coline: x.signIn.As(who.id), Scopes: scope.Workspace, ClientID: ClientID, ClientName: "Browser", Quota: x.quota}
+	return toolkit.Caller{Coline: x.signIn.As(who.id), Scopes: scope.Workspace, ClientID: ClientID, ClientName: "Browser", Quota: x.quota, Unidentified: who.unidentified}
 }
 
 func (x *exchange) noSuchTool(name string) *refusal {

@@ -1,6 +1,7 @@
 package webmcp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -18,12 +19,14 @@ const (
 
 // person is whom a browser's cookies belong to.
 type person struct {
-	id         string
-	workspaces []upstream.Workspace
+	// id is a substitute if the person is unidentified.
+	id           string
+	unidentified bool
+	workspaces   []upstream.Workspace
 }
 
-// people remembers what Coline has said of cookies. It decides whose limits and directories apply,
-// never what is allowed: Coline checks the cookies on each call.
+// people remembers what Coline has said of cookies. It decides whose limits, directories and rules
+// apply. Coline still checks the cookies on each call.
 type people struct {
 	byCookies cache.Cache[string, *person]
 	// userIDs are by membership, which never passes to another person.
@@ -53,29 +56,31 @@ func (p people) ask(ctx context.Context, coline *upstream.Session, digest string
 		return nil, nil
 	case err != nil:
 		return nil, err
-	case id == "":
-		id = "cookies:" + digest
 	}
-	found := &person{id: id, workspaces: memberships}
+	found := &person{id: cmp.Or(id, membershipName(memberships), "cookies:"+digest), unidentified: id == "", workspaces: memberships}
 	p.byCookies.Set(digest, found, len(memberships), signInLife)
 	return found, nil
 }
 
-// userID is the id that the person has on /mcp, or failing that a name for their first membership.
-func (p people) userID(ctx context.Context, coline *upstream.Session, memberships []upstream.Workspace) (string, error) {
+// membershipName names a person by their first membership. It is empty if Coline does not give that an id.
+func membershipName(memberships []upstream.Workspace) string {
 	if len(memberships) == 0 || memberships[0].MemberID == "" {
-		return "", nil
+		return ""
 	}
-	membership := "member:" + secret.Digest(memberships[0].ID+"\n"+memberships[0].MemberID)
-	if id, ok := p.userIDs.Get(membership); ok {
+	return "member:" + secret.Digest(memberships[0].ID+"\n"+memberships[0].MemberID)
+}
+
+// userID is the id that the person has on /mcp. It is empty if Coline does not show it.
+func (p people) userID(ctx context.Context, coline *upstream.Session, memberships []upstream.Workspace) (string, error) {
+	membership := membershipName(memberships)
+	if id, ok := p.userIDs.Get(membership); ok || membership == "" {
 		return id, nil
 	}
 	member, err := coline.FindSelf(ctx, memberships)
-	if member.ID == "" {
-		return membership, err
+	if member.ID != "" {
+		p.userIDs.Set(membership, member.ID, 0, userIDLife)
 	}
-	p.userIDs.Set(membership, member.ID, 0, userIDLife)
-	return member.ID, nil
+	return member.ID, err
 }
 
 // handle lets a page tell one person from another, without learning their id.

@@ -123,7 +123,7 @@ func (p *Policy) fill(s *section, written config.Rules, limits map[string]bool) 
 func clientMatcher(names []string) (func(clientID, redirectURI string) bool, error) {
 	others, err := mcpclient.ParseRules("policy for client", slices.DeleteFunc(slices.Clone(names), isClientID))
 	return func(clientID, redirectURI string) bool {
-		return slices.Contains(names, clientID) || clientID == approval.BrowserClientID && containsFold(names, clientID) || others.Match(clientID, redirectURI)
+		return slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, clientID) }) || others.Match(clientID, redirectURI)
 	}, err
 }
 
@@ -133,10 +133,6 @@ func isClientID(name string) bool {
 
 func isEmail(person string) bool {
 	return strings.Contains(person, "@")
-}
-
-func containsFold(names []string, name string) bool {
-	return slices.ContainsFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
 }
 
 // Warnings describes the rules that match nothing that the gateway knows of.

@@ -20,8 +20,8 @@ type Identity struct {
 	// ReadOnly is the person's own choice.
 	ReadOnly bool
 
-	// emailUnknown makes every section that names an email apply.
-	emailUnknown bool
+	// These make every section apply that names an email, or an id.
+	emailUnknown, idUnknown bool
 }
 
 // Rules are those that hold for one caller. Callers with the same rules share one value.
@@ -48,7 +48,7 @@ func (p *Policy) General() *Rules {
 
 // For returns a caller's rules. If any go by email, it asks Coline for the person's, about once a minute.
 func (p *Policy) For(ctx context.Context, caller toolkit.Caller) (*Rules, error) {
-	who := Identity{ClientID: caller.ClientID, RedirectURI: caller.RedirectURI, PersonID: caller.Principal().Person, ReadOnly: caller.ReadOnly}
+	who := Identity{ClientID: caller.ClientID, RedirectURI: caller.RedirectURI, PersonID: caller.Principal().Person, ReadOnly: caller.ReadOnly, idUnknown: caller.Unidentified}
 	if p.namesEmails {
 		email, err := caller.Coline.OwnEmail(ctx)
 		if err != nil {
@@ -85,7 +85,10 @@ func (s *section) holdsFor(who Identity) bool {
 	if s.client != nil {
 		return s.client(who.ClientID, who.RedirectURI)
 	}
-	return containsFold(s.people, who.PersonID) || containsFold(s.people, who.Email) || who.emailUnknown && slices.ContainsFunc(s.people, isEmail)
+	return slices.ContainsFunc(s.people, func(person string) bool {
+		return strings.EqualFold(person, who.PersonID) || strings.EqualFold(person, who.Email) ||
+			isEmail(person) && who.emailUnknown || !isEmail(person) && who.idUnknown
+	})
 }
 
 // In adds the rules of a workspace, if one is named. Coline takes both slugs and ids, and a rule may give

@@ -147,6 +147,8 @@ type Caller struct {
 	ClientID, ClientName, RedirectURI string
 	// ReadOnly is the person's own choice for this connection.
 	ReadOnly bool
+	// Unidentified is set if Coline did not give the person's id, so that the session has a substitute.
+	Unidentified bool
 	// Quota is nil for a visitor, whose calls are limited by address.
 	Quota *Quota
 	// Scratch, if it is set, saves allocating the result, which then lasts only until it is reused.
