@@ -71,6 +71,7 @@ func TestAdmitMakesOneRoundTripAndNoneForAMalformedToken(t *testing.T) {
 
 	// The slow log then holds every command, newest first. A script follows the commands that it ran.
 	must(valkey.Command("CONFIG", "SET", "slowlog-log-slower-than", "0"))(t)
+	must(valkey.Command("SLOWLOG", "RESET"))(t)
 	call()
 	for _, malformed := range []string{"", "Bearer", token[1:], token + "x", token[:20] + "}" + token[21:]} {
 		if _, _, err := grants.Admit(t.Context(), malformed, grant.MCP, reads(10)); !errors.Is(err, grant.ErrInvalidToken) {
