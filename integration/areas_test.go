@@ -82,6 +82,26 @@ func TestAreasHoldEachToolOnce(t *testing.T) {
 	equal(t, "tools, counting repeats", count, len(areaTools()))
 }
 
+// plainUse is a use of a tool that needs no earlier call. It is tried in the usual workspace and in the huge one.
+type plainUse struct {
+	tool  string
+	input args
+	want  []string
+	// route and data answer for a route that the sandbox lacks, as in "POST /archive" and `{"ok":true}`.
+	route, data string
+}
+
+var plainUses = []plainUse{
+	{tool: "list_repositories", input: args{"query": "WEB"}, want: []string{sandbox.WebRepository, `"complete":true`}},
+	{tool: "search_code", input: args{"query": "redirectToLogin"}, want: []string{`"path":"src/auth/session.ts","line":5`}},
+}
+
+func (u plainUse) answerInColinesPlace(s *stack) {
+	if method, pathSuffix, given := strings.Cut(u.route, " "); given {
+		s.tap.on(method, pathSuffix, answering(http.StatusOK, "application/json", `{"data":`+u.data+`}`))
+	}
+}
+
 func TestAreaToolsDoWhatTheirDefinitionsSay(t *testing.T) {
 	t.Parallel()
 	inBothModes(t, func(t *testing.T, s *stack) {
@@ -104,8 +124,6 @@ func TestAreaToolsDoWhatTheirDefinitionsSay(t *testing.T) {
 			return result
 		}
 
-		use("list_repositories", args{"query": "WEB"}, sandbox.WebRepository, `"complete":true`)
-		use("search_code", args{"query": "redirectToLogin"}, `"path":"src/auth/session.ts","line":5`)
 		session := args{"session_id": use("start_code_session", args{"repository_id": sandbox.WebRepository, "task": "Fix it"}, `"ended":false`).SessionID}
 		use("get_code_session", session, `"task":"Fix it"`)
 		use("stop_code_session", session, `"state":"stopped","ended":true`)
@@ -152,8 +170,13 @@ func TestAreaToolsDoWhatTheirDefinitionsSay(t *testing.T) {
 		use("delete_message", message, `"deleted":true`)
 		lacks(t, ada.run("read_conversation", args{"conversation_id": "#general"}), "Hello")
 
+		for _, plain := range plainUses {
+			plain.answerInColinesPlace(s)
+			use(plain.tool, plain.input, plain.want...)
+			s.tap.off()
+		}
 		for name := range untried {
-			t.Errorf("%s was not tried", name)
+			t.Errorf("%s was not tried; add it to plainUses", name)
 		}
 	})
 }

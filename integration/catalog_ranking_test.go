@@ -10,6 +10,7 @@ import (
 
 	"github.com/colineapp/coline-gateway/integration/sandbox"
 	"github.com/colineapp/coline-gateway/mcpadapter/tools"
+	"github.com/colineapp/coline-gateway/upstream"
 )
 
 const rankingData = "../mcpadapter/catalog/testdata"
@@ -147,8 +148,12 @@ func TestSearchTools(t *testing.T) {
 // checkNothingDestroysUnasked judges a request by the tool that serves it.
 func checkNothingDestroysUnasked(t *testing.T, request rankingRequest, found []string) {
 	t.Helper()
-	asksToRemove := removingTool.MatchString(request.tool) || removalOfAPart.MatchString(request.words) && request.tool != ""
-	asksToChange := asksToRemove || overwritingTool.MatchString(request.tool) || changingTool.MatchString(request.tool)
+	declares := func(verb upstream.Verb) bool {
+		tool := tools.Named(request.tool)
+		return tool != nil && tool.Does[0].Verb == verb
+	}
+	asksToRemove := declares(upstream.Delete) || removingTool.MatchString(request.tool) || removalOfAPart.MatchString(request.words) && request.tool != ""
+	asksToChange := asksToRemove || declares(upstream.Update) || overwritingTool.MatchString(request.tool) || changingTool.MatchString(request.tool)
 	for _, name := range found {
 		if removingTool.MatchString(name) && !asksToRemove || overwritingTool.MatchString(name) && !asksToChange {
 			t.Errorf("%q has %s in its first three", request.words, name)

@@ -34,9 +34,15 @@ func TestEveryToolIsRightAndWholeOnAHugeWorkspace(t *testing.T) {
 		walk func()
 	}{
 		{"directories", w.directories}, {"catch up", w.catchUp}, {"tasks", w.tasks}, {"calendar", w.calendar}, {"messages", w.messages},
-		{"docs and notes", w.writings}, {"files", w.files}, {"mail", w.mail}, {"code", w.code},
+		{"docs and notes", w.docsAndNotes}, {"files", w.files}, {"mail", w.mail}, {"code", w.code},
 	} {
 		t.Run(area.name, func(t *testing.T) { w.t = t; area.walk() })
+	}
+	w.t = t
+	for _, plain := range plainUses {
+		plain.answerInColinesPlace(s)
+		contains(t, w.call(plain.tool, plain.input), plain.want...)
+		s.tap.off()
 	}
 	for _, name := range slices.Concat(slices.Collect(maps.Keys(areaTools())), w.mcp.tools, w.agent.tools) {
 		if !w.used[name] {
@@ -247,7 +253,7 @@ func (w *hugeWalk) fileIDs(fileType string) []string {
 	return pluck(w.view.Files(), func(f sandbox.File) (string, bool) { return f.ID, fileType == "" || f.Type == fileType })
 }
 
-func (w *hugeWalk) writings() {
+func (w *hugeWalk) docsAndNotes() {
 	handbook := w.storedFile(sandbox.HandbookDoc).Text
 	w.spells("text", handbook, "read_doc", "doc_id", sandbox.HandbookDoc)
 	w.changes("Dogs", "edit_doc", "doc_id", sandbox.HandbookDoc, "append", "Dogs are welcome.")
