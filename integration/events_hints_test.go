@@ -313,7 +313,7 @@ func TestColineIsAskedWhoEditsOnlyAfterItHasTakenTheEdit(t *testing.T) {
 	})
 	edit("session=nobodys").expect(t, http.StatusUnauthorized)
 	edit(s.coline.BrowserCookie(sandbox.Ada).String()).expect(t, http.StatusOK)
-	contains(t, receive(t, "the question", asked), "sandbox_session")
+	contains(t, receive(t, "the question", asked), "renewed=yes")
 
 	// The webhook has had Ada's watch read the edit by now, and it waits to learn that it is hers.
 	eventually(t, "the watches have read the board", func() bool { return s.tap.since(http.MethodPatch).countWith(sandbox.EngineeringBoard) >= 2 })

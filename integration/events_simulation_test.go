@@ -72,7 +72,7 @@ func TestSimulatedEventsWithWebhooksTakeSecondsAndIdlingCostsLittle(t *testing.T
 	report.atMost("events missed", float64(report.missed), 0)
 	equal(t, "there were about 30 events a minute", len(report.delivered) > 140, true)
 	equal(t, "degraded", s.subscriptions(sandbox.AdaID)[0].Degraded, "")
-	report.atMost("idle reads a minute", s.readsDuring(func() { s.runFor(15*time.Minute, nil) })/15, 4)
+	report.atMost("idle reads a minute", s.idleReadsAMinute(15*time.Minute), 4)
 }
 
 func TestSimulatedWritesThroughTheGatewayTakeSeconds(t *testing.T) {
@@ -141,7 +141,7 @@ func BenchmarkAWorkingDay(b *testing.B) {
 					report.meetsTheTargetsOfTwenty()
 				}
 				if c.webhooks {
-					b.ReportMetric(s.readsDuring(func() { s.runFor(time.Hour, nil) })/60, "idle-reads/min")
+					report.atMost("idle reads a minute", s.idleReadsAMinute(time.Hour), 4)
 				}
 			}
 		})
@@ -261,10 +261,13 @@ func (s *simulation) reads() (count int) {
 	return count
 }
 
-func (s *simulation) readsDuring(action func()) float64 {
+func (s *simulation) idleReadsAMinute(d time.Duration) float64 {
 	before := s.reads()
-	action()
-	return float64(s.reads() - before)
+	clear(s.readsByRoute)
+	s.tap.onEvery(s.countRead)
+	s.runFor(d, nil)
+	s.t.Logf("idle reads, by route: %v", s.readsByRoute)
+	return float64(s.reads()-before) / d.Minutes()
 }
 
 // runFor goes second by second, and does at each what is planned for it.

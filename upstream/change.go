@@ -113,13 +113,16 @@ func (c AgentCall) Change(reply []byte) (Change, bool) {
 }
 
 // AsSenderOf returns a session with the credential of a request to Coline, and that credential. The session
-// is only for asking who the person is, and is nil if the request has none.
-func (c *Client) AsSenderOf(header http.Header) (*Session, string) {
+// is only for asking who the person is, and is nil if the request has none. It has the cookies that the reply
+// set, as the browser has, so that it neither uses a replaced one nor gives Coline cause to set another.
+func (c *Client) AsSenderOf(header, reply http.Header) (*Session, string) {
 	if token, _ := httpx.BearerToken(header); token != "" {
 		return c.As("", FixedToken(token)), token
 	}
 	if cookie := strings.Join(header.Values("Cookie"), "; "); cookie != "" {
-		return c.Browser(cookie, c.site.Scheme+"://"+c.site.Host).As(""), cookie
+		browser := c.Browser(cookie, c.site.Scheme+"://"+c.site.Host)
+		browser.keepCookies(reply)
+		return browser.As(""), browser.cookie
 	}
 	return nil, ""
 }

@@ -125,7 +125,7 @@ func (s *Service) awaitPassing(ctx context.Context, watchID string, source watch
 
 // writerOf asks Coline whose credential a write carried. It is empty for one that is no person's.
 func (s *Service) writerOf(ctx context.Context, write *passingWrite) string {
-	coline, credential := s.coline.AsSenderOf(write.header)
+	coline, credential := s.coline.AsSenderOf(write.header, write.cookies)
 	if coline == nil {
 		return ""
 	}

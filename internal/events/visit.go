@@ -45,8 +45,7 @@ func (t *turn) visit(ctx context.Context, job schedule.Job) error {
 	if err := t.shareSightings(ctx, source, result.Sightings, request.From); err != nil {
 		return err
 	}
-	stampsRead := slices.DeleteFunc(request.Hints, func(hint watch.Hint) bool { return !hint.IsStamp() || slices.Contains(result.Unread, hint.Thread) })
-	if err := t.confirmSightings(ctx, source, stampsRead); err != nil {
+	if err := t.confirmSightings(ctx, source, result.StampsRead); err != nil {
 		return err
 	}
 	t.recordResult(source, &result, t.now())

@@ -146,12 +146,12 @@ func (s *Store) ClaimSightings(ctx context.Context, watchID string, source watch
 
 var confirmScript = valkey.NewLuaScript(`
 for i = 2, #KEYS do
-	redis.call('ZADD', KEYS[1], 'XX', ARGV[1], ARGV[i + 2])
+	redis.call('ZADD', KEYS[1], ARGV[1], ARGV[i + 2])
 	redis.call('SET', KEYS[i], ARGV[2], 'EX', ARGV[3])
 end
-return 1`)
+return redis.call('EXPIRE', KEYS[1], ARGV[3])`)
 
-// ConfirmSightings records that claimed sightings have been hinted, and where their items are.
+// ConfirmSightings records that sightings have been acted on, and where their items are.
 func (s *Store) ConfirmSightings(ctx context.Context, place Place, sightings []watch.Hint, now time.Time) error {
 	keys := []string{s.sourceKey(WatchID("", place.WorkspaceID), place.Source, "sighted")}
 	args := []string{store.Micros(now), place.String(), store.Seconds(placeLife)}

@@ -100,7 +100,7 @@ func (w Watch) timings() map[watch.Source]*timing {
 			d.base = crowdPeriod
 		case s.Pushed, ownSuffices, tracked[s.Name.Root()] && !s.Unlisted:
 			if d.base, t.reconciled = slowdown, true; s.Pushed && s.Name.HoldsMessages() {
-				d.reads *= 2 // a thread is read too
+				d.reads *= 2 // a thread may be read too
 			}
 		}
 		if t.reconciled {
@@ -173,7 +173,9 @@ func (w Watch) weight(s Source) float64 {
 	weight := 4.0
 	switch {
 	case s.Name == watch.DMs:
-		return 32
+		return 128
+	case s.Name == watch.Channels:
+		return 64
 	case s.Name.IsDirectory():
 		return 16
 	case s.Name.Root() == watch.Channels:

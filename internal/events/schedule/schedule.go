@@ -126,8 +126,8 @@ func Plan(w Watch) []Job {
 // pollJob's urgency is how many periods the source has waited, so that none waits for ever.
 func (w Watch) pollJob(s Source, period time.Duration) Job {
 	job := Job{Source: s.Name, Lane: Polls, Parts: watch.Parts{List: true}}
-	if s.Pushed && s.Name.IsShared() && s.Name.HoldsMessages() && !s.Visited.IsZero() {
-		job.Threads = 1
+	if s.Pushed && s.Name.IsShared() && s.Name.HoldsMessages() && !s.Visited.IsZero() && !w.ListsShowReplies {
+		job.Threads = 1 // nothing else would show that webhooks lack replies
 	}
 	tried := when.Latest(s.Visited, s.Tried)
 	switch {

@@ -136,8 +136,8 @@ func (w Watch) delay(s Source, timings map[watch.Source]*timing) (name string, d
 			name = string(s.Name)
 		}
 		return name, max(delay, planned.own, unreadSince(s.OwnRead))
-	case planned.reconciled: // its directory shows its changes
-		return name, max(delay, cmp.Or(timings[s.Name.Root()], planned).poll)
+	case planned.reconciled: // its directory shows its changes, and then it must be read
+		return name, max(delay, cmp.Or(timings[s.Name.Root()], planned).poll+w.Interval/2)
 	}
 	return name, max(delay, planned.poll, unreadSince(s.polled()))
 }

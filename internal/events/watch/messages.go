@@ -102,7 +102,7 @@ func (v *visit) readConversation(ctx context.Context, c *conversationState) erro
 		}
 		err := v.lookUp(known, func(id string) error { return v.readNamed(ctx, c, followed, v.hintOn(id)) })
 		if err == nil {
-			err = v.scanOlder(ctx, followed)
+			err = v.scanOlder(ctx, &followed.Scan)
 		}
 		if err == nil {
 			err = v.pollThreads(ctx, followed)
@@ -131,7 +131,7 @@ func (v *visit) listMessages(ctx context.Context, f *feed, followed *followedThr
 		// Nobody is hinted of what they saw first, so a page that was not reported is left for another to sight.
 		if err = v.reportMessages(ctx, f, messages, "", f.Floor); err == nil {
 			v.sight(messages, "")
-			v.sightStamps(followed, messages)
+			v.sightStamps(messages)
 		}
 		if v.Cut = listed.FromStart; v.Cut {
 			return page{}, err // the newest are out of reach
@@ -148,7 +148,9 @@ func (v *visit) readNamed(ctx context.Context, c *conversationState, followed *f
 		return err
 	}
 	root := []upstream.Message{thread.Root.Message}
-	v.sightThread(followed, thread)
+	if v.sightThread(followed, thread); hint.IsStamp() { // a list's stamp may differ from the thread's own
+		v.StampsRead = append(v.StampsRead, hint)
+	}
 	if slices.ContainsFunc(v.Hints, func(h Hint) bool { return h.Item == thread.Root.ID }) {
 		if err := v.reportMessages(ctx, &c.feed, root, "", when.Latest(c.Floor, v.From)); err != nil {
 			return err

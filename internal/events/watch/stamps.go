@@ -40,8 +40,8 @@ func (s *scan) due(v *visit) time.Time {
 }
 
 // scanOlder rests after each scan, so that a busy conversation costs one page in two intervals.
-func (v *visit) scanOlder(ctx context.Context, f *followedThreads) error {
-	for s := &f.Scan; v.Threads > 0 && s.due(v).Equal(v.Now); v.Threads-- {
+func (v *visit) scanOlder(ctx context.Context, s *scan) error {
+	for ; v.Threads > 0 && s.due(v).Equal(v.Now); v.Threads-- {
 		listed, err := v.Coline.Messages(ctx, v.Workspace.ID, v.Source.conversation(), upstream.Paging{Limit: scanPageSize, Cursor: s.Cursor})
 		if s.Cursor != "" && upstream.HasStatus(err, http.StatusBadRequest) { // the cursor has expired
 			*s = scan{Changed: s.Changed, Next: v.Now.Add(v.Interval)}
@@ -50,7 +50,7 @@ func (v *visit) scanOlder(ctx context.Context, f *followedThreads) error {
 		if err != nil {
 			return err
 		}
-		v.sightStamps(f, listed.Items)
+		v.sightStamps(listed.Items)
 		if s.Cursor == "" {
 			s.Covered = s.Changed
 		}
@@ -63,12 +63,16 @@ func (v *visit) scanOlder(ctx context.Context, f *followedThreads) error {
 
 // sightStamps names the threads that may have unread replies. Whoever sights one first reads it. The sighting
 // is confirmed only then, so that another reads it if they cannot.
-func (v *visit) sightStamps(f *followedThreads, messages []upstream.Message) {
+func (v *visit) sightStamps(messages []upstream.Message) {
 	// Others in the audience may have been watching for longer.
 	since := when.Latest(v.From.Add(-overlap), v.Now.Add(-SightingLife))
 	for _, m := range messages {
-		if m.TouchedSince(since) && m.UpdatedAt.After(f.Threads[m.ID].Active) && !slices.Contains(v.Unread, m.ID) {
-			v.Sightings = append(v.Sightings, Hint{Source: v.Source, Thread: m.ID, Version: "moved", At: m.UpdatedAt})
+		if m.TouchedSince(since) && !slices.Contains(v.Unread, m.ID) {
+			v.Sightings = append(v.Sightings, v.stampOf(m))
 		}
 	}
+}
+
+func (v *visit) stampOf(root upstream.Message) Hint {
+	return Hint{Source: v.Source, Thread: root.ID, Version: "moved", At: root.UpdatedAt}
 }

@@ -168,6 +168,7 @@ func (v *visit) sightThread(f *followedThreads, thread *upstream.Thread) {
 	followed := followedThread{Began: root.CreatedAt, Active: root.CreatedAt, Read: v.Now, Likely: f.Threads[root.ID].Likely}
 	if count := len(thread.Replies); count > 0 {
 		followed.Active, followed.Likely = thread.Replies[count-1].CreatedAt, true
+		v.StampsRead = append(v.StampsRead, v.stampOf(root.Message))
 	}
 	f.set(root.ID, followed)
 	f.trim()

@@ -66,6 +66,8 @@ type Result struct {
 	Changes []Change
 	// Sightings are the items that were seen. Those that are new to the source's audience become its hints.
 	Sightings []Hint
+	// StampsRead are those of the threads that were read, which nobody else need read for them.
+	StampsRead []Hint
 	// Listed holds the sources in a directory.
 	Listed map[Source]Listing
 
