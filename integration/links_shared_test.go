@@ -32,3 +32,11 @@ func TestALinkWorksAsAnIDWhereKindsShareAPattern(t *testing.T) {
 	contains(t, ada.call("read_mail_thread", inAdasMail.with("thread_id", link(sandbox.RenewalThread))), "five seats")
 	ada.refused("get_event", inAcme.with("event_id", "doc:acme:"+sandbox.LongDoc), "a doc, not of an event")
 }
+
+func TestALimitOnTheWayDoesNotPassForAMissingItem(t *testing.T) {
+	t.Parallel()
+	s := newStack(t, setup{Settings: sandbox.LinkSettings, Limits: "reads 2"})
+	reply := s.rpc(s.signIn(sandbox.Ada), toolCall(1, "fetch", args{"id": s.SiteURL + "/acme/items/" + sandbox.MentionMessage})).Body
+	contains(t, reply, "a minute")
+	lacks(t, reply, "what kind of item")
+}

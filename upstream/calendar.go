@@ -85,10 +85,6 @@ func isNoEvent(item Occurrence) bool {
 // maxEventRange is the most that Coline is known to serve at once.
 const maxEventRange = 93 * 24 * time.Hour
 
-type occurrencesReply struct {
-	Items []Occurrence `json:"items"`
-}
-
 // Occurrences lists what the person can see of a workspace's events between two moments, cancelled
 // ones included. It leaves out the tasks that Coline mixes in.
 func (s *Session) Occurrences(ctx context.Context, workspace string, start, end time.Time) ([]Occurrence, error) {
@@ -99,8 +95,7 @@ func (s *Session) Occurrences(ctx context.Context, workspace string, start, end 
 // Agenda is [Session.Occurrences], with the ids of the boards of the tasks that were mixed in.
 func (s *Session) Agenda(ctx context.Context, workspace string, start, end time.Time) (events []Occurrence, boardIDs []string, err error) {
 	items, err := occurrencesInParts(start, end, func(start, end time.Time) ([]Occurrence, error) {
-		data, err := fetch(ctx, s, routeEvents.at(workspace).between(start, end))
-		return data.Items, err
+		return fetch(ctx, s, routeEvents.at(workspace).between(start, end))
 	})
 	for i := range items {
 		if id := items[i].BoardID; id != "" && !slices.Contains(boardIDs, id) {

@@ -37,15 +37,15 @@ var (
 	routeUpdateTask = changes[TaskInput, acknowledgement]("update_task", Update.On(KindTask), Published, http.MethodPatch, tasksPath+"/{taskId}")
 	routeDeleteTask = changes[none, acknowledgement]("delete_task", Delete.On(KindTask), Published, http.MethodDelete, tasksPath+"/{taskId}")
 
-	routeResolveTasks = readsByPost[resolveBody, resolveReply]("resolve_tasks", List.On(KindTask), Assumed, inWorkspace+"/tasks/resolve")
+	routeResolveTasks = readsByPost[resolveBody, []resolvedTask]("resolve_tasks", List.On(KindTask), Assumed, inWorkspace+"/tasks/resolve").in("matches")
 
-	routeTaskRelations      = reads[relationsReply]("list_task_relations", List.On(KindTaskRelation), Assumed, tasksPath+"/{taskId}/relations")
-	routeAddTaskRelation    = changes[NewTaskRelation, relationReply]("add_task_relation", Create.On(KindTaskRelation), Assumed, http.MethodPost, tasksPath+"/{taskId}/relations")
+	routeTaskRelations      = reads[TaskRelations]("list_task_relations", List.On(KindTaskRelation), Assumed, tasksPath+"/{taskId}/relations")
+	routeAddTaskRelation    = changes[NewTaskRelation, addedRelation]("add_task_relation", Create.On(KindTaskRelation), Assumed, http.MethodPost, tasksPath+"/{taskId}/relations").in("relation")
 	routeRemoveTaskRelation = changes[none, acknowledgement]("remove_task_relation", Delete.On(KindTaskRelation), Assumed, http.MethodDelete, tasksPath+"/{taskId}/relations")
 
 	routeSearch = readsByPost[SearchQuery, SearchPage]("search", List.On(KindSearchHit), Published, inWorkspace+"/search")
 
-	routeEvents         = reads[occurrencesReply]("list_events", List.On(KindEvent), Published, eventsPath).giving("eventId")
+	routeEvents         = reads[[]Occurrence]("list_events", List.On(KindEvent), Published, eventsPath).in("items").giving("eventId")
 	routeMySchedule     = reads[scheduleReply]("my_schedule", List.On(KindEvent), Published, inWorkspace+"/calendar/my-schedule").withAnyReply()
 	routeEvent          = reads[EventReply]("get_event", Get.On(KindEvent), Published, eventsPath+"/{eventId}").without("externalEmails", "workspaceMemberId")
 	routeCreateEvent    = changes[EventInput, EventReply]("create_event", Create.On(KindEvent), Published, http.MethodPost, eventsPath).without("workspaceMemberId")

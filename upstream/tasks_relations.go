@@ -32,8 +32,6 @@ type TaskRelations struct {
 	Subtasks     []RelatedTask `json:"subtasks" coline:"optional"`
 }
 
-type relationsReply = TaskRelations
-
 // TaskRelations lists a task's relations.
 func (s *Session) TaskRelations(ctx context.Context, workspace, boardID, taskID string) (TaskRelations, error) {
 	return fetch(ctx, s, routeTaskRelations.at(workspace, boardID, taskID))
@@ -46,16 +44,14 @@ type NewTaskRelation struct {
 	Kind   string `json:"kind"`
 }
 
-type relationReply struct {
-	Relation struct {
-		ID string `json:"id"`
-	} `json:"relation"`
+type addedRelation struct {
+	ID string `json:"id"`
 }
 
 // AddTaskRelation links a task, which is either end of the relation, and returns the relation's id.
 func (s *Session) AddTaskRelation(ctx context.Context, workspace, boardID, taskID string, relation NewTaskRelation) (string, error) {
-	data, err := fetch(ctx, s, routeAddTaskRelation.at(workspace, boardID, taskID).sending(relation))
-	return data.Relation.ID, err
+	added, err := fetch(ctx, s, routeAddTaskRelation.at(workspace, boardID, taskID).sending(relation))
+	return added.ID, err
 }
 
 // RemoveTaskRelation removes a relation from both of its tasks.

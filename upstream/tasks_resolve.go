@@ -21,10 +21,6 @@ type resolveBody struct {
 	Limit     int    `json:"limit"`
 }
 
-type resolveReply struct {
-	Matches []resolvedTask `json:"matches"`
-}
-
 type resolvedTask struct {
 	ID         string `json:"id"`
 	TaskID     string `json:"taskId" coline:"optional"`
@@ -39,12 +35,12 @@ func (s *Session) PlaceTasks(ctx context.Context, workspace, words string) {
 	if guessedWrong.Load() {
 		return
 	}
-	data, err := fetch(ctx, s, routeResolveTasks.at(workspace).sending(resolveBody{words, maxResolved}))
+	matches, err := fetch(ctx, s, routeResolveTasks.at(workspace).sending(resolveBody{words, maxResolved}))
 	if failure, ok := errors.AsType[*Error](err); ok && !LeftWorkspace(err) &&
 		(failure.Fault == NotServed || failure.Fault == Unreadable || failure.Status == http.StatusBadRequest || failure.Status == http.StatusNotFound) {
 		guessedWrong.Store(true)
 	}
-	for _, match := range data.Matches {
+	for _, match := range matches {
 		if id := cmp.Or(match.TaskID, match.ID); id != "" && match.BoardID != "" {
 			task := Task{ID: id, Identifier: match.Identifier}
 			task.foldFlatFields()

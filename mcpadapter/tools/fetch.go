@@ -3,7 +3,6 @@ package tools
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"strings"
 
@@ -140,13 +139,13 @@ func openFirst(ctx context.Context, call *toolkit.Call, refs []itemRef) (fetched
 		if len(refs) > 1 && (!ref.isWhole() || readersInCatalog[ref.kind] != "") { // nothing would show that it exists
 			continue
 		}
-		item, err := ref.open(ctx, call)
-		_, fromColine := errors.AsType[*upstream.Error](err)
-		if err == nil || len(refs) == 1 || fromColine && !upstream.ItemHidden(err) && !upstream.MayBeUnserved(err) {
+		switch item, err := ref.open(ctx, call); {
+		case err == nil || len(refs) == 1:
 			return item, ref, err
-		}
-		if toolkit.Forbidden(err) || toolkit.Explain(err).NeedsScope {
+		case toolkit.Forbidden(err) || toolkit.Explain(err).NeedsScope:
 			withheld = cmp.Or(withheld, err)
+		case !toolkit.Explain(err).NotFound && !upstream.ItemHidden(err) && !upstream.MayBeUnserved(err):
+			return item, ref, err
 		}
 	}
 	return fetchedItem{}, itemRef{}, cmp.Or(withheld, toolkit.Refuse("id: the link does not say what kind of item it leads to, and none that this person can see "+

@@ -17,7 +17,7 @@ func (r *itemRef) openTask(ctx context.Context, call *toolkit.Call) (fetchedItem
 	found, rest, err := placesIn(call, r.workspace).findByID(ctx, r.id, r.within, r.boardsLeft)
 	switch {
 	case errors.Is(err, errNoSuchTask):
-		return fetchedItem{}, toolkit.Refuse("id: none of the boards that this person can see has that task. It may have been deleted; search again.")
+		return fetchedItem{}, &toolkit.Failure{Message: "id: none of the boards that this person can see has that task. It may have been deleted; search again.", NotFound: true}
 	case err != nil:
 		return fetchedItem{}, err
 	case rest != "":

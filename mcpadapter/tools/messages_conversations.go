@@ -151,8 +151,8 @@ func refuseUnknownConversation(ctx context.Context, call *toolkit.Call, workspac
 			names = roster(members).emails()
 		}
 	}
-	return toolkit.Refuse("conversation_id: %s is not a channel or DM that this person can see.%s list_conversations lists them.",
-		suggest.Quote(typed), suggest.DidYouMean(name, names))
+	return &toolkit.Failure{NotFound: true, Message: "conversation_id: " + suggest.Quote(typed) + " is not a channel or DM that this person can see." +
+		suggest.DidYouMean(name, names) + " list_conversations lists them."}
 }
 
 // conversationsMatching returns the matches of the strictest reading that has any.

@@ -58,7 +58,6 @@ func (u *updatedTasks) Outcome() audit.Outcome {
 
 var _ = define(toolkit.Spec{
 	Name:        "update_tasks",
-	Title:       "Update tasks",
 	Description: "update_task's change on several tasks, with an outcome for each.",
 	Does:        toolkit.Does(upstream.Update, upstream.KindTask),
 	Hints:       toolkit.Hints{Destructive: true, Idempotent: true},
