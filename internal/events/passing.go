@@ -34,12 +34,14 @@ const (
 // passingWrite is one on its way through Coline's own host.
 type passingWrite struct {
 	upstream.Request
+	id     string
 	header http.Header
 	body   prefix
-	// The rest is set when answered is closed.
-	answered chan struct{}
-	outcome  upstream.Outcome
-	cookies  http.Header
+	// watched means that it is an edit in a workspace that has subscribers.
+	watched bool
+	// These come with Coline's answer.
+	outcome upstream.Outcome
+	cookies http.Header
 }
 
 // ServePassing has next serve a request to Coline's own host. If that is a successful write to a message, a
@@ -52,50 +54,69 @@ func (s *Service) ServePassing(w http.ResponseWriter, r *http.Request, next func
 	if !matched || len(request.Changes(request.Answered(nil))) == 0 {
 		return next(w, r)
 	}
-	select {
-	case s.passing <- struct{}{}:
-	default:
-		return next(w, r)
-	}
-	write, reply := &passingWrite{Request: request, header: r.Header.Clone(), answered: make(chan struct{})}, &passingReply{ResponseWriter: w}
+	write, reply := &passingWrite{Request: request, id: rand.Text(), header: r.Header.Clone()}, &passingReply{ResponseWriter: w}
 	r.Body = struct {
 		io.Reader
 		io.Closer
 	}{io.TeeReader(r.Body, &write.body), r.Body}
-	go func() {
-		defer func() { <-s.passing }()
-		_, err := fanout.Guarded(func() (struct{}, error) { return struct{}{}, s.followPassing(write) })
-		s.logLostHint(err)
-	}()
+	marked := s.inBackground(func(ctx context.Context) error { return s.markEdit(ctx, write, passingTimeout) })
 	defer func() {
 		write.outcome, write.cookies = reply.outcome(request), http.Header{"Set-Cookie": slices.Clone(w.Header()["Set-Cookie"])}
-		close(write.answered)
+		s.inBackground(func(ctx context.Context) error {
+			<-marked
+			return s.followPassing(ctx, write)
+		})
 	}()
 	return next(reply, r)
 }
 
-// followPassing announces a write once it has been made. Coline says who made a message, a task or an event,
-// but not who edited one. It is asked that only after it has taken the edit, and so within its own limits.
-func (s *Service) followPassing(write *passingWrite) (err error) {
-	ctx, id := context.Background(), rand.Text() // the store has its own timeouts
-	workspaceID, err := s.state.WorkspaceID(ctx, write.Workspace())
+// inBackground leaves work undone if too much is under way. The channel is closed when the work is over.
+func (s *Service) inBackground(work func(context.Context) error) <-chan struct{} {
+	done := make(chan struct{})
+	select {
+	case s.passing <- struct{}{}:
+		go func() {
+			ctx, cancel := context.WithTimeout(context.Background(), passingTimeout)
+			defer func() { cancel(); close(done); <-s.passing }()
+			_, err := fanout.Guarded(func() (struct{}, error) { return struct{}{}, work(ctx) })
+			s.logLostHint(err)
+		}()
+	default:
+		close(done)
+	}
+	return done
+}
+
+// markEdit tells the watches for a while that an edit is on its way. It does nothing for any other write.
+func (s *Service) markEdit(ctx context.Context, write *passingWrite, life time.Duration) error {
+	edit, isEdit := write.edit()
+	if !isEdit {
+		return nil
+	}
+	workspaceID, err := s.state.WorkspaceID(ctx, edit.Workspace)
 	if workspaceID == "" {
 		return err
 	}
-	edits := write.Writes()
-	isEdit := len(edits) == 1 && edits[0].ItemID != ""
-	if isEdit {
-		err = s.state.MarkEdit(ctx, workspaceID, watch.SourceOfWrite(edits[0]), id, passingTimeout)
+	write.watched = true
+	return s.state.MarkEdit(ctx, workspaceID, watch.SourceOfWrite(edit), write.id, life)
+}
+
+func (w *passingWrite) edit() (edit upstream.Write, isEdit bool) {
+	if writes := w.Writes(); len(writes) == 1 {
+		edit = writes[0]
 	}
-	<-write.answered
+	return edit, edit.ItemID != ""
+}
+
+// followPassing announces a write that has been made. Coline says who made a message, a task or an event, but
+// not who edited one. It is asked that only after it has taken the edit, and so within its own limits.
+func (s *Service) followPassing(ctx context.Context, write *passingWrite) (err error) {
 	write.Body = jsontext.Value(write.body.bytes())
-	ctx, cancel := context.WithTimeout(ctx, passingTimeout)
-	defer cancel()
-	if isEdit {
+	if write.watched {
 		if write.outcome.Err == nil || mayHaveApplied(write.outcome) {
-			err = errors.Join(err, s.notePassing(ctx, write))
+			err = s.notePassing(ctx, write)
 		}
-		err = errors.Join(err, s.state.MarkEdit(ctx, workspaceID, watch.SourceOfWrite(edits[0]), id, 0))
+		err = errors.Join(err, s.markEdit(ctx, write, 0))
 	}
 	if write.outcome.Err == nil {
 		// The writer's own watch reads too, so that the note cannot outlive the edit and hide a colleague's.
@@ -105,7 +126,7 @@ func (s *Service) followPassing(write *passingWrite) (err error) {
 }
 
 func (s *Service) notePassing(ctx context.Context, write *passingWrite) error {
-	edit := write.Writes()[0]
+	edit, _ := write.edit()
 	note, err := s.noteFor(ctx, s.writerOf(ctx, write), edit)
 	if note == nil || note.DescribeBlind(note.personID, edit) != nil {
 		return err
