@@ -1,11 +1,11 @@
 package ratelimit
 
 import (
-	"maps"
 	"net/http"
-	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/colineapp/coline-gateway/internal/store"
 )
 
 const falseTokenBudget = "false_tokens"
@@ -15,20 +15,21 @@ const falseTokenBudget = "false_tokens"
 type FalseTokens struct {
 	addresses ByAddress
 
-	// anyUntil is when the last bar ends, in Unix nanoseconds.
+	// anyUntil is a time by which every bar has ended, in Unix nanoseconds.
 	anyUntil atomic.Int64
-	mu       sync.Mutex
-	until    map[string]time.Time
-	swept    time.Time
 }
 
 // NewFalseTokens allows an address as many false tokens as requests without one.
 func NewFalseTokens(addresses ByAddress) *FalseTokens {
-	return &FalseTokens{addresses: addresses, until: map[string]time.Time{}}
+	return &FalseTokens{addresses: addresses}
 }
 
 func (f *FalseTokens) charge() Charge {
 	return Charge{Budget: falseTokenBudget, Count: 1, Limit: f.addresses.Requests}
+}
+
+func (f *FalseTokens) barKey(r *http.Request) string {
+	return "barred " + network(f.addresses.ClientAddress(r))
 }
 
 // Count charges a false token to the request's address.
@@ -37,15 +38,9 @@ func (f *FalseTokens) Count(r *http.Request) {
 	if err != nil || verdict.Remaining > 0 {
 		return
 	}
-	now := time.Now()
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if now.Sub(f.swept) > time.Minute {
-		maps.DeleteFunc(f.until, func(_ string, end time.Time) bool { return end.Before(now) })
-		f.swept = now
-	}
-	f.until[network(f.addresses.ClientAddress(r))] = verdict.Reset
-	f.anyUntil.Store(max(f.anyUntil.Load(), verdict.Reset.UnixNano()))
+	key := f.barKey(r)
+	f.addresses.Store.Local.Set(key, store.Micros(verdict.Reset), len(key), verdict.ResetIn)
+	f.anyUntil.Store(time.Now().Add(time.Minute).UnixNano())
 }
 
 // Barred reports whether the request's address has used up its false tokens, and for how long.
@@ -54,9 +49,7 @@ func (f *FalseTokens) Barred(r *http.Request) (Verdict, bool) {
 	if now.UnixNano() >= f.anyUntil.Load() {
 		return Verdict{}, false
 	}
-	address := network(f.addresses.ClientAddress(r))
-	f.mu.Lock()
-	until := f.until[address]
-	f.mu.Unlock()
+	stored, _ := f.addresses.Store.Local.Get(f.barKey(r))
+	until := store.ParseMicros(stored)
 	return Verdict{Charge: f.charge(), Reset: until, ResetIn: until.Sub(now)}, until.After(now)
 }
