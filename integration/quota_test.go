@@ -119,9 +119,9 @@ func TestASubscriptionThatColineMustCheckCountsAsARead(t *testing.T) {
 	t.Parallel()
 	s := newEventStack(t, setup{Limits: "reads 3"}, "")
 	token := s.signIn(sandbox.Ada)
-	equal(t, "statuses", statusCounts(5, func(i int) reply {
+	for i, status := range []int{http.StatusOK, http.StatusOK, http.StatusOK, http.StatusTooManyRequests} {
 		params, err := json.Marshal(s.eventParams("message.created", eventsInAcme.with("conversation_id", fmt.Sprint("chn_", i)), "/hook"))
 		must(t, err)
-		return s.rpc(token, fmt.Sprintf(`{"jsonrpc":"2.0","id":1,"method":"events/subscribe","params":%s}`, params))
-	}), map[int]int{http.StatusOK: 3, http.StatusTooManyRequests: 2})
+		s.rpc(token, fmt.Sprintf(`{"jsonrpc":"2.0","id":1,"method":"events/subscribe","params":%s}`, params)).expect(t, status)
+	}
 }

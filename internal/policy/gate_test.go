@@ -23,7 +23,11 @@ import (
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
-const person = "usr_1"
+const (
+	person = "usr_1"
+	// toolRan is no part of any refusal, which says "Nothing ran".
+	toolRan = "the tool ran"
+)
 
 // gatedTool is one tool that needs approval, with a clock.
 type gatedTool struct {
@@ -66,7 +70,7 @@ func must(t *testing.T, err error) {
 	}
 }
 
-// call returns the id of the approval that the call waits for, the failure's message, or "ran".
+// call returns the id of the approval that the call waits for, the failure's message, or toolRan.
 func (d *gatedTool) call(format string, args ...any) string {
 	runner := toolkit.Runner{Store: d.approvals.Valkey, Log: zaptest.NewLogger(d.t), Gate: inflight.NewGate(1000)}
 	caller := toolkit.Caller{Coline: new(upstream.Client).As(person, nil), ClientID: "webmcp"}
@@ -78,7 +82,7 @@ func (d *gatedTool) call(format string, args ...any) string {
 	if json.Unmarshal(result, &waiting) == nil && waiting.ApprovalID != "" {
 		return waiting.ApprovalID
 	}
-	return "ran"
+	return toolRan
 }
 
 func (d *gatedTool) expect(want, format string, args ...any) {
@@ -114,7 +118,7 @@ func TestAnApprovalLastsFiveMinutesOnEveryKindOfValkey(t *testing.T) {
 			d.now = d.now.Add(5*time.Minute - time.Second)
 			d.approve(early)
 			d.approve(late)
-			d.expect("ran", `{"approvalId":%q,"times":"2","paper":" \u0061"}`, early)
+			d.expect(toolRan, `{"approvalId":%q,"times":"2","paper":" \u0061"}`, early)
 
 			d.now = d.now.Add(time.Second)
 			d.expect("has expired", `{"paper":"b","approvalId":%q}`, late)
@@ -148,7 +152,7 @@ func TestOpenApprovalsAreBoundedAndSealed(t *testing.T) {
 	}
 
 	d.approve(first)
-	d.expect("ran", `{"paper":"confidential","approvalId":%q}`, first)
+	d.expect(toolRan, `{"paper":"confidential","approvalId":%q}`, first)
 	d.expect("cgw_apr_", `{"paper":"one more"}`)
 	d.now = d.now.Add(approval.Lifetime)
 	d.expect("cgw_apr_", `{"paper":"and another"}`)
@@ -159,12 +163,12 @@ func TestALimitDoesNotUseUpAnApproval(t *testing.T) {
 	first, second := d.call(`{"paper":"a"}`), d.call(`{"paper":"b"}`)
 	d.approve(first)
 	d.approve(second)
-	d.expect("ran", `{"paper":"a","approvalId":%q}`, first)
+	d.expect(toolRan, `{"paper":"a","approvalId":%q}`, first)
 	d.expect("limits shred to 1", `{"paper":"b","approvalId":%q}`, second)
 
 	_, err := d.approvals.Valkey.Run(t.Context(), valkey.NewLuaScript(`return redis.call('DEL', unpack(redis.call('KEYS', '*tool_rate')))`), nil, nil)
 	must(t, err) // the window has ended
-	d.expect("ran", `{"paper":"b","approvalId":%q}`, second)
+	d.expect(toolRan, `{"paper":"b","approvalId":%q}`, second)
 }
 
 func TestACallThatLosesItsApprovalAtTheLastMomentSpendsNoLimit(t *testing.T) {
@@ -180,5 +184,5 @@ func TestACallThatLosesItsApprovalAtTheLastMomentSpendsNoLimit(t *testing.T) {
 	d.approvals.Now = func() time.Time { return d.now }
 	second := d.call(`{"paper":"b"}`)
 	d.approve(second)
-	d.expect("ran", `{"paper":"b","approvalId":%q}`, second)
+	d.expect(toolRan, `{"paper":"b","approvalId":%q}`, second)
 }
