@@ -14,7 +14,10 @@ import (
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
-const maxCatchUpDays = 93
+const (
+	maxCatchUpDays        = 93
+	maxMessagesRemembered = 5000
+)
 
 type catchUpInput struct {
 	toolkit.InWorkspace
@@ -77,7 +80,8 @@ var _ = define(toolkit.Spec{
 		return catchUpPage{}, err
 	}
 	c := &catchUp{
-		call: call, workspace: in.Workspace, me: call.Coline.PersonID(), plan: plan, memory: newMessageMemory(call, in.Workspace), room: fit.NewRoom(fit.RoomTokens),
+		call: call, workspace: in.Workspace, me: call.Coline.PersonID(), plan: plan, room: fit.NewRoom(fit.RoomTokens),
+		memory: newMemory(call, call.Coline.PersonID(), "messages", maxMessagesRemembered),
 	}
 	defer c.memory.save(ctx)
 	c.result = catchUpPage{Since: plan.Since.UTC().Format(time.RFC3339), URL: call.Coline.Link(upstream.WorkspaceLink, in.Workspace)}
@@ -107,10 +111,12 @@ type catchUp struct {
 	call          *toolkit.Call
 	workspace, me string
 	plan          *catchUpPlan
-	memory        *messageMemory
 	conversations map[string]upstream.Conversation
 	members       map[string]upstream.Person
 	boardCount    int
+	// memory holds what the person's earlier calls read, as ids and times. It says only what need not be read, so
+	// nothing in a result comes from it.
+	memory *memory
 
 	result catchUpPage
 	room   *fit.Room

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/colineapp/coline-gateway/internal/scope"
@@ -19,6 +20,8 @@ const (
 
 	// liveThreadAge is how long before since a message is likely to have had replies after it.
 	liveThreadAge = 4 * time.Hour
+	// threadSettleTime is how old a thread's stamp must be before no further reply can share it.
+	threadSettleTime = 5 * time.Second
 
 	// Where threads have to be guessed, those of earlier messages are read for up to maxEarlierThreads
 	// of the week before, and for the last few of a DM however old they are.
@@ -82,7 +85,17 @@ func (c *catchUp) unrelatedThreads(ctx context.Context, step catchUpStep, page [
 	if !hasNews || !c.call.Coline.ListsShowThreads() || !c.call.Scopes.Has(scope.WorkspaceRead) {
 		return nil
 	}
-	return c.memory.unrelated(ctx, slices.DeleteFunc(slices.Clone(page), func(m upstream.Message) bool { return !m.TouchedSince(c.plan.Since) }))
+	roots := where(page, func(m upstream.Message) bool { return m.TouchedSince(c.plan.Since) })
+	unrelated := map[string]bool{}
+	for i, noted := range c.memory.recall(ctx, convert(roots, c.threadField)...) {
+		unrelated[roots[i].ID] = noted != ""
+	}
+	return unrelated
+}
+
+// threadField names a thread in the memory, as it is until the next reply.
+func (c *catchUp) threadField(root upstream.Message) string {
+	return fingerprint(c.workspace, root.ID, strconv.FormatInt(root.UpdatedAt.UnixNano(), 10))
 }
 
 // judgeStamps learns from a conversation's latest messages whether its updatedAt follows them.
@@ -173,8 +186,9 @@ func (c *catchUp) readThread(ctx context.Context, step catchUpStep) (finishStep,
 			if !c.report(in, thread.Replies, &thread) {
 				return false
 			}
-			if c.plan.ThreadsRead[thread.Root.ID] = true; in.Kind == upstream.ChannelKind && !c.isPartOf(&thread) {
-				c.memory.noteUnrelated(thread.Root.Message)
+			c.plan.ThreadsRead[thread.Root.ID] = true
+			if in.Kind == upstream.ChannelKind && !c.isPartOf(&thread) && time.Since(thread.Root.UpdatedAt) > threadSettleTime {
+				c.memory.learn(c.threadField(thread.Root.Message), "1")
 			}
 		}
 		c.judgeStamps(in, thread.Replies)

@@ -2,6 +2,7 @@ package tools
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -16,6 +17,10 @@ const (
 	searchPageSize = 50
 	// hitsThatShowOrder would be in order by chance once in 120 times.
 	hitsThatShowOrder = 5
+
+	// originFormat is how the memory holds when a message was posted and, for a reply, under which message.
+	// Neither ever changes.
+	originFormat = "%d %q"
 )
 
 func (c *catchUp) searchForMentions(ctx context.Context, step catchUpStep) (finishStep, error) {
@@ -24,16 +29,19 @@ func (c *catchUp) searchForMentions(ctx context.Context, step catchUpStep) (fini
 	})
 	hits := slices.DeleteFunc(page.Hits, func(hit upstream.SearchHit) bool { return hit.Kind != upstream.MessageSource })
 	ids := convert(hits, func(hit upstream.SearchHit) string { return hit.SourceID })
-	origins := c.memory.origins(ctx, ids)
+	origins := c.memory.recall(ctx, convert(ids, func(id string) string { return fingerprint(c.workspace, id) })...)
 	return func() bool {
 		c.plan.Hits = append(c.plan.Hits, ids...)
-		for _, id := range ids {
+		for i, id := range ids {
+			var nanoseconds int64
+			var rootID string
+			_, unknown := fmt.Sscanf(origins[i], originFormat, &nanoseconds, &rootID)
 			next := catchUpStep{Kind: step.Kind, MessageID: id}
-			switch origin, known := origins[id]; {
-			case known && c.isOld(origin.postedAt):
-				c.plan.HitTimes[id] = origin.postedAt
-			case origin.rootID != "": // no page will have it, so it need not wait for them
-				c.plan.HitTimes[id], next = origin.postedAt, catchUpStep{Kind: ownThread, MessageID: origin.rootID}
+			switch postedAt := time.Unix(0, nanoseconds); {
+			case unknown == nil && c.isOld(postedAt):
+				c.plan.HitTimes[id] = postedAt
+			case rootID != "": // no page will have it, so it need not wait for them
+				c.plan.HitTimes[id], next = postedAt, catchUpStep{Kind: ownThread, MessageID: rootID}
 			}
 			c.plan.add(next)
 		}
@@ -51,12 +59,12 @@ func (c *catchUp) noteHit(m upstream.Message, thread *upstream.Thread) {
 	if _, known := c.plan.HitTimes[m.ID]; known {
 		return
 	}
-	origin := messageOrigin{postedAt: m.CreatedAt}
+	var rootID string
 	if thread != nil && thread.Root.ID != m.ID {
-		origin.rootID = thread.Root.ID
+		rootID = thread.Root.ID
 	}
 	c.plan.HitTimes[m.ID] = m.CreatedAt
-	c.memory.noteOrigin(m.ID, origin)
+	c.memory.learn(fingerprint(c.workspace, m.ID), fmt.Sprintf(originFormat, m.CreatedAt.UnixNano(), rootID))
 }
 
 // isOld is false for a mention shortly before since, whose thread may have gone on.

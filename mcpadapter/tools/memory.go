@@ -7,7 +7,9 @@ import (
 
 	"github.com/valkey-io/valkey-go"
 
+	"github.com/colineapp/coline-gateway/internal/secret"
 	"github.com/colineapp/coline-gateway/internal/store"
+	"github.com/colineapp/coline-gateway/internal/toolkit"
 )
 
 const memoryLife = 7 * 24 * time.Hour
@@ -19,10 +21,14 @@ type memory struct {
 	// keys are two generations. A full one replaces the older.
 	keys     []string
 	capacity int
+	// learnt are the fields and values, in turn, that are yet to be saved.
+	learnt []string
 }
 
-func newMemory(s *store.Store, tag, name string, capacity int) memory {
-	return memory{s, []string{s.Key(tag, name), s.Key(tag, name, "older")}, capacity}
+// newMemory opens a table of a person or a workspace.
+func newMemory(call *toolkit.Call, owner, name string, capacity int) *memory {
+	tag := secret.ID(owner)
+	return &memory{store: call.Store, keys: []string{call.Store.Key(tag, name), call.Store.Key(tag, name, "older")}, capacity: capacity}
 }
 
 var keepScript = valkey.NewLuaScript(`
@@ -30,11 +36,15 @@ if redis.call('HLEN', KEYS[1]) >= tonumber(ARGV[1]) then redis.call('RENAME', KE
 for i = 3, #ARGV, 2 do redis.call('HSET', KEYS[1], ARGV[i], ARGV[i + 1]) end
 return redis.call('EXPIRE', KEYS[1], ARGV[2])`)
 
-// keep takes fields and their values in turn.
-func (m memory) keep(ctx context.Context, pairs ...string) {
-	if len(pairs) > 0 {
-		_, _ = m.store.Run(ctx, keepScript, m.keys, append([]string{strconv.Itoa(m.capacity), store.Seconds(memoryLife)}, pairs...))
+func (m *memory) learn(field, value string) {
+	m.learnt = append(m.learnt, field, value)
+}
+
+func (m *memory) save(ctx context.Context) {
+	if m.learnt != nil {
+		_, _ = m.store.Run(ctx, keepScript, m.keys, append([]string{strconv.Itoa(m.capacity), store.Seconds(memoryLife)}, m.learnt...))
 	}
+	m.learnt = nil
 }
 
 var recallScript = valkey.NewLuaScript(`
@@ -45,7 +55,7 @@ end
 return values`)
 
 // recall returns a value for each field, which is empty if none is known.
-func (m memory) recall(ctx context.Context, fields ...string) []string {
+func (m *memory) recall(ctx context.Context, fields ...string) []string {
 	if len(fields) == 0 {
 		return nil
 	}

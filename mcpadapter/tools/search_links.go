@@ -3,7 +3,6 @@ package tools
 import (
 	"context"
 
-	"github.com/colineapp/coline-gateway/internal/secret"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 )
 
@@ -11,17 +10,16 @@ const maxLinksRemembered = 2000
 
 // linkMemory holds the links that Coline's search gave one person, since their form is not published.
 type linkMemory struct {
-	memory
+	*memory
 	call *toolkit.Call
 }
 
 func searchLinks(call *toolkit.Call) linkMemory {
-	return linkMemory{newMemory(call.Store, secret.ID(call.Coline.PersonID()), "links", maxLinksRemembered), call}
+	return linkMemory{newMemory(call, call.Coline.PersonID(), "links", maxLinksRemembered), call}
 }
 
 // keepLinksOf remembers the results whose links are Coline's own.
 func (m linkMemory) keepLinksOf(ctx context.Context, results []searchResult) {
-	var pairs []string
 	items := map[string]int{}
 	for _, result := range results {
 		items[result.URL]++
@@ -30,14 +28,14 @@ func (m linkMemory) keepLinksOf(ctx context.Context, results []searchResult) {
 		if !result.linkedByColine {
 			continue
 		}
-		pairs = append(pairs, result.ID, string(m.call.Keys.Seal([]byte(result.URL), m.purpose(result.ID))))
+		m.learn(result.ID, string(m.call.Keys.Seal([]byte(result.URL), m.purpose(result.ID))))
 		if items[result.URL] == 1 {
-			pairs = append(pairs, fingerprint(result.URL), result.ID)
+			m.learn(fingerprint(result.URL), result.ID)
 		} else {
-			pairs = append(pairs, fingerprint(result.URL), "") // a page that several hits share names none of them
+			m.learn(fingerprint(result.URL), "") // a page that several hits share names none of them
 		}
 	}
-	m.keep(ctx, pairs...)
+	m.save(ctx)
 }
 
 func (m linkMemory) itemAt(ctx context.Context, link string) (itemRef, bool) {

@@ -15,6 +15,11 @@ func convert[From, To any](items []From, to func(From) To) []To {
 	return converted
 }
 
+// where returns the items that are wanted, in a new slice.
+func where[Item any](items []Item, wanted func(Item) bool) []Item {
+	return slices.DeleteFunc(slices.Clone(items), func(item Item) bool { return !wanted(item) })
+}
+
 // edited returns current without removals and with additions, each item once. It is never nil.
 func edited(current, additions, removals []string, same func(a, b string) bool) []string {
 	result := make([]string, 0, len(current)+len(additions))

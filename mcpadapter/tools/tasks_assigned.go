@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/colineapp/coline-gateway/internal/secret"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 	"github.com/colineapp/coline-gateway/upstream"
 )
@@ -46,7 +45,7 @@ func (s assigneeScan) run(ctx context.Context, call *toolkit.Call) (assignedTask
 		return found, err
 	}
 	// It holds the number of open tasks, and only orders the boards. Each is read before the list is called complete.
-	hadTasks := newMemory(call.Store, secret.ID(call.Coline.PersonID()), "assigned", maxAssigneeBoardsRemembered)
+	hadTasks := newMemory(call, call.Coline.PersonID(), "assigned", maxAssigneeBoardsRemembered)
 	field := func(b *upstream.Board) string { return fingerprint(s.userID, b.ID) }
 	had, mayNotFinish := map[*upstream.Board]string{}, len(all) > call.ReadsLeft()/2
 	if mayNotFinish {
@@ -60,7 +59,6 @@ func (s assigneeScan) run(ctx context.Context, call *toolkit.Call) (assignedTask
 	if s.pageSize > 0 && len(all) > toolkit.MaxReads {
 		boards, later = s.onePage(boards, had)
 	}
-	var learnt []string
 	found.scanned, err = boardScan{
 		workspace: s.workspace, filter: upstream.TaskFilter{AssigneeID: s.userID},
 		finish: func(b *upstream.Board, list *detailList) ([]upstream.TaskDetail, error) {
@@ -70,13 +68,13 @@ func (s assigneeScan) run(ctx context.Context, call *toolkit.Call) (assignedTask
 				return t.Assignees != nil && !slices.ContainsFunc(t.Assignees, func(a upstream.Assignee) bool { return a.ID == s.userID })
 			})
 			if count := countOpen(theirs); count != had[b] {
-				learnt = append(learnt, field(b), count)
+				hadTasks.learn(field(b), count)
 			}
 			return theirs, err
 		},
 	}.run(ctx, call, boards)
 	if found.unread = append(found.unread, later...); mayNotFinish {
-		hadTasks.keep(ctx, learnt...)
+		hadTasks.save(ctx)
 	}
 	return found, err
 }

@@ -26,8 +26,6 @@ type taskFinder struct {
 	asked map[string]bool
 	queue []boardAttempt
 	found foundTask
-	// learnt are fields and values for the memory.
-	learnt []string
 }
 
 // boardAttempt is the next thing to try on a board.
@@ -84,7 +82,7 @@ func (p taskPlaces) findByID(ctx context.Context, id, hint, boardsLeft string) (
 	}
 	f.plan(ctx, slices.DeleteFunc(boards, func(b *upstream.Board) bool { return f.asked[b.ID] }))
 	err = f.run(ctx)
-	switch p.keep(ctx, f.learnt...); {
+	switch p.save(ctx); {
 	case f.found.ID != "":
 		return f.found, "", nil
 	case len(f.queue) == 0:

@@ -8,7 +8,6 @@ import (
 	"sync"
 
 	"github.com/colineapp/coline-gateway/internal/fanout"
-	"github.com/colineapp/coline-gateway/internal/secret"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
 	"github.com/colineapp/coline-gateway/upstream"
 )
@@ -30,13 +29,13 @@ var (
 // what took a search to find is shared with the others. A place is only where to look: the task is always read
 // with the caller's own credential.
 type taskPlaces struct {
-	memory
+	*memory
 	call      *toolkit.Call
 	workspace string
 }
 
 func placesIn(call *toolkit.Call, workspace string) taskPlaces {
-	return taskPlaces{newMemory(call.Store, secret.ID(workspace), "places", maxPlacesRemembered), call, workspace}
+	return taskPlaces{newMemory(call, workspace, "places", maxPlacesRemembered), call, workspace}
 }
 
 // boardsOf returns a board's id for each task, or "".
@@ -119,13 +118,12 @@ func (p taskPlaces) lookUp(ctx context.Context, lookups []*taskLookup) {
 			}
 		}
 	}
-	var learnt []string
 	for _, l := range keyed {
 		if l.isFound() && l.task.ID != l.id {
-			learnt = append(learnt, l.field(), l.task.ID)
+			p.learn(l.field(), l.task.ID)
 		}
 	}
-	p.keep(ctx, learnt...)
+	p.save(ctx)
 }
 
 // lookOnBoard returns why it did not find the tasks that have no error of their own.
