@@ -33,32 +33,35 @@ type TaskList[T any] struct {
 	// Proven means that the first list was whole for certain, because Coline has given longer ones.
 	Proven bool
 
+	taskSource[T]
+	filter TaskFilter
+	seen   map[string]bool
+}
+
+// taskSource is a board, and the form in which its tasks are read.
+type taskSource[T any] struct {
 	session            *Session
 	workspace, boardID string
-	filter             TaskFilter
-	request            typedRequest[none, tasksReply[T]]
+	route              typedRoute[none, tasksReply[T]]
 	brief              func(*T) *Task
-	seen               map[string]bool
 }
 
 // Tasks makes one list of a board's tasks, without the cost of decoding their descriptions.
 func (s *Session) Tasks(ctx context.Context, workspace, boardID string, filter TaskFilter) (*TaskList[Task], error) {
-	list := &TaskList[Task]{request: routeBriefTasks.at(workspace, boardID), brief: func(t *Task) *Task { return t }}
-	return list, list.begin(ctx, s, workspace, boardID, filter)
+	return taskSource[Task]{s, workspace, boardID, routeBriefTasks, func(t *Task) *Task { return t }}.list(ctx, filter)
 }
 
 // TaskDetails makes one list of a board's tasks in full.
 func (s *Session) TaskDetails(ctx context.Context, workspace, boardID string, filter TaskFilter) (*TaskList[TaskDetail], error) {
-	list := &TaskList[TaskDetail]{request: routeTasks.at(workspace, boardID), brief: func(t *TaskDetail) *Task { return &t.Task }}
-	return list, list.begin(ctx, s, workspace, boardID, filter)
+	return taskSource[TaskDetail]{s, workspace, boardID, routeTasks, func(t *TaskDetail) *Task { return &t.Task }}.list(ctx, filter)
 }
 
-func (l *TaskList[T]) begin(ctx context.Context, s *Session, workspace, boardID string, filter TaskFilter) (err error) {
-	l.session, l.workspace, l.boardID, l.filter = s, workspace, boardID, filter
+func (from taskSource[T]) list(ctx context.Context, filter TaskFilter) (l *TaskList[T], err error) {
+	l = &TaskList[T]{taskSource: from, filter: filter}
 	l.Items, err = l.read(ctx, filter)
 	state := l.judge(l.Items)
 	l.MayBeCut, l.Full, l.Proven = state >= inDoubt, state == full, state == provenWhole
-	return err
+	return l, err
 }
 
 func (l *TaskList[T]) judge(tasks []T) fullness {
@@ -73,7 +76,7 @@ func (l *TaskList[T]) judge(tasks []T) fullness {
 func (l *TaskList[T]) read(ctx context.Context, filter TaskFilter) ([]T, error) {
 	known, wanted := l.session.client.listCap(), cmp.Or(filter.Limit, largestLimit)
 	get := func(limit int) ([]T, error) {
-		data, err := fetch(ctx, l.session, l.request.paged(Paging{Limit: limit}).
+		data, err := fetch(ctx, l.session, l.route.at(l.workspace, l.boardID).paged(Paging{Limit: limit}).
 			where("q", filter.Words).where("statusId", filter.StatusID).where("assigneeUserId", filter.AssigneeID))
 		return data.Tasks, err
 	}
@@ -167,6 +170,27 @@ func (l *TaskList[T]) Extend(ctx context.Context, search TaskSearch[T]) error {
 		}
 	}
 	return nil
+}
+
+// ExtendByWords is for a caller that compares words itself, since Coline may tell "cafe" from "café". It leaves to
+// Coline's filter only the part of a board that a list cannot show, and clears MayBeCut once no match can be
+// missing. Each match holds the first of asks; the others only find more when that list is cut. If thorough, it
+// spends reads on the statuses of a long board before it relies on the filter.
+func (l *TaskList[T]) ExtendByWords(ctx context.Context, thorough bool, asks ...string) (err error) {
+	if thorough {
+		err = l.Extend(ctx, TaskSearch[T]{})
+	}
+	for i := 0; i < len(asks) && l.MayBeCut && err == nil; i++ {
+		filter := l.filter
+		filter.Words = asks[i]
+		var narrower *TaskList[T]
+		if narrower, err = l.list(ctx, filter); err == nil {
+			err = narrower.Extend(ctx, TaskSearch[T]{})
+		}
+		l.add(narrower.Items)
+		l.MayBeCut = narrower.MayBeCut || i > 0 || err != nil
+	}
+	return err
 }
 
 func (l *TaskList[T]) hasEnough(search TaskSearch[T]) bool {

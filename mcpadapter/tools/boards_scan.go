@@ -29,16 +29,15 @@ type boardScan struct {
 	filter    upstream.TaskFilter
 	// spare is how many of the call's reads the scan leaves for what follows it.
 	spare int
-	// finish goes on with a board's first list, and returns the tasks that are wanted of it.
-	finish func(*upstream.Board, *detailList) ([]upstream.TaskDetail, error)
+	// finish goes on with a board's first list, and leaves in it the tasks that are wanted.
+	finish func(*upstream.Board, *detailList) error
 	// enough ends the scan early, if it is set.
 	enough func([]boardTask) bool
 }
 
 // likeliestFirst otherwise keeps the order.
 func likeliestFirst(boards []*upstream.Board, isLikely func(*upstream.Board) bool) []*upstream.Board {
-	likely := slices.DeleteFunc(slices.Clone(boards), func(b *upstream.Board) bool { return !isLikely(b) })
-	return append(likely, slices.DeleteFunc(boards, isLikely)...)
+	return append(where(boards, isLikely), slices.DeleteFunc(boards, isLikely)...)
 }
 
 // scanned is what a scan found.
@@ -62,12 +61,11 @@ func (s boardScan) run(ctx context.Context, call *toolkit.Call, boards []*upstre
 		})
 		// One at a time, because what one list shows of Coline's cap settles the doubt about the next.
 		for i, b := range wave {
-			var tasks []upstream.TaskDetail
-			err := lists[i].Err
+			list, err := lists[i].Result, lists[i].Err
 			if err == nil {
-				tasks, err = s.finish(b, lists[i].Result)
+				err = s.finish(b, list)
 			}
-			found.add(b, tasks, lists[i].Result, err)
+			found.add(b, list, err)
 			stop = stop || endsScan(ctx, err)
 		}
 		stop = stop || s.enough != nil && s.enough(found.tasks)
@@ -87,7 +85,7 @@ func (s boardScan) waveSize(reads int) int {
 	return min(fanout.Width, reads)
 }
 
-func (s *scanned) add(b *upstream.Board, tasks []upstream.TaskDetail, list *detailList, err error) {
+func (s *scanned) add(b *upstream.Board, list *detailList, err error) {
 	switch {
 	case upstream.ItemHidden(err): // deleted or closed since the boards were listed
 		s.read++
@@ -99,8 +97,8 @@ func (s *scanned) add(b *upstream.Board, tasks []upstream.TaskDetail, list *deta
 		if s.read++; list.MayBeCut {
 			s.cut = append(s.cut, b)
 		}
-		for i := range tasks {
-			s.tasks = append(s.tasks, boardTask{b, tasks[i]})
+		for i := range list.Items {
+			s.tasks = append(s.tasks, boardTask{b, list.Items[i]})
 		}
 	}
 }
@@ -138,25 +136,14 @@ func boardNames(boards []*upstream.Board) string {
 	return names
 }
 
-// boardSets writes sets of a workspace's boards for a cursor, at a bit for each board.
-type boardSets struct {
-	// all is in Coline's order.
-	all       []*upstream.Board
-	sortedIDs []string
-}
+// boardSets are a workspace's boards, in Coline's order. A cursor holds a set of them at a bit for each.
+type boardSets []upstream.Board
 
-func setsOf(boards []upstream.Board) boardSets {
-	sets := boardSets{make([]*upstream.Board, len(boards)), make([]string, len(boards))}
-	for i := range boards {
-		sets.all[i], sets.sortedIDs[i] = &boards[i], boards[i].ID
-	}
-	slices.Sort(sets.sortedIDs)
-	return sets
-}
-
-// stamp tells whether the bits still mean the same boards.
-func (s boardSets) stamp() string {
-	return fingerprint(s.sortedIDs...)[:6]
+// layout gives the ids in the order of their bits, and a stamp that tells whether the bits still mean the same boards.
+func (s boardSets) layout() (ids []string, stamp string) {
+	ids = convert(s, func(b upstream.Board) string { return b.ID })
+	slices.Sort(ids)
+	return ids, fingerprint(ids...)[:6]
 }
 
 // write returns "" for no boards.
@@ -164,27 +151,27 @@ func (s boardSets) write(boards []*upstream.Board) string {
 	if len(boards) == 0 {
 		return ""
 	}
-	bits := make([]byte, (len(s.all)+7)/8)
+	ids, stamp := s.layout()
+	bits := make([]byte, (len(s)+7)/8)
 	for _, b := range boards {
-		at, _ := slices.BinarySearch(s.sortedIDs, b.ID)
+		at, _ := slices.BinarySearch(ids, b.ID)
 		bits[at/8] |= 1 << (at % 8)
 	}
-	return s.stamp() + base64.RawURLEncoding.EncodeToString(bits)
+	return stamp + base64.RawURLEncoding.EncodeToString(bits)
 }
 
 // read returns every board for "".
-func (s boardSets) read(written string) ([]*upstream.Board, error) {
-	boards := slices.Clone(s.all)
-	if written == "" {
-		return boards, nil
-	}
-	encoded, same := strings.CutPrefix(written, s.stamp())
+func (s boardSets) read(written string) (boards []*upstream.Board, err error) {
+	ids, stamp := s.layout()
+	encoded, same := strings.CutPrefix(written, stamp)
 	bits, err := base64.RawURLEncoding.DecodeString(encoded)
-	if !same || err != nil || len(bits) != (len(boards)+7)/8 {
+	if written != "" && (!same || err != nil || len(bits) != (len(s)+7)/8) {
 		return nil, toolkit.Refuse("cursor: it is not a next_cursor of this list, or a board has been added or removed since. Leave it out to start again.")
 	}
-	return slices.DeleteFunc(boards, func(b *upstream.Board) bool {
-		at, _ := slices.BinarySearch(s.sortedIDs, b.ID)
-		return bits[at/8]&(1<<(at%8)) == 0
-	}), nil
+	for i := range s {
+		if at, _ := slices.BinarySearch(ids, s[i].ID); written == "" || bits[at/8]&(1<<(at%8)) != 0 {
+			boards = append(boards, &s[i])
+		}
+	}
+	return boards, nil
 }

@@ -27,8 +27,7 @@ func (c *catchUp) searchForMentions(ctx context.Context, step catchUpStep) (fini
 	page, err := c.call.Coline.Search(ctx, c.workspace, upstream.SearchQuery{
 		Words: words.Query("@" + nameOrEmail(c.members[c.me])), Kinds: []upstream.SourceKind{upstream.MessageSource}, Limit: searchPageSize, Cursor: step.Cursor,
 	})
-	hits := slices.DeleteFunc(page.Hits, func(hit upstream.SearchHit) bool { return hit.Kind != upstream.MessageSource })
-	ids := convert(hits, func(hit upstream.SearchHit) string { return hit.SourceID })
+	ids := convert(where(page.Hits, func(hit upstream.SearchHit) bool { return hit.Kind == upstream.MessageSource }), sourceID)
 	origins := c.memory.recall(ctx, convert(ids, func(id string) string { return fingerprint(c.workspace, id) })...)
 	return func() bool {
 		c.plan.Hits = append(c.plan.Hits, ids...)

@@ -30,7 +30,7 @@ func (c *catchUp) countBoards(ctx context.Context) {
 }
 
 func (c *catchUp) readTasks(ctx context.Context, step catchUpStep) (finishStep, error) {
-	found, err := assigneeScan{workspace: c.workspace, userID: c.me, began: c.plan.Began, boards: step.Cursor, likely: c.plan.LikelyBoards}.run(ctx, c.call)
+	found, all, err := assigneeScan{workspace: c.workspace, userID: c.me, began: c.plan.Began, boards: step.Cursor, likely: c.plan.LikelyBoards}.run(ctx, c.call)
 	isNew := func(stamp string) bool {
 		at, err := time.Parse(time.RFC3339, stamp)
 		return err != nil || !at.Before(c.plan.Since) // without a time, it may be
@@ -46,7 +46,7 @@ func (c *catchUp) readTasks(ctx context.Context, step catchUpStep) (finishStep, 
 		if len(found.cut) > 0 {
 			c.leaveOut("Coline lists only a part of %s, so a task may have changed there that is not shown.", boardNames(found.cut))
 		}
-		if rest := found.sets.write(found.unread); rest != "" {
+		if rest := all.write(found.unread); rest != "" {
 			c.plan.add(catchUpStep{Kind: ownTasks, Cursor: rest})
 		}
 		return true

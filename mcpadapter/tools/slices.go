@@ -20,6 +20,16 @@ func where[Item any](items []Item, wanted func(Item) bool) []Item {
 	return slices.DeleteFunc(slices.Clone(items), func(item Item) bool { return !wanted(item) })
 }
 
+// distinctBy returns the first item of each key, in a new slice.
+func distinctBy[Item any, Key comparable](items []Item, key func(Item) Key) []Item {
+	seen := make(map[Key]bool, len(items))
+	return where(items, func(item Item) bool {
+		isNew := !seen[key(item)]
+		seen[key(item)] = true
+		return isNew
+	})
+}
+
 // edited returns current without removals and with additions, each item once. It is never nil.
 func edited(current, additions, removals []string, same func(a, b string) bool) []string {
 	result := make([]string, 0, len(current)+len(additions))

@@ -27,22 +27,15 @@ type assigneeScan struct {
 	pageSize int
 }
 
-// assignedTasks is what an [assigneeScan] found.
-type assignedTasks struct {
-	scanned
-	sets boardSets
-}
-
 // run reads first the boards on which the person had tasks before.
-func (s assigneeScan) run(ctx context.Context, call *toolkit.Call) (assignedTasks, error) {
-	all, err := call.Coline.Boards(s.workspace).ReadSince(ctx, s.began)
+func (s assigneeScan) run(ctx context.Context, call *toolkit.Call) (found scanned, all boardSets, err error) {
+	all, err = call.Coline.Boards(s.workspace).ReadSince(ctx, s.began)
 	if err != nil {
-		return assignedTasks{}, err
+		return found, nil, err
 	}
-	found := assignedTasks{sets: setsOf(all)}
-	boards, err := found.sets.read(s.boards)
+	boards, err := all.read(s.boards)
 	if err != nil {
-		return found, err
+		return found, nil, err
 	}
 	// It holds the number of open tasks, and only orders the boards. Each is read before the list is called complete.
 	hadTasks := newMemory(call, call.Coline.PersonID(), "assigned", maxAssigneeBoardsRemembered)
@@ -59,24 +52,24 @@ func (s assigneeScan) run(ctx context.Context, call *toolkit.Call) (assignedTask
 	if s.pageSize > 0 && len(all) > toolkit.MaxReads {
 		boards, later = s.onePage(boards, had)
 	}
-	found.scanned, err = boardScan{
+	found, err = boardScan{
 		workspace: s.workspace, filter: upstream.TaskFilter{AssigneeID: s.userID},
-		finish: func(b *upstream.Board, list *detailList) ([]upstream.TaskDetail, error) {
+		finish: func(b *upstream.Board, list *detailList) error {
 			err := list.Extend(ctx, upstream.TaskSearch[upstream.TaskDetail]{Board: b, Wants: s.statuses})
 			// Should Coline ignore the filter, other people's tasks must not pass for this one's.
-			theirs := slices.DeleteFunc(list.Items, func(t upstream.TaskDetail) bool {
+			list.Items = slices.DeleteFunc(list.Items, func(t upstream.TaskDetail) bool {
 				return t.Assignees != nil && !slices.ContainsFunc(t.Assignees, func(a upstream.Assignee) bool { return a.ID == s.userID })
 			})
-			if count := countOpen(theirs); count != had[b] {
+			if count := countOpen(list.Items); count != had[b] {
 				hadTasks.learn(field(b), count)
 			}
-			return theirs, err
+			return err
 		},
 	}.run(ctx, call, boards)
 	if found.unread = append(found.unread, later...); mayNotFinish {
 		hadTasks.save(ctx)
 	}
-	return found, err
+	return found, all, err
 }
 
 // countOpen is empty if there are no tasks at all.

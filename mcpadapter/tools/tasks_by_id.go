@@ -75,8 +75,7 @@ func (p taskPlaces) findByID(ctx context.Context, id, hint, boardsLeft string) (
 	if err != nil {
 		return f.found, "", err
 	}
-	sets := setsOf(all)
-	boards, err := sets.read(boardsLeft)
+	boards, err := boardSets(all).read(boardsLeft)
 	if err != nil {
 		return f.found, "", err
 	}
@@ -88,7 +87,7 @@ func (p taskPlaces) findByID(ctx context.Context, id, hint, boardsLeft string) (
 	case len(f.queue) == 0:
 		err = cmp.Or(err, errNoSuchTask)
 	}
-	return f.found, sets.write(convert(f.queue, func(a boardAttempt) *upstream.Board { return a.board })), err
+	return f.found, boardSets(all).write(convert(f.queue, func(a boardAttempt) *upstream.Board { return a.board })), err
 }
 
 // askFirst is done if it finds the task on one of the boards, or fails.

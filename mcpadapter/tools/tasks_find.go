@@ -70,21 +70,18 @@ var _ = define(toolkit.Spec{
 	if len(keys) > maxMatches {
 		return taskMatches{}, toolkit.Refuse("reference: holds %d keys, and the limit is %d.", len(keys), maxMatches)
 	}
-	keyed, end, err := in.byKeys(ctx, call, keys)
+	found, end, err := in.byKeys(ctx, call, keys)
 	title := words.TermsOf(strings.Join(rest, " ")) // as in "COL-42: Write the announcement"
-	if err != nil || keys != nil && (rest == nil || slices.ContainsFunc(keyed, func(t boardTask) bool { return title.In(t.Title) })) {
-		return in.result(ctx, call, keyed, len(keys), end), err
-	}
-	if keyed != nil && !slices.ContainsFunc(rest, func(word string) bool { return !mayBeKey(word) }) {
+	switch {
+	case err != nil, keys != nil && (rest == nil || slices.ContainsFunc(found, func(t boardTask) bool { return title.In(t.Title) })):
+	case found != nil && !slices.ContainsFunc(rest, func(word string) bool { return !mayBeKey(word) }):
 		end.Note.Add("No board has the prefix of %s.", suggest.Quote(strings.Join(rest, ", ")))
-		return in.result(ctx, call, keyed, len(keys), end), nil
+	default:
+		var worded []boardTask
+		worded, err = in.byWords(ctx, call, all, &end)
+		found = append(found, where(worded, func(t boardTask) bool { return !holdsTask(found, t.ID) })...)
 	}
-	worded, wordsEnd, err := in.byWords(ctx, call, all)
-	if end.NextCursor, end.Complete = wordsEnd.NextCursor, end.Complete && wordsEnd.Complete; wordsEnd.Note != "" {
-		end.Note.Add("%s", wordsEnd.Note)
-	}
-	worded = slices.DeleteFunc(worded, func(t boardTask) bool { return holdsTask(keyed, t.ID) })
-	return in.result(ctx, call, append(keyed, worded...), len(keys), end), err
+	return in.result(ctx, call, found, len(keys), end), err
 })
 
 func (in findTaskInput) result(ctx context.Context, call *toolkit.Call, found []boardTask, keys int, end listEnd) taskMatches {

@@ -103,14 +103,11 @@ func (in *listTasksInput) list(ctx context.Context, call *toolkit.Call, states s
 
 func (in *listTasksInput) withPhrase(ctx context.Context, call *toolkit.Call, filter upstream.TaskFilter, phrase string) (upstream.Listing[upstream.Task], error) {
 	list, err := call.Coline.TaskDetails(ctx, in.Workspace, in.BoardID, filter)
-	if err != nil {
-		return upstream.Listing[upstream.Task]{}, err
+	if err == nil {
+		err = list.ExtendByWords(ctx, true, phrase)
 	}
 	terms := words.Terms{words.Searchable(phrase)}
-	found, err := wordSearch{
-		workspace: in.Workspace, filter: filter, asks: []string{phrase}, thorough: true,
-		matches: func(t *upstream.TaskDetail) bool { return terms.In(t.Title) || terms.In(t.Description) },
-	}.finish(ctx, call, in.BoardID, list)
+	found := where(list.Items, func(t upstream.TaskDetail) bool { return terms.In(t.Title) || terms.In(t.Description) })
 	return upstream.Listing[upstream.Task]{Items: convert(found, func(t upstream.TaskDetail) upstream.Task { return t.Task }), MayBeCut: list.MayBeCut}, err
 }
 

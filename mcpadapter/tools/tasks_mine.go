@@ -176,14 +176,14 @@ func (r *myTasksRound) readPart(ctx context.Context, call *toolkit.Call, part my
 	if part.After == "" && r.states.takesAllOpen() && cmp.Or(r.in.Limit, defaultTasksPerPage) >= defaultTasksPerPage {
 		scan.pageSize = usualRowsPerPage
 	}
-	found, err := scan.run(ctx, call)
+	found, all, err := scan.run(ctx, call)
 	if err != nil {
 		return err
 	}
 	if len(found.unread) > 0 {
-		r.later = append(r.later, myTasksPart{part.Workspace, found.sets.write(found.unread), part.After})
+		r.later = append(r.later, myTasksPart{part.Workspace, all.write(found.unread), part.After})
 	}
-	r.scans, r.Gap = append(r.scans, &myTasksScan{myTasksPart: part, sets: found.sets}), r.Gap || len(found.cut) > 0
+	r.scans, r.Gap = append(r.scans, &myTasksScan{myTasksPart: part, sets: all}), r.Gap || len(found.cut) > 0
 	if gaps := found.gaps(); gaps != "" {
 		r.note.Add("In %s: %s", part.Workspace, gaps)
 	}
