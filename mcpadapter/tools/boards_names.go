@@ -12,13 +12,13 @@ import (
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
-// withBoard calls use with the id of the board that an argument names. What looks like an id is tried as one,
-// which spares the list of boards, and is looked up only if Coline knows no such board. So use may be called
+// withBoard calls use once the argument holds the id of the board that it names. What looks like an id is tried as
+// one, which spares the list of boards, and is looked up only if Coline knows no such board. So use may be called
 // twice, and must change nothing before that refusal.
-func withBoard[Result any](ctx context.Context, call *toolkit.Call, on onBoard, use func(onBoard) (Result, error)) (result Result, err error) {
+func withBoard[Result any](ctx context.Context, call *toolkit.Call, on *onBoard, use func() (Result, error)) (result Result, err error) {
 	var refusal error
 	if looksLikeID(on.BoardID) {
-		if result, refusal = use(on); !mayBeUnknownBoard(refusal) {
+		if result, refusal = use(); !mayBeUnknownBoard(refusal) {
 			return result, refusal
 		}
 	}
@@ -31,7 +31,7 @@ func withBoard[Result any](ctx context.Context, call *toolkit.Call, on onBoard, 
 		return result, err
 	}
 	on.BoardID = board.ID
-	return use(on)
+	return use()
 }
 
 func looksLikeID(typed string) bool {

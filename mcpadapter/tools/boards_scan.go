@@ -17,12 +17,6 @@ import (
 
 type detailList = upstream.TaskList[upstream.TaskDetail]
 
-// boardTask is a task with the board that holds it.
-type boardTask struct {
-	board *upstream.Board
-	upstream.TaskDetail
-}
-
 // boardScan lists tasks on many boards of one workspace, in their order, as far as the call's reads go.
 type boardScan struct {
 	workspace string
@@ -32,7 +26,7 @@ type boardScan struct {
 	// finish goes on with a board's first list, and leaves in it the tasks that are wanted.
 	finish func(*upstream.Board, *detailList) error
 	// enough ends the scan early, if it is set.
-	enough func([]boardTask) bool
+	enough func([]foundTask) bool
 }
 
 // likeliestFirst otherwise keeps the order.
@@ -42,7 +36,7 @@ func likeliestFirst(boards []*upstream.Board, isLikely func(*upstream.Board) boo
 
 // scanned is what a scan found.
 type scanned struct {
-	tasks []boardTask
+	tasks []foundTask
 	// read is how many boards are done.
 	read int
 	// unread are the boards that are left for a later call, and cut those that Coline lists only in part.
@@ -65,7 +59,7 @@ func (s boardScan) run(ctx context.Context, call *toolkit.Call, boards []*upstre
 			if err == nil {
 				err = s.finish(b, list)
 			}
-			found.add(b, list, err)
+			found.add(s.workspace, b, list, err)
 			stop = stop || endsScan(ctx, err)
 		}
 		stop = stop || s.enough != nil && s.enough(found.tasks)
@@ -85,7 +79,7 @@ func (s boardScan) waveSize(reads int) int {
 	return min(fanout.Width, reads)
 }
 
-func (s *scanned) add(b *upstream.Board, list *detailList, err error) {
+func (s *scanned) add(workspace string, b *upstream.Board, list *detailList, err error) {
 	switch {
 	case upstream.ItemHidden(err): // deleted or closed since the boards were listed
 		s.read++
@@ -98,7 +92,7 @@ func (s *scanned) add(b *upstream.Board, list *detailList, err error) {
 			s.cut = append(s.cut, b)
 		}
 		for i := range list.Items {
-			s.tasks = append(s.tasks, boardTask{b, list.Items[i]})
+			s.tasks = append(s.tasks, foundTask{workspace: workspace, board: b, TaskDetail: list.Items[i]})
 		}
 	}
 }

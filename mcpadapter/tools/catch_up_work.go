@@ -35,7 +35,7 @@ func (c *catchUp) readTasks(ctx context.Context, step catchUpStep) (finishStep, 
 		at, err := time.Parse(time.RFC3339, stamp)
 		return err != nil || !at.Before(c.plan.Since) // without a time, it may be
 	}
-	tasks := slices.DeleteFunc(found.tasks, func(t boardTask) bool { return !isNew(t.UpdatedAt) })
+	tasks := slices.DeleteFunc(found.tasks, func(t foundTask) bool { return !isNew(t.UpdatedAt) })
 	rows := boardTaskRows(ctx, c.call, c.workspace, tasks)
 	return func() bool {
 		for i, t := range tasks {

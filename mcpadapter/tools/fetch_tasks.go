@@ -26,7 +26,7 @@ func (r *itemRef) openTask(ctx context.Context, call *toolkit.Call) (fetchedItem
 			Text: "The task is not on the boards that one call can read. Fetch it again with next_cursor, or by its key.", URL: r.hitLink(call),
 		}, nil
 	}
-	r.within = found.BoardID
+	r.within = found.board.ID
 	return asFetchedTask(ctx, call, &found), nil
 }
 

@@ -13,7 +13,7 @@ import (
 
 // tasksWithKey looks a key up in each of the workspaces. Its error says why one may have been missed.
 func tasksWithKey(ctx context.Context, call *toolkit.Call, workspaces []string, key string) (found []foundTask, doubt error) {
-	for i, outcome := range fanout.Each(workspaces, func(workspace string) ([]*taskLookup, error) {
+	for _, outcome := range fanout.Each(workspaces, func(workspace string) ([]*taskLookup, error) {
 		keys, err := keysNamed(ctx, call, workspace, key)
 		return placesIn(call, workspace).lookUpKeys(ctx, keys), err
 	}) {
@@ -21,9 +21,9 @@ func tasksWithKey(ctx context.Context, call *toolkit.Call, workspaces []string, 
 		for _, l := range outcome.Result {
 			switch {
 			case l.isFound():
-				found = append(found, l.result(workspaces[i]))
+				found = append(found, l.task)
 			case errors.Is(l.err, errPastTheCap):
-				doubt = cmp.Or(doubt, toolkit.Refuse("%s", taskName{typed: key}.problem(l.err)))
+				doubt = cmp.Or(doubt, toolkit.Refuse("%s %s", suggest.Quote(key), pastTheCap))
 			case !errors.Is(l.err, errNoSuchTask):
 				doubt = cmp.Or(doubt, l.err)
 			}
@@ -33,7 +33,7 @@ func tasksWithKey(ctx context.Context, call *toolkit.Call, workspaces []string, 
 }
 
 func (t *foundTask) ref() itemRef {
-	return itemRef{kind: taskItem, workspace: t.Workspace, id: t.ID, within: t.BoardID}
+	return itemRef{kind: taskItem, workspace: t.workspace, id: t.ID, within: t.board.ID}
 }
 
 // refToKey is for fetch, which takes a key only if it names one task.
@@ -72,7 +72,7 @@ func (in searchInput) keyedResults(ctx context.Context, call *toolkit.Call, aske
 		note.Add("A task with this key may be missing. %s", toolkit.Explain(doubt).Message)
 	}
 	return convert(found, func(t foundTask) searchResult {
-		ref := itemRef{kind: taskItem, workspace: t.Workspace, id: t.ID}
+		ref := itemRef{kind: taskItem, workspace: t.workspace, id: t.ID}
 		return searchResult{ID: ref.String(), Title: excerpt(keyAndTitle(&t.Task)), Snippet: shortened(t.Description, snippetLength), URL: t.link(call), ref: ref}
 	})
 }

@@ -143,7 +143,7 @@ func (l lookup) manyTasks(ctx context.Context) []foundItem {
 }
 
 func (l lookup) describeTask(ctx context.Context, task foundTask) foundItem {
-	row := task.rows(ctx, l.call, []upstream.Task{task.Task})[0]
+	row := task.row(ctx, l.call)
 	item := named(strings.TrimSpace(row.Identifier+" "+inQuotes(row.Title)), row.URL)
 	item.current = map[string]string{
 		"title": row.Title, "status_id": row.Status, "priority": words.Phrase(row.Priority), "due_date": timeInWords(row.DueDate),
@@ -164,7 +164,7 @@ func (l lookup) relation(ctx context.Context, id string) (foundItem, error) {
 	if err != nil {
 		return foundItem{}, err
 	}
-	relations, err := l.call.Coline.TaskRelations(ctx, l.workspace, tasks[0].BoardID, tasks[0].ID)
+	relations, err := l.call.Coline.TaskRelations(ctx, l.workspace, tasks[0].board.ID, tasks[0].ID)
 	linked := slices.Concat(relations.Blockers, relations.Blocking, relations.Related, relations.DuplicateOf, relations.DuplicatedBy)
 	found, err := pick(linked, err, func(r upstream.RelatedTask) bool { return r.RelationID == id })
 	return named(found.Identifier+" "+inQuotes(found.Title), l.link(upstream.TaskLink, found.BoardID, found.ID)), err

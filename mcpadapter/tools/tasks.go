@@ -72,35 +72,39 @@ func (t *foundTask) text() itemText {
 
 func (t *foundTask) inFull(ctx context.Context, call *toolkit.Call) task {
 	if t.whole {
-		_ = call.Coline.NameTask(ctx, t.Workspace, t.BoardID, &t.Task) // the task is worth having without its key
+		_ = call.Coline.NameTask(ctx, t.workspace, t.board.ID, &t.Task) // the task is worth having without its key
 	}
 	return task{
-		taskRow: t.rows(ctx, call, []upstream.Task{t.Task})[0],
-		BoardID: t.BoardID, ThreadID: t.ThreadID, Description: t.Description, CreatedAt: t.CreatedAt, UpdatedAt: t.UpdatedAt,
+		taskRow: t.row(ctx, call),
+		BoardID: t.board.ID, ThreadID: t.ThreadID, Description: t.Description, CreatedAt: t.CreatedAt, UpdatedAt: t.UpdatedAt,
 	}
+}
+
+func (t *foundTask) row(ctx context.Context, call *toolkit.Call) taskRow {
+	return boardTaskRows(ctx, call, t.workspace, []foundTask{*t})[0].taskRow
 }
 
 func (on onBoard) rows(ctx context.Context, call *toolkit.Call, tasks []upstream.Task) []taskRow {
 	_ = call.Coline.NameAssignees(ctx, on.Workspace, tasks) // other_assignees shows the gap
 	rows := make([]taskRow, len(tasks))
 	for i := range tasks {
-		rows[i] = on.row(call, &tasks[i])
+		rows[i] = newTaskRow(call, on.Workspace, on.BoardID, &tasks[i])
 	}
 	return rows
 }
 
-func boardTaskRows(ctx context.Context, call *toolkit.Call, workspace string, tasks []boardTask) []boardTaskRow {
-	_ = call.Coline.NameAssignees(ctx, workspace, convert(tasks, func(t boardTask) upstream.Task { return t.Task })) // as in rows
-	return convert(tasks, func(t boardTask) boardTaskRow {
-		return boardTaskRow{onBoard{toolkit.InWorkspace{Workspace: workspace}, t.board.ID}.row(call, &t.Task), t.board.ID, t.board.Name}
+func boardTaskRows(ctx context.Context, call *toolkit.Call, workspace string, tasks []foundTask) []boardTaskRow {
+	_ = call.Coline.NameAssignees(ctx, workspace, convert(tasks, func(t foundTask) upstream.Task { return t.Task })) // as in rows
+	return convert(tasks, func(t foundTask) boardTaskRow {
+		return boardTaskRow{newTaskRow(call, workspace, t.board.ID, &t.Task), t.board.ID, t.board.Name}
 	})
 }
 
-func (on onBoard) row(call *toolkit.Call, t *upstream.Task) taskRow {
+func newTaskRow(call *toolkit.Call, workspace, boardID string, t *upstream.Task) taskRow {
 	row := taskRow{
 		TaskID: t.ID, Identifier: t.Identifier, Title: t.Title, Status: t.Status.Name,
 		Completed: t.IsCompleted, Priority: t.Priority, DueDate: t.DueDate,
-		URL: call.Coline.Link(upstream.TaskLink, on.Workspace, on.BoardID, t.ID),
+		URL: call.Coline.Link(upstream.TaskLink, workspace, boardID, t.ID),
 	}
 	if len(t.Labels) > 0 {
 		row.Labels = t.Labels

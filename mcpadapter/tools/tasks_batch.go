@@ -131,10 +131,8 @@ func (e taskEdit) readCurrent(ctx context.Context, call *toolkit.Call, tasks []f
 	if !e.needsCurrent() {
 		return nil
 	}
-	lookups := convert(tasks, func(t foundTask) *taskLookup {
-		return &taskLookup{taskKey: taskKey{board: &upstream.Board{ID: t.BoardID}}, id: t.ID}
-	})
-	if places := placesIn(call, tasks[0].Workspace); e.plain.Description != nil {
+	lookups := convert(tasks, func(t foundTask) *taskLookup { return lookupByID(t.board, t.ID) })
+	if places := placesIn(call, tasks[0].workspace); e.plain.Description != nil {
 		places.readEach(ctx, lookups) // a list does not show formatting
 	} else {
 		places.lookUp(ctx, lookups)
@@ -146,7 +144,7 @@ func (e taskEdit) readCurrent(ctx context.Context, call *toolkit.Call, tasks []f
 			return l.err
 		}
 		l.task.Identifier = cmp.Or(l.task.Identifier, tasks[i].Identifier)
-		tasks[i].TaskDetail = l.task
+		tasks[i] = l.task
 	}
 	return nil
 }

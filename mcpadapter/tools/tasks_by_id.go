@@ -143,7 +143,7 @@ func (f *taskFinder) run(ctx context.Context) (doubt error) {
 			case tried.Err != nil:
 				doubt, stop = cmp.Or(doubt, tried.Err), stop || endsScan(ctx, tried.Err)
 			case outcome.found.ID != "":
-				f.found, f.learnt, stop = outcome.found, append(f.learnt, f.id, outcome.found.BoardID), true
+				f.found, f.learnt, stop = outcome.found, append(f.learnt, f.id, outcome.found.board.ID), true
 			case !outcome.ruledOut:
 				f.queue = append(f.queue, boardAttempt{wave[i].board, outcome.next})
 			}
@@ -200,10 +200,8 @@ func (f *taskFinder) try(ctx context.Context, step boardAttempt, listAll bool) (
 	outcome.learnt = []string{f.listField(step.board, filter.Words), strconv.Itoa(int(outcome.next))}
 	for i := range list.Items {
 		if outcome.learnt = append(outcome.learnt, list.Items[i].ID, step.board.ID); list.Items[i].ID == f.id {
-			outcome.found = taskWithID(f.workspace, step.board.ID, f.id)
-			outcome.found.TaskDetail = list.Items[i]
+			outcome.found = foundTask{f.workspace, step.board, list.Items[i], true}
 			_ = outcome.found.reread(ctx, f.call) // a list lacks the task's thread and formatting, but will do if no read is left
-			outcome.found.whole = true
 		}
 	}
 	return outcome, nil

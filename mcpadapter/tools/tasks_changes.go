@@ -89,13 +89,13 @@ func (e taskEdit) needsCurrent() bool {
 
 // inputFor makes the write for one task, and refuses one that would lose something.
 func (e taskEdit) inputFor(ctx context.Context, call *toolkit.Call, t *foundTask) (upstream.TaskInput, error) {
-	input := e.plain
+	input, board := e.plain, onBoard{toolkit.InWorkspace{Workspace: t.workspace}, t.board.ID}
 	var assigned roster
 	if t.Assignees != nil {
 		assigned = convert(t.Assignees, func(a upstream.Assignee) upstream.Person { return upstream.Person{ID: a.ID, Email: a.Email} })
 	}
 	err := fanout.All(
-		func() (err error) { input.StatusID, err = t.statusID(ctx, call, e.status); return err },
+		func() (err error) { input.StatusID, err = board.statusID(ctx, call, e.status); return err },
 		func() (err error) { input.Labels, err = e.labels.apply(t.Labels, strings.EqualFold); return err },
 		func() (err error) {
 			input.AssigneeIDs, err = e.assignees.applyToPeople(assigned, e.members)
@@ -119,7 +119,7 @@ func writeTask(ctx context.Context, call *toolkit.Call, t *foundTask, input upst
 	if reflect.ValueOf(input).IsZero() {
 		return nil
 	}
-	err := call.Coline.UpdateTask(ctx, t.Workspace, t.BoardID, t.ID, input)
+	err := call.Coline.UpdateTask(ctx, t.workspace, t.board.ID, t.ID, input)
 	if err == nil && input.Description != nil {
 		markRead(ctx, call, itemText{taskItem, t.ID, *input.Description})
 	}

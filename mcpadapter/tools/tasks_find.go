@@ -73,18 +73,18 @@ var _ = define(toolkit.Spec{
 	found, end, err := in.byKeys(ctx, call, keys)
 	title := words.TermsOf(strings.Join(rest, " ")) // as in "COL-42: Write the announcement"
 	switch {
-	case err != nil, keys != nil && (rest == nil || slices.ContainsFunc(found, func(t boardTask) bool { return title.In(t.Title) })):
+	case err != nil, keys != nil && (rest == nil || slices.ContainsFunc(found, func(t foundTask) bool { return title.In(t.Title) })):
 	case found != nil && !slices.ContainsFunc(rest, func(word string) bool { return !mayBeKey(word) }):
 		end.Note.Add("No board has the prefix of %s.", suggest.Quote(strings.Join(rest, ", ")))
 	default:
-		var worded []boardTask
+		var worded []foundTask
 		worded, err = in.byWords(ctx, call, all, &end)
-		found = append(found, where(worded, func(t boardTask) bool { return !holdsTask(found, t.ID) })...)
+		found = append(found, where(worded, func(t foundTask) bool { return !holdsTask(found, t.ID) })...)
 	}
 	return in.result(ctx, call, found, len(keys), end), err
 })
 
-func (in findTaskInput) result(ctx context.Context, call *toolkit.Call, found []boardTask, keys int, end listEnd) taskMatches {
+func (in findTaskInput) result(ctx context.Context, call *toolkit.Call, found []foundTask, keys int, end listEnd) taskMatches {
 	shown := found[:min(len(found), cmp.Or(in.Limit, max(defaultMatches, keys)))]
 	for i := range shown {
 		_ = call.Coline.NameTask(ctx, in.Workspace, shown[i].board.ID, &shown[i].Task) // a match is worth having without its key
@@ -101,15 +101,14 @@ func (in findTaskInput) byLink(ctx context.Context, call *toolkit.Call) (taskMat
 	if err != nil {
 		return taskMatches{}, err
 	}
-	board, err := findBoard(ctx, call, in.Workspace, found[0].BoardID)
-	if err != nil {
+	if found[0].board, err = findBoard(ctx, call, in.Workspace, found[0].board.ID); err != nil {
 		return taskMatches{}, err
 	}
-	return in.result(ctx, call, []boardTask{{board, found[0].TaskDetail}}, 1, endAt("")), nil
+	return in.result(ctx, call, found, 1, endAt("")), nil
 }
 
 // byKeys fails only if no key could be looked up.
-func (in findTaskInput) byKeys(ctx context.Context, call *toolkit.Call, keys []taskKey) (found []boardTask, end listEnd, err error) {
+func (in findTaskInput) byKeys(ctx context.Context, call *toolkit.Call, keys []taskKey) (found []foundTask, end listEnd, err error) {
 	if end.Complete = true; in.Cursor != "" {
 		return nil, end, nil // the first page gave them
 	}
@@ -117,7 +116,7 @@ func (in findTaskInput) byKeys(ctx context.Context, call *toolkit.Call, keys []t
 	for _, l := range placesIn(call, in.Workspace).lookUpKeys(ctx, keys) {
 		switch board := boardNames([]*upstream.Board{l.board}); {
 		case l.isFound():
-			found = append(found, boardTask{l.board, l.task})
+			found = append(found, l.task)
 		case errors.Is(l.err, errNoSuchTask):
 			end.Note.Add("%s has no task %s.", board, l)
 		case errors.Is(l.err, errPastTheCap):

@@ -14,7 +14,7 @@ import (
 
 // byWords asks Coline's search first if there are many boards. That can lag, or miss another spelling, so only a
 // scan of every board is complete. The cursor holds the boards that are left, and digests of the hits that were given.
-func (in findTaskInput) byWords(ctx context.Context, call *toolkit.Call, all boardSets, end *listEnd) (tasks []boardTask, err error) {
+func (in findTaskInput) byWords(ctx context.Context, call *toolkit.Call, all boardSets, end *listEnd) (tasks []foundTask, err error) {
 	search := titleSearch{phrase: words.Query(in.Reference), terms: words.TermsOf(in.Reference)}
 	boardsLeft, given, _ := strings.Cut(in.Cursor, ".")
 	if len(all) > fewBoards && in.Cursor == "" {
@@ -51,10 +51,10 @@ func (in findTaskInput) byWords(ctx context.Context, call *toolkit.Call, all boa
 			end.Note.Add("Coline's search shows that %s exists, but not on which board.", suggest.Quote(missing[0].Title))
 		}
 	}
-	return search.sorted(append(search.placed, slices.DeleteFunc(found.tasks, func(t boardTask) bool { return strings.Contains(given, taskDigest(t)) })...)), err
+	return search.sorted(append(search.placed, slices.DeleteFunc(found.tasks, func(t foundTask) bool { return strings.Contains(given, taskDigest(t)) })...)), err
 }
 
-func taskDigest(t boardTask) string {
+func taskDigest(t foundTask) string {
 	return fingerprint(t.ID)
 }
 
@@ -67,7 +67,7 @@ type titleSearch struct {
 	hits []upstream.SearchHit
 	// boardIDs are those of the hits, as far as they are known. Once all are, placed has the tasks.
 	boardIDs []string
-	placed   []boardTask
+	placed   []foundTask
 }
 
 func (s *titleSearch) matches(t upstream.TaskDetail) bool {
@@ -86,14 +86,14 @@ func (s *titleSearch) rank(title string) int {
 }
 
 // sorted puts the closest titles first, and among equals the open tasks.
-func (s *titleSearch) sorted(tasks []boardTask) []boardTask {
+func (s *titleSearch) sorted(tasks []foundTask) []foundTask {
 	ranks := make(map[string]int, len(tasks))
 	for _, t := range tasks {
 		if ranks[t.ID] = 2 * s.rank(t.Title); t.IsCompleted {
 			ranks[t.ID]++
 		}
 	}
-	return slices.SortedStableFunc(slices.Values(tasks), func(a, b boardTask) int { return cmp.Compare(ranks[a.ID], ranks[b.ID]) })
+	return slices.SortedStableFunc(slices.Values(tasks), func(a, b foundTask) int { return cmp.Compare(ranks[a.ID], ranks[b.ID]) })
 }
 
 // findHits finds nothing if the search fails: a scan of the boards does without it.
@@ -117,25 +117,25 @@ func (s *titleSearch) readHits(ctx context.Context, places taskPlaces, boards []
 	}
 	lookups := make([]*taskLookup, len(ids))
 	for i, id := range ids {
-		if lookups[i] = (&taskLookup{taskKey: taskKey{board: upstream.BoardWithID(boards, s.boardIDs[i])}, id: id}); lookups[i].board == nil {
+		if lookups[i] = lookupByID(upstream.BoardWithID(boards, s.boardIDs[i]), id); lookups[i].board == nil {
 			return
 		}
 	}
 	places.lookUp(ctx, lookups)
-	s.placed = convert(where(lookups, (*taskLookup).isFound), func(l *taskLookup) boardTask { return boardTask{l.board, l.task} })
+	s.placed = tasksOf(lookups)
 }
 
-func (s *titleSearch) hitsMissingFrom(scanned []boardTask) []upstream.SearchHit {
+func (s *titleSearch) hitsMissingFrom(scanned []foundTask) []upstream.SearchHit {
 	return where(s.hits, func(hit upstream.SearchHit) bool {
 		return !holdsTask(s.placed, hit.SourceID) && !holdsTask(scanned, hit.SourceID)
 	})
 }
 
 // hasAllHits is false if there were none.
-func (s *titleSearch) hasAllHits(scanned []boardTask) bool {
+func (s *titleSearch) hasAllHits(scanned []foundTask) bool {
 	return len(s.hits) > 0 && len(s.hitsMissingFrom(scanned)) == 0
 }
 
-func holdsTask(tasks []boardTask, id string) bool {
-	return slices.ContainsFunc(tasks, func(t boardTask) bool { return t.ID == id })
+func holdsTask(tasks []foundTask, id string) bool {
+	return slices.ContainsFunc(tasks, func(t foundTask) bool { return t.ID == id })
 }

@@ -52,8 +52,7 @@ var _ = define(toolkit.Spec{
 	if err != nil {
 		return taskList{}, err
 	}
-	return withBoard(ctx, call, in.onBoard, func(board onBoard) (taskList, error) {
-		in.onBoard = board
+	return withBoard(ctx, call, &in.onBoard, func() (taskList, error) {
 		found, err := in.list(ctx, call, states, page.End+1) // the extra task shows whether there is a next page
 		if err != nil {
 			return taskList{}, err

@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -43,12 +44,6 @@ func (p taskPlaces) boardsOf(ctx context.Context, taskIDs ...string) []string {
 	return p.orRecall(ctx, convert(taskIDs, func(id string) string { return p.call.Coline.BoardOfTask(p.workspace, id) }), taskIDs)
 }
 
-// idsOf returns a task's id for each key, or "".
-func (p taskPlaces) idsOf(ctx context.Context, keys []taskKey) []string {
-	return p.orRecall(ctx, convert(keys, func(k taskKey) string { return p.call.Coline.TaskWithNumber(p.workspace, k.board.ID, k.number) }),
-		convert(keys, taskKey.field))
-}
-
 func (k taskKey) field() string {
 	return k.board.ID + " " + strconv.Itoa(k.number)
 }
@@ -56,9 +51,7 @@ func (k taskKey) field() string {
 func (p taskPlaces) orRecall(ctx context.Context, known, fields []string) []string {
 	if slices.Contains(known, "") {
 		for i, recalled := range p.recall(ctx, fields...) {
-			if known[i] == "" {
-				known[i] = recalled
-			}
+			known[i] = cmp.Or(known[i], recalled)
 		}
 	}
 	return known
@@ -70,18 +63,21 @@ type taskLookup struct {
 	id string
 
 	// Either the task is set, or err, which may be errNoSuchTask or errPastTheCap.
-	task upstream.TaskDetail
+	task foundTask
 	err  error
-	// listed means that the task comes from a list, which lacks its thread and formatting.
-	listed bool
+}
+
+func lookupByID(board *upstream.Board, id string) *taskLookup {
+	return &taskLookup{taskKey: taskKey{board: board}, id: id}
 }
 
 func (l *taskLookup) isFound() bool {
 	return l.task.ID != ""
 }
 
-func (l *taskLookup) result(workspace string) foundTask {
-	return foundTask{onBoard{toolkit.InWorkspace{Workspace: workspace}, l.board.ID}, l.task, !l.listed}
+// tasksOf returns those that were found.
+func tasksOf(lookups []*taskLookup) []foundTask {
+	return convert(where(lookups, (*taskLookup).isFound), func(l *taskLookup) foundTask { return l.task })
 }
 
 func (l *taskLookup) fits(t *upstream.TaskDetail) bool {
@@ -99,18 +95,15 @@ func (p taskPlaces) lookUpKeys(ctx context.Context, keys []taskKey) []*taskLooku
 
 // lookUp reads the tasks, by lists where that takes fewer reads.
 func (p taskPlaces) lookUp(ctx context.Context, lookups []*taskLookup) {
-	keyed := slices.DeleteFunc(slices.Clone(lookups), func(l *taskLookup) bool { return l.id != "" })
-	for i, id := range p.idsOf(ctx, convert(keyed, func(l *taskLookup) taskKey { return l.taskKey })) {
+	keyed := where(lookups, func(l *taskLookup) bool { return l.id == "" })
+	seen := convert(keyed, func(l *taskLookup) string { return p.call.Coline.TaskWithNumber(p.workspace, l.board.ID, l.number) })
+	for i, id := range p.orRecall(ctx, seen, convert(keyed, (*taskLookup).field)) {
 		keyed[i].id = id
 	}
-	var byBoard [][]*taskLookup
-	for _, l := range lookups {
-		if i := slices.IndexFunc(byBoard, func(group []*taskLookup) bool { return group[0].board.ID == l.board.ID }); i >= 0 {
-			byBoard[i] = append(byBoard[i], l)
-		} else {
-			byBoard = append(byBoard, []*taskLookup{l})
-		}
-	}
+	boards := distinctBy(lookups, func(l *taskLookup) string { return l.board.ID })
+	byBoard := convert(boards, func(first *taskLookup) []*taskLookup {
+		return where(lookups, func(l *taskLookup) bool { return l.board.ID == first.board.ID })
+	})
 	for i, outcome := range fanout.Each(byBoard, func(group []*taskLookup) (struct{}, error) { return struct{}{}, p.lookOnBoard(ctx, group) }) {
 		for _, l := range byBoard[i] {
 			if !l.isFound() && l.err == nil {
@@ -133,7 +126,7 @@ func (p taskPlaces) lookOnBoard(ctx context.Context, group []*taskLookup) error 
 		all = true
 		for _, l := range group {
 			if i := slices.IndexFunc(tasks, func(t upstream.TaskDetail) bool { return !l.isFound() && l.fits(&t) }); i >= 0 {
-				l.task, l.listed, l.err = tasks[i], true, nil
+				l.task, l.err = foundTask{p.workspace, l.board, tasks[i], false}, nil
 			}
 			all = all && (l.isFound() || l.err != nil)
 		}
@@ -184,13 +177,13 @@ func (p taskPlaces) lookOnBoard(ctx context.Context, group []*taskLookup) error 
 
 // readEach reads the tasks whose ids are known. A key whose remembered id proves wrong is left to be sought.
 func (p taskPlaces) readEach(ctx context.Context, lookups []*taskLookup) {
-	known := slices.DeleteFunc(slices.Clone(lookups), func(l *taskLookup) bool { return l.id == "" })
+	known := where(lookups, func(l *taskLookup) bool { return l.id != "" })
 	for i, read := range fanout.Each(known, func(l *taskLookup) (upstream.TaskDetail, error) {
 		return p.call.Coline.Task(ctx, p.workspace, l.board.ID, l.id)
 	}) {
 		switch l := known[i]; {
 		case read.Err == nil && l.fits(&read.Result):
-			if l.task = read.Result; l.number > 0 && l.task.Number == 0 {
+			if l.task = (foundTask{p.workspace, l.board, read.Result, true}); l.number > 0 && l.task.Number == 0 {
 				l.task.Number, l.task.Identifier = l.number, l.String()
 			}
 		case read.Err != nil && !upstream.ItemHidden(read.Err):

@@ -187,7 +187,7 @@ func (r *myTasksRound) readPart(ctx context.Context, call *toolkit.Call, part my
 	if gaps := found.gaps(); gaps != "" {
 		r.note.Add("In %s: %s", part.Workspace, gaps)
 	}
-	tasks := slices.DeleteFunc(found.tasks, func(t boardTask) bool { return !r.states.takes(&t.Task) || orderByDue(&t.Task) <= part.After })
+	tasks := slices.DeleteFunc(found.tasks, func(t foundTask) bool { return !r.states.takes(&t.Task) || orderByDue(&t.Task) <= part.After })
 	for i, row := range boardTaskRows(ctx, call, part.Workspace, tasks) {
 		r.rows = append(r.rows, myTaskRow{row, part.Workspace, orderByDue(&tasks[i].Task), tasks[i].board, r.scans[len(r.scans)-1]})
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/colineapp/coline-gateway/internal/text/suggest"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
@@ -20,19 +19,22 @@ type onTask struct {
 
 // foundTask is a task whose board is known.
 type foundTask struct {
-	onBoard
+	workspace string
+	// board may have only its ID.
+	board *upstream.Board
 	upstream.TaskDetail
-	// whole means that the task has been read by itself. Otherwise only its id may be known.
+	// whole means that the task has been read by itself. A list lacks its thread and formatting, and otherwise only
+	// its id may be known.
 	whole bool
 }
 
 // taskWithID has not been read.
 func taskWithID(workspace, boardID, id string) foundTask {
-	return foundTask{onBoard: onBoard{toolkit.InWorkspace{Workspace: workspace}, boardID}, TaskDetail: upstream.TaskDetail{Task: upstream.Task{ID: id}}}
+	return foundTask{workspace: workspace, board: &upstream.Board{ID: boardID}, TaskDetail: upstream.TaskDetail{Task: upstream.Task{ID: id}}}
 }
 
 func (t *foundTask) reread(ctx context.Context, call *toolkit.Call) error {
-	detail, err := call.Coline.Task(ctx, t.Workspace, t.BoardID, t.ID)
+	detail, err := call.Coline.Task(ctx, t.workspace, t.board.ID, t.ID)
 	if err == nil {
 		detail.ID, detail.Identifier = cmp.Or(detail.ID, t.ID), cmp.Or(detail.Identifier, t.Identifier)
 		t.TaskDetail, t.whole = detail, true
@@ -41,7 +43,7 @@ func (t *foundTask) reread(ctx context.Context, call *toolkit.Call) error {
 }
 
 func (t *foundTask) link(call *toolkit.Call) string {
-	return call.Coline.Link(upstream.TaskLink, t.Workspace, t.BoardID, t.ID)
+	return call.Coline.Link(upstream.TaskLink, t.workspace, t.board.ID, t.ID)
 }
 
 // withTask calls use with the task that the arguments name. Given the ids of both task and board, it reads nothing.
@@ -51,9 +53,8 @@ func withTask[Result any](ctx context.Context, call *toolkit.Call, on onTask, us
 		return result, err
 	}
 	if _, isRef := parseItemRef(on.TaskID); on.BoardID != "" && !isRef && !isLink(on.TaskID) && keys == nil {
-		return withBoard(ctx, call, onBoard{on.InWorkspace, on.BoardID}, func(board onBoard) (Result, error) {
-			return use(taskWithID(on.Workspace, board.BoardID, on.TaskID))
-		})
+		board := onBoard{on.InWorkspace, on.BoardID}
+		return withBoard(ctx, call, &board, func() (Result, error) { return use(taskWithID(on.Workspace, board.BoardID, on.TaskID)) })
 	}
 	found, err := findTasks(ctx, call, on.Workspace, "task_id", on.BoardID, on.TaskID)
 	if err != nil {
@@ -86,15 +87,14 @@ func findTasks(ctx context.Context, call *toolkit.Call, workspace, field, board 
 	var tasks []foundTask
 	var problems toolkit.Note
 	for _, name := range names {
-		task, err := places.pick(ctx, name, board == "")
-		switch problem := name.problem(err); {
+		switch task, problem, err := places.pick(ctx, name, board == ""); {
 		case problem != "":
-			problems.Add("%s", problem)
+			problems.Add("%s %s", suggest.Quote(name.typed), problem)
 		case toolkit.OutOfReads(err):
 			return nil, toolkit.Reword(err, field+": not every task could be looked up. ", " What was found is remembered, so the same call gets further.")
 		case err != nil:
 			return nil, err
-		case !slices.ContainsFunc(tasks, func(t foundTask) bool { return t.ID == task.ID }):
+		case !holdsTask(tasks, task.ID):
 			tasks = append(tasks, task)
 		}
 	}
@@ -133,7 +133,7 @@ func (p taskPlaces) readNames(ctx context.Context, field, board string, typed []
 			return nil, toolkit.Refuse("board_id: %s is a key of the board %s, not of %s. Leave board_id out.",
 				keys[0], suggest.Quote(keys[0].board.Name), suggest.Quote(only.Name))
 		case keys == nil && (only != nil || hint != ""):
-			names[i].lookups = []*taskLookup{{taskKey: taskKey{board: cmp.Or(only, &upstream.Board{ID: hint})}, id: ref.id}}
+			names[i].lookups = []*taskLookup{lookupByID(cmp.Or(only, &upstream.Board{ID: hint}), ref.id)}
 		}
 	}
 	return names, nil
@@ -153,52 +153,39 @@ func keysNamed(ctx context.Context, call *toolkit.Call, workspace, typed string)
 	return readKey(boards, typed), err
 }
 
-var (
-	errSeveralTasks = errors.New("boards share the key's prefix")
-	errBoardsLeft   = errors.New("boards are left to look on")
+const (
+	// These follow a task's name.
+	notATask   = "is not the key or id of a task that this person can see. find_task looks by title."
+	pastTheCap = "may exist, but Coline lists only a part of its board. Call find_task with words of its title."
 )
 
 // pick picks the task from a name's lookups, and scans the boards for one that has moved or was never seen.
-func (p taskPlaces) pick(ctx context.Context, name taskName, mayScan bool) (task foundTask, err error) {
-	count := 0
+// A problem says what is wrong with the name.
+func (p taskPlaces) pick(ctx context.Context, name taskName, mayScan bool) (task foundTask, problem string, err error) {
 	for _, l := range name.lookups {
 		switch {
-		case l.isFound():
-			task = l.result(p.workspace)
-			count++
-		case !errors.Is(l.err, errNoSuchTask) && !upstream.ItemHidden(l.err):
-			return task, l.err
+		case errors.Is(l.err, errPastTheCap):
+			return task, pastTheCap, nil
+		case !l.isFound() && !errors.Is(l.err, errNoSuchTask) && !upstream.ItemHidden(l.err):
+			return task, "", l.err
 		}
 	}
-	switch {
-	case count > 1:
-		return task, errSeveralTasks
-	case count == 1:
-		return task, nil
-	case name.id == "" || !mayScan || !mayBeID(name.id):
-		return task, errNoSuchTask
+	switch found := tasksOf(name.lookups); {
+	case len(found) > 1:
+		return task, "is on each of " + boardNames(convert(name.lookups, func(l *taskLookup) *upstream.Board { return l.board })) + ". Pass board_id.", nil
+	case len(found) == 1:
+		return found[0], "", nil
+	case name.id == "":
+		return task, "is no task on the board " + suggest.Quote(name.lookups[0].board.Name) + ". It may have been deleted or moved; find_task looks by title.", nil
+	case !mayScan || !mayBeID(name.id):
+		return task, notATask, nil
 	}
 	task, rest, err := p.findByID(ctx, name.id, "", "")
-	if err == nil && rest != "" {
-		err = errBoardsLeft
-	}
-	return task, err
-}
-
-// problem words the errors that are about the name, and is empty for any other.
-func (n taskName) problem(err error) string {
-	typed := suggest.Quote(n.typed)
 	switch {
-	case errors.Is(err, errNoSuchTask) && n.id == "":
-		return typed + " is no task on the board " + suggest.Quote(n.lookups[0].board.Name) + ". It may have been deleted or moved; find_task looks by title."
 	case errors.Is(err, errNoSuchTask):
-		return typed + " is not the key or id of a task that this person can see. find_task looks by title."
-	case errors.Is(err, errPastTheCap):
-		return typed + " may exist, but Coline lists only a part of its board. Call find_task with words of its title."
-	case errors.Is(err, errSeveralTasks):
-		return typed + " is on each of " + boardNames(convert(n.lookups, func(l *taskLookup) *upstream.Board { return l.board })) + ". Pass board_id."
-	case errors.Is(err, errBoardsLeft):
-		return typed + " is not on the boards that one call can read. Pass its key or board_id, or call again to read more boards."
+		problem = notATask
+	case err == nil && rest != "":
+		problem = "is not on the boards that one call can read. Pass its key or board_id, or call again to read more boards."
 	}
-	return ""
+	return task, problem, err
 }

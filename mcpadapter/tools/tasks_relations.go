@@ -47,11 +47,11 @@ var _ = define(toolkit.Spec{
 	},
 }, func(ctx context.Context, call *toolkit.Call, in onTask) (taskRelationList, error) {
 	return withTask(ctx, call, in, func(t foundTask) (taskRelationList, error) {
-		groups, err := call.Coline.TaskRelations(ctx, t.Workspace, t.BoardID, t.ID)
+		groups, err := call.Coline.TaskRelations(ctx, t.workspace, t.board.ID, t.ID)
 		list := taskRelationList{[]taskRelation{}, t.link(call)}
 		add := func(relationType string, tasks ...upstream.RelatedTask) {
 			for _, related := range tasks {
-				list.Relations = append(list.Relations, asRelation(call, t.Workspace, relationType, related))
+				list.Relations = append(list.Relations, asRelation(call, t.workspace, relationType, related))
 			}
 		}
 		if groups.Parent != nil {
@@ -115,9 +115,9 @@ var _ = define(toolkit.Spec{
 		if asked.reversed {
 			relation.FromID, relation.ToID = other.ID, t.ID
 		}
-		id, err := call.Coline.AddTaskRelation(ctx, t.Workspace, t.BoardID, t.ID, relation)
-		return addedTaskRelation{asRelation(call, t.Workspace, asked.name, upstream.RelatedTask{
-			RelationID: id, ID: other.ID, BoardID: other.BoardID, Identifier: other.Identifier, Title: other.Title, IsCompleted: other.IsCompleted,
+		id, err := call.Coline.AddTaskRelation(ctx, t.workspace, t.board.ID, t.ID, relation)
+		return addedTaskRelation{asRelation(call, t.workspace, asked.name, upstream.RelatedTask{
+			RelationID: id, ID: other.ID, BoardID: other.board.ID, Identifier: other.Identifier, Title: other.Title, IsCompleted: other.IsCompleted,
 		}), t.link(call)}, err
 	})
 })
@@ -145,7 +145,7 @@ var _ = define(toolkit.Spec{
 	},
 }, func(ctx context.Context, call *toolkit.Call, in removeTaskRelationInput) (removedTaskRelation, error) {
 	return withTask(ctx, call, in.onTask, func(t foundTask) (removedTaskRelation, error) {
-		err := call.Coline.RemoveTaskRelation(ctx, t.Workspace, t.BoardID, t.ID, in.RelationID)
+		err := call.Coline.RemoveTaskRelation(ctx, t.workspace, t.board.ID, t.ID, in.RelationID)
 		return removedTaskRelation{RelationID: in.RelationID, Removed: true, URL: t.link(call)}, err
 	})
 })

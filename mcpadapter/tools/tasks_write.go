@@ -47,9 +47,9 @@ var _ = define(toolkit.Spec{
 		}
 		in.BoardID = board.ID
 	}
-	return withBoard(ctx, call, in.onBoard, func(board onBoard) (createdTask, error) {
+	return withBoard(ctx, call, &in.onBoard, func() (createdTask, error) {
 		err := fanout.All(
-			func() (err error) { input.StatusID, err = board.statusID(ctx, call, in.StatusID); return err },
+			func() (err error) { input.StatusID, err = in.statusID(ctx, call, in.StatusID); return err },
 			func() (err error) {
 				input.AssigneeIDs, err = memberIDs(ctx, call, in.Workspace, "assignee_emails", in.AssigneeEmails)
 				return err
@@ -58,13 +58,12 @@ var _ = define(toolkit.Spec{
 		if err != nil {
 			return createdTask{}, err
 		}
-		in.onBoard = board
 		return in.create(ctx, call, input)
 	})
 })
 
 func (in createTaskInput) create(ctx context.Context, call *toolkit.Call, input upstream.TaskInput) (createdTask, error) {
-	t := foundTask{onBoard: in.onBoard}
+	t := taskWithID(in.Workspace, in.BoardID, "")
 	repeat, err := in.createOnce(ctx, call, "task", in, func(ctx context.Context) (id string, err error) {
 		t.TaskDetail, err = call.Coline.CreateTask(ctx, in.Workspace, in.BoardID, input)
 		return t.ID, err
@@ -172,7 +171,7 @@ var _ = define(toolkit.Spec{
 			}
 		}
 		return deletedTask{
-			TaskID: t.ID, Identifier: t.Identifier, Title: t.Title, Deleted: true, URL: call.Coline.Link(upstream.BoardLink, t.Workspace, t.BoardID),
-		}, call.Coline.DeleteTask(ctx, t.Workspace, t.BoardID, t.ID)
+			TaskID: t.ID, Identifier: t.Identifier, Title: t.Title, Deleted: true, URL: call.Coline.Link(upstream.BoardLink, t.workspace, t.board.ID),
+		}, call.Coline.DeleteTask(ctx, t.workspace, t.board.ID, t.ID)
 	})
 })
