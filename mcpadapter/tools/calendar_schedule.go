@@ -3,7 +3,6 @@ package tools
 import (
 	"cmp"
 	"context"
-	"net/http"
 	"slices"
 	"time"
 
@@ -122,9 +121,8 @@ func (s *schedule) readWorkspaces(ctx, briefly context.Context, call *toolkit.Ca
 		case slugs[i] == named:
 			return nil, err
 		case toolkit.Forbidden(err):
-			s.gaps.Complete = false
-			s.gaps.Note.LeftOut("Events in "+slugs[i], err)
-		case upstream.HasStatus(err, http.StatusForbidden), upstream.HasStatus(err, http.StatusNotFound):
+			s.gaps.withhold("Events in "+slugs[i], err)
+		case isLasting(err):
 			s.gaps.Note.Add("The calendar of the workspace %s is closed to this person.", slugs[i])
 		default:
 			s.gaps.leaveOut("The person may also have events in the workspace %s, which could not be read. %s", slugs[i], toolkit.Explain(err).Message)

@@ -84,7 +84,7 @@ var _ = define(toolkit.Spec{
 		memory: newMemory(call, call.Coline.PersonID(), "messages", maxMessagesRemembered),
 	}
 	defer c.memory.save(ctx)
-	c.result = catchUpPage{Since: plan.Since.UTC().Format(time.RFC3339), URL: call.Coline.Link(upstream.WorkspaceLink, in.Workspace)}
+	c.result = catchUpPage{Since: plan.Since.UTC().Format(time.RFC3339), listEnd: listEnd{Complete: !plan.HasGap}, URL: call.Coline.Link(upstream.WorkspaceLink, in.Workspace)}
 	if err := c.begin(ctx); err != nil {
 		return catchUpPage{}, err
 	}
@@ -141,7 +141,7 @@ func (c *catchUp) begin(ctx context.Context) error {
 		func() error { c.countBoards(ctx); return nil },
 	)
 	if toolkit.Forbidden(err) {
-		c.forbidden("Conversations", err)
+		c.result.withhold("Conversations", err)
 		channels, dms = nil, nil
 	} else if err != nil {
 		return err
@@ -154,17 +154,17 @@ func (c *catchUp) begin(ctx context.Context) error {
 		c.plan.Steps = slices.DeleteFunc(c.plan.Steps, func(step catchUpStep) bool { return c.conversations[step.ConversationID].ID != step.ConversationID })
 		return nil
 	}
-	readable := c.call.Allowed(ctx, upstream.Get.On(upstream.KindMessage), c.workspace)
-	if readable == nil {
+	refusal := c.call.Allowed(ctx, upstream.Get.On(upstream.KindMessage), c.workspace)
+	if refusal == nil {
 		c.planConversations(listed)
 	}
 	switch {
-	case toolkit.Forbidden(readable):
-		c.forbidden("Messages", readable)
-	case readable != nil:
-		return readable
+	case toolkit.Forbidden(refusal):
+		c.result.withhold("Messages", refusal)
+	case refusal != nil:
+		return refusal
 	case nameOrEmail(c.members[c.me]) == "":
-		c.leaveOut("Mentions in older threads are left out, because the person's name could not be looked up.")
+		c.result.leaveOut("Mentions in older threads are left out, because the person's name could not be looked up.")
 	default:
 		c.planWith(scope.WorkspaceRead, searchHit)
 	}
@@ -177,7 +177,7 @@ func (c *catchUp) planWith(needed scope.Set, kind stepKind) {
 	if step := (catchUpStep{Kind: kind}); c.call.Scopes.Has(needed) {
 		c.plan.add(step)
 	} else {
-		c.leaveOut("%s are left out, because this connection lacks the scope %s.", c.describe(step), needed)
+		c.result.leaveOut("%s are left out, because this connection lacks the scope %s.", c.describe(step), needed)
 	}
 }
 
@@ -200,16 +200,6 @@ func giveOnce[Row any](c *catchUp, id string, list *[]Row, row Row) bool {
 	return true
 }
 
-func (c *catchUp) leaveOut(format string, args ...any) {
-	c.plan.HasGap = true
-	c.result.Note.Add(format, args...)
-}
-
-func (c *catchUp) forbidden(part string, err error) {
-	c.plan.HasGap = true
-	c.result.Note.LeftOut(part, err)
-}
-
 // finish says what was not read, and keeps the plan if any of that still can be.
 func (c *catchUp) finish(ctx context.Context) (_ catchUpPage, err error) {
 	r := &c.result
@@ -224,32 +214,24 @@ func (c *catchUp) finish(ctx context.Context) (_ catchUpPage, err error) {
 	}
 	if c.plan.sort(); len(c.plan.Steps) > maxPlannedSteps {
 		kept := max(maxPlannedSteps, slices.IndexFunc(c.plan.Steps, func(step catchUpStep) bool { return step.Kind > ownTasks }))
-		c.leaveOut("There are too many threads to read: %d are left out. A later since has fewer.", len(c.plan.Steps)-kept)
+		r.leaveOut("There are too many threads to read: %d are left out. A later since has fewer.", len(c.plan.Steps)-kept)
 		c.plan.Steps = c.plan.Steps[:kept]
 	}
 	if rest := c.describeRest(); rest != "" {
-		r.Note.Add("Not read yet: %s. next_cursor goes on there.", rest)
+		c.plan.HasGap = !r.Complete
+		r.leaveOut("Not read yet: %s. next_cursor goes on there.", rest)
 		r.NextCursor, err = c.plan.save(ctx, c.call, c.workspace)
 		return *r, err
 	}
 	if c.mayLackMentions() {
-		c.leaveOut("Only the first %d hits of the search for mentions were read, so one in an older thread may be missing.", len(c.plan.Hits))
+		r.leaveOut("Only the first %d hits of the search for mentions were read, so one in an older thread may be missing.", len(c.plan.Hits))
 	}
-	r.Complete = !c.plan.HasGap
-	if c.plan.HasGap && c.plan.Calls > 0 {
+	if !r.Complete && c.plan.Calls > 0 {
 		r.Note.Add("The notes of these pages say what could not be read.")
 	}
-	if quiet := len(slices.DeleteFunc(c.plan.Steps, func(step catchUpStep) bool { return !step.Quiet })); quiet > 0 {
+	if quiet := len(where(c.plan.Steps, func(step catchUpStep) bool { return step.Quiet })); quiet > 0 {
 		r.Note.Add("Conversations that Coline lists as unchanged (%d) were not read.", quiet)
 	}
 	r.Note.Add("Threads on older messages were not all read: a reply there is sure to be found only if search gives it as a mention.")
 	return *r, nil
-}
-
-func keyedBy[Item any](items []Item, key func(Item) string) map[string]Item {
-	keyed := make(map[string]Item, len(items))
-	for _, item := range items {
-		keyed[key(item)] = item
-	}
-	return keyed
 }

@@ -122,7 +122,7 @@ func (c *catchUp) planNextPage(step catchUpStep, in upstream.Conversation, page 
 	case moreIsNew && page.NextCursor != "":
 		c.plan.add(next)
 	case moreIsNew && page.MayBeCut:
-		c.leaveOut("%s may have more new messages, but Coline gave no cursor to them.", c.title(in))
+		c.result.leaveOut("%s may have more new messages, but Coline gave no cursor to them.", c.title(in))
 	case page.NextCursor == "":
 	case c.plan.Since.Sub(page.Items[0].CreatedAt) < liveThreadAge && slices.ContainsFunc(page.Items, c.isNews):
 		c.plan.add(next) // the page ends too soon after the news to show the threads that were still going on
@@ -204,15 +204,12 @@ func (c *catchUp) readThread(ctx context.Context, step catchUpStep) (finishStep,
 // report gives the new messages of a page, or of a thread if there is one, and counts them for their
 // channel. It is false if the result filled up first.
 func (c *catchUp) report(in upstream.Conversation, messages []upstream.Message, thread *upstream.Thread) bool {
-	var news []upstream.Message
 	for _, m := range messages {
 		if !c.give(in, m, thread) {
 			return false
 		}
-		if c.isNews(m) {
-			news = append(news, m)
-		}
 	}
+	news := where(messages, c.isNews)
 	if len(news) == 0 || in.Kind != upstream.ChannelKind {
 		return true
 	}

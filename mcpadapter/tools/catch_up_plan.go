@@ -104,8 +104,8 @@ func newCatchUpPlan(since, now time.Time) *catchUpPlan {
 	}
 }
 
-func (p *catchUpPlan) add(steps ...catchUpStep) {
-	p.Steps = append(p.Steps, steps...)
+func (p *catchUpPlan) add(step catchUpStep) {
+	p.Steps = append(p.Steps, step)
 }
 
 func (p *catchUpPlan) sort() {

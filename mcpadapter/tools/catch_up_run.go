@@ -52,14 +52,14 @@ func (c *catchUp) run(ctx context.Context) error {
 				again = append(again, step)
 			case toolkit.Forbidden(err):
 				step.ConversationID = "" // one sentence for all of them
-				c.forbidden(c.describe(step), err)
+				c.result.withhold(c.describe(step), err)
 			case err == nil, upstream.ItemHidden(err) && (step.ConversationID != "" || step.MessageID != ""):
 				taken++ // a public channel that the person has not joined refuses them
 			case stopsCatchUp(ctx, step, err), failures == maxFailuresNamed:
 				again, stoppedBy = append(again, step), cmp.Or(stoppedBy, err)
 			default:
 				failures++
-				c.leaveOut("%s could not be read. %s", c.describe(step), toolkit.Explain(err).Message)
+				c.result.leaveOut("%s could not be read. %s", c.describe(step), toolkit.Explain(err).Message)
 			}
 		}
 		c.plan.Steps = append(again, c.plan.Steps...)

@@ -44,7 +44,7 @@ func (c *catchUp) readTasks(ctx context.Context, step catchUpStep) (finishStep, 
 			}
 		}
 		if len(found.cut) > 0 {
-			c.leaveOut("Coline lists only a part of %s, so a task may have changed there that is not shown.", boardNames(found.cut))
+			c.result.leaveOut("Coline lists only a part of %s, so a task may have changed there that is not shown.", boardNames(found.cut))
 		}
 		if rest := all.write(found.unread); rest != "" {
 			c.plan.add(catchUpStep{Kind: ownTasks, Cursor: rest})

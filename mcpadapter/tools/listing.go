@@ -50,6 +50,12 @@ func (e *listEnd) leaveOut(format string, args ...any) {
 	e.Note.Add(format, args...)
 }
 
+// withhold tells of a gap that the operator's rules make. The part is as in [toolkit.Note.LeftOut].
+func (e *listEnd) withhold(part string, err error) {
+	e.Complete = false
+	e.Note.LeftOut(part, err)
+}
+
 // encodeCursor is for a cursor that holds a struct.
 func encodeCursor(progress any) (string, error) {
 	encoded, err := json.Marshal(progress)

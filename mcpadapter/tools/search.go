@@ -91,8 +91,11 @@ var searchItems = define(toolkit.Spec{
 	if (len(in.Types) == 0 || slices.Contains(in.Types, mailItem)) && !call.Served.Has(upstream.Get.On(upstream.KindMail)) {
 		note.Add("Mail may not have been searched, and cannot be opened: this Coline does not serve it to the gateway.")
 	}
-	next, err := progress.cursor()
-	return searchResults{results, listEnd{Complete: next == "" && note == "", NextCursor: next, Note: note}}, err
+	end := listEnd{Complete: len(progress.Waiting) == 0 && note == "", Note: note}
+	if len(progress.Waiting) > 0 {
+		end.NextCursor, err = encodeCursor(progress)
+	}
+	return searchResults{results, end}, err
 })
 
 func (in searchInput) query() upstream.SearchQuery {

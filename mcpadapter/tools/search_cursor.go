@@ -1,7 +1,6 @@
 package tools
 
 import (
-	"net/http"
 	"slices"
 	"strings"
 
@@ -38,14 +37,6 @@ func (p *searchProgress) resume(cursor string) error {
 	return nil
 }
 
-// cursor is empty when no workspace has more to give.
-func (p *searchProgress) cursor() (string, error) {
-	if len(p.Waiting) == 0 {
-		return "", nil
-	}
-	return encodeCursor(p)
-}
-
 // take removes the workspaces whose turn it is.
 func (p *searchProgress) take(most int) []searchPlace {
 	count := min(most, len(p.Waiting))
@@ -69,7 +60,7 @@ func (p *searchProgress) advance(asked []searchPlace, pages []fanout.Outcome[ups
 		switch page, err := pages[i].Result, pages[i].Err; {
 		case toolkit.Forbidden(err):
 			note.LeftOut("Results from "+at.Workspace, err)
-		case upstream.HasStatus(err, http.StatusForbidden), upstream.HasStatus(err, http.StatusNotFound):
+		case isLasting(err):
 			p.Closed = append(p.Closed, at.Workspace)
 		case err != nil:
 			p.Waiting = append(p.Waiting, searchPlace{at.Workspace, at.Cursor, true})

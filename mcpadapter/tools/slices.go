@@ -30,6 +30,15 @@ func distinctBy[Item any, Key comparable](items []Item, key func(Item) Key) []It
 	})
 }
 
+// keyedBy keeps the last item of each key.
+func keyedBy[Item any](items []Item, key func(Item) string) map[string]Item {
+	keyed := make(map[string]Item, len(items))
+	for _, item := range items {
+		keyed[key(item)] = item
+	}
+	return keyed
+}
+
 // edited returns current without removals and with additions, each item once. It is never nil.
 func edited(current, additions, removals []string, same func(a, b string) bool) []string {
 	result := make([]string, 0, len(current)+len(additions))

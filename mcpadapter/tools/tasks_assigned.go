@@ -77,7 +77,7 @@ func countOpen(tasks []upstream.TaskDetail) string {
 	if len(tasks) == 0 {
 		return ""
 	}
-	return strconv.Itoa(len(slices.DeleteFunc(slices.Clone(tasks), func(t upstream.TaskDetail) bool { return t.IsCompleted })))
+	return strconv.Itoa(len(where(tasks, func(t upstream.TaskDetail) bool { return !t.IsCompleted })))
 }
 
 // onePage puts off the boards whose tasks are likely to overfill the page. A caller who has come for a second page

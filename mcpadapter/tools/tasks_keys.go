@@ -62,13 +62,9 @@ func splitKeys(boards []upstream.Board, text string) (keys []taskKey, rest []str
 		if found == nil && !slices.Contains([]string{"and", "or", ""}, strings.ToLower(bareKey(tokens[i]))) {
 			rest = append(rest, tokens[i])
 		}
-		for _, key := range found {
-			if !slices.Contains(keys, key) {
-				keys = append(keys, key)
-			}
-		}
+		keys = append(keys, found...)
 	}
-	return keys, rest
+	return distinctBy(keys, taskKey.field), rest
 }
 
 // mayBeID keeps a title, or a key with an unknown prefix such as "XYZ-1", from being sought on every board.

@@ -39,8 +39,6 @@ type myTaskRow struct {
 	Workspace string `json:"workspace"`
 
 	order string
-	board *upstream.Board
-	scan  *myTasksScan
 }
 
 var _ = define(toolkit.Spec{
@@ -96,16 +94,16 @@ type myTasksRound struct {
 
 	rows []myTaskRow
 	// scans are the parts that were read, and later those that were not.
-	scans []*myTasksScan
+	scans []myTasksScan
 	later []myTasksPart
-	note  toolkit.Note
+	// end is complete unless this page or an earlier one has left something out for good.
+	end listEnd
 }
 
 type myTasksScan struct {
 	myTasksPart
-	sets boardSets
-	// withMore are the boards of the rows that the page has no room for.
-	withMore []*upstream.Board
+	all   boardSets
+	tasks []foundTask
 }
 
 func (r *myTasksRound) begin(ctx context.Context, call *toolkit.Call) error {
@@ -135,6 +133,7 @@ func (r *myTasksRound) begin(ctx context.Context, call *toolkit.Call) error {
 func (r *myTasksRound) read(ctx context.Context, call *toolkit.Call) error {
 	var failure, stranger error
 	outOfReads := false
+	r.end.Complete = !r.Gap
 	for i, part := range r.Parts {
 		outOfReads = i > 0 && call.ReadsLeft() < readsToOpenWorkspace
 		if outOfReads || part.After == "" && r.Parts[0].After != "" {
@@ -151,14 +150,12 @@ func (r *myTasksRound) read(ctx context.Context, call *toolkit.Call) error {
 		switch failure = cmp.Or(failure, err); {
 		case err == nil:
 		case toolkit.Forbidden(err):
-			r.Gap = true
-			r.note.LeftOut("Tasks in "+part.Workspace, err)
+			r.end.withhold("Tasks in "+part.Workspace, err)
 		case isLasting(err):
-			r.Gap = true
-			r.note.Add("The workspace %s is left out. %s", part.Workspace, toolkit.Explain(err).Message)
+			r.end.leaveOut("The workspace %s is left out. %s", part.Workspace, toolkit.Explain(err).Message)
 		default:
 			r.later = append(r.later, part)
-			r.note.Add("The workspace %s could not be read; next_cursor tries it again. %s", part.Workspace, toolkit.Explain(err).Message)
+			r.end.Note.Add("The workspace %s could not be read; next_cursor tries it again. %s", part.Workspace, toolkit.Explain(err).Message)
 		}
 	}
 	switch {
@@ -183,13 +180,14 @@ func (r *myTasksRound) readPart(ctx context.Context, call *toolkit.Call, part my
 	if len(found.unread) > 0 {
 		r.later = append(r.later, myTasksPart{part.Workspace, all.write(found.unread), part.After})
 	}
-	r.scans, r.Gap = append(r.scans, &myTasksScan{myTasksPart: part, sets: all}), r.Gap || len(found.cut) > 0
+	r.end.Complete = r.end.Complete && len(found.cut) == 0
 	if gaps := found.gaps(); gaps != "" {
-		r.note.Add("In %s: %s", part.Workspace, gaps)
+		r.end.Note.Add("In %s: %s", part.Workspace, gaps)
 	}
 	tasks := slices.DeleteFunc(found.tasks, func(t foundTask) bool { return !r.states.takes(&t.Task) || orderByDue(&t.Task) <= part.After })
+	r.scans = append(r.scans, myTasksScan{part, all, tasks})
 	for i, row := range boardTaskRows(ctx, call, part.Workspace, tasks) {
-		r.rows = append(r.rows, myTaskRow{row, part.Workspace, orderByDue(&tasks[i].Task), tasks[i].board, r.scans[len(r.scans)-1]})
+		r.rows = append(r.rows, myTaskRow{row, part.Workspace, orderByDue(&tasks[i].Task)})
 	}
 	return nil
 }
@@ -209,34 +207,30 @@ func orderByDue(t *upstream.Task) string {
 	return due + strconv.Itoa(urgency) + t.ID
 }
 
-func (r *myTasksRound) page() (list myTaskList, err error) {
+func (r *myTasksRound) page() (_ myTaskList, err error) {
 	slices.SortFunc(r.rows, func(a, b myTaskRow) int { return cmp.Compare(a.order, b.order) })
 	shown := r.rows[:min(len(r.rows), cmp.Or(r.in.Limit, defaultTasksPerPage))]
 	shown = append([]myTaskRow{}, shown[:fit.Fill(fit.NewRoom(fit.RoomTokens), shown)]...)
-	for _, row := range r.rows[len(shown):] {
-		row.scan.withMore = append(row.scan.withMore, row.board)
-	}
-	r.Parts = nil
+	r.Parts, r.Gap = nil, !r.end.Complete
 	for _, scan := range r.scans {
-		if len(scan.withMore) > 0 {
-			r.Parts = append(r.Parts, myTasksPart{scan.Workspace, scan.sets.write(scan.withMore), max(scan.After, shown[len(shown)-1].order)})
+		if left := where(scan.tasks, func(t foundTask) bool { return orderByDue(&t.Task) > shown[len(shown)-1].order }); len(left) > 0 {
+			boards := convert(left, func(t foundTask) *upstream.Board { return t.board })
+			r.Parts = append(r.Parts, myTasksPart{scan.Workspace, scan.all.write(boards), max(scan.After, shown[len(shown)-1].order)})
 		}
 	}
-	if unopened := slices.DeleteFunc(slices.Clone(r.later), func(part myTasksPart) bool { return part.Boards != "" }); len(unopened) > 0 {
-		r.note.Add("Not on this page: the workspaces %s.", excerpt(strings.Join(convert(unopened, func(part myTasksPart) string { return part.Workspace }), ", ")))
+	if unopened := where(r.later, func(part myTasksPart) bool { return part.Boards == "" }); len(unopened) > 0 {
+		r.end.Note.Add("Not on this page: the workspaces %s.", excerpt(strings.Join(convert(unopened, func(part myTasksPart) string { return part.Workspace }), ", ")))
 	}
 	if len(r.later) > 0 {
-		r.note.Add("Later pages may hold tasks that are due sooner.")
+		r.end.Note.Add("Later pages may hold tasks that are due sooner.")
 	}
-	if r.Gap && r.note == "" {
-		r.note.Add("An earlier page says what is left out.")
+	if r.Gap && r.end.Note == "" {
+		r.end.Note.Add("An earlier page says what is left out.")
 	}
-	if r.states.note != "" {
-		r.note.Add("%s", r.states.note)
-	}
+	r.end.Note.AddOnce(string(r.states.note))
 	if r.Parts = append(r.Parts, r.later...); len(r.Parts) > 0 {
-		list.NextCursor, err = encodeCursor(r.myTasksProgress)
+		r.end.Complete = false
+		r.end.NextCursor, err = encodeCursor(r.myTasksProgress)
 	}
-	list.Tasks, list.Complete, list.Note = shown, len(r.Parts) == 0 && !r.Gap, r.note
-	return list, err
+	return myTaskList{shown, r.end}, err
 }
