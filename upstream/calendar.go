@@ -70,6 +70,13 @@ type Occurrence struct {
 	AttendeeCount int    `json:"attendeeCount"`
 	// BoardID is set on a task.
 	BoardID string `json:"taskboardId" coline:"optional"`
+	// Workspace is the one whose list gave it, as that was named. It is empty in the combined schedule.
+	Workspace string `json:"-"`
+}
+
+// TakesTime is false for what will not take place, or not with this person.
+func (o *Occurrence) TakesTime() bool {
+	return o.Status != EventCanceled && o.MyResponse != Declined
 }
 
 // MayBeSynced reports whether an event on which the person has no attendee row may still be theirs, as one
@@ -98,6 +105,7 @@ func (s *Session) Agenda(ctx context.Context, workspace string, start, end time.
 		return fetch(ctx, s, routeEvents.at(workspace).between(start, end))
 	})
 	for i := range items {
+		items[i].Workspace = workspace
 		if id := items[i].BoardID; id != "" && !slices.Contains(boardIDs, id) {
 			boardIDs = append(boardIDs, id)
 		}

@@ -18,11 +18,13 @@ type attendeeEdit struct {
 	outsiders []string
 	before    upstream.Event
 	members   roster
+	// removed are the people whom fill takes off the event.
+	removed []upstream.Attendee
 }
 
 func newAttendeeEdit(change listChange, outsiders []string, before upstream.Event, members roster) attendeeEdit {
 	change.set, change.add, change.remove = convert(change.set, bareEmail), convert(change.add, bareEmail), convert(change.remove, bareEmail)
-	return attendeeEdit{change, convert(outsiders, bareEmail), before, members}
+	return attendeeEdit{listChange: change, outsiders: convert(outsiders, bareEmail), before: before, members: members}
 }
 
 // attendeeKey is the email, or the user id of a teammate whose email Coline left out.
@@ -30,28 +32,20 @@ func attendeeKey(a upstream.Attendee) string {
 	return strings.ToLower(cmp.Or(a.Email(), a.UserID))
 }
 
-func attendeesByKey(attendees []upstream.Attendee) map[string]upstream.Attendee {
-	byKey := make(map[string]upstream.Attendee, len(attendees))
-	for _, a := range attendees {
-		byKey[attendeeKey(a)] = a
-	}
-	return byKey
-}
-
-// fill sets only the lists that change, and returns the people whom that takes off the event.
-func (e attendeeEdit) fill(input *upstream.EventInput) (removed []upstream.Attendee, err error) {
+// fill sets only the lists that change.
+func (e *attendeeEdit) fill(input *upstream.EventInput) error {
 	if !e.asked() {
-		return nil, nil
+		return nil
 	}
-	current := attendeesByKey(e.before.Attendees)
+	current := keyedBy(e.before.Attendees, attendeeKey)
 	after, err := e.result(current)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	kept := attendeesByKey(after)
-	removed = slices.DeleteFunc(slices.Clone(e.before.Attendees), func(a upstream.Attendee) bool { return kept[attendeeKey(a)] == a })
-	added := slices.DeleteFunc(slices.Clone(after), func(a upstream.Attendee) bool { return current[attendeeKey(a)] == a })
-	for _, a := range slices.Concat(added, removed) {
+	kept := keyedBy(after, attendeeKey)
+	e.removed = where(e.before.Attendees, func(a upstream.Attendee) bool { return kept[attendeeKey(a)] != a })
+	added := where(after, func(a upstream.Attendee) bool { return current[attendeeKey(a)] != a })
+	for _, a := range slices.Concat(added, e.removed) {
 		if a.IsGuest() {
 			input.Guests = []upstream.Guest{}
 		} else {
@@ -59,7 +53,7 @@ func (e attendeeEdit) fill(input *upstream.EventInput) (removed []upstream.Atten
 		}
 	}
 	if _, unnamed := current[""]; unnamed && input.Guests != nil {
-		return nil, toolkit.Refuse("attendees: Coline did not report the emails of this event's outside guests, so changing them could erase some. " +
+		return toolkit.Refuse("attendees: Coline did not report the emails of this event's outside guests, so changing them could erase some. " +
 			"The person can do it in Coline itself.")
 	}
 	for _, a := range after {
@@ -70,11 +64,11 @@ func (e attendeeEdit) fill(input *upstream.EventInput) (removed []upstream.Atten
 			input.AttendeeIDs = append(input.AttendeeIDs, a.UserID)
 		}
 	}
-	return removed, nil
+	return nil
 }
 
 // result returns everyone who is to be on the event. The organizer always is.
-func (e attendeeEdit) result(current map[string]upstream.Attendee) ([]upstream.Attendee, error) {
+func (e *attendeeEdit) result(current map[string]upstream.Attendee) ([]upstream.Attendee, error) {
 	if e.before.Attendees == nil {
 		return nil, toolkit.Refuse("attendees: Coline did not report the current ones, so a change could erase others. The person can do it in Coline itself.")
 	}
@@ -99,7 +93,7 @@ func (e attendeeEdit) result(current map[string]upstream.Attendee) ([]upstream.A
 	return after, nil
 }
 
-func (e attendeeEdit) checkNew(field string, emails []string, current map[string]upstream.Attendee) error {
+func (e *attendeeEdit) checkNew(field string, emails []string, current map[string]upstream.Attendee) error {
 	for _, email := range emails {
 		switch _, listed := current[strings.ToLower(email)]; {
 		case listed || e.members.withEmail(email) != nil:
@@ -116,7 +110,7 @@ func (e attendeeEdit) checkNew(field string, emails []string, current map[string
 	return nil
 }
 
-func (e attendeeEdit) checkRemovals(current map[string]upstream.Attendee) error {
+func (e *attendeeEdit) checkRemovals(current map[string]upstream.Attendee) error {
 	for _, email := range e.remove {
 		switch a, listed := current[strings.ToLower(email)]; {
 		case e.before.IsOrganizer(a):

@@ -38,8 +38,7 @@ func (r *eventResult) noteClashes(ctx context.Context, call *toolkit.Call, works
 	ctx, cancel := context.WithTimeout(ctx, 2*elsewhereTimeout)
 	defer cancel()
 	times := timesOf(&event.EventBasics)
-	first := placedOccurrence{&upstream.Occurrence{EventBasics: event.EventBasics}, workspace}
-	within := first.spanIn(times.zone)
+	within := spanOf(&event.EventBasics, times.zone)
 	if event.Recurrence.Repeats() {
 		within.start = when.Latest(within.start, time.Now())
 	}
@@ -53,8 +52,8 @@ func (r *eventResult) noteClashes(ctx context.Context, call *toolkit.Call, works
 		r.Note.LeftOut("Clashes", err)
 		return
 	}
-	clashes := found.clashesWith(first, times.zone)
-	r.Clashes = convert(clashes[:min(len(clashes), maxClashesShown)], func(o placedOccurrence) eventElsewhere { return o.row(call, workspace, times.zone) })
+	clashes := found.clashesWith(&event.EventBasics, workspace, times.zone)
+	r.Clashes = convert(clashes[:min(len(clashes), maxClashesShown)], func(o upstream.Occurrence) eventElsewhere { return occurrenceRow(call, &o, workspace, times.zone) })
 	if len(clashes) > 0 {
 		r.Note.Add("The event is saved, but overlaps the person's own events (%d; clashes has the first). Tell them; find_time gives free times.", len(clashes))
 	}
@@ -64,23 +63,16 @@ func (r *eventResult) noteClashes(ctx context.Context, call *toolkit.Call, works
 }
 
 // clashesWith takes the later occurrences of a series from Coline's own list.
-func (s schedule) clashesWith(first placedOccurrence, zone *time.Location) (clashes []placedOccurrence) {
-	listed := slices.ContainsFunc(s.mine, func(o placedOccurrence) bool { return o.ID == first.ID })
-	isSame := func(o placedOccurrence) bool {
+func (s schedule) clashesWith(first *upstream.EventBasics, workspace string, zone *time.Location) []upstream.Occurrence {
+	listed := slices.ContainsFunc(s.mine, func(o upstream.Occurrence) bool { return o.ID == first.ID })
+	isSame := func(o upstream.Occurrence) bool {
 		// Coline may give the occurrences of a series ids of their own.
-		return o.ID == first.ID || first.Recurrence.Repeats() && o.workspace == first.workspace && o.Title == first.Title &&
+		return o.ID == first.ID || first.Recurrence.Repeats() && o.Workspace == workspace && o.Title == first.Title &&
 			o.Recurrence.Frequency == first.Recurrence.Frequency && !listed
 	}
-	taken := []span{first.spanIn(zone)}
-	for _, o := range s.mine {
-		if isSame(o) {
-			taken = append(taken, o.spanIn(zone))
-		}
-	}
-	for _, o := range s.mine {
-		if o.takesTime() && !isSame(o) && slices.ContainsFunc(taken, o.spanIn(zone).overlaps) {
-			clashes = append(clashes, o)
-		}
-	}
-	return clashes
+	taken := convert(where(s.mine, isSame), func(o upstream.Occurrence) span { return spanOf(&o.EventBasics, zone) })
+	taken = append(taken, spanOf(first, zone))
+	return where(s.mine, func(o upstream.Occurrence) bool {
+		return o.TakesTime() && !isSame(o) && slices.ContainsFunc(taken, spanOf(&o.EventBasics, zone).overlaps)
+	})
 }

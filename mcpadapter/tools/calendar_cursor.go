@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/colineapp/coline-gateway/internal/toolkit"
+	"github.com/colineapp/coline-gateway/upstream"
 )
 
 // eventCursor names the first occurrence of a page. An offset would not do: the workspaces that answer
@@ -34,7 +35,7 @@ func parseEventCursor(text string) (eventCursor, error) {
 	return eventCursor{startMillis, id, afterGap}, nil
 }
 
-func (o placedOccurrence) position() eventCursor {
+func positionOf(o *upstream.Occurrence) eventCursor {
 	return eventCursor{startMillis: o.StartsAt.UnixMilli(), eventID: o.ID}
 }
 
@@ -43,16 +44,16 @@ func (c eventCursor) compare(other eventCursor) int {
 }
 
 // cut returns the page of a sorted list that begins here, and the cursor of the next if there is one.
-func (c eventCursor) cut(sorted []placedOccurrence, limit int, hasGap bool) (page []placedOccurrence, next string) {
-	first, _ := slices.BinarySearchFunc(sorted, c, func(o placedOccurrence, c eventCursor) int { return o.position().compare(c) })
+func (c eventCursor) cut(sorted []upstream.Occurrence, limit int, hasGap bool) (page []upstream.Occurrence, next string) {
+	first, _ := slices.BinarySearchFunc(sorted, c, func(o upstream.Occurrence, c eventCursor) int { return positionOf(&o).compare(c) })
 	page = sorted[first:]
 	// A cursor cannot part occurrences with one position, so they stay together.
-	for limit < len(page) && page[limit].position() == page[limit-1].position() {
+	for limit < len(page) && positionOf(&page[limit]) == positionOf(&page[limit-1]) {
 		limit++
 	}
 	if limit >= len(page) {
 		return page, ""
 	}
-	following := page[limit].position()
+	following := positionOf(&page[limit])
 	return page[:limit], fmt.Sprintf("%d:%t:%s", following.startMillis, hasGap, following.eventID)
 }

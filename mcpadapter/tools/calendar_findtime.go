@@ -155,15 +155,15 @@ type slotSearch struct {
 	// from is where it began once the person's own events were taken out.
 	from time.Time
 	// unread holds the occurrences that overlap free time and whose attendees are not known, earliest first.
-	unread []placedOccurrence
+	unread []upstream.Occurrence
 }
 
 func (s *slotSearch) begin(found schedule, note *toolkit.Note) {
 	others, allDay := found.others, 0
 	for _, o := range found.mine {
-		if !o.takesTime() {
+		if !o.TakesTime() {
 			others = append(others, o) // an attendee may still go to what the person has declined
-		} else if s.take(o.spanIn(s.zone)) && o.IsAllDay {
+		} else if s.take(spanOf(&o.EventBasics, s.zone)) && o.IsAllDay {
 			allDay++
 		}
 	}
@@ -175,8 +175,10 @@ func (s *slotSearch) begin(found schedule, note *toolkit.Note) {
 	}
 	s.from = s.free[0].start
 	note.Add("Others' private events cannot be seen, nor meetings that are only for their invitees, so an attendee may still be busy. create_event reports whom Coline shows as busy.")
-	s.unread = slices.DeleteFunc(others, func(o placedOccurrence) bool { return o.Status == upstream.EventCanceled || o.workspace == "" })
-	slices.SortStableFunc(s.unread, func(a, b placedOccurrence) int { return a.spanIn(s.zone).start.Compare(b.spanIn(s.zone).start) })
+	s.unread = slices.DeleteFunc(others, func(o upstream.Occurrence) bool { return o.Status == upstream.EventCanceled || o.Workspace == "" })
+	slices.SortStableFunc(s.unread, func(a, b upstream.Occurrence) int {
+		return spanOf(&a.EventBasics, s.zone).start.Compare(spanOf(&b.EventBasics, s.zone).start)
+	})
 	s.dropHarmless()
 }
 
@@ -193,13 +195,15 @@ func (s *slotSearch) take(busy span) (took bool) {
 }
 
 func (s *slotSearch) dropHarmless() {
-	s.unread = slices.DeleteFunc(s.unread, func(o placedOccurrence) bool { return !slices.ContainsFunc(s.free, o.spanIn(s.zone).overlaps) })
+	s.unread = slices.DeleteFunc(s.unread, func(o upstream.Occurrence) bool {
+		return !slices.ContainsFunc(s.free, spanOf(&o.EventBasics, s.zone).overlaps)
+	})
 }
 
 // horizon is the moment before which free is known to be right.
 func (s *slotSearch) horizon() time.Time {
 	if len(s.unread) > 0 {
-		return s.unread[0].spanIn(s.zone).start
+		return spanOf(&s.unread[0].EventBasics, s.zone).start
 	}
 	return s.free[len(s.free)-1].end
 }
@@ -216,18 +220,13 @@ func (s *slotSearch) certain() (gaps []span) {
 
 func (s *slotSearch) readAttendees(ctx context.Context, call *toolkit.Call, note *toolkit.Note) error {
 	for len(s.unread) > 0 && len(s.certain()) < s.limit {
-		var batch []placedOccurrence
-		for _, o := range s.unread {
-			if len(batch) < min(fanout.Width, call.ReadsLeft()) && !slices.ContainsFunc(batch, func(b placedOccurrence) bool { return b.ID == o.ID }) {
-				batch = append(batch, o)
-			}
-		}
-		if batch == nil {
+		batch := distinctBy(s.unread, func(o upstream.Occurrence) string { return o.ID })
+		if batch = batch[:min(len(batch), fanout.Width, call.ReadsLeft())]; len(batch) == 0 {
 			return nil
 		}
 		var failure error
 		inTheWay := map[string]bool{}
-		for i, read := range fanout.Each(batch, func(o placedOccurrence) (upstream.Event, error) { return call.Coline.Event(ctx, o.workspace, o.ID) }) {
+		for i, read := range fanout.Each(batch, func(o upstream.Occurrence) (upstream.Event, error) { return call.Coline.Event(ctx, o.Workspace, o.ID) }) {
 			if read.Err != nil && !upstream.ItemHidden(read.Err) && !toolkit.Forbidden(read.Err) {
 				failure = cmp.Or(failure, read.Err)
 				continue
@@ -236,10 +235,10 @@ func (s *slotSearch) readAttendees(ctx context.Context, call *toolkit.Call, note
 			// An event that is listed but will not open could be anyone's.
 			inTheWay[batch[i].ID] = read.Err != nil || slices.ContainsFunc(s.attendees, read.Result.TakesTimeOf)
 		}
-		s.unread = slices.DeleteFunc(s.unread, func(o placedOccurrence) bool {
+		s.unread = slices.DeleteFunc(s.unread, func(o upstream.Occurrence) bool {
 			blocks, known := inTheWay[o.ID]
 			if blocks {
-				s.take(o.spanIn(s.zone))
+				s.take(spanOf(&o.EventBasics, s.zone))
 			}
 			return known
 		})

@@ -79,8 +79,8 @@ func guestMailStatus(mail upstream.GuestMail) string {
 }
 
 // invites covers the people whom the call named, and the guests who are emailed because of it.
-func (e attendeeEdit) invites(reply upstream.EventReply) []eventInvite {
-	before, after := attendeesByKey(e.before.Attendees), attendeesByKey(reply.Event.Attendees)
+func (e *attendeeEdit) invites(reply upstream.EventReply) []eventInvite {
+	before, after := keyedBy(e.before.Attendees, attendeeKey), keyedBy(reply.Event.Attendees, attendeeKey)
 	_, someUnnamed := after[""]
 	emails := edited(reply.GuestMail.Recipients, slices.Concat(e.set, e.add), nil, strings.EqualFold)
 	invites := make([]eventInvite, len(emails))
@@ -116,7 +116,7 @@ func explainGuests(err error, input upstream.EventInput) error {
 
 // noteRemovals says who is gone, since a replaced list can drop people whom the caller forgot.
 func (r *eventResult) noteRemovals(removed []upstream.Attendee, after upstream.Event) {
-	remaining := attendeesByKey(after.Attendees)
+	remaining := keyedBy(after.Attendees, attendeeKey)
 	var gone, still []string
 	for _, a := range removed {
 		if _, listed := remaining[attendeeKey(a)]; listed {

@@ -71,8 +71,8 @@ var _ = define(toolkit.Spec{
 		gaps.leaveOut("An earlier page lacked some workspace's events. Start again without cursor to get them.")
 	}
 	shown, _ := from.cut(found, cmp.Or(in.Limit, 100), false)
-	rows := convert(shown, func(o placedOccurrence) eventElsewhere {
-		row := o.row(call, in.Workspace, within.zone)
+	rows := convert(shown, func(o upstream.Occurrence) eventElsewhere {
+		row := occurrenceRow(call, &o, in.Workspace, within.zone)
 		if within.zone != nil {
 			row.TimeZone = ""
 		}
@@ -95,18 +95,18 @@ var _ = define(toolkit.Spec{
 })
 
 // gather returns the occurrences to show, in order, and says what it left out.
-func (in listEventsInput) gather(ctx context.Context, call *toolkit.Call, within eventRange) ([]placedOccurrence, listEnd, error) {
+func (in listEventsInput) gather(ctx context.Context, call *toolkit.Call, within eventRange) ([]upstream.Occurrence, listEnd, error) {
 	if in.Calendars == "workspace" {
 		start, end := within.toAsk()
-		found, err := readOccurrences(ctx, call, in.Workspace, start, end)
-		found = slices.DeleteFunc(found, func(o placedOccurrence) bool { return !within.holds(o.Occurrence) })
+		found, err := call.Coline.Occurrences(ctx, in.Workspace, start, end)
+		found = slices.DeleteFunc(found, func(o upstream.Occurrence) bool { return !within.holds(&o) })
 		sortOccurrences(found)
 		return found, listEnd{Complete: true}, err
 	}
 	found, err := readSchedule(ctx, call, in.Workspace, within)
 	others := map[string]int{}
 	for _, o := range found.others {
-		others[o.workspace]++
+		others[o.Workspace]++
 	}
 	for _, workspace := range slices.Sorted(maps.Keys(others)) {
 		found.gaps.Note.Add("Left out: %d in %s that this person can see but is not on.", others[workspace], workspace)

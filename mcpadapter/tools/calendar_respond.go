@@ -32,10 +32,7 @@ var _ = define(toolkit.Spec{
 	},
 }, locking(func(ctx context.Context, call *toolkit.Call, in respondToEventInput) (eventResult, error) {
 	event, err := call.Coline.Event(ctx, in.Workspace, in.EventID)
-	if err == nil {
-		err = in.requireSeries(call, event, in.Series)
-	}
-	if err != nil {
+	if err = cmp.Or(err, in.requireSeries(call, event, in.Series)); err != nil {
 		return eventResult{}, err
 	}
 	reply, err := in.respond(ctx, call)

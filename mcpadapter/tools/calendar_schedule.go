@@ -14,27 +14,15 @@ import (
 // elsewhereTimeout is how long a schedule waits for the workspaces that were not named.
 const elsewhereTimeout = 5 * time.Second
 
-// placedOccurrence is an occurrence with the workspace that it is in, which is empty if only the
-// person's combined schedule shows it.
-type placedOccurrence struct {
-	*upstream.Occurrence
-	workspace string
-}
-
-// row shows the occurrence in a zone, or with none in its own. Its link is into the named workspace if its own is not known.
-func (o placedOccurrence) row(call *toolkit.Call, named string, zone *time.Location) eventElsewhere {
+// occurrenceRow shows an occurrence in a zone, or with none in its own. Its link is into the named workspace if its own is not known.
+func occurrenceRow(call *toolkit.Call, o *upstream.Occurrence, named string, zone *time.Location) eventElsewhere {
 	times := timesOf(&o.EventBasics)
-	return eventElsewhere{o.workspace, newEventRow(call, cmp.Or(o.workspace, named), &o.EventBasics, times.in(cmp.Or(zone, times.zone)), o.MyResponse)}
-}
-
-// takesTime is false for what will not take place, or not with this person.
-func (o placedOccurrence) takesTime() bool {
-	return o.Status != upstream.EventCanceled && o.MyResponse != upstream.Declined
+	return eventElsewhere{o.Workspace, newEventRow(call, cmp.Or(o.Workspace, named), &o.EventBasics, times.in(cmp.Or(zone, times.zone)), o.MyResponse)}
 }
 
 // schedule is what a person can see in a range, earliest first.
 type schedule struct {
-	mine, others []placedOccurrence
+	mine, others []upstream.Occurrence
 	// gaps says what could not be read.
 	gaps listEnd
 }
@@ -45,8 +33,7 @@ func readSchedule(ctx context.Context, call *toolkit.Call, workspace string, wit
 	defer cancel()
 	s := schedule{gaps: listEnd{Complete: true}}
 	start, end := within.toAsk()
-	var visible []placedOccurrence
-	var combined []upstream.Occurrence
+	var visible, combined []upstream.Occurrence
 	var served bool
 	err := fanout.All(
 		func() (err error) {
@@ -63,10 +50,10 @@ func readSchedule(ctx context.Context, call *toolkit.Call, workspace string, wit
 		scheduled[o.ID] = true
 	}
 	// What the combined schedule covers is not published, so it counts only if it has all that the person attends.
-	served = served && !slices.ContainsFunc(visible, func(o placedOccurrence) bool { return o.MyResponse != "" && o.takesTime() && !scheduled[o.ID] })
+	served = served && !slices.ContainsFunc(visible, func(o upstream.Occurrence) bool { return o.MyResponse != "" && o.TakesTime() && !scheduled[o.ID] })
 	for _, o := range visible {
 		switch listed[o.ID] = true; {
-		case !within.holds(o.Occurrence):
+		case !within.holds(&o):
 		case o.MyResponse != "" || scheduled[o.ID] || !served && o.MayBeSynced():
 			s.mine = append(s.mine, o)
 		default:
@@ -93,12 +80,10 @@ func (s *schedule) addUnlisted(ctx context.Context, call *toolkit.Call, unlisted
 		s.gaps.leaveOut("Events whose workspace is not known are left out.")
 		return
 	}
-	for i := range unlisted {
-		s.mine = append(s.mine, placedOccurrence{Occurrence: &unlisted[i]})
-	}
+	s.mine = append(s.mine, unlisted...)
 }
 
-func (s *schedule) readWorkspaces(ctx, briefly context.Context, call *toolkit.Call, named string, start, end time.Time) (visible []placedOccurrence, err error) {
+func (s *schedule) readWorkspaces(ctx, briefly context.Context, call *toolkit.Call, named string, start, end time.Time) (visible []upstream.Occurrence, err error) {
 	slugs := []string{named}
 	all, err := call.Coline.Workspaces().Recent(briefly)
 	if err != nil {
@@ -109,11 +94,11 @@ func (s *schedule) readWorkspaces(ctx, briefly context.Context, call *toolkit.Ca
 			slugs = append(slugs, workspace.Slug)
 		}
 	}
-	for i, answer := range fanout.Each(slugs, func(slug string) ([]placedOccurrence, error) {
+	for i, answer := range fanout.Each(slugs, func(slug string) ([]upstream.Occurrence, error) {
 		if slug == named {
-			return readOccurrences(ctx, call, slug, start, end)
+			return call.Coline.Occurrences(ctx, slug, start, end)
 		}
-		return readOccurrences(briefly, call, slug, start, end)
+		return call.Coline.Occurrences(briefly, slug, start, end)
 	}) {
 		switch err := answer.Err; {
 		case err == nil:
@@ -131,21 +116,8 @@ func (s *schedule) readWorkspaces(ctx, briefly context.Context, call *toolkit.Ca
 	return visible, nil
 }
 
-func readOccurrences(ctx context.Context, call *toolkit.Call, workspace string, start, end time.Time) ([]placedOccurrence, error) {
-	found, err := call.Coline.Occurrences(ctx, workspace, start, end)
-	return placedIn(workspace, found), err
-}
-
-func placedIn(workspace string, found []upstream.Occurrence) []placedOccurrence {
-	placed := make([]placedOccurrence, len(found))
-	for i := range found {
-		placed[i] = placedOccurrence{&found[i], workspace}
-	}
-	return placed
-}
-
-func sortOccurrences(occurrences []placedOccurrence) {
-	slices.SortFunc(occurrences, func(a, b placedOccurrence) int { return a.position().compare(b.position()) })
+func sortOccurrences(occurrences []upstream.Occurrence) {
+	slices.SortFunc(occurrences, func(a, b upstream.Occurrence) int { return positionOf(&a).compare(positionOf(&b)) })
 }
 
 // span is a stretch of time, without its end.
@@ -153,9 +125,9 @@ type span struct {
 	start, end time.Time
 }
 
-// spanIn places an all-day event by its dates, as a person in that zone sees it.
-func (o placedOccurrence) spanIn(zone *time.Location) span {
-	start, end := timesOf(&o.EventBasics).in(zone).moments()
+// spanOf places an all-day event by its dates, as a person in that zone sees it.
+func spanOf(event *upstream.EventBasics, zone *time.Location) span {
+	start, end := timesOf(event).in(zone).moments()
 	return span{start, end}
 }
 

@@ -78,7 +78,7 @@ var _ = define(toolkit.Spec{
 	}
 	change := listChange{field: "attendees", set: in.Attendees, add: in.OutsideGuests}
 	edit := newAttendeeEdit(change, in.OutsideGuests, upstream.Event{Attendees: []upstream.Attendee{}}, members)
-	if _, err := edit.fill(&input); err != nil {
+	if err := edit.fill(&input); err != nil {
 		return eventResult{}, err
 	}
 	var reply upstream.EventReply
@@ -141,13 +141,12 @@ var _ = define(toolkit.Spec{
 	if err := spellOutMe(ctx, call, in.Workspace, in.Attendees, in.AddAttendees, in.RemoveAttendees); err != nil {
 		return eventResult{}, err
 	}
-	saved, err := in.save(ctx, call, args, &input)
+	reply, edit, err := in.save(ctx, call, args, &input)
 	if err != nil {
 		return eventResult{}, err
 	}
-	reply, edit, removed := saved.reply, saved.edit, saved.removed
 	result := newEventResult(ctx, call, in.Workspace, reply, edit)
-	result.noteRemovals(removed, reply.Event)
+	result.noteRemovals(edit.removed, reply.Event)
 	result.noteFirstDate(edit.before, reply.Event)
 	switch canceled := reply.Event.Status == upstream.EventCanceled; {
 	case in.Cancel && !canceled:
@@ -164,37 +163,28 @@ var _ = define(toolkit.Spec{
 	return result, nil
 })
 
-// savedEvent is an update's outcome, with what it was made from.
-type savedEvent struct {
-	reply   upstream.EventReply
-	edit    attendeeEdit
-	removed []upstream.Attendee
-}
-
 // save completes the input from the event as it is, and writes it, all under the event's lock.
-func (in *updateEventInput) save(ctx context.Context, call *toolkit.Call, args timeArguments, input *upstream.EventInput) (saved savedEvent, err error) {
+func (in *updateEventInput) save(ctx context.Context, call *toolkit.Call, args timeArguments, input *upstream.EventInput) (reply upstream.EventReply, edit attendeeEdit, err error) {
 	ctx, unlock, err := lockItems(ctx, call, eventItem, in.EventID)
 	if err != nil {
-		return saved, err
+		return reply, edit, err
 	}
 	defer unlock()
-	if saved.edit, err = in.readCurrent(ctx, call); err != nil {
-		return saved, err
+	if edit, err = in.readCurrent(ctx, call); err != nil {
+		return reply, edit, err
 	}
-	before, setsDescription := saved.edit.before, in.Description != "" || input.Description.Clear
-	saved.reply.Event = before
-	saved.removed, err = saved.edit.fill(input)
-	if err = cmp.Or(in.requireSeries(call, before, in.Series), in.fillTimes(input, args, before), err); err == nil && setsDescription {
+	before, setsDescription := edit.before, in.Description != "" || input.Description.Clear
+	if err = cmp.Or(in.requireSeries(call, before, in.Series), in.fillTimes(input, args, before), edit.fill(input)); err == nil && setsDescription {
 		err = descriptionOfEvent(before).checkReplace(ctx, call, "description", in.Description)
 	}
 	if err != nil || reflect.ValueOf(*input).IsZero() {
-		return saved, err
+		return upstream.EventReply{Event: before}, edit, err
 	}
-	saved.reply, err = call.Coline.UpdateEvent(ctx, in.Workspace, in.EventID, *input)
+	reply, err = call.Coline.UpdateEvent(ctx, in.Workspace, in.EventID, *input)
 	if err == nil && setsDescription {
-		markRead(ctx, call, descriptionOfEvent(saved.reply.Event))
+		markRead(ctx, call, descriptionOfEvent(reply.Event))
 	}
-	return saved, explainGuests(err, *input)
+	return reply, edit, explainGuests(err, *input)
 }
 
 func (in updateEventInput) attendeeChange() listChange {

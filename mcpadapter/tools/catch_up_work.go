@@ -55,13 +55,12 @@ func (c *catchUp) readTasks(ctx context.Context, step catchUpStep) (finishStep, 
 
 func (c *catchUp) readInvitations(ctx context.Context) (finishStep, error) {
 	now := time.Now()
-	events, boardIDs, err := c.call.Coline.Agenda(ctx, c.workspace, now.UTC().AddDate(0, 0, -overdueDays), now.UTC().AddDate(0, 0, invitationDays))
-	found := placedIn(c.workspace, events)
+	found, boardIDs, err := c.call.Coline.Agenda(ctx, c.workspace, now.UTC().AddDate(0, 0, -overdueDays), now.UTC().AddDate(0, 0, invitationDays))
 	sortOccurrences(found)
 	return func() bool {
 		c.plan.LikelyBoards = boardIDs
-		return !slices.ContainsFunc(found, func(o placedOccurrence) bool {
-			return o.MyResponse == upstream.Unanswered && o.takesTime() && o.EndsAt.After(now) &&
+		return !slices.ContainsFunc(found, func(o upstream.Occurrence) bool {
+			return o.MyResponse == upstream.Unanswered && o.TakesTime() && o.EndsAt.After(now) &&
 				!giveOnce(c, o.ID, &c.result.Invitations, newEventRow(c.call, c.workspace, &o.EventBasics, timesOf(&o.EventBasics), ""))
 		})
 	}, err
