@@ -34,7 +34,7 @@ func TestRoutesOfTool(t *testing.T) {
 		"read_sheet":  "get_sheet list_sheet_rows",
 		"upload_file": "begin_upload complete_upload upload_part",
 	} {
-		if got := strings.Join(routesOfTool(toolNamed(name)), " "); got != want {
+		if got := strings.Join(routesOfTool(tools.Named(name)), " "); got != want {
 			t.Errorf("%s uses %s, want %s", name, got, want)
 		}
 	}

@@ -1,10 +1,10 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/valkey-io/valkey-go"
@@ -38,7 +38,6 @@ func (e *examination) checkCommands(ctx context.Context, client valkey.Client) C
 	scratch := e.valkey.Key("doctor-" + rand.Text())
 	var keys, refused, costs []string
 	var cause error
-	status := warning
 	for _, line := range commands {
 		name, _, _ := strings.Cut(line, " ")
 		if name == "CLUSTER" && client.Mode() != valkey.ClientModeCluster {
@@ -49,8 +48,8 @@ func (e *examination) checkCommands(ctx context.Context, client valkey.Client) C
 			continue
 		}
 		refused, costs = append(refused, name), append(costs, dispensable[name])
-		if dispensable[name] == "" && status != fault {
-			status, cause = fault, err
+		if dispensable[name] == "" {
+			cause = cmp.Or(cause, err)
 		}
 		if name == "DEL" {
 			return found(commandsCheck, fault, "DEL fails, so no other was tried: "+err.Error()).advising(allowCommands)
@@ -58,16 +57,13 @@ func (e *examination) checkCommands(ctx context.Context, client valkey.Client) C
 	}
 	ctx, cancel := uninterruptible(ctx)
 	defer cancel()
-	slices.Sort(keys)
-	if _, err := e.valkey.Do(ctx, func(b valkey.Builder) valkey.Completed {
-		return b.Del().Key(slices.Compact(slices.Clone(keys))...).Build()
-	}); err != nil {
+	if _, err := e.valkey.Do(ctx, func(b valkey.Builder) valkey.Completed { return b.Del().Key(keys...).Build() }); err != nil {
 		return found(commandsCheck, fault, fmt.Sprintf("the scratch keys %s* could not be removed: %s", scratch, err)).advising("Delete them, and run this again.")
 	}
 	switch {
 	case refused == nil:
 		return found(commandsCheck, passed, "all that the gateway uses work")
-	case status == warning:
+	case cause == nil:
 		return found(commandsCheck, warning, "Valkey refuses "+strings.Join(refused, ", ")).advising("The gateway works. " + strings.Join(costs, " "))
 	}
 	return found(commandsCheck, fault, fmt.Sprintf("Valkey refuses %s: %s", strings.Join(refused, ", "), cause)).advising(allowCommands)

@@ -15,7 +15,7 @@ import (
 
 	"github.com/colineapp/coline-gateway/internal/scope"
 	"github.com/colineapp/coline-gateway/internal/toolkit"
-	"github.com/colineapp/coline-gateway/mcpadapter/catalog"
+	"github.com/colineapp/coline-gateway/mcpadapter/tools"
 	"github.com/colineapp/coline-gateway/upstream"
 )
 
@@ -91,15 +91,10 @@ func (t *trial) call(ctx context.Context, name string, given arguments) error {
 	}
 	t.refusal = nil
 	caller := toolkit.Caller{Coline: t.coline, Scopes: scope.Workspace, ClientID: clientName}
-	if _, failure := t.runner.Run(ctx, toolNamed(name), caller, encoded); failure != nil {
+	if _, failure := t.runner.Run(ctx, tools.Named(name), caller, encoded); failure != nil {
 		return cmp.Or(t.refusal, errors.New(failure.Message))
 	}
 	return nil
-}
-
-func toolNamed(name string) *toolkit.Tool {
-	all := catalog.BuiltIn()
-	return all[slices.IndexFunc(all, func(tool *toolkit.Tool) bool { return tool.Name == name })]
 }
 
 // allow keeps the promise of [WritePlan], whatever a tool may come to do.

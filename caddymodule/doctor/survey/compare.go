@@ -78,16 +78,11 @@ func (c *comparison) compareFields(path string, t reflect.Type, objects []object
 		return
 	}
 	fields := upstream.Fields(t)
-	unexpected := map[string]bool{}
+	var others []string
 	for _, sample := range objects {
-		for name := range sample {
-			unexpected[name] = true
-		}
+		others = slices.AppendSeq(others, maps.Keys(sample))
 	}
-	for _, f := range fields {
-		delete(unexpected, f.Name)
-	}
-	others := slices.Sorted(maps.Keys(unexpected))
+	others = slices.DeleteFunc(distinct(others), func(name string) bool { return fieldType(fields, name) != nil })
 	for _, f := range fields {
 		at, values := path+"."+f.Name, valuesOf(objects, f.Name)
 		respelt := slices.IndexFunc(others, func(other string) bool { return suggest.SameWords(other, f.Name) })
@@ -107,6 +102,14 @@ func (c *comparison) compareFields(path string, t reflect.Type, objects []object
 			c.differ(at, "is missing")
 		}
 	}
+}
+
+// fieldType is nil if there is no such field.
+func fieldType(fields []upstream.Field, name string) reflect.Type {
+	if i := slices.IndexFunc(fields, func(f upstream.Field) bool { return f.Name == name }); i >= 0 {
+		return fields[i].Type
+	}
+	return nil
 }
 
 func valuesOf(objects []object, name string) (values []any) {

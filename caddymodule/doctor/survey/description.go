@@ -86,7 +86,7 @@ func (d *Description) judge(route *upstream.Route) (Finding, bool) {
 		var sent comparison
 		sent.compare("request", body, []any{exampleOf(described)})
 		for _, name := range slices.Sorted(maps.Keys(schema.Properties(described))) {
-			if schema.Requires(described, name) && !slices.ContainsFunc(upstream.Fields(body), func(f upstream.Field) bool { return f.Name == name }) {
+			if schema.Requires(described, name) && fieldType(upstream.Fields(body), name) == nil {
 				sent.differ("request", "needs %s, which the gateway does not send", suggest.Quote(name))
 			}
 		}

@@ -46,16 +46,13 @@ func (s *Survey) Outlines(ctx context.Context) map[*upstream.Route]Outline {
 	for _, route := range upstream.SampleOrder() {
 		outline := Outline{Pages: s.pages(ctx, route)}
 		fields := fieldOutline{declared: declared, kinds: map[string][]string{}}
-		for _, r := range s.replies[route] {
-			outline.Statuses = append(outline.Statuses, r.status)
-		}
-		for _, value := range s.successes(route) {
+		for _, value := range s.successes[route] {
 			if route.Shape().Reply != nil { // an exported sheet is content through and through
 				fields.add("", replyType(route.Shape()), value)
 			}
 			outline.NodeTypes = append(outline.NodeTypes, slices.DeleteFunc(route.NodeTypes(value), func(name string) bool { return !identifier.MatchString(name) })...)
 		}
-		outline.Statuses, outline.NodeTypes, outline.Fields = distinct(outline.Statuses), distinct(outline.NodeTypes), map[string]string{}
+		outline.Statuses, outline.NodeTypes, outline.Fields = distinct(s.statuses[route]), distinct(outline.NodeTypes), map[string]string{}
 		for path, kinds := range fields.kinds {
 			outline.Fields[path] = strings.Join(distinct(kinds), ", ")
 		}
@@ -65,8 +62,7 @@ func (s *Survey) Outlines(ctx context.Context) map[*upstream.Route]Outline {
 }
 
 func distinct[T cmp.Ordered](values []T) []T {
-	slices.Sort(values)
-	return slices.Compact(values)
+	return slices.Compact(slices.Sorted(slices.Values(values)))
 }
 
 func (s *Survey) pages(ctx context.Context, route *upstream.Route) (pages []Page) {
@@ -169,10 +165,5 @@ func typeAt(t reflect.Type, key string) reflect.Type {
 	case t.Kind() != reflect.Struct:
 		return opaque
 	}
-	for _, field := range upstream.Fields(t) {
-		if field.Name == key {
-			return field.Type
-		}
-	}
-	return nil
+	return fieldType(upstream.Fields(t), key)
 }

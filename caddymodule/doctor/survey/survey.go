@@ -37,21 +37,20 @@ type Survey struct {
 	// fullest is, for each list, the sample that gave the most items.
 	fullest map[*upstream.Route]upstream.Sample
 
-	mu      sync.Mutex
-	replies map[*upstream.Route][]reply
-}
-
-type reply struct {
-	status int
-	// value is nil unless it is the JSON of a success.
-	value any
+	mu sync.Mutex
+	// statuses has one for each of a route's replies, and successes the JSON of those that succeeded.
+	statuses  map[*upstream.Route][]int
+	successes map[*upstream.Route][]any
 }
 
 // Take tries each read with a person's token, in a workspace or else in their first team workspace.
 // It sends no write: those, and the reads that showed nothing, are held against the description.
 // The token may be empty, and the description nil.
 func Take(ctx context.Context, coline *upstream.Client, token, workspace string, description *Description) *Survey {
-	s := &Survey{Findings: map[*upstream.Route]Finding{}, fullest: map[*upstream.Route]upstream.Sample{}, replies: map[*upstream.Route][]reply{}}
+	s := &Survey{
+		Findings: map[*upstream.Route]Finding{}, fullest: map[*upstream.Route]upstream.Sample{},
+		statuses: map[*upstream.Route][]int{}, successes: map[*upstream.Route][]any{},
+	}
 	s.Session = coline.As("doctor", upstream.FixedToken(token)).Recording(s.record)
 	s.sampler = s.Session.Observing(func(header http.Header) {
 		if _, low := upstream.BudgetRunsLow(header); low {
@@ -92,35 +91,24 @@ func (s *Survey) Workspace() string {
 
 // Requests is how many Coline has answered for the person.
 func (s *Survey) Requests() (count int) {
-	for _, replies := range s.replies {
-		count += len(replies)
+	for _, statuses := range s.statuses {
+		count += len(statuses)
 	}
 	return count
 }
 
 func (s *Survey) record(route *upstream.Route, status int, body []byte) {
-	kept := reply{status: status}
-	if status < http.StatusMultipleChoices {
-		kept.value = upstream.DecodeAny(body)
-	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.replies[route] = append(s.replies[route], kept)
-}
-
-// successes returns the JSON that a route has answered with.
-func (s *Survey) successes(route *upstream.Route) (values []any) {
-	for _, r := range s.replies[route] {
-		if r.value != nil {
-			values = append(values, r.value)
-		}
+	s.statuses[route] = append(s.statuses[route], status)
+	if value := upstream.DecodeAny(body); value != nil && status < http.StatusMultipleChoices {
+		s.successes[route] = append(s.successes[route], value)
 	}
-	return values
 }
 
 // Tried revises the finding on a route after a tool has used it through Session, with the outcome err.
 func (s *Survey) Tried(route *upstream.Route, err error) {
-	finding := judgeReplies(route, s.successes(route), ByReply)
+	finding := judgeReplies(route, s.successes[route], ByReply)
 	if err != nil && finding.Verdict != FieldsDiffer {
 		finding = judgeFailure(err, false)
 	}
