@@ -78,38 +78,29 @@ func (on onBoard) statusID(ctx context.Context, call *toolkit.Call, typed string
 	}
 	switch matching := statusesMatching(found.Statuses, typed); len(matching) {
 	case 1:
-		return matching[0], nil
+		return matching[0].ID, nil
 	case 0:
 		names := convert(found.Statuses, func(s upstream.Status) string { return s.Name })
 		return "", toolkit.Refuse("status_id: this board has no status %s.%s It has: %s.",
 			suggest.Quote(typed), suggest.DidYouMean(typed, names), strings.Join(names, ", "))
 	default:
 		return "", toolkit.Refuse("status_id: several statuses are named %s. Pass one id of: %s.",
-			suggest.Quote(typed), strings.Join(matching, ", "))
+			suggest.Quote(typed), strings.Join(convert(matching, func(s upstream.Status) string { return s.ID }), ", "))
 	}
 }
 
-// statusesMatching returns ids. A name wins over a key, which a renamed status may have kept.
-func statusesMatching(statuses []upstream.Status, typed string) []string {
-	var byName, byKey, completed []string
-	for _, s := range statuses {
-		if s.IsCompleted {
-			completed = append(completed, s.ID)
-		}
-		switch {
-		case s.ID == typed:
-			return []string{s.ID}
-		case sameName(s.Name, typed):
-			byName = append(byName, s.ID)
-		case suggest.SameWords(s.Key, typed):
-			byKey = append(byKey, s.ID)
+// statusesMatching goes by id, then by name, then by key, which a renamed status may have kept.
+func statusesMatching(statuses []upstream.Status, typed string) []upstream.Status {
+	for _, fits := range []func(upstream.Status) bool{
+		func(s upstream.Status) bool { return s.ID == typed },
+		func(s upstream.Status) bool { return sameName(s.Name, typed) },
+		func(s upstream.Status) bool { return suggest.SameWords(s.Key, typed) },
+	} {
+		if matching := where(statuses, fits); len(matching) > 0 {
+			return matching
 		}
 	}
-	for _, ids := range [][]string{byName, byKey} {
-		if ids != nil {
-			return ids
-		}
-	}
+	completed := where(statuses, func(s upstream.Status) bool { return s.IsCompleted })
 	if len(completed) == 1 && slices.Contains([]string{"done", "completed", "closed"}, strings.ToLower(typed)) {
 		return completed // so that one change can close tasks on boards that name it differently
 	}

@@ -29,11 +29,6 @@ type boardScan struct {
 	enough func([]foundTask) bool
 }
 
-// likeliestFirst otherwise keeps the order.
-func likeliestFirst(boards []*upstream.Board, isLikely func(*upstream.Board) bool) []*upstream.Board {
-	return append(where(boards, isLikely), slices.DeleteFunc(boards, isLikely)...)
-}
-
 // scanned is what a scan found.
 type scanned struct {
 	tasks []foundTask

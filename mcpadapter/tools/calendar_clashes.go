@@ -19,12 +19,8 @@ const (
 
 // noteBusyAttendees goes by Coline's reply, which also knows of events that the person cannot see.
 func (r *eventResult) noteBusyAttendees(call *toolkit.Call, event upstream.Event) {
-	for _, a := range event.Attendees {
-		if a.IsBusy() && a.UserID != call.Coline.PersonID() {
-			r.BusyAttendees = append(r.BusyAttendees, attendeeKey(a))
-		}
-	}
-	if r.BusyAttendees != nil {
+	busy := where(event.Attendees, func(a upstream.Attendee) bool { return a.IsBusy() && a.UserID != call.Coline.PersonID() })
+	if r.BusyAttendees = convert(busy, attendeeKey); len(busy) > 0 {
 		r.Note.Add("Coline shows those in busy_attendees as busy then. Tell the person.")
 	}
 }

@@ -33,20 +33,15 @@ const (
 	lineLength       = 120
 )
 
-// planConversations orders them by what their lists show: changed ones, then unread ones, DMs first.
+// planConversations orders them by what their lists show: changed ones first, and among equals DMs, then unread ones.
 func (c *catchUp) planConversations(all []upstream.Conversation) {
-	first := func(holds bool) int {
-		if holds {
-			return 0
-		}
-		return 1
-	}
 	changed := func(v upstream.Conversation) bool { return v.MayHaveChangedSince(c.plan.Since) }
 	unread := func(v upstream.Conversation) bool { return v.Unread != nil && *v.Unread > 0 }
+	isDM := func(v upstream.Conversation) bool { return v.Kind == upstream.DMKind }
 	slices.SortFunc(all, func(a, b upstream.Conversation) int {
-		return cmp.Or(first(changed(a))-first(changed(b)), first(a.Kind == upstream.DMKind)-first(b.Kind == upstream.DMKind),
-			first(unread(a))-first(unread(b)), b.UpdatedAt.Compare(a.UpdatedAt), cmp.Compare(a.ID, b.ID))
+		return cmp.Or(b.UpdatedAt.Compare(a.UpdatedAt), cmp.Compare(a.ID, b.ID))
 	})
+	all = putFirst(putFirst(putFirst(all, unread), isDM), changed)
 	for i, v := range slices.DeleteFunc(all, upstream.Conversation.NotJoined) {
 		kind := otherConversation
 		if changed(v) && i < maxReadFirst {

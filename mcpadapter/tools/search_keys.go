@@ -61,13 +61,10 @@ func (in searchInput) keyedResults(ctx context.Context, call *toolkit.Call, aske
 	if !mayBeKey(in.Query) || len(in.Types) > 0 && !slices.Contains(in.Types, taskItem) || taskItem.allow(call, "types") != nil {
 		return nil
 	}
-	var slugs []string
-	for _, at := range asked {
-		if at.Cursor == "" && !at.Failed && taskItem.barred(ctx, call, at.Workspace) == nil {
-			slugs = append(slugs, at.Workspace)
-		}
-	}
-	found, doubt := tasksWithKey(ctx, call, slugs, in.Query)
+	fresh := where(asked, func(at searchPlace) bool {
+		return at.Cursor == "" && !at.Failed && taskItem.barred(ctx, call, at.Workspace) == nil
+	})
+	found, doubt := tasksWithKey(ctx, call, convert(fresh, func(at searchPlace) string { return at.Workspace }), in.Query)
 	if doubt != nil {
 		note.Add("A task with this key may be missing. %s", toolkit.Explain(doubt).Message)
 	}

@@ -29,11 +29,10 @@ func (m linkMemory) keepLinksOf(ctx context.Context, results []searchResult) {
 			continue
 		}
 		m.learn(result.ID, string(m.call.Keys.Seal([]byte(result.URL), m.purpose(result.ID))))
-		if items[result.URL] == 1 {
-			m.learn(fingerprint(result.URL), result.ID)
-		} else {
-			m.learn(fingerprint(result.URL), "") // a page that several hits share names none of them
+		if items[result.URL] > 1 {
+			result.ID = "" // a page that several hits share names none of them
 		}
+		m.learn(fingerprint(result.URL), result.ID)
 	}
 	m.save(ctx)
 }

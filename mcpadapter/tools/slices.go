@@ -15,9 +15,19 @@ func convert[From, To any](items []From, to func(From) To) []To {
 	return converted
 }
 
-// where returns the items that are wanted, in a new slice.
-func where[Item any](items []Item, wanted func(Item) bool) []Item {
-	return slices.DeleteFunc(slices.Clone(items), func(item Item) bool { return !wanted(item) })
+// where returns the items that are wanted, in a new slice, which is nil if there are none.
+func where[Item any](items []Item, wanted func(Item) bool) (kept []Item) {
+	for _, item := range items {
+		if wanted(item) {
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}
+
+// putFirst moves the items that are wanted to the front, and otherwise keeps the order.
+func putFirst[Item any](items []Item, wanted func(Item) bool) []Item {
+	return append(where(items, wanted), slices.DeleteFunc(items, wanted)...)
 }
 
 // distinctBy returns the first item of each key, in a new slice.

@@ -45,8 +45,8 @@ func (s assigneeScan) run(ctx context.Context, call *toolkit.Call) (found scanne
 		for i, count := range hadTasks.recall(ctx, convert(boards, field)...) {
 			had[boards[i]] = count
 		}
-		boards = likeliestFirst(boards, func(b *upstream.Board) bool { return had[b] != "" })
-		boards = likeliestFirst(boards, func(b *upstream.Board) bool { return slices.Contains(s.likely, b.ID) })
+		boards = putFirst(boards, func(b *upstream.Board) bool { return had[b] != "" })
+		boards = putFirst(boards, func(b *upstream.Board) bool { return slices.Contains(s.likely, b.ID) })
 	}
 	var later []*upstream.Board
 	if s.pageSize > 0 && len(all) > toolkit.MaxReads {

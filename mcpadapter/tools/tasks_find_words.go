@@ -41,7 +41,7 @@ func (in findTaskInput) byWords(ctx context.Context, call *toolkit.Call, all boa
 		err := list.ExtendByWords(ctx, len(boards) <= fewBoards, slices.Compact([]string{words.Longest(search.phrase), search.phrase})...)
 		list.Items = where(list.Items, search.matches)
 		return err
-	}}.run(ctx, call, likeliestFirst(boards, func(b *upstream.Board) bool { return slices.Contains(search.boardIDs, b.ID) }))
+	}}.run(ctx, call, putFirst(boards, func(b *upstream.Board) bool { return slices.Contains(search.boardIDs, b.ID) }))
 	if len(found.unread) > 0 {
 		end.NextCursor = all.write(found.unread) + "." + given
 	}

@@ -118,12 +118,7 @@ var _ = define(toolkit.Spec{
 	if err != nil {
 		return peopleList{}, err
 	}
-	var found []person
-	for _, member := range members {
-		if matches(member) {
-			found = append(found, person{Name: member.Name(), Email: member.Email})
-		}
-	}
+	found := convert(where(members, matches), func(member upstream.Person) person { return person{Name: member.Name(), Email: member.Email} })
 	// Coline's order is unknown, and pages need a steady one.
 	slices.SortFunc(found, func(a, b person) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Email, b.Email)) })
 	people, next, err := toolkit.CutChecked(found, page, func(p *person) string { return p.Email })
