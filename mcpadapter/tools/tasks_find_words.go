@@ -51,7 +51,8 @@ func (in findTaskInput) byWords(ctx context.Context, call *toolkit.Call, all boa
 			end.Note.Add("Coline's search shows that %s exists, but not on which board.", suggest.Quote(missing[0].Title))
 		}
 	}
-	return search.sorted(append(search.placed, slices.DeleteFunc(found.tasks, func(t foundTask) bool { return strings.Contains(given, taskDigest(t)) })...)), err
+	notGiven := where(found.tasks, func(t foundTask) bool { return !strings.Contains(given, taskDigest(t)) })
+	return search.sorted(slices.Concat(search.placed, notGiven)), err
 }
 
 func taskDigest(t foundTask) string {
