@@ -3,10 +3,13 @@ package integration
 import (
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
+	"testing"
 
 	"github.com/colineapp/coline-gateway/integration/sandbox"
+	"github.com/colineapp/coline-gateway/integration/valkeytest"
 	"github.com/colineapp/coline-gateway/internal/secret"
 )
 
@@ -101,4 +104,31 @@ func (s *formatStack) expectStoredMemory(held formatHoldings) {
 		found := s.agentRPC(catalogToken, toolCall(1, "search_tools", args{"query": "task relations"})).Body
 		return strings.Contains(found, "get_task") && !strings.Contains(found, "list_task_relations")
 	})
+}
+
+func TestAStoredOldMentionIsNotReadAgain(t *testing.T) {
+	t.Parallel()
+	s := newStack(t, setup{Valkey: valkeytest.Node(t)})
+	client, err := valkeytest.Open(t, s.setup.Valkey).Client(t.Context())
+	must(t, err)
+	ada := s.connect(sandbox.Ada)
+	// With the channel closed, only the search leads to the mention.
+	s.tap.on(http.MethodGet, sandbox.GeneralChannel+"/messages", answering(http.StatusForbidden, "application/json", `{"error":{"code":"FORBIDDEN"}}`))
+	readsMention := func() bool {
+		seen := s.tap.during(func() { ada.call("catch_up", inAcme.with("since", "1h")) })
+		return slices.ContainsFunc(seen, func(r seenRequest) bool { return strings.Contains(r.Line, sandbox.MentionMessage) })
+	}
+	equal(t, "the mention is read at first", readsMention(), true)
+	keys, err := client.Do(t.Context(), client.B().Keys().Pattern("*:messages").Build()).AsStrSlice()
+	must(t, err)
+	equal(t, "keys", len(keys), 1)
+
+	must(t, client.Do(t.Context(), client.B().Del().Key(keys[0]).Build()).Error())
+	equal(t, "it is read again once forgotten", readsMention(), true)
+
+	must(t, client.Do(t.Context(), client.B().Del().Key(keys[0]).Build()).Error())
+	for _, record := range readFormatFixture(t, "testdata/format/v1-messages.json").Records {
+		formatFixture{Records: map[string]formatRecord{keys[0]: record}}.load(t, client)
+	}
+	equal(t, "it is read with the stored record", readsMention(), false)
 }
