@@ -239,3 +239,19 @@ func TestAnApprovedCallThatMustWaitForTheMinuteKeepsItsApprovalAndItsLimit(t *te
 	valkey.Must("EVAL", `return tostring(redis.call('DEL', unpack(redis.call('KEYS', '*}:rate'))))`, "0") // the window of writes has ended
 	contains(t, ada.call("update_tasks", both.with("approvalId", asked.ID)), sandbox.LoginBugTask, sandbox.AnnouncementTask)
 }
+
+func TestAnUploadThatALimitStopsHalfwayKeepsItsApprovalAndShowsNoChange(t *testing.T) {
+	t.Parallel()
+	s := newStack(t, setup{Settings: "policy {\nrequire_approval upload_file\n}"})
+	ada, upload := s.connectAgent(sandbox.Ada), executing("upload_file", args{"name": "costs.csv", "content": "Tea,5", "mime_type": "text/csv"})
+	asked, b := askApproval(ada, executeWrite, upload), newBrowser(t)
+	b.press(b.openApproval(asked.URL, sandbox.Ada), "Approve").expect(t, http.StatusOK)
+	changes := func() int { return strings.Count(b.open(s.URL+"/connections").expect(t, http.StatusOK).Body, "reated") }
+
+	s.tap.on(http.MethodPost, "/uploads/complete", answering(http.StatusTooManyRequests, "application/json", `{"error":{"code":"RATE_LIMIT_EXCEEDED"}}`))
+	ada.refused(executeWrite, upload.with("approvalId", asked.ID), "Wait")
+	equal(t, "changes shown before there is a file", changes(), 0)
+	s.tap.off()
+	contains(t, ada.call(executeWrite, upload.with("approvalId", asked.ID)), `"size_bytes":5`)
+	equal(t, "changes shown", changes(), 1)
+}

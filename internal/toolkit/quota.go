@@ -28,7 +28,7 @@ func OutOfReads(err error) bool {
 // StoppedByLimit reports whether err is a rate limit, the gateway's or Coline's, that the call met before it
 // had changed anything.
 func (c *Call) StoppedByLimit(err error) bool {
-	return err != nil && c.trail.changes == nil && (Explain(err).outcome == audit.RateLimited || upstream.HasStatus(err, http.StatusTooManyRequests))
+	return err != nil && len(c.trail.changes) == 0 && (Explain(err).outcome == audit.RateLimited || upstream.HasStatus(err, http.StatusTooManyRequests))
 }
 
 // Quota counts the requests that one HTTP request makes at Coline against its principal's limits. What was

@@ -61,18 +61,18 @@ func (c *Call) follow(_ context.Context, coline *upstream.Session, r upstream.Re
 		return nil, nil
 	}
 	return func(outcome upstream.Outcome) {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		if t.unnamed { // that was only a step towards this request, as in an upload
+			t.changes, t.unnamed = t.changes[:len(t.changes)-1], false
+		}
 		if outcome.Err != nil {
 			return
 		}
 		created := outcome.CreatedID()
-		t.mu.Lock()
-		defer t.mu.Unlock()
 		addOnce(&t.items, created)
 		if items == nil || created != "" {
 			items = []string{created}
-		}
-		if t.unnamed { // that was a step towards this change, as in an upload
-			t.changes = t.changes[:len(t.changes)-1]
 		}
 		t.unnamed = items[0] == "" && r.Route.Verb == upstream.Create
 		for _, id := range items {
@@ -85,7 +85,7 @@ func (c *Call) follow(_ context.Context, coline *upstream.Session, r upstream.Re
 
 // saveChanges fails no call: the changes have been made, and the audit log has them.
 func (r *Runner) saveChanges(ctx context.Context, call *Call) {
-	if call.trail.changes == nil || call.outcome == audit.AwaitsApproval || r.Store == nil {
+	if len(call.trail.changes) == 0 || call.outcome == audit.AwaitsApproval || r.Store == nil {
 		return
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), saveChangesTimeout)
