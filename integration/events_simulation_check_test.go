@@ -179,8 +179,12 @@ func (s *simulation) check() simulationReport {
 		}
 	}
 	for _, status := range s.statuses {
-		if status.Delay > 0 {
-			report.delayWarnings++
+		if status.Delay == 0 {
+			continue
+		}
+		if report.delayWarnings++; report.delayWarnings <= 5 {
+			_, delay, _ := strings.Cut(status.Degraded, "The expected delay")
+			s.t.Logf("at %v the expected delay of %s for %s%.100s", status.at.Format(time.TimeOnly), status.event, status.personID, delay)
 		}
 	}
 	minutes := len(s.readCounts) - 1

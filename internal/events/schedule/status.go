@@ -135,7 +135,7 @@ func (w Watch) delay(s Source, timings map[watch.Source]*timing) (name string, d
 		if s.Cut {
 			name = string(s.Name)
 		}
-		return name, max(delay, planned.own, unreadSince(s.OwnRead))
+		return name, max(delay, planned.own, unreadSince(cmp.Or(s.OwnRead, s.polled()))) // polls found its tasks until it was cut
 	case planned.reconciled: // its directory shows its changes, and then it must be read
 		return name, max(delay, cmp.Or(timings[s.Name.Root()], planned).poll+w.Interval/2)
 	}
