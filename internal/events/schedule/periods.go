@@ -111,6 +111,9 @@ func (w Watch) timings() map[watch.Source]*timing {
 		if s.Pushed && s.Poll.Partial && ownPeriod > 0 {
 			reconciled = append(reconciled, demand{&t.own, 1, slowdown, d.weight})
 		} else if !s.Pushed && ownPeriod > 0 {
+			if s.Poll.Readers > 1 { // others can step in for the rest, but not for this
+				d.weight = 16
+			}
 			polled = append(polled, demand{&t.own, 1, ownPeriod, d.weight})
 		}
 	}

@@ -138,6 +138,8 @@ func (w Watch) delay(s Source, timings map[watch.Source]*timing) (name string, d
 		return name, max(delay, planned.own, unreadSince(cmp.Or(s.OwnRead, s.polled()))) // polls found its tasks until it was cut
 	case planned.reconciled: // its directory shows its changes, and then it must be read
 		return name, max(delay, cmp.Or(timings[s.Name.Root()], planned).poll+w.Interval/2)
+	case s.Poll.Readers > 1 && unreadSince(s.polled()) <= 2*w.Interval: // others make up for a watch that is busy
+		return name, delay
 	}
 	return name, max(delay, planned.poll, unreadSince(s.polled()))
 }
