@@ -101,6 +101,26 @@ func TestRepliesAreDegradedOnlyWhereAPollCannotShowThem(t *testing.T) {
 	equal(t, "replies far behind", len(s.receiver.with("far behind")), 3)
 }
 
+func TestAReplyIsFoundThoughItDoesNotMoveItsConversationInTheList(t *testing.T) {
+	t.Parallel()
+	s := newStoppedEventStack(t, setup{})
+	s.subscribe(s.signIn(sandbox.Ada), "/", "message.mentioned")
+	s.passAMinute()
+	root := s.say(sandbox.Ben, "/dms/"+sandbox.AdaBenDM+"/messages", "a question")
+	var frozen atomic.Pointer[string]
+	s.rewriteReplies("/dms", func(body string) string {
+		frozen.CompareAndSwap(nil, &body)
+		return *frozen.Load()
+	})
+	s.passAMinute()
+	for i := range 3 {
+		s.say(sandbox.Ben, inThread(root), "a reply")
+		s.passAMinute()
+		degraded := strings.TrimSuffix(s.subscriptions(sandbox.AdaID)[0].Degraded, oldRepliesIn+sandbox.DeploysChannel+".")
+		equal(t, "replies, and degraded", fmt.Sprint(len(s.receiver.with("a reply")), degraded), fmt.Sprint(i+1))
+	}
+}
+
 func TestAReplyIsFoundThoughItsFirstReaderFails(t *testing.T) {
 	t.Parallel()
 	s := newStoppedEventStack(t, setup{})

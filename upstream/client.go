@@ -32,6 +32,8 @@ type Client struct {
 	fromStart sync.Map
 	// threadStamps is the [StampEvidence] for a message and the replies to it.
 	threadStamps atomic.Int32
+	// repliesMoveConversations is set once a reply has been seen to move its conversation's updatedAt.
+	repliesMoveConversations atomic.Bool
 }
 
 // New takes a resolved configuration. Its errors name the setting at fault.

@@ -1,6 +1,9 @@
 package upstream
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // stampSlack is how far apart Coline may stamp the parts of one change.
 const stampSlack = 2 * time.Second
@@ -44,6 +47,20 @@ func (c *Client) learnStamps(thread Thread) {
 // reply. If so, only a message that is [Message.TouchedSince] a time can have a reply since then.
 func (s *Session) ListsShowThreads() bool {
 	return StampEvidence(s.client.threadStamps.Load()) == StampsFollow
+}
+
+// LearnFromLatest keeps what a conversation's updatedAt and its latest messages, oldest first, show of
+// [Session.DirectoriesShowReplies]. Only a reply that is well after the last message can show it.
+func (s *Session) LearnFromLatest(updated time.Time, latest []Message) {
+	hadReplyThen := func(m Message) bool { return m.EditedAt.IsZero() && updated.Sub(m.UpdatedAt).Abs() <= stampSlack }
+	if slices.ContainsFunc(latest, hadReplyThen) && updated.Sub(latest[len(latest)-1].CreatedAt) > stampSlack {
+		s.client.repliesMoveConversations.Store(true)
+	}
+}
+
+// DirectoriesShowReplies reports whether this Coline has been seen to move a conversation's updatedAt with a reply.
+func (s *Session) DirectoriesShowReplies() bool {
+	return s.client.repliesMoveConversations.Load()
 }
 
 // TouchedSince reports whether something happened to the message after it was posted, at or after a time.

@@ -106,9 +106,10 @@ func (t *turn) run(ctx context.Context) (next time.Time, err error) {
 }
 
 func (t *turn) scheduleInput() schedule.Watch {
+	coline := t.coline.As(t.personID, t.access)
 	return schedule.Watch{
 		ID: t.ID, Now: t.began, Interval: time.Duration(t.settings.PollInterval), Budget: t.settings.BackgroundReads, HintReads: t.shared.HintReads,
-		PollsResume: t.blocked[schedule.Polls], ListsShowReplies: t.coline.As(t.personID, t.access).ListsShowThreads(),
+		PollsResume: t.blocked[schedule.Polls], ListsShowReplies: coline.ListsShowThreads(), DirectoriesShowReplies: coline.DirectoriesShowReplies(),
 		Sources: t.sources(t.waitsForRoom, t.isServed),
 	}
 }

@@ -211,8 +211,9 @@ func (s Source) directoryPeriod(tracked bool, readers int) float64 {
 
 // isTracked reports whether a directory stands in for the polls of its conversations. That must save reads, and
 // it must have been seen to give a conversation the time of its last message, and never to lag behind one.
+// Where those polls are also how replies are found, it must have been seen to show replies.
 func (w Watch) isTracked(directory Source) bool {
-	if !directory.Name.HoldsMessages() || directory.Fault != "" || directory.Hidden {
+	if !directory.Name.HoldsMessages() || directory.Fault != "" || directory.Hidden || w.ListsShowReplies && !w.DirectoriesShowReplies {
 		return false
 	}
 	follows, saves := false, 0.0

@@ -32,9 +32,10 @@ type Watch struct {
 	Budget, HintReads int
 	// PollsResume is when polls have reads again, if they have run out.
 	PollsResume time.Time
-	// ListsShowReplies means that Coline has been seen to move a message's updatedAt with each reply.
-	ListsShowReplies bool
-	Sources          []Source
+	// ListsShowReplies means that Coline has been seen to move a message's updatedAt with each reply, and
+	// DirectoriesShowReplies to move its conversation's too.
+	ListsShowReplies, DirectoriesShowReplies bool
+	Sources                                  []Source
 }
 
 // Source is one of a watch's sources.

@@ -18,7 +18,7 @@ var start = time.Date(2030, 1, 7, 9, 0, 0, 0, time.UTC)
 
 // watching has sources that were all just read, by each of their readers.
 func watching(readers int, counts map[string]int) Watch {
-	w := Watch{ID: "me", Now: start, Interval: interval, Budget: 50, ListsShowReplies: true}
+	w := Watch{ID: "me", Now: start, Interval: interval, Budget: 50, ListsShowReplies: true, DirectoriesShowReplies: true}
 	add := func(name string, readers int) {
 		w.Sources = append(w.Sources, Source{
 			Name: watch.Source(name), Progress: &watch.Progress{Visited: start, Covers: 1}, Since: start, Interest: watch.AllChanges, Poll: Poll{Readers: readers, MyTurn: readers == 1},

@@ -124,7 +124,9 @@ func (v *visit) listMessages(ctx context.Context, f *feed, followed *followedThr
 		if err != nil || len(messages) == 0 {
 			return page{}, err
 		}
-		followed.add(v, messages)
+		if followed.add(v, messages); cursor == "" {
+			v.Coline.LearnFromLatest(v.Stamp, messages)
+		}
 		if v.Long = v.Long || listed.NextCursor != ""; v.Long {
 			followed.Scan.noteChange(v, when.Latest(v.Stamp, messages[len(messages)-1].CreatedAt))
 		}
