@@ -3,6 +3,7 @@ package integration
 import (
 	"fmt"
 	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/colineapp/coline-gateway/integration/sandbox"
@@ -89,6 +90,14 @@ func TestARuleOnTasksHoldsForTheirComments(t *testing.T) {
 		inCatalog.fails("add_reaction", args{"message_id": comments, "emoji": "👍"}, "tasks.read")
 	}), nil)
 	ben.call("read_conversation", inAcme.with("thread_id", sandbox.ThreadRootMessage))
+
+	comment := s.coline.View(sandbox.Acme, sandbox.Ben).Thread(comments)[0]
+	firstWords := strings.Join(strings.Fields(comment.Text)[:3], " ")
+	search := inAcme.with("query", comment.Text, "types", []string{"message"})
+	contains(t, ada.call("search", search), comment.ID, firstWords)
+	found := ben.call("search", search)
+	contains(t, found, comment.ID, "Snippets of messages")
+	lacks(t, found, firstWords)
 }
 
 func TestRulesForAPersonHoldInABrowserWhoseOwnerColineDoesNotName(t *testing.T) {

@@ -49,8 +49,10 @@ func (in searchInput) mergeHits(ctx context.Context, call *toolkit.Call, asked [
 				continue
 			}
 			seen[ref] = ref.id != ""
-			if ref.kind == fileItem && filter.namesOfFilesOnly {
-				hit.Snippet = ""
+			if filter.withoutText[ref.kind] {
+				if hit.Snippet = ""; ref.kind == messageItem {
+					hit.Title = "Message" // Coline's could be its start, or the title of its task
+				}
 			}
 			result := searchResult{
 				ID: ref.String(), Title: cmp.Or(hit.Title, titleFrom(hit.Snippet), untitled),

@@ -19,6 +19,8 @@ var (
 	// A hit does not say whether a file is a doc, a note or a sheet.
 	listingFiles = toolkit.Does(upstream.List, upstream.KindFile, upstream.KindDoc, upstream.KindNote, upstream.KindSheet)
 	openingFiles = toolkit.Does(upstream.Get, upstream.KindDoc, upstream.KindNote, upstream.KindSheet)
+	// Nor does it say whether a message is a comment, and on what.
+	openingCommented = toolkit.Does(upstream.Get, upstream.KindTask, upstream.KindEvent)
 	// openingOthers is what a hit of an unfamiliar kind could be, beside the familiar kinds.
 	openingOthers = toolkit.Does(upstream.Get, upstream.KindEvent, upstream.KindCodeSession, upstream.KindSourceCode)
 
@@ -27,8 +29,7 @@ var (
 
 // hitFilter is what a caller may see of one workspace's hits, by its scopes and the operator's rules.
 type hitFilter struct {
-	leftOut          map[itemKind]bool
-	namesOfFilesOnly bool
+	leftOut, withoutText map[itemKind]bool
 	// othersBarred is a rule that concerns only hits of unfamiliar kinds, and so is told of only if there are any.
 	othersBarred error
 }
@@ -63,7 +64,7 @@ func firstBarred(ctx context.Context, call *toolkit.Call, workspace string, ops 
 
 // filter says in the note what it leaves out.
 func (in searchInput) filter(ctx context.Context, call *toolkit.Call, workspace string, note *toolkit.Note) hitFilter {
-	filter := hitFilter{leftOut: map[itemKind]bool{}, othersBarred: firstBarred(ctx, call, workspace, openingOthers)}
+	filter := hitFilter{leftOut: map[itemKind]bool{}, withoutText: map[itemKind]bool{}, othersBarred: firstBarred(ctx, call, workspace, openingOthers)}
 	wanted := func(kind itemKind) bool { return len(in.Types) == 0 || slices.Contains(in.Types, kind) }
 	for _, kind := range []itemKind{fileItem, taskItem, messageItem, mailItem} {
 		lacking, barred := kind.allow(call, "types"), kind.barred(ctx, call, workspace)
@@ -78,14 +79,18 @@ func (in searchInput) filter(ctx context.Context, call *toolkit.Call, workspace 
 		}
 		filter.leftOut[kind], filter.leftOut[otherItem] = true, true
 	}
-	for _, op := range openingFiles {
-		if barred := call.Allowed(ctx, op, workspace); barred != nil && !filter.leftOut[fileItem] {
-			filter.namesOfFilesOnly, filter.leftOut[otherItem] = true, true
-			if wanted(fileItem) {
-				note.LeftOut("Snippets of files", barred)
+	dropText := func(kind itemKind, what string, needed []upstream.Operation) {
+		for _, op := range needed {
+			if barred := call.Allowed(ctx, op, workspace); barred != nil && !filter.leftOut[kind] {
+				if filter.withoutText[kind] = true; wanted(kind) {
+					note.LeftOut(what, barred)
+				}
 			}
 		}
 	}
+	dropText(fileItem, "Snippets of files", openingFiles)
+	dropText(messageItem, "Snippets of messages", openingCommented)
+	filter.leftOut[otherItem] = filter.leftOut[otherItem] || filter.withoutText[fileItem]
 	return filter
 }
 
