@@ -96,9 +96,8 @@ func Plan(w Watch) []Job {
 		if jobs = append(jobs, poll); s.Fault != "" {
 			continue
 		}
-		// A list that only the person can read must not wait long for a large board's reads to be free again.
-		if !s.Name.IsShared() && period <= 2*w.Interval && !s.Hidden && !s.Unserved && !w.PollsResume.IsZero() {
-			jobs = append(jobs, Job{Source: s.Name, Lane: Hints, Due: poll.Due.Add(min(w.Interval/6, 2*w.Interval-period)), Parts: list})
+		if !s.Name.IsShared() && !s.Hidden && !s.Unserved {
+			jobs = append(jobs, w.borrowing(poll, period)...)
 		}
 		// A directory stands before all that it lists, and the calendar has no times of change to go by.
 		if first := s.Baseline && !s.Name.IsShared() && !s.Hidden; first || !s.Hinted.IsZero() {
@@ -110,7 +109,8 @@ func Plan(w Watch) []Job {
 		}
 		if period := timings[s.Name].own; period > 0 {
 			due := when.Latest(s.OwnRead.Add(period), s.Since)
-			jobs = append(jobs, Job{Source: s.Name, Lane: Polls, Due: due, Parts: watch.Parts{Own: true}, urgency: w.Now.Sub(due).Seconds() / period.Seconds()})
+			own := Job{Source: s.Name, Lane: Polls, Due: due, Parts: watch.Parts{Own: true}, urgency: w.Now.Sub(due).Seconds() / period.Seconds()}
+			jobs = append(append(jobs, own), w.borrowing(own, period)...)
 		}
 		if due := s.Poll.ThreadsDue; !due.IsZero() && !s.Pushed && !s.Hidden {
 			due = due.Add(w.standby(s, w.Interval))
@@ -122,6 +122,15 @@ func Plan(w Watch) []Job {
 		return cmp.Or(cmp.Compare(a.Lane, b.Lane), cmp.Compare(b.urgency, a.urgency), cmp.Compare(a.Source, b.Source))
 	})
 	return jobs
+}
+
+// borrowing lets a list that only the person can read use the lane of hints while polls have no reads, so
+// that it does not wait long behind a large board.
+func (w Watch) borrowing(poll Job, period time.Duration) []Job {
+	if w.PollsResume.IsZero() || period > 2*w.Interval {
+		return nil
+	}
+	return []Job{{Source: poll.Source, Lane: Hints, Due: poll.Due.Add(min(w.Interval/6, 2*w.Interval-period)), Parts: poll.Parts}}
 }
 
 // pollJob's urgency is how many periods the source has waited, so that none waits for ever.
