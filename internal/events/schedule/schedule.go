@@ -127,10 +127,14 @@ func Plan(w Watch) []Job {
 // borrowing lets a list that only the person can read use the lane of hints while polls have no reads, so
 // that it does not wait long behind a large board.
 func (w Watch) borrowing(poll Job, period time.Duration) []Job {
-	if w.PollsResume.IsZero() || period > 2*w.Interval {
+	if w.PollsResume.IsZero() || !w.mayBorrow(period) {
 		return nil
 	}
 	return []Job{{Source: poll.Source, Lane: Hints, Due: poll.Due.Add(min(w.Interval/6, 2*w.Interval-period)), Parts: poll.Parts}}
+}
+
+func (w Watch) mayBorrow(period time.Duration) bool {
+	return period <= 2*w.Interval
 }
 
 // pollJob's urgency is how many periods the source has waited, so that none waits for ever.

@@ -121,27 +121,30 @@ func (w Watch) delay(s Source, timings map[watch.Source]*timing) (name string, d
 	if !s.Hinted.IsZero() {
 		delay = max(delay, w.Now.Sub(s.Hinted))
 	}
-	unreadSince := func(read time.Time) time.Duration {
-		return when.Latest(w.Now, w.PollsResume).Sub(cmp.Or(read, when.Latest(s.Since, s.From)))
-	}
+	waited := func(read time.Time) time.Duration { return w.Now.Sub(cmp.Or(read, when.Latest(s.Since, s.From))) }
+	// pause is how long polls have no reads. A list that can borrow them, or that others poll, need not wait.
+	pause := max(w.PollsResume.Sub(w.Now), 0)
 	switch {
 	case s.Hidden:
 		return name, 0
 	case s.polled().IsZero() && planned.reconciled:
-		return name, max(delay, unreadSince(time.Time{}))
+		return name, max(delay, waited(time.Time{})+pause)
 	case s.Pushed:
 		return name, delay
 	case planned.own > 0 && s.Interest == watch.OwnItems:
 		if s.Cut {
 			name = string(s.Name)
 		}
-		return name, max(delay, planned.own, unreadSince(cmp.Or(s.OwnRead, s.polled()))) // polls found its tasks until it was cut
+		if w.mayBorrow(planned.own) {
+			pause = 0
+		}
+		return name, max(delay, planned.own, waited(cmp.Or(s.OwnRead, s.polled()))+pause) // polls found its tasks until it was cut
 	case planned.reconciled: // its directory shows its changes, and then it must be read
 		return name, max(delay, cmp.Or(timings[s.Name.Root()], planned).poll+w.Interval/2)
-	case s.Poll.Readers > 1 && unreadSince(s.polled()) <= 2*w.Interval: // others make up for a watch that is busy
+	case s.Poll.Readers > 1 && waited(s.polled()) <= 2*w.Interval: // others make up for a watch that is busy
 		return name, delay
 	}
-	return name, max(delay, planned.poll, unreadSince(s.polled()))
+	return name, max(delay, planned.poll, waited(s.polled())+pause)
 }
 
 // roundUp keeps a status from changing with every second.
