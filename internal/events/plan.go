@@ -210,6 +210,7 @@ func (p *plan) sources(held, served func(watch.Source) bool) []schedule.Source {
 // recordResult notes what a visit found, however it ended.
 func (p *plan) recordResult(source watch.Source, result *watch.Result, ended time.Time) {
 	progress := p.edit(source)
+	progress.KeepEvidence()
 	progress.Failing, progress.Latest = result.Failing, when.Latest(progress.Latest, result.Latest)
 	if progress.Active = when.Latest(progress.Active, result.Latest); len(result.Changes) > 0 {
 		progress.Active = p.began
@@ -260,7 +261,8 @@ func (p *plan) recordDirectory(directory watch.Source, listed map[watch.Source]w
 			progress.Moved = read
 		}
 		if progress.Unlisted || progress.Private != listing.Private || !progress.Stamp.Equal(listing.Stamp) {
-			p.edit(source).Listing, progress.Unlisted = listing, false
+			p.edit(source).KeepEvidence()
+			progress.Listing, progress.Unlisted = listing, false
 		}
 	}
 	for source, progress := range p.Plan {

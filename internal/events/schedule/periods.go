@@ -224,14 +224,11 @@ func (w Watch) isTracked(directory Source) bool {
 		if !s.Pushed {
 			saves += 1 / float64(max(s.Poll.Readers, 1))
 		}
-		if s.Latest.IsZero() {
-			continue
-		}
-		evidence := upstream.StampOf(s.Created, s.Stamp, upstream.Message{CreatedAt: s.Latest})
+		evidence := s.StampEvidence()
 		if evidence == upstream.StampsLag && directory.Visited.Sub(s.Latest) > ClockSlack {
 			return false
 		}
-		follows = follows || evidence == upstream.StampsFollow
+		follows = follows || s.StampFollowed || evidence == upstream.StampsFollow
 	}
 	// The list of DMs is read in each interval anyway.
 	return follows && (saves > 1 || saves > 0 && directory.Name == watch.DMs)

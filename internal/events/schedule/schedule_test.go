@@ -168,6 +168,22 @@ func TestADirectoryIsReliedOnOnlyWhileItShowsEveryMessage(t *testing.T) {
 	}
 }
 
+func TestADirectoryIsStillReliedOnBetweenAMessageAndItsReading(t *testing.T) {
+	for name, change := range map[string]func(*Source){
+		"the list has shown it": func(s *Source) { s.Stamp = start },
+		"a hint has shown it":   func(s *Source) { s.Latest = start },
+	} {
+		w := watching(1, map[string]int{"dm": 5})
+		s := w.source("dm:0")
+		s.Stamp, s.Latest = start.Add(-time.Hour), start.Add(-time.Hour)
+		s.KeepEvidence()
+		change(s)
+		if w.Now = start.Add(interval); len(w.due()) != 1 {
+			t.Errorf("%s: %d are due, want only the list", name, len(w.due()))
+		}
+	}
+}
+
 func TestHintsComeFirstAndSlowPollingDown(t *testing.T) {
 	w := watching(1, map[string]int{"board": 15})
 	w.source("board:9").Hinted, w.Now = start, start.Add(interval)

@@ -101,6 +101,21 @@ type Progress struct {
 	Unlisted bool `json:"unlisted,omitzero"`
 
 	Listing
+	// StampFollowed means that its Stamp has at some time been that of its newest message.
+	StampFollowed bool `json:"stamp_followed,omitzero"`
+}
+
+// StampEvidence judges a conversation's Stamp by its newest message.
+func (p *Progress) StampEvidence() upstream.StampEvidence {
+	if p.Latest.IsZero() {
+		return upstream.StampsUnknown
+	}
+	return upstream.StampOf(p.Created, p.Stamp, upstream.Message{CreatedAt: p.Latest})
+}
+
+// KeepEvidence comes before Stamp or Latest changes, since the two differ until both have been read again.
+func (p *Progress) KeepEvidence() {
+	p.StampFollowed = p.StampFollowed || p.StampEvidence() == upstream.StampsFollow
 }
 
 // Extent is how large a source was when its list was last read to the end.
