@@ -21,7 +21,7 @@ func TestTheApprovalPageShowsInputAsTextInChromium(t *testing.T) {
 		"description", "Dear Ben,\n\n  please <b>pay</b> it.\U000e0041\u3164")
 	asked := askApproval(ada, "create_task", creating)
 
-	ctx, cancel := context.WithTimeout(t.Context(), 3*patience)
+	ctx, cancel := context.WithTimeout(t.Context(), 3*waitTimeout)
 	defer cancel()
 	ctx, stop := chromedp.NewExecAllocator(ctx, append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(program),
 		chromedp.Flag("no-proxy-server", true), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))...)

@@ -9,8 +9,8 @@ import (
 	"time"
 )
 
-// patience is how long a test waits for what should take a moment, on a busy machine.
-const patience = 60 * time.Second
+// waitTimeout is how long a test waits for what should take a moment, on a busy machine.
+const waitTimeout = 60 * time.Second
 
 func must(t testing.TB, err error) {
 	t.Helper()
@@ -47,7 +47,7 @@ func lacks(t testing.TB, text string, parts ...string) {
 // eventually waits for a condition that nothing signals.
 func eventually(t testing.TB, what string, holds func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(patience); !holds(); time.Sleep(10 * time.Millisecond) {
+	for deadline := time.Now().Add(waitTimeout); !holds(); time.Sleep(10 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatalf("gave up waiting until %s", what)
 		}
@@ -59,7 +59,7 @@ func receive[T any](t testing.TB, what string, from <-chan T) T {
 	select {
 	case value := <-from:
 		return value
-	case <-time.After(patience):
+	case <-time.After(waitTimeout):
 		t.Fatalf("gave up waiting for %s", what)
 		panic("unreachable")
 	}

@@ -264,7 +264,7 @@ for i = 1, 2 do n = n + redis.call('ZCOUNT', KEYS[i], '-inf', ARGV[1]) + redis.c
 return n`
 	watches, queues := s.store.DueWatches(), s.store.DueQueues()
 	// A simulated day rests 30,000 times, so this asks sooner than eventually does.
-	for deadline, pause := time.Now().Add(patience), time.Millisecond; ; pause = min(pause+time.Millisecond, 10*time.Millisecond) {
+	for deadline, pause := time.Now().Add(waitTimeout), time.Millisecond; ; pause = min(pause+time.Millisecond, 10*time.Millisecond) {
 		count, err := client.Do(s.t.Context(), client.B().Eval().Script(busy).Numkeys(4).Key(watches, queues, watches+":held", queues+":held").
 			Arg(fmt.Sprint(s.now().UnixMicro())).Build()).AsInt64()
 		if must(s.t, err); count == 0 {

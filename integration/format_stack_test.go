@@ -54,7 +54,7 @@ type formatStack struct {
 // serverAt waits its turn, should another run of the tests have the address.
 func serverAt(t *testing.T, address string, handler http.Handler) *httptest.Server {
 	t.Helper()
-	server := &httptest.Server{Config: &http.Server{Handler: handler, ReadHeaderTimeout: patience}}
+	server := &httptest.Server{Config: &http.Server{Handler: handler, ReadHeaderTimeout: waitTimeout}}
 	eventually(t, address+" is free", func() bool {
 		var err error
 		server.Listener, err = net.Listen("tcp", address)

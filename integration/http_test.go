@@ -176,7 +176,7 @@ func (r *replica) rawRequest(text string) reply {
 	connection, err := net.Dial("tcp", strings.TrimPrefix(r.URL, "http://"))
 	must(r.t, err)
 	defer func() { _ = connection.Close() }()
-	must(r.t, connection.SetDeadline(time.Now().Add(patience)))
+	must(r.t, connection.SetDeadline(time.Now().Add(waitTimeout)))
 	_, err = io.WriteString(connection, text)
 	must(r.t, err)
 	response, err := http.ReadResponse(bufio.NewReader(connection), nil)

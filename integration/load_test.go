@@ -53,7 +53,7 @@ func (r *replica) steadyLoad(token string, tolerated ...int) *load {
 	r.t.Cleanup(l.stop)
 	for range 4 {
 		l.running.Go(func() {
-			for end := time.Now().Add(5 * patience); !l.stopping.Load() && time.Now().Before(end); {
+			for end := time.Now().Add(5 * waitTimeout); !l.stopping.Load() && time.Now().Before(end); {
 				switch got := r.rpc(token, toolCall(2, "list_boards", inAcme)); {
 				case strings.Contains(got.Body, "Engineering"):
 					l.served.Add(1)
