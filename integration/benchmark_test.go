@@ -48,6 +48,14 @@ func measure(b *testing.B, r *replica, want string, request func() reply) {
 	})
 }
 
+// showLongTaskList teaches the gateway that Coline's cap is above the lists that are timed. A canned reply
+// ignores filters, so the longest list would be searched for more at every call.
+func (s *stack) showLongTaskList(token string) {
+	s.t.Helper()
+	s.tap.on(http.MethodGet, "/tasks", answering(http.StatusOK, "application/json", cannedTasks(1000)))
+	contains(s.t, s.agentRPC(token, toolCall(1, "list_tasks", onEngineering)).Body, `"ENG-1"`)
+}
+
 // cannedTasks is Coline's reply for a list of tasks, of about 0.5 KB each.
 func cannedTasks(count int) string {
 	tasks := make([]string, count)

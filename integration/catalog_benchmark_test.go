@@ -52,6 +52,7 @@ func BenchmarkSearchTools(b *testing.B) {
 	b.Run("search_tools/plain_requests", searches(requests...))
 	b.Run("search_tools/matching_every_tool", searches("show the newest page of task comments that the person can see in the workspace"))
 	b.Run("list_tasks/100", func(b *testing.B) {
+		s.showLongTaskList(token)
 		s.tap.on(http.MethodGet, "/tasks", answering(http.StatusOK, "application/json", cannedTasks(100)))
 		call := toolCall(1, "list_tasks", onEngineering.with("limit", 1000))
 		measure(b, s.replica, `"ENG-100"`, func() reply { return s.agentRPC(token, call) })

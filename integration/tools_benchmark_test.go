@@ -155,7 +155,7 @@ func lookalike(item any, number int) any {
 
 var resultID = regexp.MustCompile(`"(\w+_id)":"([^"]+)"`)
 
-// BenchmarkEveryTool times each tool on lists of about 20 and texts of 2 KB, and on ten times that. It calls
+// BenchmarkEveryTool times each tool on lists of 20 and texts of 2 KB, and on ten times that. It calls
 // a tool at /mcp if it is there, and otherwise at /agent.
 func BenchmarkEveryTool(b *testing.B) {
 	for _, scale := range []int{1, 10} {
@@ -163,6 +163,7 @@ func BenchmarkEveryTool(b *testing.B) {
 			s := newStack(b, setup{})
 			token, text := s.signIn(sandbox.Ada, "scope", "workspace.read tools.read tools.write"), strings.Repeat(paragraph, usualParagraphs*scale)
 			s.tap.stopRecording()
+			s.showLongTaskList(token)
 			untried, ids := areaTools(), map[string]string{}
 			for _, use := range toolUses(text) {
 				tool, input := untried[use.name], args{}
@@ -180,8 +181,7 @@ func BenchmarkEveryTool(b *testing.B) {
 					post, body = s.agentRPC, toolCall(1, areaExecutor(use.name), executing(use.name, input))
 				}
 
-				// One more, since a round length looks like Coline's cap and no filter shortens a replay.
-				coline := &replay{sandbox: s.coline, listLength: usualListLength*scale + 1, text: text, manyWorkspaces: use.name == "list_workspaces"}
+				coline := &replay{sandbox: s.coline, listLength: usualListLength * scale, text: text, manyWorkspaces: use.name == "list_workspaces"}
 				s.tap.onEvery(coline.serve)
 				for _, match := range slices.Backward(resultID.FindAllStringSubmatch(post(token, body).Body, -1)) {
 					ids[match[1]] = match[2]

@@ -249,6 +249,7 @@ func BenchmarkWebMCPCall(b *testing.B) {
 	arguments := args{"board_id": sandbox.EngineeringBoard, "limit": 1000}
 	overMCP := toolCall(1, "list_tasks", arguments.with("workspace", sandbox.Acme))
 	s.tap.stopRecording()
+	s.showLongTaskList(s.signIn(sandbox.Ada, "scope", "workspace.read tools.read"))
 	for _, count := range []int{1, 100} {
 		s.tap.on(http.MethodGet, "/tasks", answering(http.StatusOK, "application/json", cannedTasks(count)))
 		last := fmt.Sprintf(`"ENG-%d"`, count)
