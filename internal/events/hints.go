@@ -9,6 +9,7 @@ import (
 	"github.com/colineapp/coline-gateway/internal/events/eventstore"
 	"github.com/colineapp/coline-gateway/internal/events/schedule"
 	"github.com/colineapp/coline-gateway/internal/events/watch"
+	"github.com/colineapp/coline-gateway/internal/text/when"
 )
 
 // maxItemHints is how many new items of one list are named. For more, reading the list is cheaper.
@@ -107,9 +108,7 @@ func mergeHints(hints []watch.Hint) watch.Hint {
 	merged := watch.Hint{Source: hints[0].Source, People: []string{}}
 	for _, hint := range hints {
 		merged.People, merged.Created = append(merged.People, hint.People...), merged.Created || hint.Created
-		if hint.At.After(merged.At) {
-			merged.At = hint.At
-		}
+		merged.At = when.Latest(merged.At, hint.At)
 	}
 	slices.Sort(merged.People)
 	merged.People = slices.Compact(merged.People)

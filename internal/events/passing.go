@@ -78,8 +78,7 @@ func (s *Service) inBackground(work func(context.Context) error) <-chan struct{}
 		go func() {
 			ctx, cancel := context.WithTimeout(context.Background(), passingTimeout)
 			defer func() { cancel(); close(done); <-s.passing }()
-			_, err := fanout.Guarded(func() (struct{}, error) { return struct{}{}, work(ctx) })
-			s.logLostHint(err)
+			s.logLostHint(fanout.All(func() error { return work(ctx) }))
 		}()
 	default:
 		close(done)

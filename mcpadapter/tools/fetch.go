@@ -131,9 +131,7 @@ func (in fetchInput) refs(ctx context.Context, call *toolkit.Call) ([]itemRef, e
 // openFirst opens the first of a link's readings that exists. A task goes last, since it may have to be
 // sought on every board.
 func openFirst(ctx context.Context, call *toolkit.Call, refs []itemRef) (fetchedItem, itemRef, error) {
-	if i := slices.IndexFunc(refs, func(ref itemRef) bool { return ref.kind == taskItem }); i >= 0 {
-		refs = slices.Concat(refs[:i], refs[i+1:], refs[i:i+1])
-	}
+	refs = putFirst(slices.Clone(refs), func(ref itemRef) bool { return ref.kind != taskItem })
 	var withheld error
 	for _, ref := range refs {
 		if len(refs) > 1 && (!ref.isWhole() || readersInCatalog[ref.kind] != "") { // nothing would show that it exists

@@ -185,7 +185,7 @@ return 1`)
 
 // NoteWebhook records that a webhook has brought a change of some kind, which happened at a moment.
 func (s *Store) NoteWebhook(ctx context.Context, watchID string, kind watch.ChangeKind, at time.Time) error {
-	return s.run(ctx, webhooksScript, []string{s.workspaceKey(watchID, "webhooks")}, string(kind), store.Micros(at), "heard", store.Micros(at.Add(5*time.Second)))
+	return s.run(ctx, webhooksScript, []string{s.workspaceKey(watchID, "webhooks")}, string(kind), store.Micros(at), "heard", store.Micros(at.Add(schedule.ClockSlack)))
 }
 
 // NoteMissedWebhook records that a change has been found before any webhook of its kind has followed it.

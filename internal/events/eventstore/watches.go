@@ -205,7 +205,7 @@ return redis.call('EXPIRE', KEYS[1], ARGV[2])`)
 
 // MarkEdit records that an edit by someone not yet known is on its way to a source. No life takes that back.
 func (s *Store) MarkEdit(ctx context.Context, workspaceID string, source watch.Source, id string, life time.Duration) error {
-	return s.run(ctx, editScript, []string{s.sourceKey(WatchID("", workspaceID), source, "edits")}, id, strconv.Itoa(int(life.Seconds())))
+	return s.run(ctx, editScript, []string{s.sourceKey(WatchID("", workspaceID), source, "edits")}, id, store.Seconds(life))
 }
 
 // HasEdits reports whether any is.

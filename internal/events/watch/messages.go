@@ -187,7 +187,7 @@ func (v *visit) reportMessages(ctx context.Context, f *feed, messages []upstream
 		if threadID != "" {
 			knownAsOf = when.Latest(knownAsOf, v.Now)
 		}
-		forMe := v.Source.Root() == DMs || slices.Contains(upstream.Mentioned(m.Content), me)
+		forMe := v.Source.Root() == DMs || m.Mentions(me)
 		if m.AuthorID == me || !forMe && v.Interest < NewItems {
 			f.note(m.ID, knownAsOf)
 			continue

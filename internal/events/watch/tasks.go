@@ -143,7 +143,7 @@ func (v *visit) readBoard(ctx context.Context, state *boardState) error {
 		maps.DeleteFunc(state.Tasks, func(id string, _ FieldHashes) bool { return found[id] == nil })
 	}
 	if v.Finished && !v.Cut {
-		state.Floor = when.Latest(state.Floor, slices.MinFunc([]time.Time{v.Latest, began}, time.Time.Compare).Add(-overlap))
+		state.Floor = when.Latest(state.Floor, when.Earliest(v.Latest, began).Add(-overlap))
 	}
 	return readErr
 }
