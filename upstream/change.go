@@ -99,8 +99,11 @@ var agentPostPath = regexp.MustCompile(`/` + AgentAPISegment + `/conversations/(
 // Change returns false unless the call posts a message. The fields of Coline's reply are not published, so
 // the change may lack the message's id.
 func (c AgentCall) Change(reply []byte) (Change, bool) {
+	if c.Method != http.MethodPost {
+		return Change{}, false
+	}
 	match := agentPostPath.FindStringSubmatch(c.Target.Path)
-	if c.Method != http.MethodPost || match == nil {
+	if match == nil {
 		return Change{}, false
 	}
 	var post struct {

@@ -72,13 +72,16 @@ func (index *toolIndex) lookUp(name string) *entry {
 // there is no query. If fits is false, none answers it well.
 func matching(indexes []*toolIndex, query string, keep func(*entry) bool) (found []*entry, fits bool) {
 	var all []*entry
-	var named *entry
-	rankings := make([]*rank.Index, len(indexes))
-	for i, index := range indexes {
-		all, rankings[i], named = append(all, index.listed...), index.ranking(), cmp.Or(named, index.lookUp(query))
+	for _, index := range indexes {
+		all = append(all, index.listed...)
 	}
 	if query == "" {
 		return slices.DeleteFunc(all, func(e *entry) bool { return !keep(e) }), true
+	}
+	var named *entry
+	rankings := make([]*rank.Index, len(indexes))
+	for i, index := range indexes {
+		rankings[i], named = index.ranking(), cmp.Or(named, index.lookUp(query))
 	}
 	numbers, fits := rank.Search(query, func(number int) bool { return keep(all[number]) }, rankings...)
 	if named != nil && keep(named) {
